@@ -1,0 +1,125 @@
+// Package engine is a client of the Engine API.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/node"
+	"github.com/ethereum/go-ethereum/rpc"
+)
+
+// Status is a client's opinion of a payload.
+type Status string
+
+const (
+	Valid            Status = "VALID"
+	Invalid          Status = "INVALID"
+	Syncing          Status = "SYNCING"
+	Accepted         Status = "ACCEPTED"
+	InvalidBlockHash Status = "INVALID_BLOCK_HASH"
+)
+
+// PayloadStatus is the answer to newPayload and to forkchoiceUpdated.
+type PayloadStatus struct {
+	Status          Status       `json:"status"`
+	LatestValidHash *common.Hash `json:"latestValidHash"`
+	ValidationError string       `json:"validationError"`
+}
+
+// Forkchoice names the blocks that a client should follow.
+type Forkchoice struct {
+	Head      common.Hash `json:"headBlockHash"`
+	Safe      common.Hash `json:"safeBlockHash"`
+	Finalized common.Hash `json:"finalizedBlockHash"`
+}
+
+// Block is the part of a block that says which one it is.
+type Block struct {
+	Hash      common.Hash    `json:"hash"`
+	Number    hexutil.Uint64 `json:"number"`
+	StateRoot common.Hash    `json:"stateRoot"`
+}
+
+// Error is a JSON-RPC error: the client answered, and refused the call.
+type Error struct {
+	Code    int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Message) }
+
+// httpClient is shared so that connections outlive a Client. It ignores the
+// environment's proxy, which must not see the JWT.
+var httpClient = &http.Client{Transport: &http.Transport{DisableCompression: true}}
+
+// Client calls one execution client. The context bounds every call.
+type Client struct{ rpc *rpc.Client }
+
+// Dial prepares calls to an authenticated endpoint.
+func Dial(ctx context.Context, url string, secret [32]byte) (*Client, error) {
+	conn, err := rpc.DialOptions(ctx, url,
+		rpc.WithHTTPClient(httpClient),
+		rpc.WithHTTPAuth(node.NewJWTAuth(secret)),
+		// This empty header is not sent. It lets net/http repeat a call that met
+		// a kept connection just as the client closed it.
+		rpc.WithHeaders(http.Header{"Idempotency-Key": nil}))
+	if err != nil {
+		return nil, err
+	}
+	return &Client{rpc: conn}, nil
+}
+
+// Close releases the client.
+func (c *Client) Close() { c.rpc.Close() }
+
+// NewPayload hands the client a block.
+func (c *Client) NewPayload(ctx context.Context, payload *NewPayload) (PayloadStatus, error) {
+	args := make([]any, len(payload.Params))
+	for i, param := range payload.Params {
+		args[i] = param
+	}
+	return call[PayloadStatus](ctx, c, "engine_newPayloadV"+strconv.Itoa(payload.Version), args...)
+}
+
+// ForkchoiceUpdated names a head, and asks for no block to be built.
+func (c *Client) ForkchoiceUpdated(ctx context.Context, version int, state Forkchoice) (PayloadStatus, error) {
+	args := []any{state, nil}
+	if version >= 4 {
+		args = append(args, nil) // custody columns
+	}
+	type response struct {
+		PayloadStatus PayloadStatus `json:"payloadStatus"`
+	}
+	answer, err := call[response](ctx, c, "engine_forkchoiceUpdatedV"+strconv.Itoa(version), args...)
+	return answer.PayloadStatus, err
+}
+
+// BlockByHash returns nil if the client does not hold the block.
+func (c *Client) BlockByHash(ctx context.Context, hash common.Hash) (*Block, error) {
+	return call[*Block](ctx, c, "eth_getBlockByHash", hash, false)
+}
+
+// BlockByNumber returns nil if the client's canonical chain has no such block.
+func (c *Client) BlockByNumber(ctx context.Context, number rpc.BlockNumber) (*Block, error) {
+	return call[*Block](ctx, c, "eth_getBlockByNumber", number, false)
+}
+
+func call[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
+	var result T
+	err := c.rpc.CallContext(ctx, &result, method, args...)
+	refusal, refused := errors.AsType[rpc.Error](err)
+	if !refused {
+		return result, err
+	}
+	message := refusal.Error()
+	if detailed, ok := refusal.(rpc.DataError); ok && detailed.ErrorData() != nil {
+		message += fmt.Sprintf(" (%v)", detailed.ErrorData())
+	}
+	return result, &Error{Code: refusal.ErrorCode(), Message: message}
+}

@@ -1,0 +1,132 @@
+package geth
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/p2p/enode"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/launch"
+)
+
+// hostVariable makes this executable a host process.
+const hostVariable = "ASSAY_GETH_HOST"
+
+// ErrHostDied means that the host process ended while it booted a node.
+var ErrHostDied = errors.New("the client died as it started")
+
+// ServeIfHost turns the process into a host, and never returns, if StartHost
+// started it. Call it first in main.
+func ServeIfHost() {
+	if os.Getenv(hostVariable) == "" {
+		return
+	}
+	tuneRuntime()
+	if err := Serve(os.Stdin, os.Stdout); err != nil {
+		_, _ = os.Stderr.WriteString("Fatal: " + err.Error() + "\n")
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// Host is a child process that runs one node after another. A node that panics,
+// exits or hangs takes only its host with it.
+type Host struct {
+	*launch.Process
+	requests  io.Writer
+	replies   chan notice
+	syncEnded chan struct{}
+}
+
+// Endpoints say how to reach a host's node.
+type Endpoints struct {
+	EngineURL string
+	Secret    [32]byte
+	Enode     *enode.Node
+}
+
+// StartHost runs this executable again, as a host.
+func StartHost() (*Host, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self)
+	cmd.Env = append(os.Environ(), hostVariable+"=1")
+	requests, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	notices, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	process, err := launch.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	host := &Host{Process: process, requests: requests, replies: make(chan notice, 1), syncEnded: make(chan struct{}, 1)}
+	go host.readNotices(notices)
+	return host, nil
+}
+
+func (h *Host) readNotices(r io.Reader) {
+	for notices := rlp.NewStream(bufio.NewReader(r), 0); ; {
+		var message notice
+		if notices.Decode(&message) != nil {
+			return
+		}
+		if message.Kind != noticeSyncEnded {
+			h.replies <- message
+			continue
+		}
+		select {
+		case h.syncEnded <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// SyncEnded signals when the node's downloader stops, for whatever reason.
+func (h *Host) SyncEnded() <-chan struct{} { return h.syncEnded }
+
+// Boot replaces the host's node with a new one. After an error, kill the host.
+func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (*Endpoints, error) {
+	endpoints := new(Endpoints)
+	_, _ = rand.Read(endpoints.Secret[:]) // It never fails.
+	request, err := newBootRequest(genesis, endpoints.Secret)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := rlp.EncodeToBytes(request)
+	if err != nil {
+		return nil, err
+	}
+	// A hung host does not read. A dead one shows as Exited.
+	go func() { _, _ = h.requests.Write(encoded) }()
+
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-h.Exited():
+		return nil, ErrHostDied
+	case reply := <-h.replies:
+		if reply.Kind == noticeRefused {
+			return nil, errors.New(reply.Error)
+		}
+		endpoints.EngineURL = reply.EngineURL
+		endpoints.Enode, err = enode.ParseV4(reply.Enode)
+	}
+	select {
+	case <-h.syncEnded: // The last node's.
+	default:
+	}
+	return endpoints, err
+}

@@ -1,0 +1,3 @@
+package geth
+
+func tuneRuntime() {}

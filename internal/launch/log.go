@@ -1,0 +1,54 @@
+package launch
+
+import (
+	"errors"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// maxLogRead holds the stack dump of a crash, with the cause above it.
+const maxLogRead = 1 << 20
+
+// newLog makes a file with no name. Unlike a pipe, it costs us nothing until a
+// failure makes us read it, and a chatty program cannot block on it.
+func newLog() (*os.File, error) {
+	file, err := os.CreateTemp("", "assay-log-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// LogMark is the present end of the log.
+func (p *Process) LogMark() int64 {
+	info, err := p.log.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// LogSince returns the lines written after a mark, without colours.
+func (p *Process) LogSince(mark int64) []string {
+	end := p.LogMark()
+	text := make([]byte, min(max(end-mark, 0), maxLogRead))
+	n, _ := p.log.ReadAt(text, end-int64(len(text))) // What could be read will do.
+	return Lines(string(text[:n]))
+}
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+// Lines splits a log into its lines that are not blank, without colours.
+func Lines(log string) []string {
+	var lines []string
+	for line := range strings.Lines(colour.ReplaceAllString(log, "")) {
+		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,56 @@
+// Package launch starts, watches and stops the programs under test.
+package launch
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// Process is a started program and its log.
+type Process struct {
+	cmd    *exec.Cmd
+	log    *os.File
+	exited chan struct{}
+}
+
+// Start runs cmd in a process group of its own, so that Ctrl-C reaches only
+// assay, and Kill reaches the program's children. Its standard error goes to
+// the log, as does its standard output unless cmd says otherwise.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	log, err := newLog()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Stderr = log
+	if cmd.Stdout == nil {
+		cmd.Stdout = log
+	}
+	cmd.SysProcAttr = processAttributes()
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	process := &Process{cmd: cmd, log: log, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // ExitStatus has the outcome.
+		close(process.exited)
+	}()
+	return process, nil
+}
+
+// PID is the process's id, and its group's.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Exited is closed once the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// ExitStatus says how the process ended. Call it only after Exited is closed.
+func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
+
+// Kill ends the process and its children, waits for that, and drops the log.
+func (p *Process) Kill() {
+	_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // It fails only if none is left.
+	<-p.exited
+	_ = p.log.Close()
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"assay/internal/verdict"
+)
+
+// test is a wirex check with its data decoded.
+type test struct {
+	*verdict.Check
+	verdict.TestData
+}
+
+func testsOf(report *verdict.Report) ([]test, error) {
+	tests := make([]test, len(report.Checks))
+	for i := range report.Checks {
+		data, err := report.Checks[i].TestData()
+		if err != nil {
+			return nil, err
+		}
+		tests[i] = test{&report.Checks[i], data}
+	}
+	return tests, nil
+}
+
+// function is a test's id without its parameters.
+func (t test) function() string {
+	function, _, _ := strings.Cut(t.Test, "[")
+	return function
+}
+
+type group struct {
+	name  string
+	tests []test
+}
+
+// groupBy puts the largest group first.
+func groupBy(tests []test, key func(test) string) []group {
+	members := map[string][]test{}
+	for _, t := range tests {
+		members[key(t)] = append(members[key(t)], t)
+	}
+	groups := make([]group, 0, len(members))
+	for name, tests := range members {
+		groups = append(groups, group{name, tests})
+	}
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(cmp.Compare(len(b.tests), len(a.tests)), cmp.Compare(a.name, b.name))
+	})
+	return groups
+}
+
+func withResult(tests []test, result verdict.Result) []test {
+	var matching []test
+	for _, t := range tests {
+		if t.Result == result {
+			matching = append(matching, t)
+		}
+	}
+	return matching
+}
+
+// byClass tells clients apart only where there are several.
+func byClass(report *verdict.Report, tests []test) []group {
+	return groupBy(tests, func(t test) string {
+		if len(report.Wirex.Clients) > 1 {
+			return t.Class + " on " + t.Client
+		}
+		return t.Class
+	})
+}

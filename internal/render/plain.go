@@ -1,0 +1,42 @@
+// Package render shows reports and progress to people and to CI systems.
+package render
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Plain makes outside text safe to print on one line: a test's name or a
+// client's error must not move the cursor or forge a line of ours.
+func Plain(text string) string {
+	if !strings.ContainsFunc(text, isUnprintable) {
+		return text
+	}
+	var plain strings.Builder
+	for _, r := range text {
+		if isUnprintable(r) {
+			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			plain.WriteRune(r)
+		}
+	}
+	return plain.String()
+}
+
+func isUnprintable(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsGraphic(r) }
+
+// shorten cuts text at a character.
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,70 @@
+package verdict
+
+import "encoding/json"
+
+// WirexRun is what a wirex report says about the run as a whole.
+type WirexRun struct {
+	Inputs  []string `json:"inputs"`
+	Clients []Client `json:"clients"`
+	// Planned is the number of checks that a complete run gives.
+	Planned int     `json:"planned"`
+	Seconds float64 `json:"seconds"`
+	// OtherFiles counts JSON files that hold no blockchain test.
+	OtherFiles int `json:"other_files"`
+	// Duplicates counts tests that ran once although the input held them again.
+	Duplicates int `json:"duplicates"`
+}
+
+// Client is a client under test.
+type Client struct {
+	Name string `json:"name"`
+	// Version is the name that the client gave in its devp2p handshake.
+	Version string `json:"version,omitempty"`
+}
+
+// TestData is the Data of a wirex check: one test on one client.
+type TestData struct {
+	Test   string `json:"test"`
+	Client string `json:"client"`
+	// Class is the stable cause of anything but a pass.
+	Class       string `json:"class,omitempty"`
+	Network     string `json:"network"`
+	Format      string `json:"format"`
+	AccessLists string `json:"access_lists,omitempty"`
+	// Targets says how each of the test's chains was announced.
+	Targets    []string `json:"targets,omitempty"`
+	EthVersion uint     `json:"eth_version,omitempty"`
+	Millis     float64  `json:"ms"`
+	Notes      []string `json:"notes,omitempty"`
+	Timing     *Timing  `json:"timing,omitempty"`
+
+	// The evidence of a failure.
+	File       string   `json:"file,omitempty"`
+	Reproduce  string   `json:"reproduce,omitempty"`
+	Transcript []Event  `json:"transcript,omitempty"`
+	ClientLog  []string `json:"client_log,omitempty"`
+}
+
+// Timing splits a test's time into phases, in milliseconds.
+type Timing struct {
+	Load    float64 `json:"load_ms"`
+	Boot    float64 `json:"boot_ms"`
+	Connect float64 `json:"connect_ms"`
+	Sync    float64 `json:"sync_ms"`
+}
+
+// Event is one line of a test's transcript.
+type Event struct {
+	// Millis counts from the start of the test.
+	Millis float64 `json:"ms"`
+	// Channel is "devp2p", "engine", or "assay" for our own decisions.
+	Channel string `json:"channel"`
+	Text    string `json:"text"`
+}
+
+// TestData decodes the data of a wirex check.
+func (c *Check) TestData() (TestData, error) {
+	var data TestData
+	err := json.Unmarshal(c.Data, &data)
+	return data, err
+}

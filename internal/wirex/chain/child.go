@@ -1,0 +1,130 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/consensus/misc/eip1559"
+	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/state"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/core/types/bal"
+	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+)
+
+// maxPricedExcess bounds the excess blob gas that we work out a price for. The
+// price is exponential in it, and invalid blocks claim up to 2^64.
+const maxPricedExcess = 1 << 32
+
+// child builds an empty block on top of blocks, and the call that announces
+// it. Above a valid chain it is valid; above an invalid one, well formed.
+func (b *Builder) child(test *fixture.Test, blocks []*Block, valid bool) (*Block, error) {
+	header, err := b.childHeader(blocks[len(blocks)-1].Header, valid)
+	if err != nil {
+		return nil, err
+	}
+	// The salt makes the block new to a client that ran an identical chain.
+	header.Coinbase = common.BytesToAddress(crypto.Keccak256([]byte(test.ID)))
+
+	var requests [][]byte
+	accessList := rlp.EmptyList
+	// Before Cancun there are no system calls: an empty block changes no state.
+	if valid && header.ParentBeaconRoot != nil {
+		post, err := b.postState(&test.Post, header.Root)
+		if err != nil {
+			return nil, err
+		}
+		if requests, accessList, err = b.executeEmpty(header, blocks, post); err != nil {
+			return nil, err
+		}
+	}
+	fork := b.genesis.Rules.ForkOf(header)
+	if fork.Includes(network.Prague) {
+		header.RequestsHash = new(types.CalcRequestsHash(requests))
+	}
+	if fork.Includes(network.Amsterdam) {
+		header.BlockAccessListHash = new(crypto.Keccak256Hash(accessList))
+	}
+	child, err := assembleEmpty(header, accessList)
+	if err != nil {
+		return nil, err
+	}
+	child.call, err = b.announcement(child, requests)
+	return child, err
+}
+
+// childHeader follows its parent as closely as the parent allows, since some
+// clients check headers from the top down.
+func (b *Builder) childHeader(parent *types.Header, valid bool) (*types.Header, error) {
+	if parent.Time == math.MaxUint64 {
+		return nil, errors.New("no timestamp is left")
+	}
+	header := &types.Header{
+		ParentHash:  parent.Hash(),
+		UncleHash:   types.EmptyUncleHash,
+		Root:        parent.Root,
+		TxHash:      types.EmptyTxsHash,
+		ReceiptHash: types.EmptyReceiptsHash,
+		Difficulty:  new(big.Int),
+		Number:      new(big.Int).Add(parent.Number, common.Big1),
+		GasLimit:    min(max(parent.GasLimit, params.MinGasLimit), params.MaxGasLimit),
+		Time:        parent.Time + 1,
+		BaseFee:     big.NewInt(params.InitialBaseFee),
+	}
+	if parent.BaseFee != nil && parent.GasLimit >= b.config.ElasticityMultiplier() {
+		header.BaseFee = eip1559.CalcBaseFee(b.config, parent)
+	}
+	if header.BaseFee.BitLen() > 256 {
+		return nil, errors.New("the base fee overflows")
+	}
+	fork := b.genesis.Rules.ForkOf(header)
+	if fork.Includes(network.Shanghai) {
+		header.WithdrawalsHash = &types.EmptyWithdrawalsHash
+	}
+	if fork.Includes(network.Cancun) {
+		header.BlobGasUsed, header.ExcessBlobGas, header.ParentBeaconRoot = new(uint64), new(uint64), new(common.Hash)
+		switch {
+		case parent.ExcessBlobGas == nil:
+		case *parent.ExcessBlobGas <= maxPricedExcess:
+			*header.ExcessBlobGas = eip4844.CalcExcessBlobGas(b.config, parent, header.Time)
+		case valid:
+			return nil, errors.New("the excess blob gas is too large to price")
+		}
+	}
+	if fork.Includes(network.Amsterdam) {
+		header.SlotNumber = new(uint64)
+		if parent.SlotNumber != nil {
+			*header.SlotNumber = max(*parent.SlotNumber, *parent.SlotNumber+1)
+		}
+	}
+	return header, nil
+}
+
+// executeEmpty makes the fork's system calls, and sets the header's state root.
+func (b *Builder) executeEmpty(header *types.Header, blocks []*Block, post *state.StateDB) (requests [][]byte, accessList []byte, err error) {
+	ctx := context.Background()
+	evm := vm.NewEVM(core.NewEVMBlockContext(header, b.reader(blocks), &header.Coinbase), post, b.config, vm.Config{})
+	defer evm.Release()
+
+	accesses := bal.NewConstructionBlockAccessList()
+	parent := blocks[len(blocks)-1].Header
+	accesses.Merge(core.PreExecution(ctx, header.ParentBeaconRoot, parent, b.config, evm, header.Number, header.Time))
+	requests, after, err := core.PostExecution(ctx, b.config, header.Number, header.Time, nil, nil, evm, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	accesses.Merge(after)
+	header.Root = post.IntermediateRoot(evm.GetRules())
+	accessList, err = rlp.EncodeToBytes(accesses.ToEncodingObj())
+	return requests, accessList, errors.Join(err, post.Error())
+}

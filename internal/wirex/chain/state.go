@@ -1,0 +1,71 @@
+package chain
+
+import (
+	"errors"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/rawdb"
+	"github.com/ethereum/go-ethereum/core/state"
+	"github.com/ethereum/go-ethereum/core/tracing"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/ethereum/go-ethereum/triedb"
+	"github.com/holiman/uint256"
+
+	"assay/internal/wirex/fixture"
+)
+
+// keepEmptyAccounts are the rules under which a state is written as it is given.
+var keepEmptyAccounts = params.Rules{}
+
+// postState opens a test's post state, if that is the state with the given root.
+func (b *Builder) postState(post *fixture.PostState, root common.Hash) (*state.StateDB, error) {
+	if post.Accounts == nil {
+		return nil, errors.New("the fixture has no post state")
+	}
+	if b.states == nil {
+		b.states = state.NewDatabase(triedb.NewDatabase(rawdb.NewMemoryDatabase(), nil), nil)
+	}
+	base := types.EmptyRootHash
+	if post.IsDiff {
+		if err := b.commitGenesis(); err != nil {
+			return nil, err
+		}
+		base = b.genesisRoot
+	}
+	db, err := state.New(base, b.states)
+	if err != nil {
+		return nil, err
+	}
+	for _, address := range post.Deleted {
+		db.SelfDestruct(address)
+	}
+	replaceAccounts(db, post.Accounts)
+	if db.IntermediateRoot(keepEmptyAccounts) != root {
+		return nil, errors.New("the fixture's post state is not this block's")
+	}
+	return db, nil
+}
+
+// commitGenesis builds the group's state once, so a diff costs its own size.
+func (b *Builder) commitGenesis() error {
+	if b.genesisRoot != (common.Hash{}) {
+		return nil
+	}
+	db, err := state.New(types.EmptyRootHash, b.states)
+	if err != nil {
+		return err
+	}
+	replaceAccounts(db, b.genesis.Alloc)
+	b.genesisRoot, err = db.Commit(keepEmptyAccounts, 0)
+	return err
+}
+
+func replaceAccounts(db *state.StateDB, accounts types.GenesisAlloc) {
+	for address, account := range accounts {
+		db.SetStorage(address, account.Storage)
+		db.SetBalance(address, uint256.MustFromBig(account.Balance), tracing.BalanceChangeUnspecified)
+		db.SetNonce(address, account.Nonce, tracing.NonceChangeUnspecified)
+		db.SetCode(address, account.Code, tracing.CodeChangeUnspecified)
+	}
+}

@@ -1,0 +1,162 @@
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/core/types/bal"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/fixture"
+)
+
+// maxBodySize is the largest body that fits an eth message: clients drop a peer
+// that sends more than 10 MiB, framing included.
+const maxBodySize = 10<<20 - 32
+
+// tree holds the blocks of a test that devp2p can carry.
+type tree struct {
+	byHash map[common.Hash]*node
+	// nodes are in the author's order, without genesis.
+	nodes   []*node
+	probes  []Probe
+	omitted []string
+	// lost has the hashes of omitted blocks, whose children are lost with them.
+	lost map[common.Hash]bool
+}
+
+type node struct {
+	*Block
+	parent    *node
+	prepended bool
+	hasChild  bool
+	// cutShort says that a child of the block had to be omitted.
+	cutShort bool
+}
+
+func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
+	t := &tree{byHash: map[common.Hash]*node{genesis.Hash: {Block: genesis}}, lost: map[common.Hash]bool{}}
+	previous := t.byHash[genesis.Hash]
+	for i := range written {
+		authored := &written[i]
+		block, probe, err := read(authored)
+		if probe != nil {
+			t.probes = append(t.probes, *probe)
+			continue
+		}
+		if err == nil {
+			err = t.add(block, authored.Prepended)
+		}
+		var uncarried limitError
+		switch {
+		case err == nil:
+			if authored.Exception == "" {
+				previous = t.byHash[block.Hash]
+			}
+			continue
+		case authored.Exception == "" && !errors.As(err, &uncarried):
+			return nil, fmt.Errorf("block %d is meant to be valid, but %w", i+1, err)
+		case block != nil:
+			t.lost[block.Hash] = true
+		}
+		// A block that does not decode names no parent: it follows the last valid one.
+		previous.cutShort = true
+		t.omitted = append(t.omitted, fmt.Sprintf("devp2p cannot carry block %d: %v", i+1, err))
+	}
+	return t, nil
+}
+
+// limitError is a reason to omit a block that even a valid one can have.
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+
+// read gives a block to serve, or a probe if it is wrong only as a call.
+func read(authored *fixture.Block) (*Block, *Probe, error) {
+	if authored.Call == nil {
+		block, err := FromRLP(authored.RLP, authored.AccessList)
+		if err != nil {
+			return nil, nil, err
+		}
+		if authored.Hash != nil && *authored.Hash != block.Hash {
+			return nil, nil, fmt.Errorf("its header hashes to %s, not to the declared %s", block.Hash, authored.Hash)
+		}
+		block.Exception = authored.Exception
+		return block, nil, nil
+	}
+	if authored.ErrorCode != 0 {
+		return nil, &Probe{Call: authored.Call, ErrorCode: authored.ErrorCode}, nil
+	}
+	args, err := authored.Call.Decode()
+	if err != nil {
+		return nil, nil, fmt.Errorf("its payload does not decode: %w", err)
+	}
+	block, err := FromPayload(args)
+	if err != nil {
+		return nil, nil, err
+	}
+	if authored.Exception != "" && misstatesBlobHashes(args) {
+		return nil, &Probe{Call: authored.Call, Parent: block.Header.ParentHash}, nil
+	}
+	block.Exception, block.call = authored.Exception, authored.Call
+	return block, nil, nil
+}
+
+func misstatesBlobHashes(args *engine.Arguments) bool {
+	txs := make([]*types.Transaction, len(args.Payload.Transactions))
+	for i, encoded := range args.Payload.Transactions {
+		txs[i] = new(types.Transaction)
+		if txs[i].UnmarshalBinary(encoded) != nil {
+			return false
+		}
+	}
+	return args.BlobHashes != nil && !slices.Equal(args.BlobHashes, blobHashes(txs))
+}
+
+func (t *tree) add(block *Block, prepended bool) error {
+	if twin := t.byHash[block.Hash]; twin != nil {
+		if (twin.Exception == "") != (block.Exception == "") {
+			return errors.New("an earlier block has the same hash and the opposite verdict")
+		}
+		return nil
+	}
+	parent := t.byHash[block.Header.ParentHash]
+	switch {
+	case parent == nil && t.lost[block.Header.ParentHash]:
+		return limitError("its parent is omitted")
+	case parent == nil:
+		return fmt.Errorf("its parent %s is neither the genesis nor an earlier block", block.Header.ParentHash)
+	case !block.Header.Number.IsUint64() || block.Number() != parent.Number()+1:
+		return errors.New("its number does not follow its parent's, and clients ask for headers by number")
+	case len(block.RawBody) > maxBodySize:
+		return limitError("its body is larger than an eth message")
+	}
+	if block.Exception != "" {
+		if err := block.checkDecodable(); err != nil {
+			return err
+		}
+		// A client drops the peer that serves it an access list it cannot read.
+		if rlp.DecodeBytes(block.AccessList, new(bal.BlockAccessList)) != nil {
+			block.AccessList = nil
+		}
+	}
+	parent.hasChild = true
+	added := &node{Block: block, parent: parent, prepended: prepended}
+	t.byHash[block.Hash] = added
+	t.nodes = append(t.nodes, added)
+	return nil
+}
+
+// ancestry is the chain from genesis to n.
+func (n *node) ancestry() []*Block {
+	var blocks []*Block
+	for at := n; at != nil; at = at.parent {
+		blocks = append(blocks, at.Block)
+	}
+	slices.Reverse(blocks)
+	return blocks
+}

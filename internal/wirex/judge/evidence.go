@@ -1,0 +1,100 @@
+package judge
+
+import (
+	"fmt"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+)
+
+// Method is an Engine API method, without its version.
+type Method string
+
+const (
+	NewPayload        Method = "newPayload"
+	ForkchoiceUpdated Method = "forkchoiceUpdated"
+)
+
+// Answer is what a client said about the announced head.
+type Answer struct {
+	Method Method
+	engine.PayloadStatus
+	// Error is set instead of the status if the client refused the call.
+	Error *engine.Error
+}
+
+// Refuses reports whether the answer calls the head invalid.
+func (a Answer) Refuses() bool {
+	return a.Status == engine.Invalid || a.Status == engine.InvalidBlockHash
+}
+
+// Accepts reports whether the answer calls the head valid.
+func (a Answer) Accepts() bool { return a.Status == engine.Valid }
+
+func (a Answer) String() string {
+	if a.Error != nil {
+		return a.Error.Error()
+	}
+	text := string(a.Status)
+	if text == "" {
+		text = "no status"
+	}
+	if a.Refuses() && a.LatestValidHash != nil {
+		text += ", latestValidHash " + a.LatestValidHash.TerminalString()
+	}
+	if a.ValidationError != "" {
+		text += fmt.Sprintf(" (%s)", a.ValidationError)
+	}
+	return text
+}
+
+// Ending is why the observing stopped.
+type Ending int
+
+const (
+	// Answered means that there was nothing more to wait for.
+	Answered Ending = iota
+	OutOfTime
+	CallFailed
+	HandshakeFailed
+	Died
+)
+
+// Evidence is all that was seen of a client while it pursued one goal.
+type Evidence struct {
+	// Answers are in order, without repetitions.
+	Answers []Answer
+	Ending  Ending
+	// Cause explains any ending but Answered.
+	Cause string
+	// Imported says that the client showed or vouched for the announced head.
+	Imported bool
+	// Canonical is the client's own head or, if the goal is only to hold a
+	// block, its canonical block at that height. It is nil if it was not read.
+	Canonical *engine.Block
+	// MissingHeaders and MissingBodies never crossed the wire, and had to.
+	MissingHeaders, MissingBodies []*chain.Block
+	// Hangup is why the client last dropped the peer, if it did.
+	Hangup string
+	// LoggedReason is why the client refused a block, as its log has it.
+	LoggedReason string
+}
+
+func (e *Evidence) find(matches func(Answer) bool) *Answer {
+	for i := range e.Answers {
+		if matches(e.Answers[i]) {
+			return &e.Answers[i]
+		}
+	}
+	return nil
+}
+
+// Refusal is the first answer that calls the head invalid, or nil.
+func (e *Evidence) Refusal() *Answer { return e.find(Answer.Refuses) }
+
+func (e *Evidence) last() *Answer {
+	if len(e.Answers) == 0 {
+		return nil
+	}
+	return &e.Answers[len(e.Answers)-1]
+}

@@ -1,0 +1,213 @@
+// Package judge turns what was observed of a client into a verdict. It does no
+// I/O and reads no clock.
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+)
+
+// Verdict is a pass if its class is empty.
+type Verdict struct {
+	Class  Class
+	Detail string
+}
+
+// Because gives a verdict of the class, with its detail.
+func (c Class) Because(format string, args ...any) Verdict {
+	return Verdict{Class: c, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Goal judges a sync.
+func Goal(goal *chain.Goal, seen *Evidence) Verdict {
+	if goal.Expect == chain.Reject {
+		return cmp.Or(acceptance(goal, seen), breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
+	}
+	return cmp.Or(refusal(goal, seen), breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
+}
+
+// Probe judges the one answer to a payload that is wrong only as a call.
+func Probe(probe *chain.Probe, seen *Evidence) Verdict {
+	answer := seen.last()
+	switch {
+	case seen.Ending != Answered || answer == nil:
+		return cmp.Or(breakdown(seen), silence(seen))
+	case probe.ErrorCode != 0:
+		if answer.Error == nil || answer.Error.Code != probe.ErrorCode {
+			return WrongError.Because("newPayload must get error %d, and got %s", probe.ErrorCode, answer)
+		}
+	case answer.Error != nil:
+		return payloadError(seen)
+	case answer.Status != engine.Invalid:
+		return Accepted.Because("newPayload with wrong blob hashes must be INVALID, and was %s", answer)
+	case answer.LatestValidHash != nil && *answer.LatestValidHash != probe.Parent:
+		return WrongBlame.Because("latestValidHash must be null or the payload's parent, and is %s", answer.LatestValidHash)
+	}
+	return Verdict{}
+}
+
+// breakdown is a client that could not be observed to the end.
+func breakdown(seen *Evidence) Verdict {
+	switch seen.Ending {
+	case Died:
+		return Crashed.Because("the client died: %s", seen.Cause)
+	case CallFailed:
+		return Unresponsive.Because("the client did not answer: %s", seen.Cause)
+	case HandshakeFailed:
+		return Handshake.Because("the peer could not connect: %s", seen.Cause)
+	default:
+		return Verdict{}
+	}
+}
+
+func payloadError(seen *Evidence) Verdict {
+	if answer := seen.find(func(a Answer) bool { return a.Method == NewPayload && a.Error != nil }); answer != nil {
+		return EngineError.Because("newPayload got %s", answer)
+	}
+	return Verdict{}
+}
+
+// acceptance fails any VALID for an invalid chain: the Engine API allows none.
+func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
+	valid := seen.find(Answer.Accepts)
+	switch {
+	case valid == nil:
+		return Verdict{}
+	case seen.Refusal() != nil:
+		return TransientValid.Because("%s answered VALID, and only later INVALID, for a chain with invalid block %s (%s)",
+			valid.Method, goal.Invalid, goal.Invalid.Exception)
+	default:
+		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, goal.Invalid, goal.Invalid.Exception)
+	}
+}
+
+func rejection(goal *chain.Goal, seen *Evidence) Verdict {
+	if seen.Refusal() == nil {
+		return silence(seen)
+	}
+	lastValid := goal.LastValid()
+	// The zero hash names a proof-of-work block, which genesis may count as.
+	zeroAllowed := lastValid.Number() == 0 || lastValid.Header.Difficulty.Sign() != 0
+	for _, answer := range seen.Answers {
+		named := answer.LatestValidHash
+		switch {
+		case answer.Status == engine.InvalidBlockHash:
+			return WrongBlame.Because("%s answered %s for a payload whose hash is right", answer.Method, answer)
+		case !answer.Refuses(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:
+		default:
+			return WrongBlame.Because("latestValidHash is %s, but the last valid block is #%d %s%s",
+				named, lastValid.Number(), lastValid.Hash, reason(&answer, seen))
+		}
+	}
+	return Verdict{}
+}
+
+func refusal(goal *chain.Goal, seen *Evidence) Verdict {
+	answer := seen.Refusal()
+	// Some clients call a proof-of-work head INVALID for being below the
+	// terminal difficulty, and follow it all the same.
+	if answer == nil || (goal.PreMerge && seen.Imported) {
+		return Verdict{}
+	}
+	if goal.Expect == chain.Hold {
+		return AncestorRejected.Because("the client rejected %s, the valid block below the invalid one%s", goal.Head(), reason(answer, seen))
+	}
+	return Rejected.Because("the client rejected a valid chain%s%s", blamed(goal, answer), reason(answer, seen))
+}
+
+func blamed(goal *chain.Goal, answer *Answer) string {
+	for _, block := range goal.Blocks[1:] {
+		if answer.LatestValidHash != nil && *answer.LatestValidHash == block.Header.ParentHash {
+			return fmt.Sprintf(" at block #%d", block.Number())
+		}
+	}
+	return ""
+}
+
+func reason(answer *Answer, seen *Evidence) string {
+	if text := cmp.Or(seen.LoggedReason, answer.ValidationError); text != "" {
+		return ": " + text
+	}
+	return ", and gave no reason"
+}
+
+func adoption(goal *chain.Goal, seen *Evidence) Verdict {
+	head := goal.Head()
+	if !goal.PreMerge {
+		vouched := seen.find(func(a Answer) bool {
+			return a.Accepts() && (a.Method == ForkchoiceUpdated || goal.Expect == chain.Hold)
+		})
+		if vouched == nil {
+			return silence(seen)
+		}
+		if goal.Expect == chain.Hold {
+			return Verdict{}
+		}
+	}
+	switch canonical := seen.Canonical; {
+	case !seen.Imported:
+		return silence(seen)
+	case canonical == nil:
+		return WrongHead.Because("the client holds %s, but shows no canonical block for it", head)
+	case canonical.Hash != head.Hash:
+		return WrongHead.Because("the client holds %s, but follows #%d %s", head, canonical.Number, canonical.Hash.TerminalString())
+	case canonical.StateRoot != head.Header.Root:
+		return WrongHead.Because("the client gives %s the state root %s, not %s", head, canonical.StateRoot, head.Header.Root)
+	}
+	return Verdict{}
+}
+
+// silence is a client that kept answering, but never with a verdict.
+func silence(seen *Evidence) Verdict {
+	last := seen.last()
+	if last != nil && last.Error != nil {
+		return EngineError.Because("%s got %s", last.Method, last)
+	}
+	detail := cmp.Or(seen.Cause, "no verdict")
+	if last != nil {
+		detail += fmt.Sprintf("; %s last answered %s", last.Method, last)
+	}
+	if missing := describeMissing(seen); missing != "" {
+		detail += "; the client never fetched " + missing
+	}
+	if seen.Hangup != "" {
+		return Disconnected.Because("the client hung up on the peer (%s): %s", seen.Hangup, detail)
+	}
+	return Timeout.Because("%s", detail)
+}
+
+func coverage(seen *Evidence) Verdict {
+	if missing := describeMissing(seen); missing != "" {
+		return NotOnWire.Because("the client gave its verdict without fetching %s", missing)
+	}
+	return Verdict{}
+}
+
+func describeMissing(seen *Evidence) string {
+	var parts []string
+	if len(seen.MissingHeaders) > 0 {
+		parts = append(parts, "the header of "+listBlocks(seen.MissingHeaders))
+	}
+	if len(seen.MissingBodies) > 0 {
+		parts = append(parts, "the body of "+listBlocks(seen.MissingBodies))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func listBlocks(blocks []*chain.Block) string {
+	const most = 5
+	var names []string
+	for _, block := range blocks[:min(len(blocks), most)] {
+		names = append(names, block.String())
+	}
+	if len(blocks) > most {
+		names = append(names, fmt.Sprintf("%d more", len(blocks)-most))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,206 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/forkid"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/p2p"
+	"github.com/ethereum/go-ethereum/p2p/rlpx"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/wirex/chain"
+)
+
+// ErrOtherGenesis means that the client is not on the test's network.
+var ErrOtherGenesis = errors.New("the client has another genesis")
+
+// ErrNoCommonVersion means that dialling again will not help.
+var ErrNoCommonVersion = errors.New("no eth version in common")
+
+// conn is one RLPx session.
+type conn struct {
+	socket      *net.TCPConn
+	frames      *rlpx.Conn
+	remoteName  string
+	baseVersion uint64
+	version     uint
+
+	// The cipher and MAC are stateful, so writes must not interleave.
+	writeMu sync.Mutex
+	// hangup is set before done is closed.
+	hangup error
+	done   chan struct{}
+}
+
+func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	address, ok := config.Remote.TCPEndpoint()
+	if !ok {
+		return nil, errors.New("the client's enode has no TCP endpoint")
+	}
+	dialer := net.Dialer{KeepAlive: -1}
+	socket, err := dialer.DialContext(ctx, "tcp", address.String())
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), done: make(chan struct{})}
+	stop := context.AfterFunc(ctx, c.close)
+	err = c.handshake(config, blocks)
+	if !stop() {
+		return nil, fmt.Errorf("the handshake did not finish: %w", ctx.Err())
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conn) handshake(config *Config, blocks []*chain.Block) error {
+	if _, err := c.frames.Handshake(config.Key); err != nil {
+		return fmt.Errorf("RLPx handshake: %w", err)
+	}
+	if err := c.exchangeHello(config); err != nil {
+		return fmt.Errorf("hello: %w", err)
+	}
+	if err := c.exchangeStatus(config, blocks); err != nil {
+		return fmt.Errorf("status: %w", err)
+	}
+	return nil
+}
+
+func (c *conn) exchangeHello(config *Config) error {
+	ours := hello{Version: snappyVersion, Name: "assay", ID: crypto.FromECDSAPub(&config.Key.PublicKey)[1:]}
+	for _, version := range config.Versions {
+		ours.Caps = append(ours.Caps, p2p.Cap{Name: eth.ProtocolName, Version: version})
+	}
+	theirs, err := exchange(c, helloMsg, &ours)
+	if err != nil {
+		return err
+	}
+	for _, offered := range theirs.Caps {
+		if slices.Contains(ours.Caps, offered) {
+			c.version = max(c.version, offered.Version)
+		}
+	}
+	if c.version == 0 {
+		return fmt.Errorf("%w: we offer %v, the client %v", ErrNoCommonVersion, ours.Caps, theirs.Caps)
+	}
+	c.remoteName, c.baseVersion = theirs.Name, min(theirs.Version, ours.Version)
+	c.frames.SetSnappy(c.baseVersion >= snappyVersion)
+	return nil
+}
+
+func (c *conn) exchangeStatus(config *Config, blocks []*chain.Block) error {
+	genesis, head := blocks[0], blocks[len(blocks)-1]
+	fork := forkid.NewID(config.Rules, types.NewBlockWithHeader(genesis.Header), head.Number(), head.Header.Time)
+	version, network := uint32(c.version), config.Rules.ChainID.Uint64()
+
+	var theirGenesis common.Hash
+	if c.version == 68 {
+		ours := status68{Version: version, Network: network, TotalDifficulty: new(big.Int), Head: head.Hash, Genesis: genesis.Hash, ForkID: fork}
+		for _, block := range blocks {
+			ours.TotalDifficulty.Add(ours.TotalDifficulty, block.Header.Difficulty)
+		}
+		theirs, err := exchange(c, statusMsg, &ours)
+		if err != nil {
+			return err
+		}
+		theirGenesis = theirs.Genesis
+	} else {
+		ours := status69{Version: version, Network: network, Genesis: genesis.Hash, ForkID: fork, Latest: head.Number(), LatestHash: head.Hash}
+		theirs, err := exchange(c, statusMsg, &ours)
+		if err != nil {
+			return err
+		}
+		theirGenesis = theirs.Genesis
+	}
+	if theirGenesis != genesis.Hash {
+		return fmt.Errorf("%w: %s, not %s", ErrOtherGenesis, theirGenesis, genesis.Hash)
+	}
+	return nil
+}
+
+// exchange sends ours, and reads the client's message of the same code.
+func exchange[T any](c *conn, code uint64, ours *T) (*T, error) {
+	encoded, err := rlp.EncodeToBytes(ours)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.write(code, encoded); err != nil {
+		return nil, err
+	}
+	got, data, err := c.read()
+	if err != nil {
+		return nil, err
+	}
+	if got != code {
+		return nil, fmt.Errorf("the client sent message %#x first", got)
+	}
+	theirs := new(T)
+	return theirs, rlp.DecodeBytes(data, theirs)
+}
+
+// read answers pings, and turns a Disconnect into an error. The data is valid
+// until the next read.
+func (c *conn) read() (code uint64, data []byte, err error) {
+	for {
+		code, data, _, err = c.frames.Read()
+		switch {
+		case err != nil:
+			return 0, nil, err
+		case code == disconnectMsg:
+			return 0, nil, fmt.Errorf("the client sent Disconnect: %w", disconnectReason(data))
+		case code == pingMsg:
+			if err := c.write(pongMsg, rlp.EmptyList); err != nil {
+				return 0, nil, err
+			}
+		case code != pongMsg:
+			return code, data, nil
+		}
+	}
+}
+
+// disconnectReason takes the reason with or without its list: clients send both.
+func disconnectReason(data []byte) error {
+	if content, _, err := rlp.SplitList(data); err == nil {
+		data = content
+	}
+	reason, _, err := rlp.SplitUint64(data)
+	if err != nil {
+		return errors.New("no reason")
+	}
+	return p2p.DiscReason(reason)
+}
+
+func (c *conn) write(code uint64, data []byte) error {
+	c.writeMu.Lock()
+	defer c.writeMu.Unlock()
+	err := c.frames.SetWriteDeadline(time.Now().Add(stepTimeout))
+	if err == nil {
+		_, err = c.frames.Write(code, data)
+	}
+	if err != nil {
+		c.close() // Half a frame cannot be resumed.
+	}
+	return err
+}
+
+func (c *conn) close() {
+	// A reset leaves no socket in TIME_WAIT. At hundreds of clients a second,
+	// those would use up the machine's ports.
+	_ = c.socket.SetLinger(0)
+	_ = c.socket.Close()
+}

@@ -1,0 +1,117 @@
+package wirex
+
+import (
+	"cmp"
+	"slices"
+
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+)
+
+// Job is one test on one client: one check of the report.
+type Job struct {
+	Entry  *fixture.Entry
+	Client client.Source
+	// AccessLists is Withhold or Serve, or empty for a test that has none.
+	AccessLists AccessLists
+}
+
+// ID is the id of the job's check, in upstream's form.
+func (j *Job) ID() string {
+	id := j.Entry.Name + "-" + j.Client.Name()
+	switch j.AccessLists {
+	case Withhold:
+		return id + "-bal_withheld"
+	case Serve:
+		return id + "-bal_served"
+	default:
+		return id
+	}
+}
+
+// Jobs lists what a run of the tests on the clients has to do.
+func Jobs(entries []*fixture.Entry, clients []client.Source, lists AccessLists) []*Job {
+	var jobs []*Job
+	for _, entry := range entries {
+		modes := []AccessLists{lists}
+		if rules := entry.Group.Rules; rules == nil || !rules.After.Includes(network.Amsterdam) {
+			modes = []AccessLists{""}
+		} else if lists == Both {
+			modes = []AccessLists{Withhold, Serve}
+		}
+		for _, source := range clients {
+			for _, mode := range modes {
+				jobs = append(jobs, &Job{Entry: entry, Client: source, AccessLists: mode})
+			}
+		}
+	}
+	return jobs
+}
+
+// batch is jobs that share a client, in the order to run them.
+type batch []*Job
+
+const (
+	// A group is split so that no worker is left alone with a long tail, but
+	// not into batches so small that booting their clients would dominate.
+	minSplitSize = 100
+	// maxBatchSize also bounds what a client and its peer hold in memory.
+	maxBatchSize = 1000
+)
+
+// schedule groups the jobs into batches, the most costly first.
+func schedule(jobs []*Job, options *Options) []batch {
+	limit := min(max(len(jobs)/(2*options.Workers), minSplitSize), maxBatchSize)
+	var batches []batch
+	for _, group := range groups(jobs) {
+		if !options.Unsorted {
+			slices.SortStableFunc(group, syncOrder)
+		}
+		pieces := (len(group) + limit - 1) / limit
+		batches = slices.AppendSeq(batches, slices.Chunk(group, (len(group)+pieces-1)/pieces))
+	}
+	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.cost(), a.cost()) })
+	return batches
+}
+
+// groups keeps the order in which the jobs came.
+func groups(jobs []*Job) []batch {
+	type key struct {
+		group  fixture.Group
+		client client.Source
+		lists  AccessLists
+	}
+	var all []batch
+	position := map[key]int{}
+	for _, job := range jobs {
+		group := key{job.Entry.Group, job.Client, job.AccessLists}
+		if _, known := position[group]; !known {
+			position[group] = len(all)
+			all = append(all, nil)
+		}
+		all[position[group]] = append(all[position[group]], job)
+	}
+	return all
+}
+
+// syncOrder puts valid chains first, as a bad block can leave a client's sync
+// backing off; and shorter ones first, as clients stall on a head below theirs.
+func syncOrder(a, b *Job) int {
+	if a.Entry.Invalid != b.Entry.Invalid {
+		if a.Entry.Invalid {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Compare(a.Entry.Blocks, b.Entry.Blocks)
+}
+
+// cost estimates a batch's time, in units of one small test on a warm client.
+func (b batch) cost() int {
+	cost := 0
+	for _, job := range b {
+		cost += 1 + job.Entry.Blocks/8
+	}
+	return cost
+}

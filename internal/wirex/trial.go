@@ -1,0 +1,230 @@
+package wirex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
+)
+
+// trial is one job under way.
+type trial struct {
+	*worker
+	job        *Job
+	genesis    *fixture.Genesis
+	transcript *transcript
+
+	timing        verdict.Timing
+	targets       []string
+	notes         []string
+	clientLog     []string
+	clientVersion string
+	ethVersion    uint
+}
+
+func (t *trial) verdict(ctx context.Context) judge.Verdict {
+	if rules := t.job.Entry.Group.Rules; rules != nil {
+		if reason := t.job.Client.Lacks(rules); reason != "" {
+			return judge.UnsupportedFork.Because("%s", reason)
+		}
+	}
+	genesis, plan, failure := t.prepare(t.job.Entry)
+	t.timing.Load = millis(time.Since(t.transcript.start))
+	if failure.Class != "" {
+		return failure
+	}
+	t.genesis, t.notes = genesis, plan.Omitted
+
+	paths := slices.DeleteFunc(slices.Clone(plan.Paths), func(path chain.Path) bool {
+		return !path.Sync.PreMerge && path.Length < t.options.MinBlocks
+	})
+	for i := range paths {
+		// A rejected branch can starve the next, so each has a client to itself.
+		if len(paths) > 1 {
+			t.replaceSession("the test has several chains")
+		}
+		if outcome := t.runPath(ctx, &paths[i]); outcome.Class != "" {
+			return outcome
+		}
+	}
+	for i := range plan.Probes {
+		if outcome := t.runProbe(ctx, &plan.Probes[i]); outcome.Class != "" {
+			return outcome
+		}
+	}
+	if len(paths) > 1 {
+		t.dropSession()
+	}
+	return t.conclude(plan, paths)
+}
+
+// conclude gives the verdict of a test in which nothing failed. Blocks that
+// only lead up to one that was omitted do not earn a pass.
+func (t *trial) conclude(plan *chain.Plan, ran []chain.Path) judge.Verdict {
+	var proven []string
+	for _, path := range ran {
+		switch goal := path.Sync; {
+		case goal.Expect == chain.Reject:
+			proven = append(proven, fmt.Sprintf("rejected block #%d", goal.Invalid.Number()))
+		case !path.CutShort:
+			proven = append(proven, fmt.Sprintf("synced to block #%d", goal.Head().Number()))
+		}
+	}
+	if len(plan.Probes) > 0 {
+		proven = append(proven, "refused a wrong newPayload call")
+	}
+	switch {
+	case len(proven) > 0:
+		return judge.Verdict{Detail: strings.Join(proven, "; ")}
+	case len(plan.Omitted) > 0:
+		t.notes = nil
+		return judge.Uncarriable.Because("%s", strings.Join(plan.Omitted, "; "))
+	case len(plan.Paths) > 0:
+		return judge.TooShort.Because("no chain has the %d blocks that --wirex-min-blocks asks for", t.options.MinBlocks)
+	default:
+		return judge.Uncarriable.Because("the test has no blocks")
+	}
+}
+
+func (t *trial) runPath(ctx context.Context, path *chain.Path) judge.Verdict {
+	t.targets = append(t.targets, string(path.Sync.Target))
+	if path.Note != "" {
+		t.notes = append(t.notes, path.Note)
+	}
+	if t.session != nil {
+		t.replaceSession(t.session.unfitFor(path.Sync, t.options))
+	}
+	outcome, seen := t.sync(ctx, path.Sync)
+	switch {
+	case outcome.Class == "" && path.Ancestor != nil:
+		outcome, _ = t.sync(ctx, path.Ancestor)
+	case outcome.Class == judge.Rejected && path.WithoutChild != nil:
+		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome, seen.Refusal())
+	}
+	return outcome
+}
+
+// retryWithoutChild makes sure that a refusal was of the author's blocks, and
+// not of the child that we built.
+func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict, refusal *judge.Answer) judge.Verdict {
+	named := refusal.LatestValidHash
+	childRefused := named != nil && *named == goal.Head().Hash
+	if named != nil && !childRefused {
+		return first
+	}
+	t.transcript.decision("the refusal may be of our own child block: naming %s by hash on a fresh client", goal.Head())
+	firstLog := t.clientLog
+	second, _ := t.sync(ctx, goal)
+	if second.Class != "" && !childRefused {
+		t.clientLog = firstLog
+		return first
+	}
+	t.targets[len(t.targets)-1] = string(goal.Target)
+	t.notes = append(t.notes, "the client refused the empty child block that assay built, so the head was named by hash ("+first.Detail+")")
+	return second
+}
+
+func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *judge.Evidence) {
+	return t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
+		s.peer.SetChain(goal.Blocks, t.transcript)
+		if !s.peer.Connected() {
+			start := time.Now()
+			failure, seen := t.connect(ctx, goal)
+			t.timing.Connect += millis(time.Since(start))
+			if failure.Class != "" {
+				return failure, seen
+			}
+		}
+		t.clientVersion, t.ethVersion = s.peer.Remote()
+		start := time.Now()
+		seen := pursue(ctx, s, goal, t.options, t.transcript)
+		t.timing.Sync += millis(time.Since(start))
+		if asked := s.peer.Counts().Receipts; asked > 0 {
+			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts %d times, which full sync does not need", asked))
+		}
+		s.remember(goal)
+		if outcome := judge.Goal(goal, seen); outcome.Class == "" || seen.Refusal() == nil {
+			return outcome, seen
+		}
+		seen.LoggedReason = s.loggedRefusal(ctx)
+		return judge.Goal(goal, seen), seen
+	})
+}
+
+func (t *trial) connect(ctx context.Context, goal *chain.Goal) (judge.Verdict, *judge.Evidence) {
+	seen := new(judge.Evidence)
+	err := t.session.connect(ctx)
+	if err == nil {
+		return judge.Verdict{}, seen
+	}
+	if wrong := t.session.checkGenesis(ctx, goal.Blocks[0]); wrong != nil {
+		t.loader.Forget()
+		if err := t.genesis.Verify(); err != nil {
+			return judge.BadFixture.Because("%v", err), seen
+		}
+		return judge.Setup.Because("%v", wrong), seen
+	}
+	t.session.explain(ctx, seen, judge.HandshakeFailed, err)
+	return judge.Goal(goal, seen), seen
+}
+
+func (t *trial) runProbe(ctx context.Context, probe *chain.Probe) judge.Verdict {
+	outcome, _ := t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
+		start := time.Now()
+		seen := sendProbe(ctx, s, probe, t.options, t.transcript)
+		t.timing.Sync += millis(time.Since(start))
+		return judge.Probe(probe, seen), seen
+	})
+	return outcome
+}
+
+// observe runs one step on the batch's client, which it starts if need be. A
+// client that fails a step is not used again, so one failure causes no other.
+func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict, *judge.Evidence)) (judge.Verdict, *judge.Evidence) {
+	if t.session == nil {
+		if failure := t.startSession(ctx); failure.Class != "" {
+			return failure, nil
+		}
+	}
+	t.session.markLog()
+	outcome, seen := step(t.session)
+	if outcome.Class != "" {
+		t.clientLog = t.session.log()
+		t.session.suspect = seen.Ending != judge.Answered
+		t.dropSession()
+	}
+	return outcome, seen
+}
+
+func (t *trial) startSession(ctx context.Context) judge.Verdict {
+	start := time.Now()
+	started, err := newSession(ctx, t.run, t.job, t.genesis)
+	t.timing.Boot += millis(time.Since(start))
+	if err == nil {
+		t.session = started
+		return judge.Verdict{}
+	}
+	if failure, ok := errors.AsType[*client.StartError](err); ok {
+		t.clientLog = failure.Log
+		if failure.Crashed {
+			return judge.Crashed.Because("%v", err)
+		}
+	}
+	return judge.Setup.Because("the client did not start: %v", err)
+}
+
+// replaceSession drops the batch's client, if there is a reason to.
+func (t *trial) replaceSession(reason string) {
+	if t.session != nil && reason != "" {
+		t.transcript.decision("fresh client: %s", reason)
+		t.dropSession()
+	}
+}
