@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,7 @@ func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
 		return listTests(cmd, index)
 	}
 
-	embedded := new(client.Embedded)
+	embedded := &client.Embedded{Cores: runtime.GOMAXPROCS(0) / flags.options.Workers}
 	defer embedded.Close()
 	clients := []client.Source{embedded}
 	jobs := wirex.Jobs(index.Entries, clients, flags.options.AccessLists)

@@ -34,7 +34,7 @@ type wirexFlags struct {
 
 func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	f.options = wirex.DefaultOptions()
-	f.options.Workers = runtime.GOMAXPROCS(0)
+	f.options.Workers = autoWorkers()
 	options, flags := &f.options, cmd.Flags()
 	flags.SortFlags = false
 
@@ -64,10 +64,16 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	complete(cmd, "wirex-eth-version", "auto", "68", "69", "70", "71", "72")
 }
 
+// autoWorkers is more than the cores, since a test waits between its messages.
+func autoWorkers() int {
+	const most = 32 // Each worker is a process of some hundred megabytes.
+	return min(runtime.GOMAXPROCS(0)*3/2, most)
+}
+
 // parseWorkers takes what pytest-xdist takes, where 0 means no parallelism.
 func parseWorkers(text string) (int, error) {
 	if text == "auto" || text == "logical" {
-		return runtime.GOMAXPROCS(0), nil
+		return autoWorkers(), nil
 	}
 	workers, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {

@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
+	"strconv"
+	"syscall"
 
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/p2p/enode"
@@ -28,8 +31,13 @@ func ServeIfHost() {
 	if os.Getenv(hostVariable) == "" {
 		return
 	}
-	tuneRuntime()
-	if err := Serve(os.Stdin, os.Stdout); err != nil {
+	runtime.MemProfileRate = 0
+	// A blocking read would hold a processor until the runtime notices.
+	err := syscall.SetNonblock(syscall.Stdin, true)
+	if err == nil {
+		err = Serve(os.NewFile(uintptr(syscall.Stdin), "stdin"), os.Stdout)
+	}
+	if err != nil {
 		_, _ = os.Stderr.WriteString("Fatal: " + err.Error() + "\n")
 		os.Exit(1)
 	}
@@ -52,14 +60,14 @@ type Endpoints struct {
 	Enode     *enode.Node
 }
 
-// StartHost runs this executable again, as a host.
-func StartHost() (*Host, error) {
+// StartHost runs this executable again, as a host that uses so many cores.
+func StartHost(cores int) (*Host, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self)
-	cmd.Env = append(os.Environ(), hostVariable+"=1")
+	cmd.Env = append(os.Environ(), hostVariable+"=1", "GOMAXPROCS="+strconv.Itoa(cores))
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -68,7 +76,7 @@ func StartHost() (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := launch.Start(cmd)
+	process, err := startRelaxed(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,8 @@ func ethConfig(genesis *core.Genesis) *ethconfig.Config {
 	config.SyncMode = ethconfig.FullSync
 	config.StateScheme = rawdb.PathScheme
 	config.EngineMaxReorgDepth = maxReorgDepth
-	// Read caches in front of a database that is already in memory only cost.
+	// Caches and prefetching in front of a database that is already in memory only cost.
+	config.NoPrefetch = true
 	config.TrieCleanCache = 0
 	config.SnapshotCache = 0
 	config.TrieDirtyCache = 16

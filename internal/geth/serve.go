@@ -30,6 +30,7 @@ type server struct {
 	handler   atomic.Pointer[http.Handler]
 	node      *Node
 	watcher   sync.WaitGroup
+	heap      *heapKeeper
 
 	outMu sync.Mutex
 	out   io.Writer
@@ -49,7 +50,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s := &server{key: key, engineURL: "http://" + listener.Addr().String(), out: out}
+	s := &server{key: key, engineURL: "http://" + listener.Addr().String(), out: out, heap: newHeapKeeper()}
 	s.handler.Store(new(http.NotFoundHandler()))
 	engineAPI := &http.Server{ReadHeaderTimeout: time.Minute, Handler: s}
 	defer engineAPI.Close()
@@ -83,6 +84,7 @@ func (s *server) replaceNode(request *bootRequest) error {
 		}
 		s.watcher.Wait()
 	}
+	s.heap.betweenNodes()
 	genesis, err := request.genesis()
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ethereum/go-ethereum/rpc"
@@ -27,6 +28,8 @@ const (
 	// firstPoll is the wait after the last block is served. It then doubles up
 	// to the poll interval.
 	firstPoll = 500 * time.Microsecond
+	// signalledPoll is for a client that says when its sync ends.
+	signalledPoll = 50 * time.Millisecond
 )
 
 // pursuit drives a client towards one goal, until it gives a verdict.
@@ -38,11 +41,11 @@ type pursuit struct {
 	// interval is the slow cadence of announcements. In some clients each one
 	// restarts the sync, so the shorter backoff applies only where none can be
 	// under way, or where nothing else draws a verdict.
-	interval, backoff time.Duration
-	announcedAt       time.Time
-	dialledAt         time.Time
-	pollDelay         time.Duration
-	forkchoiceErrors  int
+	interval, backoff     time.Duration
+	announcedAt, polledAt time.Time
+	dialledAt             time.Time
+	pollDelay, pollLimit  time.Duration
+	forkchoiceErrors      int
 
 	// graceEnd is set once the client has every block that it needs.
 	graceEnd time.Time
@@ -59,12 +62,16 @@ func pursue(ctx context.Context, s *session, goal *chain.Goal, options *Options,
 		head:      goal.Head().String(),
 		interval:  options.AnnounceInterval,
 		backoff:   options.PollInterval,
-		pollDelay: options.PollInterval,
+		pollLimit: options.PollInterval,
 		dialledAt: time.Now(),
 	}
 	if goal.Call == nil {
 		p.interval = options.PreMergeAnnounceInterval
 	}
+	if s.SyncEnded != nil {
+		p.pollLimit = max(p.pollLimit, signalledPoll)
+	}
+	p.pollDelay = p.pollLimit
 	p.seen.MissingHeaders, p.seen.MissingBodies = goal.Headers, goal.Bodies
 	p.updateCoverage()
 	select {
@@ -84,7 +91,7 @@ func pursue(ctx context.Context, s *session, goal *chain.Goal, options *Options,
 
 // wait acts on the next event.
 func (p *pursuit) wait(ctx context.Context) {
-	timer := time.NewTimer(min(p.pollDelay, time.Until(p.nextAnnouncement()), time.Until(p.deadline)))
+	timer := time.NewTimer(time.Until(p.wakeAt()))
 	defer timer.Stop()
 	for {
 		select {
@@ -104,17 +111,24 @@ func (p *pursuit) wait(ctx context.Context) {
 				continue
 			}
 			if p.session.SyncEnded == nil {
-				p.pollDelay = min(firstPoll, p.pollDelay)
+				p.polledAt, p.pollDelay = time.Now(), min(firstPoll, p.pollDelay)
 			}
 		case <-timer.C:
+			if time.Now().Before(p.wakeAt()) {
+				return // A request has put the next announcement off.
+			}
 			p.tick(ctx)
 		}
 		return
 	}
 }
 
+func (p *pursuit) wakeAt() time.Time {
+	return slices.MinFunc([]time.Time{p.polledAt.Add(p.pollDelay), p.nextAnnouncement(), p.deadline}, time.Time.Compare)
+}
+
 func (p *pursuit) tick(ctx context.Context) {
-	p.pollDelay = min(2*p.pollDelay, p.options.PollInterval)
+	p.pollDelay = min(2*p.pollDelay, p.pollLimit)
 	p.updateCoverage()
 	due := !time.Now().Before(p.nextAnnouncement())
 	if due {
@@ -141,6 +155,7 @@ func (p *pursuit) nextAnnouncement() time.Time {
 
 // poll reads the client's progress in a way that cannot restart its sync.
 func (p *pursuit) poll(ctx context.Context) {
+	defer func() { p.polledAt = time.Now() }()
 	switch {
 	case p.done, p.seen.Imported && p.goal.Expect != chain.Reject:
 	case p.goal.Call != nil:

@@ -20,6 +20,9 @@ var gethRefusalLog = regexp.MustCompile(`Beacon backfilling failed\s+err="retrie
 
 // Embedded is the go-ethereum that is built into assay. Its zero value is ready.
 type Embedded struct {
+	// Cores is each instance's share. With more, hosts spin against each other.
+	Cores int
+
 	mu   sync.Mutex
 	idle []*geth.Host
 }
@@ -43,7 +46,7 @@ func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instan
 			return instance, err
 		}
 	}
-	host, err := geth.StartHost()
+	host, err := geth.StartHost(max(e.Cores, 1))
 	if err != nil {
 		return nil, err
 	}

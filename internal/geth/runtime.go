@@ -1,3 +1,0 @@
-package geth
-
-func tuneRuntime() {}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package geth
+
+import "assay/internal/launch"
+
+var startRelaxed = launch.Start

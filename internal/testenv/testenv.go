@@ -1,0 +1,54 @@
+// Package testenv finds what tests need from outside the repository.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Root is the repository's folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Missing skips a test that lacks something. With ASSAY_TEST_STRICT set, as in
+// CI, it fails the test instead.
+func Missing(tb testing.TB, format string, args ...any) {
+	tb.Helper()
+	if os.Getenv("ASSAY_TEST_STRICT") != "" {
+		tb.Fatalf(format, args...)
+	}
+	tb.Skipf(format, args...)
+}
+
+// Shared is the path of a file in the folder of outside test data: ASSAY_SHARED,
+// or else "shared" beside the repository.
+func Shared(tb testing.TB, name string) string {
+	tb.Helper()
+	folder := os.Getenv("ASSAY_SHARED")
+	if folder == "" {
+		folder = filepath.Join(Root(), "..", "shared")
+	}
+	path := filepath.Join(folder, name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(tb, "outside test data is absent: %v", err)
+	}
+	return path
+}
+
+// GoTool builds a program of tools/go.mod, such as geth or evm, and gives its path.
+func GoTool(tb testing.TB, name string) string {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), "go", "-C", filepath.Join(Root(), "tools"), "tool", "-n", name)
+	cmd.Stderr = tb.Output()
+	path, err := cmd.Output()
+	if err != nil {
+		tb.Fatalf("build %s: %v", name, err)
+	}
+	return strings.TrimSpace(string(path))
+}
