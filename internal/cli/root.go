@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/geth"
+	"assay/internal/launch"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -26,6 +27,7 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	geth.ServeIfHost()
+	launch.SweepIfJanitor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// The first signal winds the run down. A second one ends it at once.

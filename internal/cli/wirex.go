@@ -49,7 +49,10 @@ func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
 		return listTests(cmd, index)
 	}
 
-	embedded := &client.Embedded{Cores: runtime.GOMAXPROCS(0) / flags.options.Workers}
+	embedded, err := client.NewEmbedded(runtime.GOMAXPROCS(0) / flags.options.Workers)
+	if err != nil {
+		return err
+	}
 	defer embedded.Close()
 	clients := []client.Source{embedded}
 	jobs := wirex.Jobs(index.Entries, clients, flags.options.AccessLists)

@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/node"
+	"github.com/ethereum/go-ethereum/p2p/enode"
 	"github.com/ethereum/go-ethereum/rpc"
 )
 
@@ -73,6 +74,20 @@ func Dial(ctx context.Context, url string, secret [32]byte) (*Client, error) {
 		return nil, err
 	}
 	return &Client{rpc: conn}, nil
+}
+
+// Enode asks a client's plain JSON-RPC endpoint for its devp2p address.
+func Enode(ctx context.Context, url string) (*enode.Node, error) {
+	conn, err := rpc.DialOptions(ctx, url, rpc.WithHTTPClient(httpClient))
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	info, err := call[struct{ Enode string }](ctx, &Client{conn}, "admin_nodeInfo")
+	if err != nil {
+		return nil, fmt.Errorf("admin_nodeInfo: %w", err)
+	}
+	return enode.ParseV4(info.Enode)
 }
 
 // Close releases the client.

@@ -10,9 +10,10 @@ import (
 
 // Process is a started program and its log.
 type Process struct {
-	cmd    *exec.Cmd
-	log    *os.File
-	exited chan struct{}
+	cmd       *exec.Cmd
+	log       *os.File
+	exited    chan struct{}
+	afterKill func()
 }
 
 // Start runs cmd in a process group of its own, so that Ctrl-C reaches only
@@ -48,9 +49,15 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // ExitStatus says how the process ended. Call it only after Exited is closed.
 func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
 
+// Succeeded reports an exit code of 0. Call it only after Exited is closed.
+func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
+
 // Kill ends the process and its children, waits for that, and drops the log.
 func (p *Process) Kill() {
 	_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // It fails only if none is left.
 	<-p.exited
 	_ = p.log.Close()
+	if p.afterKill != nil {
+		p.afterKill()
+	}
 }

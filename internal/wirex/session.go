@@ -17,6 +17,7 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
 	"assay/internal/wirex/peer"
+	"assay/internal/wirex/profile"
 )
 
 const (
@@ -38,6 +39,7 @@ const (
 // session is one running client, with its peer and what it has been through.
 type session struct {
 	*client.Instance
+	quirks  *profile.Quirks
 	engine  *engine.Client
 	peer    *peer.Peer
 	logMark int64
@@ -65,6 +67,7 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 	}
 	return &session{
 		Instance:  instance,
+		quirks:    &job.Client.Profile().Quirks,
 		engine:    engineAPI,
 		announced: map[common.Hash]bool{},
 		peer: peer.New(peer.Config{
@@ -204,12 +207,12 @@ func (s *session) log() []string {
 
 // loggedRefusal waits for the client to log why it refused a block.
 func (s *session) loggedRefusal(ctx context.Context) string {
-	if s.RefusalLog == nil {
+	if s.quirks.RefusalLog == nil || s.Monitor == nil {
 		return ""
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		for _, line := range slices.Backward(s.log()) {
-			if match := s.RefusalLog.FindStringSubmatch(line); match != nil {
+			if match := s.quirks.RefusalLog.FindStringSubmatch(line); match != nil {
 				return match[1][:min(len(match[1]), maxEventLength)]
 			}
 		}

@@ -32,7 +32,7 @@ type trial struct {
 
 func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if rules := t.job.Entry.Group.Rules; rules != nil {
-		if reason := t.job.Client.Lacks(rules); reason != "" {
+		if reason := t.job.Client.Profile().Unsupported(rules); reason != "" {
 			return judge.UnsupportedFork.Because("%s", reason)
 		}
 	}

@@ -3,24 +3,46 @@ package client
 
 import (
 	"context"
-	"regexp"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
+	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
-	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
 )
 
 // Source is where instances of one client come from. It is safe for
 // concurrent use.
 type Source interface {
 	Name() string
-	// Lacks says why the client cannot run a network, or is empty.
-	Lacks(rules *network.Rules) string
+	// Profile says which forks the client lacks, and what its quirks are.
+	Profile() *profile.Profile
+	Kind() Kind
 	// Start returns a client that is at the genesis and ready for calls.
 	Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error)
 	// Close frees what outlives the instances. Stop those first.
 	Close()
+}
+
+// Kind is what a new instance costs.
+type Kind int
+
+const (
+	// Instant clients start in milliseconds.
+	Instant Kind = iota
+	// Slow clients are worth starting while the last one still works.
+	Slow
+	// Irreplaceable is one client that the user started.
+	Irreplaceable
+)
+
+// Witness is a Source that keeps its own account of the tests, as Hive does.
+type Witness interface {
+	// Using comes before each step that a check takes on an instance.
+	Using(ctx context.Context, checkID string, instance *Instance) error
+	// Finished comes once for every check, whether or not it used an instance.
+	// The instances that it used may have been told to stop by then.
+	Finished(ctx context.Context, check *verdict.Check) error
 }
 
 // Instance is a running client.
@@ -33,9 +55,6 @@ type Instance struct {
 	// SyncEnded, if not nil, signals a good moment to ask for a verdict. It is
 	// no evidence.
 	SyncEnded <-chan struct{}
-	// RefusalLog, if not nil, finds why the client refused a block, in its
-	// first group. Some clients give that reason to their log alone.
-	RefusalLog *regexp.Regexp
 	// Stop ends the client. It is healthy if it never failed to answer.
 	Stop func(healthy bool)
 }

@@ -4,39 +4,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"sync"
 
 	"assay/internal/geth"
 	"assay/internal/launch"
 	"assay/internal/wirex/fixture"
-	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
 )
 
 // EmbeddedName is the name of the embedded go-ethereum.
 const EmbeddedName = "embedded"
 
-var gethRefusalLog = regexp.MustCompile(`Beacon backfilling failed\s+err="retrieved hash chain is invalid: (.*)"`)
-
-// Embedded is the go-ethereum that is built into assay. Its zero value is ready.
+// Embedded is the go-ethereum that is built into assay.
 type Embedded struct {
-	// Cores is each instance's share. With more, hosts spin against each other.
-	Cores int
+	profile *profile.Profile
+	cores   int
 
 	mu   sync.Mutex
 	idle []*geth.Host
 }
 
+// NewEmbedded gives each instance so many cores. With more than their share,
+// instances spin against each other.
+func NewEmbedded(cores int) (*Embedded, error) {
+	gethProfile, err := profile.Builtin("geth")
+	return &Embedded{profile: gethProfile, cores: max(cores, 1)}, err
+}
+
 // Name implements Source.
 func (*Embedded) Name() string { return EmbeddedName }
 
-// Lacks implements Source.
-func (*Embedded) Lacks(rules *network.Rules) string {
-	if rules.After.Includes(network.Bogota) {
-		return "the embedded go-ethereum has no Engine API for Bogota"
-	}
-	return ""
-}
+// Profile implements Source.
+func (e *Embedded) Profile() *profile.Profile { return e.profile }
+
+// Kind implements Source.
+func (*Embedded) Kind() Kind { return Instant }
 
 // Start implements Source.
 func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
@@ -46,7 +48,7 @@ func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instan
 			return instance, err
 		}
 	}
-	host, err := geth.StartHost(max(e.Cores, 1))
+	host, err := geth.StartHost(e.cores)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +67,12 @@ func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.G
 		return nil, failure
 	}
 	return &Instance{
-		EngineURL:  endpoints.EngineURL,
-		Secret:     endpoints.Secret,
-		Enode:      endpoints.Enode,
-		Monitor:    host,
-		SyncEnded:  host.SyncEnded(),
-		RefusalLog: gethRefusalLog,
-		Stop:       func(healthy bool) { e.release(host, healthy) },
+		EngineURL: endpoints.EngineURL,
+		Secret:    endpoints.Secret,
+		Enode:     endpoints.Enode,
+		Monitor:   host,
+		SyncEnded: host.SyncEnded(),
+		Stop:      func(healthy bool) { e.release(host, healthy) },
 	}, nil
 }
 

@@ -1,0 +1,182 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/ethereum/go-ethereum/p2p/enode"
+
+	"assay/internal/engine"
+	"assay/internal/launch"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/profile"
+)
+
+// Process is a client binary on this machine.
+type Process struct {
+	name, binary   string
+	profile        *profile.Profile
+	syncLoopMillis uint
+	workspace      *launch.Workspace
+}
+
+// FindBinary gives the full path of a client's binary, or else the profile's.
+func FindBinary(described *profile.Profile, binary string) (string, error) {
+	path, err := exec.LookPath(cmp.Or(binary, described.Binary, described.Name))
+	if err != nil {
+		return "", fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
+	}
+	return filepath.Abs(path)
+}
+
+// NewProcess checks that the binary is there.
+func NewProcess(name string, described *profile.Profile, binary string, syncLoopMillis uint) (*Process, error) {
+	path, err := FindBinary(described, binary)
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := launch.NewWorkspace()
+	return &Process{name: name, binary: path, profile: described, syncLoopMillis: syncLoopMillis, workspace: workspace}, err
+}
+
+// Name implements Source.
+func (p *Process) Name() string { return p.name }
+
+// Profile implements Source.
+func (p *Process) Profile() *profile.Profile { return p.profile }
+
+// Kind implements Source.
+func (*Process) Kind() Kind { return Slow }
+
+// Close implements Source.
+func (p *Process) Close() { _ = p.workspace.Close() }
+
+var portTaken = regexp.MustCompile(`(?i)address (already )?in use|EADDRINUSE|port.* already in use`)
+
+// Start implements Source.
+func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		instance, err := p.start(ctx, genesis)
+		// Another program can take a port before the client binds it.
+		failure, logged := errors.AsType[*StartError](err)
+		if !logged || attempt == attempts || !slices.ContainsFunc(failure.Log, portTaken.MatchString) {
+			return instance, err
+		}
+	}
+}
+
+func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Instance, err error) {
+	setup := profile.Setup{SyncLoopMillis: p.syncLoopMillis, NewPort: launch.FreePort}
+	_, _ = rand.Read(setup.Secret[:]) // It never fails.
+	if setup.Dir, err = os.MkdirTemp(p.workspace.Dir, ""); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(setup.Dir) // The janitor takes what is left.
+		}
+	}()
+	layout, err := p.profile.LayOut(setup, genesis)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.initialize(ctx, setup.Dir, layout); err != nil {
+		return nil, err
+	}
+	process, err := p.launch(setup.Dir, layout.Run, layout.Env)
+	if err != nil {
+		return nil, err
+	}
+	instance := &Instance{EngineURL: layout.EngineURL, Secret: setup.Secret, Monitor: process, Stop: func(bool) {
+		process.Kill()
+		_ = os.RemoveAll(setup.Dir)
+	}}
+	if err := awaitReady(ctx, instance, layout); err != nil {
+		return nil, abandon(process, err)
+	}
+	return instance, nil
+}
+
+func (p *Process) launch(dir string, args, env []string) (*launch.Process, error) {
+	cmd := exec.Command(p.binary, args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	return p.workspace.Start(cmd)
+}
+
+func (p *Process) initialize(ctx context.Context, dir string, layout *profile.Layout) error {
+	if len(layout.Init) == 0 {
+		return nil
+	}
+	process, err := p.launch(dir, layout.Init, layout.Env)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return abandon(process, fmt.Errorf("its init step did not finish: %w", ctx.Err()))
+	case <-process.Exited():
+	}
+	if !process.Succeeded() {
+		return fmt.Errorf("in its init step %w", abandon(process, errExited))
+	}
+	process.Kill()
+	return nil
+}
+
+var errExited = errors.New("it exited")
+
+// abandon kills a client that did not come up, and keeps its log.
+func abandon(process *launch.Process, cause error) error {
+	defer process.Kill()
+	failure := &StartError{Err: cause, Log: process.LogSince(0)}
+	if errors.Is(cause, errExited) {
+		failure.Err = fmt.Errorf("%w with %s", cause, launch.Death(process.ExitStatus(), failure.Log))
+	}
+	return failure
+}
+
+// awaitReady waits until the Engine API takes our secret and shows the genesis,
+// and the client tells its enode. No client signals that moment, so we ask.
+func awaitReady(ctx context.Context, instance *Instance, layout *profile.Layout) error {
+	engineAPI, err := engine.Dial(ctx, instance.EngineURL, instance.Secret)
+	if err != nil {
+		return err
+	}
+	defer engineAPI.Close()
+	for start := time.Now(); ; {
+		err := askReady(ctx, engineAPI, instance, layout)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-instance.Monitor.Exited():
+			return errExited
+		case <-ctx.Done():
+			return fmt.Errorf("it was not ready after %s: %w", time.Since(start).Round(time.Second), err)
+		case <-time.After(max(time.Since(start)/16, 5*time.Millisecond)):
+		}
+	}
+}
+
+func askReady(ctx context.Context, engineAPI *engine.Client, instance *Instance, layout *profile.Layout) error {
+	if genesis, err := engineAPI.BlockByNumber(ctx, 0); err != nil || genesis == nil {
+		return cmp.Or(err, errors.New("it shows no genesis block"))
+	}
+	node, err := engine.Enode(ctx, layout.HTTPURL)
+	if err == nil {
+		// Clients advertise whatever address they take to be their public one.
+		instance.Enode = enode.NewV4(node.Pubkey(), net.IPv4(127, 0, 0, 1), layout.P2PPort, 0)
+	}
+	return err
+}

@@ -1,0 +1,153 @@
+package profile
+
+import (
+	"fmt"
+	"io"
+	"maps"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+)
+
+// GenesisFormat says how a client wants its genesis file.
+type GenesisFormat struct {
+	// Style is "geth" (the default), or "nested" for the header and accounts
+	// below a key of their own.
+	Style string `yaml:"style"`
+	// Rename changes keys of go-ethereum's chain config. An empty name drops one.
+	Rename map[string]string `yaml:"rename"`
+	// Config adds keys to it, each value as JSON text.
+	Config map[string]string `yaml:"config"`
+	// PreMergeConfig adds keys on networks that never merge.
+	PreMergeConfig map[string]string `yaml:"pre_merge_config"`
+}
+
+func (f *GenesisFormat) check() error {
+	if f.Style != "" && f.Style != "geth" && f.Style != "nested" {
+		return fmt.Errorf("unknown genesis style %q", f.Style)
+	}
+	for _, added := range []map[string]string{f.Config, f.PreMergeConfig} {
+		for key, value := range added {
+			if !jsontext.Value(value).IsValid() {
+				return fmt.Errorf("the genesis config key %q is not JSON: %s", key, value)
+			}
+		}
+	}
+	return nil
+}
+
+// GenesisBlock is the header and accounts of a genesis file, as go-ethereum and
+// Hive's wrappers spell them. Addresses have no 0x, which some wrappers add.
+type GenesisBlock struct {
+	ParentHash    common.Hash      `json:"parentHash"`
+	Coinbase      common.Address   `json:"coinbase"`
+	Difficulty    *hexutil.Big     `json:"difficulty"`
+	Number        hexutil.Uint64   `json:"number"`
+	GasLimit      hexutil.Uint64   `json:"gasLimit"`
+	GasUsed       hexutil.Uint64   `json:"gasUsed"`
+	Timestamp     hexutil.Uint64   `json:"timestamp"`
+	ExtraData     hexutil.Bytes    `json:"extraData"`
+	MixHash       common.Hash      `json:"mixHash"`
+	Nonce         types.BlockNonce `json:"nonce"`
+	BaseFee       *hexutil.Big     `json:"baseFeePerGas,omitzero"`
+	BlobGasUsed   *hexutil.Uint64  `json:"blobGasUsed,omitzero"`
+	ExcessBlobGas *hexutil.Uint64  `json:"excessBlobGas,omitzero"`
+	BeaconRoot    *common.Hash     `json:"parentBeaconBlockRoot,omitzero"`
+	RequestsHash  *common.Hash     `json:"requestsHash,omitzero"`
+	SlotNumber    *hexutil.Uint64  `json:"slotNumber,omitzero"`
+
+	Alloc map[common.UnprefixedAddress]GenesisAccount `json:"alloc"`
+}
+
+// GenesisAccount has storage keys and values of 32 bytes, which every client takes.
+type GenesisAccount struct {
+	Balance *hexutil.Big                `json:"balance"`
+	Nonce   hexutil.Uint64              `json:"nonce"`
+	Code    hexutil.Bytes               `json:"code"`
+	Storage map[common.Hash]common.Hash `json:"storage"`
+}
+
+// NewGenesisBlock shares its code and storage with genesis.
+func NewGenesisBlock(genesis *fixture.Genesis) *GenesisBlock {
+	header := genesis.Header
+	block := &GenesisBlock{
+		ParentHash:    header.ParentHash,
+		Coinbase:      header.Coinbase,
+		Difficulty:    (*hexutil.Big)(header.Difficulty),
+		GasLimit:      hexutil.Uint64(header.GasLimit),
+		GasUsed:       hexutil.Uint64(header.GasUsed),
+		Timestamp:     hexutil.Uint64(header.Time),
+		ExtraData:     header.Extra,
+		MixHash:       header.MixDigest,
+		Nonce:         header.Nonce,
+		BaseFee:       (*hexutil.Big)(header.BaseFee),
+		BlobGasUsed:   (*hexutil.Uint64)(header.BlobGasUsed),
+		ExcessBlobGas: (*hexutil.Uint64)(header.ExcessBlobGas),
+		BeaconRoot:    header.ParentBeaconRoot,
+		RequestsHash:  header.RequestsHash,
+		SlotNumber:    (*hexutil.Uint64)(header.SlotNumber),
+		Alloc:         make(map[common.UnprefixedAddress]GenesisAccount, len(genesis.Alloc)),
+	}
+	for address, account := range genesis.Alloc {
+		block.Alloc[common.UnprefixedAddress(address)] = GenesisAccount{
+			Balance: (*hexutil.Big)(account.Balance),
+			Nonce:   hexutil.Uint64(account.Nonce),
+			Code:    account.Code,
+			Storage: account.Storage,
+		}
+	}
+	return block
+}
+
+// chainConfig is a config whose keys a profile can change.
+type chainConfig map[string]jsontext.Value
+
+// Write streams the genesis file.
+func (f *GenesisFormat) Write(w io.Writer, genesis *fixture.Genesis) error {
+	config, err := f.config(genesis.Rules)
+	if err != nil {
+		return err
+	}
+	if f.Style == "nested" {
+		return json.MarshalWrite(w, struct {
+			Config  chainConfig   `json:"config"`
+			Genesis *GenesisBlock `json:"genesis"`
+		}{config, NewGenesisBlock(genesis)}, json.Deterministic(true))
+	}
+	return json.MarshalWrite(w, struct {
+		Config chainConfig `json:"config"`
+		*GenesisBlock
+	}{config, NewGenesisBlock(genesis)}, json.Deterministic(true))
+}
+
+func (f *GenesisFormat) config(rules *network.Rules) (chainConfig, error) {
+	text, err := jsonv1.Marshal(rules.ChainConfig())
+	if err != nil {
+		return nil, err
+	}
+	var config chainConfig
+	if err := json.Unmarshal(text, &config); err != nil {
+		return nil, err
+	}
+	for old, name := range f.Rename {
+		if value, set := config[old]; set && name != "" {
+			config[name] = value
+		}
+		delete(config, old)
+	}
+	added := maps.Collect(maps.All(f.Config))
+	if !rules.After.Includes(network.Paris) {
+		maps.Copy(added, f.PreMergeConfig)
+	}
+	for key, value := range added {
+		config[key] = jsontext.Value(value)
+	}
+	return config, nil
+}

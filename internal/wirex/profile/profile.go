@@ -1,0 +1,160 @@
+// Package profile describes, as data, how to run an execution client.
+package profile
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"assay/internal/wirex/network"
+)
+
+// Profile is one YAML file. Init, Run, Env and Files are templates over Vars.
+type Profile struct {
+	Name string `yaml:"name"`
+	// Extends names a built-in profile whose settings are the defaults.
+	Extends string `yaml:"extends"`
+	// Binary is looked up in PATH if the user names none.
+	Binary string `yaml:"binary"`
+	// HiveName is the client's folder in Hive, if that is not Name.
+	HiveName string `yaml:"hive_name"`
+
+	Genesis GenesisFormat     `yaml:"genesis"`
+	Files   map[string]string `yaml:"files"`
+	Env     map[string]string `yaml:"env"`
+	// Init, if set, runs to its end before Run. Both are arguments of Binary.
+	Init      []string `yaml:"init"`
+	Run       []string `yaml:"run"`
+	ExtraArgs []string `yaml:"extra_args"`
+
+	// Lacks are the forks that the client cannot run, with all that build on them.
+	Lacks  []Fork `yaml:"lacks"`
+	Quirks Quirks `yaml:"quirks"`
+}
+
+// Quirks are the ways in which a client must be driven differently.
+type Quirks struct {
+	// NoPreMerge is why the client cannot sync a proof-of-work chain.
+	NoPreMerge string `yaml:"no_pre_merge"`
+	// NoSyncByHash is why the client cannot sync to a head that it has not been sent.
+	NoSyncByHash string `yaml:"no_sync_by_hash"`
+	// NoSingleBlockSync is why the client starts no sync for a head at block 1.
+	NoSingleBlockSync string `yaml:"no_single_block_sync"`
+	// FreshBeforeMerge is for a client that follows only the first pre-merge head.
+	FreshBeforeMerge bool `yaml:"fresh_before_merge"`
+	// IgnoresAccessLists is for a client that would not ask for any.
+	IgnoresAccessLists bool `yaml:"ignores_access_lists"`
+	// RefusalLog finds why the client refused a block, in its first group. Some
+	// clients give that reason to their log alone.
+	RefusalLog *regexp.Regexp `yaml:"refusal_log"`
+}
+
+// Fork is a fork by any of its names.
+type Fork network.Fork
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (f *Fork) UnmarshalYAML(node *yaml.Node) error {
+	fork, known := network.ForkNamed(strings.TrimSpace(node.Value))
+	if !known {
+		return fmt.Errorf("line %d: unknown fork %q", node.Line, node.Value)
+	}
+	*f = Fork(fork)
+	return nil
+}
+
+// Unsupported says why the client cannot run a network, or is empty.
+func (p *Profile) Unsupported(rules *network.Rules) string {
+	for _, fork := range p.Lacks {
+		if rules.After.Includes(network.Fork(fork)) {
+			return fmt.Sprintf("%s lacks %s", p.Name, network.Fork(fork))
+		}
+	}
+	if p.Quirks.NoPreMerge != "" && !rules.Before.Includes(network.Paris) {
+		return fmt.Sprintf("%s runs no fork before Paris: %s", p.Name, p.Quirks.NoPreMerge)
+	}
+	return ""
+}
+
+//go:embed builtin/*.yaml
+var builtin embed.FS
+
+// Names lists the built-in profiles.
+func Names() []string {
+	names, _ := fs.Glob(builtin, "builtin/*.yaml") // The pattern is well formed.
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, "builtin/"), ".yaml")
+	}
+	return names
+}
+
+// Builtin gives a profile that comes with assay.
+func Builtin(name string) (*Profile, error) {
+	text, err := builtin.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("no profile is named %q: the built-in ones are %s", name, strings.Join(Names(), ", "))
+	}
+	return parse(text)
+}
+
+// Load reads a user's profile.
+func Load(path string) (*Profile, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	profile, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return profile, nil
+}
+
+var validName = regexp.MustCompile(`^[\w.+-]+$`)
+
+func parse(text []byte) (*Profile, error) {
+	profile := new(Profile)
+	if err := profile.overlay(text); err != nil {
+		return nil, err
+	}
+	if !validName.MatchString(profile.Name) {
+		return nil, errors.New(`"name" must be one word`)
+	}
+	if profile.Extends != "" {
+		var err error
+		if profile, err = Builtin(profile.Extends); err != nil {
+			return nil, fmt.Errorf(`"extends": %w`, err)
+		}
+		if err := profile.overlay(text); err != nil {
+			return nil, err
+		}
+	}
+	if len(profile.Run) == 0 {
+		return nil, errors.New(`"run" must list the client's arguments`)
+	}
+	profile.Run = slices.Concat(profile.Run, profile.ExtraArgs)
+	profile.ExtraArgs = nil
+	return profile, profile.check()
+}
+
+func (p *Profile) overlay(text []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(p); errors.Is(err, io.EOF) {
+		return errors.New("the file is empty")
+	} else if err != nil {
+		return err
+	}
+	if next := new(yaml.Node); decoder.Decode(next) == nil && next.Content[0].Tag != "!!null" {
+		return fmt.Errorf("line %d: a file holds one profile", next.Line)
+	}
+	return nil
+}
