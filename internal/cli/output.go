@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bufio"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -14,55 +17,111 @@ import (
 
 const reportFile = "report.json"
 
-// output is where a command that gives a verdict puts it.
+// output is where a command that gives a wirex verdict puts it.
 type output struct {
-	json bool
-	dir  string
+	json            bool
+	dir             string
+	junit, markdown string
+}
+
+type outputFile struct {
+	path   string
+	format func(io.Writer, *verdict.Report) error
 }
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.json, "json", false, "put the JSON report, and nothing else, on stdout")
-	cmd.Flags().StringVar(&o.dir, "output-dir", "", "keep the report and its evidence in this `folder`")
+	cmd.Flags().StringVar(&o.dir, "output-dir", "", "keep the report, in every format, and its evidence in this `folder`")
+	cmd.Flags().StringVar(&o.junit, "junit", "", "write JUnit XML to this `file`")
+	cmd.Flags().StringVar(&o.markdown, "markdown", "", "write a Markdown summary to this `file`")
 	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
+}
+
+func (o *output) files() []outputFile {
+	var files []outputFile
+	if o.dir != "" {
+		files = []outputFile{
+			{filepath.Join(o.dir, reportFile), render.JSON},
+			{filepath.Join(o.dir, "junit.xml"), render.JUnit},
+			{filepath.Join(o.dir, "summary.md"), render.Markdown},
+		}
+	}
+	if o.junit != "" {
+		files = append(files, outputFile{o.junit, render.JUnit})
+	}
+	if o.markdown != "" {
+		files = append(files, outputFile{o.markdown, render.Markdown})
+	}
+	return files
 }
 
 // prepare comes before the work, so that a bad folder costs no run.
 func (o *output) prepare() error {
-	if o.dir == "" {
-		return nil
+	for _, file := range o.files() {
+		if err := os.MkdirAll(filepath.Dir(file.path), 0o755); err != nil {
+			return err
+		}
 	}
-	return os.MkdirAll(o.dir, 0o755)
+	return nil
+}
+
+// clear removes an earlier run's reports, which a kill would leave standing as
+// this run's.
+func (o *output) clear() error {
+	for _, file := range o.files() {
+		if isReplaceable(file.path) {
+			if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isReplaceable is false for a link, a pipe or a device such as /dev/stdout.
+func isReplaceable(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || info.Mode().IsRegular()
 }
 
 // publish concludes the report, shows and stores it, and gives the exit code.
+// One place that cannot be written does not cost the others.
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
+	var err error
+	for _, file := range o.files() {
+		err = errors.Join(err, writeFile(file.path, report, file.format))
+	}
 	summary := cmd.OutOrStdout()
 	if o.json {
 		summary = cmd.ErrOrStderr()
-		if err := render.JSON(cmd.OutOrStdout(), report); err != nil {
-			return err
-		}
+		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), report))
 	}
-	if err := render.Text(summary, report); err != nil {
+	if err = errors.Join(err, render.Text(summary, report)); err != nil {
 		return err
-	}
-	if o.dir != "" {
-		if err := writeFile(filepath.Join(o.dir, reportFile), report, render.JSON); err != nil {
-			return err
-		}
 	}
 	return exitCode(report.ExitCode())
 }
 
 // writeFile leaves either the whole file or the one that was there.
 func writeFile(path string, report *verdict.Report, format func(io.Writer, *verdict.Report) error) error {
+	write := func(file io.Writer) error {
+		buffered := bufio.NewWriter(file)
+		return errors.Join(format(buffered, report), buffered.Flush())
+	}
+	if !isReplaceable(path) {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup()
-	if err := format(file, report); err != nil {
+	defer func() { _ = file.Cleanup() }()
+	if err := write(file); err != nil {
 		return err
 	}
 	return file.CloseAtomicallyReplace()

@@ -1,10 +1,12 @@
 package cli
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,103 +15,267 @@ import (
 	"assay/internal/verdict"
 	"assay/internal/wirex"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
-	"assay/internal/wirex/suite"
 )
 
 func newWirex() *cobra.Command {
 	var flags wirexFlags
 	cmd := &cobra.Command{
 		Use:   "wirex",
-		Short: "Make an execution client full-sync consensus tests over devp2p",
+		Short: "Make execution clients full-sync consensus tests over devp2p",
 		Example: `  assay wirex
-  assay wirex --input fixtures.tar.gz --fork Osaka --output-dir results`,
+  assay wirex --input fixtures.tar.gz --fork Osaka --output-dir results
+  assay wirex --input tests@latest --client geth --client reth=target/release/reth`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runWirex(cmd, &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			run := wirexRun{wirexFlags: &flags, cmd: cmd, start: time.Now()}
+			defer run.close()
+			return run.execute()
+		},
 	}
 	flags.addTo(cmd)
 	return cmd
 }
 
-func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
-	start := time.Now()
-	selection, err := flags.selection()
-	if err != nil {
-		return err
-	}
-	if err := flags.output.prepare(); err != nil {
-		return err
-	}
-	index := readTests(cmd, flags.inputs, selection)
-	defer index.Close()
-	if cmd.Context().Err() != nil {
-		return errors.New("interrupted")
-	}
-	if flags.list {
-		return listTests(cmd, index)
-	}
+// wirexRun is one use of assay wirex.
+type wirexRun struct {
+	*wirexFlags
+	cmd   *cobra.Command
+	start time.Time
 
-	embedded, err := client.NewEmbedded(runtime.GOMAXPROCS(0) / flags.options.Workers)
+	known   *expect.List
+	rerun   *failures
+	sources []client.Source
+	index   *fixture.Index
+	jobs    []*wirex.Job
+	journal *wirex.Journal
+}
+
+// execute checks all that is cheap before it reads any test.
+func (r *wirexRun) execute() error {
+	for _, step := range []func() error{r.resume, r.readFiles, r.openClients, r.plan} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	if r.list {
+		entries := make([]*fixture.Entry, len(r.jobs))
+		for i, job := range r.jobs {
+			entries[i] = job.Entry
+		}
+		return listTests(r.cmd, slices.Compact(entries), r.index.Errors)
+	}
+	report := r.newReport()
+	if err := r.runJobs(report); err != nil {
+		return err
+	}
+	if r.known != nil {
+		if err := r.known.Apply(report); err != nil {
+			return err
+		}
+	}
+	if report.Partial && r.journal != nil {
+		defer r.cmd.PrintErrln(render.Plain("To finish this run: assay wirex --resume " + r.output.dir))
+	}
+	return r.output.publish(r.cmd, report)
+}
+
+func (r *wirexRun) close() {
+	for _, source := range r.sources {
+		source.Close()
+	}
+	if r.index != nil {
+		r.index.Close()
+	}
+	if r.journal != nil {
+		r.journal.Close()
+	}
+}
+
+func (r *wirexRun) resume() (err error) {
+	if r.resumeDir == "" {
+		return nil
+	}
+	if filepath.Clean(cmp.Or(r.output.dir, r.resumeDir)) != filepath.Clean(r.resumeDir) {
+		return errors.New("--resume writes to its own folder: leave --output-dir out")
+	}
+	r.output.dir = r.resumeDir
+	if r.journal, err = wirex.OpenJournal(r.resumeDir); err != nil {
+		return err
+	}
+	return restoreFlags(r.cmd.Flags(), &r.journal.Header)
+}
+
+func (r *wirexRun) readFiles() (err error) {
+	r.list = r.collectOnly() || r.list
+	if r.noTimeouts {
+		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
+	}
+	if r.expectFile != "" {
+		if r.known, err = expect.Load(r.expectFile); err != nil {
+			return err
+		}
+	}
+	if r.rerunReport != "" {
+		if r.rerun, err = loadFailures(r.rerunReport); err != nil {
+			return err
+		}
+		if len(r.inputs) == 0 {
+			r.inputs = r.rerun.inputs
+		}
+		if r.rerun.served && !r.cmd.Flags().Changed("wirex-bals") {
+			r.options.AccessLists = wirex.Both
+		}
+	}
+	if r.list {
+		return nil
+	}
+	return r.output.prepare()
+}
+
+func (r *wirexRun) openClients() error {
+	choices, err := r.choices()
 	if err != nil {
 		return err
 	}
-	defer embedded.Close()
-	clients := []client.Source{embedded}
-	jobs := wirex.Jobs(index.Entries, clients, flags.options.AccessLists)
-	recorder, err := wirex.NewRecorder(start, flags.inputs, index, clients, len(jobs), flags.output.dir)
+	if r.attach.engineURL != "" {
+		return r.openAttached()
+	}
+	if len(choices) == 0 {
+		if r.rerun != nil && !r.rerun.onlyEmbedded() {
+			return errors.New("--rerun-failed: the report is of other clients than the embedded one: name them with --client")
+		}
+		choices = []clientChoice{{name: client.EmbeddedName}}
+	}
+	if r.options.Workers == autoWorkers {
+		r.options.Workers = workersFor(choices)
+	}
+	flagsOf := map[string][]string{}
+	for _, choice := range choices {
+		source, err := choice.open(r.options.Workers, r.syncLoopMillis)
+		if err != nil {
+			return err
+		}
+		r.sources, flagsOf[choice.name] = append(r.sources, source), choice.flags
+	}
+	r.options.Reproduce = reproducer(r.cmd.Flags(), flagsOf)
+	return nil
+}
+
+// workersFor gives embedded clients more workers than there are cores, since a
+// test waits between its messages. Other clients fill those gaps by booting.
+func workersFor(choices []clientChoice) int {
+	const most = 32 // Each worker is a process of some hundred megabytes.
+	workers := runtime.GOMAXPROCS(0)
+	if len(choices) == 1 && choices[0].profile == nil {
+		workers += workers / 2
+	}
+	return min(workers, most)
+}
+
+func (r *wirexRun) openAttached() error {
+	source, err := client.NewAttached(r.attach.engineURL, r.attach.secretFile, r.attach.peer)
 	if err != nil {
 		return err
 	}
-	flags.options.Reproduce = reproducer(cmd.Flags())
-	progress := render.NewProgress(cmd.ErrOrStderr(), "syncing", "tests", int64(len(jobs)))
+	r.sources, r.options.Workers = []client.Source{source}, 1
+	r.options.Reproduce = reproducer(r.cmd.Flags(), map[string][]string{
+		source.Name(): attachFlags(r.attach.engineURL, r.attach.secretFile, r.attach.peer),
+	})
+	return nil
+}
+
+func attachFlags(engineURL, secretFile, peer string) []string {
+	return []string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer}
+}
+
+func (r *wirexRun) plan() error {
+	selection, err := r.selection()
+	if err != nil {
+		return err
+	}
+	if r.rerun != nil {
+		selection.OnlyIDs(r.rerun.ids())
+	}
+	if r.index, err = r.read(r.cmd, selection); err != nil {
+		return err
+	}
+	r.jobs = wirex.Jobs(r.index.Entries, r.sources, r.options.AccessLists)
+	if r.rerun != nil {
+		r.jobs = r.rerun.keep(r.jobs)
+	}
+	if r.shard != nil {
+		r.shard.Plan = wirex.Fingerprint(r.jobs)
+		r.jobs = wirex.Shard(r.jobs, r.shard.Index, r.shard.Count)
+	}
+	if r.attach.engineURL != "" && !r.list {
+		return wirex.CheckAttachable(r.jobs)
+	}
+	return nil
+}
+
+func (r *wirexRun) newReport() *verdict.Report {
+	report := verdict.NewReport("wirex", r.start)
+	report.Wirex = &verdict.WirexRun{
+		Inputs:     r.inputs,
+		Planned:    len(r.jobs),
+		OtherFiles: r.index.OtherFiles,
+		Duplicates: r.index.Duplicates,
+		Shard:      r.shard,
+	}
+	for _, source := range r.sources {
+		report.Wirex.Clients = append(report.Wirex.Clients, verdict.Client{Name: source.Name()})
+	}
+	for _, failure := range r.index.Errors {
+		report.AddProblem(failure.File, failure.Err.Error())
+	}
+	return report
+}
+
+func (r *wirexRun) runJobs(report *verdict.Report) error {
+	recorder := wirex.NewRecorder(report)
+	if err := r.openJournal(recorder); err != nil {
+		return err
+	}
+	if err := r.output.clear(); err != nil {
+		return err
+	}
+	jobs := recorder.Unfinished(r.jobs)
+	progress := render.NewProgress(r.cmd.ErrOrStderr(), "syncing", "tests", int64(len(jobs)))
 	failed := 0
-	err = wirex.Run(cmd.Context(), jobs, &flags.options, func(result *wirex.Result) {
-		recorder.Add(result)
-		if result.Class.Fails() {
+	err := wirex.Run(r.cmd.Context(), jobs, &r.options, func(result *wirex.Result) error {
+		if result.Check.Result == verdict.Fail {
 			failed++
 			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
 		}
 		progress.Add(1)
+		if err := recorder.Add(result); err != nil || r.journal == nil {
+			return err
+		}
+		return r.journal.Add(result)
 	})
 	progress.Close()
 	if err != nil {
-		return err
+		report.AddProblem("run", err.Error())
 	}
-	return flags.output.publish(cmd, recorder.Finish(time.Since(start)))
-}
-
-func readTests(cmd *cobra.Command, inputs []string, selection *fixture.Selection) *fixture.Index {
-	var index *fixture.Index
-	if len(inputs) == 0 {
-		index = &fixture.Index{Entries: selection.Apply(suite.Entries())}
-	} else {
-		progress := render.NewProgress(cmd.ErrOrStderr(), "reading", "tests", render.Unknown)
-		index = fixture.Scan(cmd.Context(), inputs, selection, progress.Add)
-		progress.Close()
-	}
-	if len(index.Entries) == 0 && len(index.Errors) == 0 {
-		index.Errors = []fixture.FileError{{File: "selection", Err: errors.New("no blockchain test matches")}}
-	}
-	return index
-}
-
-func listTests(cmd *cobra.Command, index *fixture.Index) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	problems := index.Errors
-	for _, entry := range index.Entries {
-		fmt.Fprintln(out, render.Plain(entry.ID))
-		if entry.Err != nil {
-			problems = append(problems, fixture.FileError{File: entry.File, Err: entry.Err})
-		}
-	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	for _, problem := range problems {
-		cmd.PrintErrln(render.Plain(fmt.Sprintf("ERROR %s: %v", problem.File, problem.Err)))
-	}
-	if len(problems) > 0 {
-		return exitCode(verdict.ExitNoVerdict)
-	}
+	recorder.Finish(time.Since(r.start))
 	return nil
+}
+
+func (r *wirexRun) openJournal(recorder *wirex.Recorder) error {
+	if r.output.dir == "" {
+		return nil
+	}
+	header, err := journalHeader(r.cmd.Flags(), r.jobs)
+	switch {
+	case err != nil:
+		return err
+	case r.journal == nil:
+		r.journal, err = wirex.CreateJournal(r.output.dir, header)
+		return err
+	case r.journal.Header.Fingerprint != header.Fingerprint:
+		return fmt.Errorf("--resume: these are not the tests and clients of that run, which was started in %s", r.journal.Header.Folder)
+	}
+	return r.journal.Replay(recorder.Restore)
 }

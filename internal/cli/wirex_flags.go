@@ -3,47 +3,58 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"assay/internal/verdict"
 	"assay/internal/wirex"
-	"assay/internal/wirex/fixture"
-	"assay/internal/wirex/network"
 	"assay/internal/wirex/peer"
 )
 
 // wirexFlags are the flags of assay wirex. Those that upstream's simulator has
 // keep their names and meanings.
 type wirexFlags struct {
-	inputs  []string
-	limit   string
-	forks   []string
-	formats []string
-	list    bool
+	testFlags
+	clientFlags
+	attach struct{ engineURL, secretFile, peer string }
 
-	syncLoopMillis uint
-	options        wirex.Options
-	output         output
+	list        bool
+	noTimeouts  bool
+	expectFile  string
+	rerunReport string
+	resumeDir   string
+	shard       *verdict.Shard
+
+	options wirex.Options
+	output  output
 }
+
+// autoWorkers stands for a number that suits the machine and the clients.
+const autoWorkers = 0
 
 func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	f.options = wirex.DefaultOptions()
-	f.options.Workers = autoWorkers()
+	f.options.Workers = autoWorkers
 	options, flags := &f.options, cmd.Flags()
-	flags.SortFlags = false
 
-	flags.StringArrayVar(&f.inputs, "input", nil, "a fixture file, folder or .tar.gz at this `path`; repeatable (default: the built-in suite)")
-	flags.StringVar(&f.limit, "sim.limit", "", "run tests whose id matches this `regexp`, or holds the text after \"id:\"")
-	flags.StringSliceVar(&f.forks, "fork", nil, "run only these `forks` and the transitions to them")
-	flags.StringSliceVar(&f.formats, "format", nil, "run only these fixture `formats`, and a test in each that holds it")
+	f.testFlags.addTo(cmd)
 	flags.BoolVar(&f.list, "list", false, "print the ids of the selected tests, and run none")
+	f.clientFlags.addTo(cmd, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
+	flags.StringVar(&f.attach.engineURL, "attach", "", "test the running client whose Engine API is at this `URL`")
+	flags.StringVar(&f.attach.secretFile, "jwt-secret", "", "the `file` with the attached client's JWT secret")
+	flags.StringVar(&f.attach.peer, "enode", "", "the attached client's enode, or the JSON-RPC `URL` at which to ask for it")
+	flags.BoolVar(&f.noTimeouts, "no-timeouts", false, "wait without limit, as for a client under a debugger")
 	flags.VarP(&parsedValue[int]{&options.Workers, parseWorkers, "count", "auto"}, "numprocesses", "n", "tests to run at once")
+
+	flags.StringVar(&f.expectFile, "expect", "", "do not fail on the known failures in this YAML `file`")
+	flags.StringVar(&f.rerunReport, "rerun-failed", "", "run only what failed in this `report`")
+	flags.IntVar(&options.Confirm, "confirm", 0, "repeat each failure `N` times on a fresh client")
+	flags.StringVar(&f.resumeDir, "resume", "", "finish the run that had this output `folder`")
+	flags.Var(&parsedValue[*verdict.Shard]{&f.shard, parseShard, "I/N", ""}, "shard", "run part I of N, from 1; auto/N takes I from a Kubernetes Indexed Job")
 	f.output.addFlags(cmd)
 	flags.BoolVar(&options.Timing, "timing-data", false, "print and store how long each phase of each test took")
 
@@ -55,25 +66,23 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	flags.Var(seconds(&options.VerdictGrace, true), "wirex-verdict-grace", "time for a verdict once every block is served; 0 for no limit")
 	flags.Var(seconds(&options.AnnounceInterval, false), "wirex-announce-interval", "time between announcements of a payload")
 	flags.Var(seconds(&options.PreMergeAnnounceInterval, false), "wirex-pre-merge-announce-interval", "time between announcements of a head by its hash")
-	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "longest time between looks at a syncing client")
-	flags.UintVar(&f.syncLoopMillis, "wirex-sync-loop-interval", 10, "`milliseconds` between runs of a client's sync timer, where it has one; 0 to leave it")
+	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "time between looks at a syncing client")
 
-	complete(cmd, "fork", network.ForkNames()...)
-	complete(cmd, "format", fixture.Formats...)
 	complete(cmd, "wirex-bals", wirex.Withhold, wirex.Serve, wirex.Both)
 	complete(cmd, "wirex-eth-version", "auto", "68", "69", "70", "71", "72")
-}
-
-// autoWorkers is more than the cores, since a test waits between its messages.
-func autoWorkers() int {
-	const most = 32 // Each worker is a process of some hundred megabytes.
-	return min(runtime.GOMAXPROCS(0)*3/2, most)
+	cobra.CheckErr(cmd.MarkFlagDirname("resume"))
+	cmd.MarkFlagsRequiredTogether("attach", "jwt-secret", "enode")
+	cmd.MarkFlagsMutuallyExclusive("attach", "client")
+	cmd.MarkFlagsMutuallyExclusive("attach", "client-profile")
+	cmd.MarkFlagsMutuallyExclusive("attach", "confirm")
+	cmd.MarkFlagsMutuallyExclusive("list", "json")
+	cmd.MarkFlagsMutuallyExclusive("list", "resume")
 }
 
 // parseWorkers takes what pytest-xdist takes, where 0 means no parallelism.
 func parseWorkers(text string) (int, error) {
 	if text == "auto" || text == "logical" {
-		return autoWorkers(), nil
+		return autoWorkers, nil
 	}
 	workers, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {
@@ -93,50 +102,19 @@ func parseEthVersion(text string) ([]uint, error) {
 	return []uint{uint(version)}, nil
 }
 
-func (f *wirexFlags) selection() (*fixture.Selection, error) {
-	selection := new(fixture.Selection)
-	limit := f.limit
-	if rest, found := strings.CutPrefix(limit, "collectonly"); found && (rest == "" || rest[0] == ':') {
-		f.list, limit = true, strings.TrimPrefix(rest, ":")
-	}
-	if limit != "" {
-		if err := selection.LimitTo(limit); err != nil {
-			return nil, fmt.Errorf("--sim.limit: %w", err)
+func parseShard(text string) (*verdict.Shard, error) {
+	indexText, countText, _ := strings.Cut(text, "/")
+	first := uint64(1)
+	if indexText == "auto" {
+		// An Indexed Job counts its pods from 0, and does not tell them how many there are.
+		if indexText, first = os.Getenv("JOB_COMPLETION_INDEX"), 0; indexText == "" {
+			return nil, errors.New("JOB_COMPLETION_INDEX is not set, as it is in a Kubernetes Indexed Job")
 		}
 	}
-	for _, name := range f.forks {
-		if err := selection.AddFork(name); err != nil {
-			return nil, fmt.Errorf("--fork: %w", err)
-		}
+	index, indexErr := strconv.ParseUint(indexText, 10, 16)
+	count, countErr := strconv.ParseUint(countText, 10, 16)
+	if indexErr != nil || countErr != nil || index < first || index-first >= count {
+		return nil, errors.New("want I/N with I from 1 to N, or auto/N")
 	}
-	for _, name := range f.formats {
-		format, err := fixture.ParseFormat(name)
-		if err != nil {
-			return nil, fmt.Errorf("--format: %w", err)
-		}
-		selection.Formats = append(selection.Formats, format)
-	}
-	return selection, nil
-}
-
-// reproducer gives the command that reruns a job with the same protocol settings.
-func reproducer(flags *pflag.FlagSet) func(*wirex.Job) string {
-	var settings []string
-	flags.Visit(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Name, "wirex-") && flag.Name != "wirex-bals" {
-			settings = append(settings, "--"+flag.Name+"="+flag.Value.String())
-		}
-	})
-	return func(job *wirex.Job) string {
-		words := []string{"assay", "wirex"}
-		if job.Entry.Input != "" {
-			words = append(words, "--input", job.Entry.Input)
-		}
-		if job.AccessLists == wirex.Serve {
-			words = append(words, "--wirex-bals=serve")
-		}
-		words = append(words, settings...)
-		// The id always needs quoting, and reads best inside one pair of quotes.
-		return shellquote.Join(words...) + " --sim.limit '" + strings.ReplaceAll("id:"+job.Entry.ID, "'", `'\''`) + "'"
-	}
+	return &verdict.Shard{Index: int(index - first + 1), Count: int(count)}, nil
 }

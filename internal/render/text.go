@@ -4,15 +4,14 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
 
 	"assay/internal/verdict"
 )
 
 const (
-	// The report has everything. The summary must fit a few screens.
+	// The report has everything. A summary must fit a few screens.
 	maxFunctions    = 10
-	maxErrors       = 20
+	maxRows         = 40
 	maxDetailLength = 400
 )
 
@@ -32,8 +31,9 @@ func Text(out io.Writer, report *verdict.Report) error {
 	w := textWriter{bufio.NewWriter(out)}
 	w.timings(tests)
 	failed := withResult(tests, verdict.Fail)
+	// The command that reruns a test gives a lone failure.
 	if len(failed) == 1 {
-		w.evidence(failed[0])
+		w.section("", failed[0].evidence(), len(failed[0].evidence()))
 	}
 	for _, class := range byClass(report, failed) {
 		w.failures(class)
@@ -41,12 +41,35 @@ func Text(out io.Writer, report *verdict.Report) error {
 	for _, class := range byClass(report, withResult(tests, verdict.Skip)) {
 		w.line("SKIP %s: %s, such as", class.name, count(len(class.tests), "test"))
 		w.line("  %s", class.tests[0].Test)
-		w.line("    %s", shorten(class.tests[0].Detail, maxDetailLength))
+		w.line("    %s", class.tests[0].explanation())
 		w.line("")
 	}
-	w.errors(report.Errors)
-	w.totals(report)
+	w.matrix(disagreements(tests))
+	w.section("STALE known failure: ", staleExpectations(report), maxRows)
+	w.section("ERROR ", problems(report), maxRows)
+	w.totals(report, tests)
 	return w.Flush()
+}
+
+func (w textWriter) section(prefix string, lines []string, most int) {
+	shown, more := firstOf(lines, most)
+	for _, line := range shown {
+		w.line("%s%s", prefix, line)
+	}
+	if more > 0 {
+		w.line("and %d more", more)
+	}
+	if len(lines) > 0 {
+		w.line("")
+	}
+}
+
+func problems(report *verdict.Report) []string {
+	lines := make([]string, len(report.Errors))
+	for i, problem := range report.Errors {
+		lines[i] = problem.Source + ": " + shorten(problem.Detail, maxDetailLength)
+	}
+	return lines
 }
 
 func (w textWriter) timings(tests []test) {
@@ -57,67 +80,52 @@ func (w textWriter) timings(tests []test) {
 	}
 }
 
-// evidence is for a lone failure, as the command that reruns one gives.
-func (w textWriter) evidence(t test) {
-	w.line("Transcript of %s", t.ID)
-	for _, event := range t.Transcript {
-		w.line("  %9.3f ms  %-6s  %s", event.Millis, event.Channel, event.Text)
-	}
-	if len(t.ClientLog) > 0 {
-		w.line("Client log")
-	}
-	for _, line := range t.ClientLog {
-		w.line("  %s", strings.ReplaceAll(line, "\t", "    "))
-	}
-	w.line("")
-}
-
 func (w textWriter) failures(class group) {
 	w.line("FAIL %s: %s", class.name, count(len(class.tests), "test"))
-	functions := groupBy(class.tests, test.function)
-	for _, function := range functions[:min(len(functions), maxFunctions)] {
+	functions, more := firstOf(groupBy(class.tests, test.function), maxFunctions)
+	for _, function := range functions {
 		w.line("  %5d  %s", len(function.tests), function.name)
-		w.line("         %s", shorten(function.tests[0].Detail, maxDetailLength))
+		w.line("         %s", function.tests[0].explanation())
 	}
-	if len(functions) > maxFunctions {
-		w.line("         and %s more", count(len(functions)-maxFunctions, "function"))
+	if more > 0 {
+		w.line("         and %s", count(more, "more function"))
 	}
 	w.line("  Rerun one: %s", functions[0].tests[0].Reproduce)
 	w.line("")
 }
 
-func (w textWriter) errors(problems []verdict.Problem) {
-	for _, problem := range problems[:min(len(problems), maxErrors)] {
-		w.line("ERROR %s: %s", problem.Source, shorten(problem.Detail, maxDetailLength))
+func (w textWriter) matrix(found []disagreement) {
+	if len(found) == 0 {
+		return
 	}
-	if len(problems) > maxErrors {
-		w.line("and %s more", count(len(problems)-maxErrors, "error"))
+	passWidth, failWidth := len("PASS"), len("FAIL")
+	for _, row := range found {
+		pass, failed := row.sides()
+		passWidth, failWidth = max(passWidth, len(pass)), max(failWidth, len(failed))
 	}
-	if len(problems) > 0 {
-		w.line("")
+	rows := []string{fmt.Sprintf("%-*s  %-*s  TEST", passWidth, "PASS", failWidth, "FAIL")}
+	for _, row := range found {
+		pass, failed := row.sides()
+		rows = append(rows, fmt.Sprintf("%-*s  %-*s  %s", passWidth, pass, failWidth, failed, row.test))
 	}
+	w.line("Clients disagree on %s:", count(len(found), "test"))
+	w.section("  ", rows, 1+maxRows)
 }
 
-func (w textWriter) totals(report *verdict.Report) {
-	run, counts := report.Wirex, report.Counts()
+func (w textWriter) totals(report *verdict.Report, tests []test) {
+	run := report.Wirex
 	for _, client := range run.Clients {
+		name := client.Name
 		if client.Version != "" {
-			w.line("Client %s: %s", client.Name, client.Version)
+			name += " (" + client.Version + ")"
 		}
+		if len(run.Clients) > 1 {
+			name += ": " + tally(countsOf(tests, client.Name))
+		}
+		w.line("Client %s", name)
 	}
 	if run.OtherFiles+run.Duplicates > 0 {
 		w.line("Passed over: %s, %s", count(run.OtherFiles, "other JSON file"), count(run.Duplicates, "duplicate test"))
 	}
-	if report.Partial {
-		w.line("Interrupted: %d of %s finished", counts.Total(), count(run.Planned, "test"))
-	}
-	w.line("%s: %s in %.1f s (%.0f tests/s)", report.Result, tally(counts), run.Seconds, float64(counts.Total())/max(run.Seconds, 0.001))
-}
-
-func tally(counts verdict.Counts) string {
-	text := fmt.Sprintf("%d passed, %d failed, %d skipped", counts.Passed, counts.Failed, counts.Skipped)
-	if counts.Warned > 0 {
-		text += fmt.Sprintf(", %d failed as expected", counts.Warned)
-	}
-	return text
+	w.line("%s", headline(report))
 }

@@ -1,6 +1,6 @@
 package verdict
 
-import "encoding/json"
+import "github.com/go-json-experiment/json"
 
 // WirexRun is what a wirex report says about the run as a whole.
 type WirexRun struct {
@@ -12,7 +12,49 @@ type WirexRun struct {
 	// OtherFiles counts JSON files that hold no blockchain test.
 	OtherFiles int `json:"other_files"`
 	// Duplicates counts tests that ran once although the input held them again.
-	Duplicates int `json:"duplicates"`
+	Duplicates   int           `json:"duplicates"`
+	Shard        *Shard        `json:"shard,omitempty"`
+	Expectations []Expectation `json:"expectations,omitempty"`
+}
+
+// Shard says which part of a run a report covers.
+type Shard struct {
+	// Index counts from 1.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Plan is equal for shards of the same tests and clients.
+	Plan string `json:"plan"`
+}
+
+// Expectation is one entry of a list of known failures, and how it fared.
+type Expectation struct {
+	Line    int    `json:"line"`
+	Client  string `json:"client,omitempty"`
+	ID      string `json:"id,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
+	Class   string `json:"class,omitempty"`
+	Reason  string `json:"reason"`
+	// Matched counts the checks that the entry names, whatever their result.
+	Matched    int      `json:"matched"`
+	NowPassing []string `json:"now_passing,omitempty"`
+}
+
+// Finding is what repeating a failure showed.
+type Finding string
+
+const (
+	Stable      Finding = "stable"
+	Flaky       Finding = "flaky"
+	EarlierTest Finding = "earlier-test"
+)
+
+// Confirmation is how a failure fared on fresh clients.
+type Confirmation struct {
+	Finding  Finding `json:"finding"`
+	Repeats  int     `json:"repeats"`
+	Failures int     `json:"failures"`
+	// After are the tests that bring the failure about, in order.
+	After []string `json:"after,omitempty"`
 }
 
 // Client is a client under test.
@@ -37,6 +79,10 @@ type TestData struct {
 	Millis     float64  `json:"ms"`
 	Notes      []string `json:"notes,omitempty"`
 	Timing     *Timing  `json:"timing,omitempty"`
+
+	// Expected is the reason that a list of known failures gives.
+	Expected     string        `json:"expected,omitempty"`
+	Confirmation *Confirmation `json:"confirmation,omitempty"`
 
 	// The evidence of a failure.
 	File       string   `json:"file,omitempty"`

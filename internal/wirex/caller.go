@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ethereum/go-ethereum/rpc"
+
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
@@ -105,6 +107,12 @@ func (c *caller) readBlock(ctx context.Context, name string, read func(context.C
 		c.transcript.engine("%s: #%d %s", name, block.Number, block.Hash.TerminalString())
 	}
 	return block
+}
+
+func (c *caller) canonical(ctx context.Context, number rpc.BlockNumber) *engine.Block {
+	return c.readBlock(ctx, "getBlockByNumber "+number.String(), func(ctx context.Context) (*engine.Block, error) {
+		return c.session.engine.BlockByNumber(ctx, number)
+	})
 }
 
 func sendProbe(ctx context.Context, s *session, probe *chain.Probe, options *Options, t *transcript) *judge.Evidence {

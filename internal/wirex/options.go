@@ -37,6 +37,8 @@ type Options struct {
 	PreMergeAnnounceInterval time.Duration
 	PollInterval             time.Duration
 
+	// Confirm is how often to repeat a failure on a fresh client.
+	Confirm int
 	// Timing adds each test's phases to its result.
 	Timing bool
 	// Reproduce gives the command that runs one job again.

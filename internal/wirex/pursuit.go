@@ -178,7 +178,9 @@ func (p *pursuit) lookForHead(ctx context.Context) {
 
 // announce names the head and, once the client has it, checks that it follows.
 func (p *pursuit) announce(ctx context.Context) {
-	if p.done {
+	// Naming a head below the client's own starts a sync that never ends.
+	if p.done || p.goal.Target == chain.HandedOver {
+		p.announcedAt = time.Now()
 		return
 	}
 	answer := p.ask(ctx, judge.ForkchoiceUpdated, p.goal.ForkchoiceVersion, p.head, func(ctx context.Context) (engine.PayloadStatus, error) {
@@ -233,12 +235,6 @@ func (p *pursuit) confirm(ctx context.Context) {
 	}
 	p.seen.Canonical = p.canonical(ctx, number)
 	p.done = p.done || (p.seen.Canonical != nil && p.seen.Canonical.Hash == p.goal.Head().Hash)
-}
-
-func (p *pursuit) canonical(ctx context.Context, number rpc.BlockNumber) *engine.Block {
-	return p.readBlock(ctx, "getBlockByNumber "+number.String(), func(ctx context.Context) (*engine.Block, error) {
-		return p.session.engine.BlockByNumber(ctx, number)
-	})
 }
 
 // checkClock comes after a read, so a stall of our own cannot cost a verdict.

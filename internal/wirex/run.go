@@ -1,31 +1,51 @@
 package wirex
 
 import (
+	"cmp"
 	"context"
 	"crypto/ecdsa"
+	"encoding/json"
+	"errors"
+	"slices"
 	"sync"
 
 	"github.com/ethereum/go-ethereum/crypto"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex/client"
 )
+
+// Result is the outcome of a job, as the journal stores it.
+type Result struct {
+	Check verdict.Check `json:"check"`
+	// Transcript is set for every test. The check has it only for a failure.
+	Transcript []verdict.Event `json:"transcript"`
+	// ClientVersion is the name that the client gave the peer, if it met one.
+	ClientVersion string `json:"client_version,omitempty"`
+}
 
 // run is what a run's workers share.
 type run struct {
 	options *Options
 	// key is the peer's identity.
 	key *ecdsa.PrivateKey
+	// slots has room for as many tests as may run at once.
+	slots  chan struct{}
+	starts startHistory
 
 	reportMu sync.Mutex
-	report   func(*Result)
+	report   func(*Result) error
 }
 
-// Run does the jobs, and hands each result to report, one at a time. If the
-// context ends, the jobs that were under way give no result.
-func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result)) error {
+// Run does the jobs, and hands each result to report, one at a time. An error
+// from report ends the run. If that happens or the context ends, the jobs that
+// were under way give no result.
+func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
 	key, err := crypto.GenerateKey()
 	if err != nil {
 		return err
 	}
-	shared := &run{options: options, key: key, report: report}
+	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), report: report}
 	batches := schedule(jobs, options)
 	queue := make(chan batch, len(batches))
 	for _, next := range batches {
@@ -33,21 +53,51 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	}
 	close(queue)
 
+	// A worker takes a slot only once its client is up. With two workers for each
+	// slot, the next client boots while the present one works.
+	count := options.Workers
+	if slices.ContainsFunc(jobs, func(job *Job) bool { return job.Client.Kind() == client.Slow }) {
+		count *= 2
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	failures := make([]error, min(count, len(batches)))
 	var workers sync.WaitGroup
-	for range min(options.Workers, len(batches)) {
+	for i := range failures {
 		workers.Go(func() {
 			w := worker{run: shared}
 			for next := range queue {
-				w.runBatch(ctx, next)
+				if failures[i] = w.runBatch(running, next); failures[i] != nil {
+					stop()
+					return
+				}
 			}
 		})
 	}
 	workers.Wait()
-	return nil
+	return cmp.Or(failures...)
 }
 
-func (r *run) deliver(result *Result) {
+func (r *run) deliver(ctx context.Context, job *Job, finished *outcome) error {
+	result := &Result{
+		Check:         verdict.Check{ID: job.ID(), Tier: verdict.TierMust, Result: verdict.Pass, Detail: finished.Detail},
+		Transcript:    finished.transcript,
+		ClientVersion: finished.clientVersion,
+	}
+	switch {
+	case finished.Class.Fails():
+		result.Check.Result = verdict.Fail
+	case finished.Class.Skips():
+		result.Check.Result = verdict.Skip
+	}
+	var err, witnessErr error
+	if result.Check.Data, err = json.Marshal(&finished.data); err != nil {
+		return err
+	}
+	if witness, ok := job.Client.(client.Witness); ok {
+		witnessErr = witness.Finished(ctx, &result.Check)
+	}
 	r.reportMu.Lock()
 	defer r.reportMu.Unlock()
-	r.report(result)
+	return errors.Join(r.report(result), witnessErr)
 }

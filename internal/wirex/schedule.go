@@ -34,19 +34,26 @@ func (j *Job) ID() string {
 func Jobs(entries []*fixture.Entry, clients []client.Source, lists AccessLists) []*Job {
 	var jobs []*Job
 	for _, entry := range entries {
-		modes := []AccessLists{lists}
-		if rules := entry.Group.Rules; rules == nil || !rules.After.Includes(network.Amsterdam) {
-			modes = []AccessLists{""}
-		} else if lists == Both {
-			modes = []AccessLists{Withhold, Serve}
-		}
 		for _, source := range clients {
-			for _, mode := range modes {
+			for _, mode := range lists.modesFor(entry, source) {
 				jobs = append(jobs, &Job{Entry: entry, Client: source, AccessLists: mode})
 			}
 		}
 	}
 	return jobs
+}
+
+func (lists AccessLists) modesFor(entry *fixture.Entry, source client.Source) []AccessLists {
+	switch rules := entry.Group.Rules; {
+	case rules == nil || !rules.After.Includes(network.Amsterdam):
+		return []AccessLists{""}
+	case lists != Both:
+		return []AccessLists{lists}
+	case source.Profile().Quirks.IgnoresAccessLists:
+		return []AccessLists{Withhold}
+	default:
+		return []AccessLists{Withhold, Serve}
+	}
 }
 
 // batch is jobs that share a client, in the order to run them.
@@ -68,11 +75,22 @@ func schedule(jobs []*Job, options *Options) []batch {
 		if !options.Unsorted {
 			slices.SortStableFunc(group, syncOrder)
 		}
-		pieces := (len(group) + limit - 1) / limit
-		batches = slices.AppendSeq(batches, slices.Chunk(group, (len(group)+pieces-1)/pieces))
+		parts := (len(group) + limit - 1) / limit
+		if group[0].Client.Kind() == client.Irreplaceable {
+			parts = 1
+		}
+		batches = append(batches, group.split(parts)...)
 	}
-	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.cost(), a.cost()) })
+	sortByCost(batches)
 	return batches
+}
+
+func (b batch) split(parts int) []batch {
+	return slices.Collect(slices.Chunk(b, (len(b)+parts-1)/parts))
+}
+
+func sortByCost(batches []batch) {
+	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.cost(), a.cost()) })
 }
 
 // groups keeps the order in which the jobs came.
@@ -109,9 +127,13 @@ func syncOrder(a, b *Job) int {
 
 // cost estimates a batch's time, in units of one small test on a warm client.
 func (b batch) cost() int {
-	cost := 0
+	const instantBoot, slowBoot, blocksPerUnit = 2, 50, 8
+	cost := instantBoot
+	if b[0].Client.Kind() == client.Slow {
+		cost = slowBoot
+	}
 	for _, job := range b {
-		cost += 1 + job.Entry.Blocks/8
+		cost += 1 + job.Entry.Blocks/blocksPerUnit
 	}
 	return cost
 }

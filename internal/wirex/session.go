@@ -23,8 +23,9 @@ import (
 const (
 	// startTimeout is Hive's own limit for a client to come up.
 	startTimeout = 3 * time.Minute
-	// dialWindow is how long a new client may take to open its devp2p port.
-	dialWindow = 10 * time.Second
+	// stepTimeout is for a new client to open its devp2p port, for a handshake,
+	// and for taking one message.
+	stepTimeout = 10 * time.Second
 	// deathLag is how long a broken connection may precede the process's exit.
 	deathLag = time.Second
 	// logLag is how long a log line may trail the answer that it explains.
@@ -46,6 +47,8 @@ type session struct {
 	// suspect marks a client that stopped answering.
 	suspect bool
 
+	// jobs are those that the client has finished.
+	jobs []*Job
 	// tip is the longest chain that the client may have made its own.
 	tip         []*chain.Block
 	sawBadBlock bool
@@ -54,6 +57,10 @@ type session struct {
 }
 
 func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Genesis) (*session, error) {
+	startTimeout, stepTimeout := startTimeout, stepTimeout
+	if shared.options.SyncTimeout == 0 {
+		startTimeout, stepTimeout = time.Until(after(0)), time.Until(after(0))
+	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	instance, err := job.Client.Start(ctx, genesis)
@@ -75,6 +82,7 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 			Remote:           instance.Enode,
 			Rules:            genesis.Rules.ChainConfig(),
 			Versions:         shared.options.EthVersions,
+			StepTimeout:      stepTimeout,
 			ServeAccessLists: job.AccessLists == Serve,
 		}),
 	}, nil
@@ -86,6 +94,8 @@ func (s *session) close() {
 	s.Stop(!s.suspect)
 }
 
+const belowHead = "the target is below the client's head"
+
 // unfitFor says why the client cannot give a fair verdict on a goal, or is empty.
 func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 	shared := 0
@@ -94,9 +104,11 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 	}
 	switch {
 	case s.exitedWithin(context.Background(), 0):
-		return "the last one has exited"
+		return "it has exited"
 	case len(goal.Blocks) < len(s.tip) && (goal.Expect == chain.Reject || !options.Unsorted):
-		return "the target is below the client's head"
+		return belowHead
+	case goal.PreMerge && s.quirks.FreshBeforeMerge && len(s.jobs) > 0:
+		return "it follows only the first pre-merge head that it is told"
 	case s.sawBadBlock && goal.Expect == chain.Adopt && !options.Unsorted:
 		return "a bad block may hold up a valid chain"
 	case len(s.tip)-shared > maxReorg:
@@ -104,7 +116,7 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 	case s.holdsUnfetched(goal):
 		return "the client would not fetch a block that it got through the Engine API"
 	case s.peer.HeldBytes() > maxHeldBytes:
-		return "the last one holds enough blocks"
+		return "it holds enough blocks"
 	}
 	return ""
 }
@@ -140,7 +152,7 @@ func (s *session) remember(goal *chain.Goal) {
 
 // connect dials until the client listens: its Engine API may open first.
 func (s *session) connect(ctx context.Context) error {
-	deadline := time.Now().Add(dialWindow)
+	deadline := time.Now().Add(stepTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := s.peer.Connect(ctx)
 		if !errors.Is(err, syscall.ECONNREFUSED) || time.Now().After(deadline) || s.exitedWithin(ctx, pause) || ctx.Err() != nil {

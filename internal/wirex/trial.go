@@ -22,7 +22,10 @@ type trial struct {
 	genesis    *fixture.Genesis
 	transcript *transcript
 
-	timing        verdict.Timing
+	timing verdict.Timing
+	// queued is how long the test, with its client up, waited for a slot.
+	queued        time.Duration
+	earlier       []*Job
 	targets       []string
 	notes         []string
 	clientLog     []string
@@ -33,7 +36,7 @@ type trial struct {
 func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if rules := t.job.Entry.Group.Rules; rules != nil {
 		if reason := t.job.Client.Profile().Unsupported(rules); reason != "" {
-			return judge.UnsupportedFork.Because("%s", reason)
+			return judge.Unsupported.Because("%s", reason)
 		}
 	}
 	genesis, plan, failure := t.prepare(t.job.Entry)
@@ -46,6 +49,11 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	paths := slices.DeleteFunc(slices.Clone(plan.Paths), func(path chain.Path) bool {
 		return !path.Sync.PreMerge && path.Length < t.options.MinBlocks
 	})
+	for _, path := range paths {
+		if reason := t.cannotSync(path.Sync); reason != "" {
+			return judge.Unsupported.Because("%s", reason)
+		}
+	}
 	for i := range paths {
 		// A rejected branch can starve the next, so each has a client to itself.
 		if len(paths) > 1 {
@@ -61,9 +69,21 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 		}
 	}
 	if len(paths) > 1 {
-		t.dropSession()
+		t.replaceSession("the test had several chains")
 	}
 	return t.conclude(plan, paths)
+}
+
+// cannotSync says why the client's profile rules a goal out, or is empty.
+func (t *trial) cannotSync(goal *chain.Goal) string {
+	quirks := &t.job.Client.Profile().Quirks
+	switch {
+	case goal.Call == nil && quirks.NoSyncByHash != "":
+		return "the head can only be named by its hash: " + quirks.NoSyncByHash
+	case goal.Head().Number() == 1 && goal.Call == nil && quirks.NoSingleBlockSync != "":
+		return "the chain has one block: " + quirks.NoSingleBlockSync
+	}
+	return ""
 }
 
 // conclude gives the verdict of a test in which nothing failed. Blocks that
@@ -99,9 +119,16 @@ func (t *trial) runPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	if path.Note != "" {
 		t.notes = append(t.notes, path.Note)
 	}
+	if t.irreplaceable() {
+		return t.runAttachedPath(ctx, path)
+	}
 	if t.session != nil {
 		t.replaceSession(t.session.unfitFor(path.Sync, t.options))
 	}
+	return t.syncPath(ctx, path)
+}
+
+func (t *trial) syncPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	outcome, seen := t.sync(ctx, path.Sync)
 	switch {
 	case outcome.Class == "" && path.Ancestor != nil:
@@ -120,7 +147,12 @@ func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first j
 	if named != nil && !childRefused {
 		return first
 	}
-	t.transcript.decision("the refusal may be of our own child block: naming %s by hash on a fresh client", goal.Head())
+	if reason := t.cannotSync(goal); reason != "" && childRefused {
+		return judge.Unsupported.Because("the client refused the empty child block that assay built (%s), and %s", first.Detail, reason)
+	} else if reason != "" {
+		return first
+	}
+	t.transcript.decision("the refusal may be of our own child block: naming %s by hash", goal.Head())
 	firstLog := t.clientLog
 	second, _ := t.sync(ctx, goal)
 	if second.Class != "" && !childRefused {
@@ -194,10 +226,19 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 			return failure, nil
 		}
 	}
+	start := time.Now()
+	t.takeSlot()
+	t.queued += time.Since(start)
+	if witness, ok := t.job.Client.(client.Witness); ok {
+		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
+			t.dropSession()
+			return judge.Setup.Because("%v", err), nil
+		}
+	}
 	t.session.markLog()
 	outcome, seen := step(t.session)
-	if outcome.Class != "" {
-		t.clientLog = t.session.log()
+	if outcome.Class != "" && !t.irreplaceable() {
+		t.clientLog, t.earlier = t.session.log(), t.session.jobs
 		t.session.suspect = seen.Ending != judge.Answered
 		t.dropSession()
 	}
@@ -206,10 +247,12 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 
 func (t *trial) startSession(ctx context.Context) judge.Verdict {
 	start := time.Now()
-	started, err := newSession(ctx, t.run, t.job, t.genesis)
+	err := t.starts.start(t.job, func() (err error) {
+		t.session, err = newSession(ctx, t.run, t.job, t.genesis)
+		return err
+	})
 	t.timing.Boot += millis(time.Since(start))
 	if err == nil {
-		t.session = started
 		return judge.Verdict{}
 	}
 	if failure, ok := errors.AsType[*client.StartError](err); ok {
@@ -223,8 +266,8 @@ func (t *trial) startSession(ctx context.Context) judge.Verdict {
 
 // replaceSession drops the batch's client, if there is a reason to.
 func (t *trial) replaceSession(reason string) {
-	if t.session != nil && reason != "" {
-		t.transcript.decision("fresh client: %s", reason)
+	if t.session != nil && reason != "" && !t.irreplaceable() {
+		t.transcript.decision("dropping the client: %s", reason)
 		t.dropSession()
 	}
 }

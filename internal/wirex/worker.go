@@ -2,7 +2,6 @@ package wirex
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"assay/internal/launch"
@@ -19,18 +18,51 @@ type worker struct {
 	builder chain.Builder
 	// session is the batch's client, or nil if the next test needs a new one.
 	session *session
+	hasSlot bool
 }
 
-func (w *worker) runBatch(ctx context.Context, jobs batch) {
+// outcome is all that a job showed.
+type outcome struct {
+	judge.Verdict
+	data          verdict.TestData
+	transcript    []verdict.Event
+	clientVersion string
+	// earlier are the jobs that a failing client had run before.
+	earlier []*Job
+}
+
+func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 	defer w.dropSession()
+	defer w.releaseSlot()
 	for _, job := range jobs {
 		if ctx.Err() != nil {
-			return
+			break
 		}
-		result := w.runJob(ctx, job)
-		if ctx.Err() == nil {
-			w.deliver(result)
+		finished := w.runJob(ctx, job)
+		if finished.Class.Fails() && w.options.Confirm > 0 {
+			finished.data.Confirmation = w.confirm(ctx, job, finished.earlier)
 		}
+		if ctx.Err() != nil {
+			break
+		}
+		if err := w.deliver(ctx, job, finished); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) takeSlot() {
+	if !w.hasSlot {
+		w.slots <- struct{}{}
+		w.hasSlot = true
+	}
+}
+
+func (w *worker) releaseSlot() {
+	if w.hasSlot {
+		<-w.slots
+		w.hasSlot = false
 	}
 }
 
@@ -41,32 +73,35 @@ func (w *worker) dropSession() {
 	}
 }
 
-func (w *worker) runJob(ctx context.Context, job *Job) *Result {
+func (w *worker) runJob(ctx context.Context, job *Job) *outcome {
 	t := &trial{worker: w, job: job, transcript: newTranscript()}
-	outcome := t.verdict(ctx)
-	result := &Result{Job: job, Verdict: outcome, Transcript: t.transcript.snapshot(), ClientVersion: t.clientVersion}
-	result.Data = verdict.TestData{
+	finished := &outcome{Verdict: t.verdict(ctx)}
+	finished.transcript, finished.clientVersion, finished.earlier = t.transcript.snapshot(), t.clientVersion, t.earlier
+	if w.session != nil {
+		w.session.jobs = append(w.session.jobs, job)
+	}
+	finished.data = verdict.TestData{
 		Test:        job.Entry.ID,
 		Client:      job.Client.Name(),
-		Class:       string(outcome.Class),
+		Class:       string(finished.Class),
 		Network:     job.Entry.Network,
 		Format:      string(job.Entry.Format),
 		AccessLists: string(job.AccessLists),
 		Targets:     t.targets,
 		EthVersion:  t.ethVersion,
-		Millis:      millis(time.Since(t.transcript.start)),
+		Millis:      millis(time.Since(t.transcript.start) - t.queued),
 		Notes:       t.notes,
 	}
 	if w.options.Timing {
-		result.Data.Timing = &t.timing
+		finished.data.Timing = &t.timing
 	}
-	if outcome.Class.Fails() || outcome.Class.CouldNotRun() {
-		result.Data.File = job.Entry.File
-		result.Data.Reproduce = w.options.Reproduce(job)
-		result.Data.Transcript = result.Transcript
-		result.Data.ClientLog = launch.Excerpt(t.clientLog)
+	if finished.Class.Fails() || finished.Class.CouldNotRun() {
+		finished.data.File = job.Entry.File
+		finished.data.Reproduce = w.options.Reproduce(job)
+		finished.data.Transcript = finished.transcript
+		finished.data.ClientLog = launch.Excerpt(t.clientLog)
 	}
-	return result
+	return finished
 }
 
 // prepare loads and plans a test. go-ethereum's packages panic on some values
@@ -82,7 +117,7 @@ func (w *worker) prepare(entry *fixture.Entry) (genesis *fixture.Genesis, plan *
 		plan, err = w.builder.Plan(test)
 	}
 	if err != nil {
-		return nil, nil, judge.Verdict{Class: judge.BadFixture, Detail: fmt.Sprint(err)}
+		return nil, nil, judge.BadFixture.Because("%v", err)
 	}
 	return test.Genesis, plan, judge.Verdict{}
 }

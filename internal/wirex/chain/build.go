@@ -115,6 +115,34 @@ func (b *Builder) ancestorGoal(blocks []*Block) *Goal {
 	return b.goal(append(slices.Clone(blocks[:len(blocks)-1]), &head), Hold, OwnHead)
 }
 
+// HandOver turns a rejection into one goal for each block up to the invalid one.
+// Call it before planning a test with another genesis.
+func (b *Builder) HandOver(goal *Goal) ([]*Goal, error) {
+	var steps []*Goal
+	for number := uint64(1); number <= goal.Invalid.Number(); number++ {
+		block := goal.Blocks[number]
+		step := &Goal{Blocks: goal.Blocks[:number+1], Expect: Hold, Target: HandedOver, Call: block.call}
+		if block == goal.Invalid {
+			step.Expect, step.Invalid = Reject, block
+		}
+		if step.Call == nil {
+			args, err := block.Arguments(nil)
+			if err == nil {
+				// A payload cannot say all that RLP can.
+				_, err = FromPayload(args)
+			}
+			if err == nil {
+				step.Call, err = args.Encode(b.genesis.Rules.ForkOf(block.Header).NewPayloadVersion())
+			}
+			if err != nil {
+				return nil, fmt.Errorf("block %s has no payload: %w", block, err)
+			}
+		}
+		steps = append(steps, step)
+	}
+	return steps, nil
+}
+
 func (b *Builder) announcement(block *Block, requests [][]byte) (*engine.NewPayload, error) {
 	args, err := block.Arguments(requests)
 	if err != nil {

@@ -63,6 +63,8 @@ const (
 	BuiltChild   Target = "built"
 	OwnHead      Target = "own-head"
 	ByHash       Target = "by-hash"
+	// HandedOver blocks go through the Engine API one by one, and not over devp2p.
+	HandedOver Target = "handed-over"
 )
 
 // Goal is a chain to serve, a head to announce, and what must come of it.

@@ -21,11 +21,17 @@ const (
 	Crashed          Class = "crashed"
 )
 
+// Failures lists the classes above.
+var Failures = []Class{
+	Accepted, TransientValid, Rejected, WrongBlame, AncestorRejected, WrongHead, NotOnWire,
+	WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
+}
+
 // Reasons to skip a test.
 const (
-	Uncarriable     Class = "uncarriable"
-	TooShort        Class = "too-short"
-	UnsupportedFork Class = "unsupported-fork"
+	Uncarriable Class = "uncarriable"
+	TooShort    Class = "too-short"
+	Unsupported Class = "unsupported"
 )
 
 // Reasons why a test could not run. They are no fault of the client's, but
@@ -37,7 +43,7 @@ const (
 
 // Skips reports whether the class leaves the client unjudged.
 func (c Class) Skips() bool {
-	return c == Uncarriable || c == TooShort || c == UnsupportedFork || c.CouldNotRun()
+	return c == Uncarriable || c == TooShort || c == Unsupported || c.CouldNotRun()
 }
 
 // CouldNotRun reports whether the test should have run, and did not.

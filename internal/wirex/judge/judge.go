@@ -27,9 +27,9 @@ func (c Class) Because(format string, args ...any) Verdict {
 // Goal judges a sync.
 func Goal(goal *chain.Goal, seen *Evidence) Verdict {
 	if goal.Expect == chain.Reject {
-		return cmp.Or(acceptance(goal, seen), breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
+		return cmp.Or(acceptance(goal, seen), Breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
 	}
-	return cmp.Or(refusal(goal, seen), breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
+	return cmp.Or(refusal(goal, seen), Breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
 }
 
 // Probe judges the one answer to a payload that is wrong only as a call.
@@ -37,7 +37,7 @@ func Probe(probe *chain.Probe, seen *Evidence) Verdict {
 	answer := seen.last()
 	switch {
 	case seen.Ending != Answered || answer == nil:
-		return cmp.Or(breakdown(seen), silence(seen))
+		return cmp.Or(Breakdown(seen), silence(seen))
 	case probe.ErrorCode != 0:
 		if answer.Error == nil || answer.Error.Code != probe.ErrorCode {
 			return WrongError.Because("newPayload must get error %d, and got %s", probe.ErrorCode, answer)
@@ -52,8 +52,8 @@ func Probe(probe *chain.Probe, seen *Evidence) Verdict {
 	return Verdict{}
 }
 
-// breakdown is a client that could not be observed to the end.
-func breakdown(seen *Evidence) Verdict {
+// Breakdown judges a client that could not be observed to the end.
+func Breakdown(seen *Evidence) Verdict {
 	switch seen.Ending {
 	case Died:
 		return Crashed.Because("the client died: %s", seen.Cause)

@@ -22,12 +22,6 @@ import (
 	"assay/internal/wirex/chain"
 )
 
-// ErrOtherGenesis means that the client is not on the test's network.
-var ErrOtherGenesis = errors.New("the client has another genesis")
-
-// ErrNoCommonVersion means that dialling again will not help.
-var ErrNoCommonVersion = errors.New("no eth version in common")
-
 // conn is one RLPx session.
 type conn struct {
 	socket      *net.TCPConn
@@ -37,14 +31,15 @@ type conn struct {
 	version     uint
 
 	// The cipher and MAC are stateful, so writes must not interleave.
-	writeMu sync.Mutex
+	writeMu      sync.Mutex
+	writeTimeout time.Duration
 	// hangup is set before done is closed.
 	hangup error
 	done   chan struct{}
 }
 
 func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	ctx, cancel := context.WithTimeout(ctx, config.StepTimeout)
 	defer cancel()
 	address, ok := config.Remote.TCPEndpoint()
 	if !ok {
@@ -55,7 +50,7 @@ func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, er
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), done: make(chan struct{})}
+	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, done: make(chan struct{})}
 	stop := context.AfterFunc(ctx, c.close)
 	err = c.handshake(config, blocks)
 	if !stop() {
@@ -96,7 +91,7 @@ func (c *conn) exchangeHello(config *Config) error {
 		}
 	}
 	if c.version == 0 {
-		return fmt.Errorf("%w: we offer %v, the client %v", ErrNoCommonVersion, ours.Caps, theirs.Caps)
+		return fmt.Errorf("no eth version in common: we offer %v, the client %v", ours.Caps, theirs.Caps)
 	}
 	c.remoteName, c.baseVersion = theirs.Name, min(theirs.Version, ours.Version)
 	c.frames.SetSnappy(c.baseVersion >= snappyVersion)
@@ -128,7 +123,7 @@ func (c *conn) exchangeStatus(config *Config, blocks []*chain.Block) error {
 		theirGenesis = theirs.Genesis
 	}
 	if theirGenesis != genesis.Hash {
-		return fmt.Errorf("%w: %s, not %s", ErrOtherGenesis, theirGenesis, genesis.Hash)
+		return fmt.Errorf("the client's genesis is %s, not %s", theirGenesis, genesis.Hash)
 	}
 	return nil
 }
@@ -188,7 +183,7 @@ func disconnectReason(data []byte) error {
 func (c *conn) write(code uint64, data []byte) error {
 	c.writeMu.Lock()
 	defer c.writeMu.Unlock()
-	err := c.frames.SetWriteDeadline(time.Now().Add(stepTimeout))
+	err := c.frames.SetWriteDeadline(time.Now().Add(c.writeTimeout))
 	if err == nil {
 		_, err = c.frames.Write(code, data)
 	}

@@ -26,6 +26,8 @@ type Config struct {
 	// Versions are the eth versions to offer.
 	Versions         []uint
 	ServeAccessLists bool
+	// StepTimeout bounds a dial with its handshake, and the writing of a message.
+	StepTimeout time.Duration
 }
 
 // Recorder takes the lines of a test's transcript, from any goroutine.
@@ -190,6 +192,3 @@ func (p *Peer) signal() {
 	default:
 	}
 }
-
-// stepTimeout bounds a dial, a handshake, and the writing of one message.
-const stepTimeout = 10 * time.Second

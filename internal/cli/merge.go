@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"assay/internal/verdict"
+)
+
+func newMerge() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use:     "merge REPORT|FOLDER...",
+		Short:   "Join the reports of a sharded wirex run into one verdict",
+		Example: "  assay merge shard-*/ --output-dir results",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			parts := make([]verdict.Part, len(paths))
+			for i, path := range paths {
+				report, err := loadReport(path)
+				if err != nil {
+					return err
+				}
+				parts[i] = verdict.Part{Source: path, Report: report}
+			}
+			merged, err := verdict.Merge(parts)
+			if err != nil {
+				return err
+			}
+			if err := out.prepare(); err != nil {
+				return err
+			}
+			return out.publish(cmd, merged)
+		},
+	}
+	out.addFlags(cmd)
+	return cmd
+}
+
+// loadReport reads a report, or the one in an output folder.
+func loadReport(path string) (*verdict.Report, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, reportFile)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	report := new(verdict.Report)
+	if err := json.UnmarshalRead(file, report); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return report, nil
+}

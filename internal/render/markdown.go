@@ -1,0 +1,96 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"assay/internal/verdict"
+)
+
+// markdownWriter puts outside text only into code spans, where no markup, link
+// or mention takes effect.
+type markdownWriter struct{ *bufio.Writer }
+
+// Markdown writes the summary of a wirex report, for a CI page.
+func Markdown(out io.Writer, report *verdict.Report) error {
+	tests, err := testsOf(report)
+	if err != nil {
+		return err
+	}
+	w := markdownWriter{bufio.NewWriter(out)}
+	fmt.Fprintf(w, "## assay wirex %s\n", headline(report))
+
+	var clients, failures, skips, matrix [][]string
+	for _, client := range report.Wirex.Clients {
+		clients = append(clients, []string{client.Name, client.Version, tally(countsOf(tests, client.Name))})
+	}
+	var reruns []string
+	for _, class := range byClass(report, withResult(tests, verdict.Fail)) {
+		reruns = append(reruns, class.tests[0].Reproduce)
+		for _, function := range groupBy(class.tests, test.function) {
+			failures = append(failures, []string{class.name, fmt.Sprint(len(function.tests)), function.name, function.tests[0].explanation()})
+		}
+	}
+	for _, class := range byClass(report, withResult(tests, verdict.Skip)) {
+		skips = append(skips, []string{class.name, fmt.Sprint(len(class.tests)), class.tests[0].explanation()})
+	}
+	for _, row := range disagreements(tests) {
+		pass, failed := row.sides()
+		matrix = append(matrix, []string{row.test, pass, failed})
+	}
+	w.table("Clients", clients, "Client", "Version", "Result")
+	w.list("Errors", problems(report))
+	w.table("Failures", failures, "Class", "Tests", "Function", "Example")
+	w.list("Rerun one of each class", reruns)
+	w.table("Disagreements", matrix, "Test", "Pass", "Fail")
+	w.list("Stale known failures", staleExpectations(report))
+	w.table("Skipped", skips, "Class", "Tests", "Example")
+	return w.Flush()
+}
+
+func (w markdownWriter) table(title string, rows [][]string, columns ...string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n### %s\n\n| %s |\n|%s\n", title, strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	rows, more := firstOf(rows, maxRows)
+	for _, row := range rows {
+		for _, cell := range row {
+			// A table is cut into cells before code spans are seen.
+			fmt.Fprintf(w, "| %s ", strings.ReplaceAll(code(cell), "|", `\|`))
+		}
+		fmt.Fprintln(w, "|")
+	}
+	w.more(more)
+}
+
+func (w markdownWriter) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n### %s\n\n", title)
+	items, more := firstOf(items, maxRows)
+	for _, item := range items {
+		fmt.Fprintf(w, "- %s\n", code(item))
+	}
+	w.more(more)
+}
+
+func (w markdownWriter) more(n int) {
+	if n > 0 {
+		fmt.Fprintf(w, "\nThe JSON report has %d more.\n", n)
+	}
+}
+
+func code(text string) string {
+	if text = Plain(text); text == "" {
+		return ""
+	}
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + " " + text + " " + fence
+}

@@ -1,0 +1,81 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"assay/internal/verdict"
+)
+
+// staleExpectations says which known failures no longer hold.
+func staleExpectations(report *verdict.Report) []string {
+	var notices []string
+	for _, known := range report.Wirex.Expectations {
+		switch passing := known.NowPassing; {
+		case len(passing) == 1:
+			notices = append(notices, fmt.Sprintf("line %d now passes: %s", known.Line, passing[0]))
+		case len(passing) > 1:
+			notices = append(notices, fmt.Sprintf("line %d now passes in %d tests, such as %s", known.Line, len(passing), passing[0]))
+		case known.Matched == 0 && report.Wirex.Shard == nil && !report.Partial:
+			// In a part of a run, an entry's tests may well be in the rest.
+			notices = append(notices, fmt.Sprintf("line %d matches no test: %s", known.Line, cmp.Or(known.ID, known.Pattern)))
+		}
+	}
+	return notices
+}
+
+// explanation is a test's detail, with what repeating it showed.
+func (t test) explanation() string {
+	detail, found := shorten(t.Detail, maxDetailLength), t.Confirmation
+	switch {
+	case found == nil:
+		return detail
+	case found.Finding == verdict.EarlierTest && len(found.After) > 0:
+		return fmt.Sprintf("%s [caused by an earlier test: it passes alone, and fails after %s]", detail, found.After[len(found.After)-1])
+	default:
+		return fmt.Sprintf("%s [%s: failed %d of %d times on a fresh client]", detail, found.Finding, found.Failures, found.Repeats)
+	}
+}
+
+// evidence is the transcript and the client's log.
+func (t test) evidence() []string {
+	lines := []string{"Transcript"}
+	for _, event := range t.Transcript {
+		lines = append(lines, fmt.Sprintf("  %9.3f ms  %-6s  %s", event.Millis, event.Channel, event.Text))
+	}
+	if len(t.ClientLog) > 0 {
+		lines = append(lines, "Client log")
+	}
+	for _, line := range t.ClientLog {
+		lines = append(lines, "  "+strings.ReplaceAll(line, "\t", "    "))
+	}
+	return lines
+}
+
+// headline is the one line that says how a run went.
+func headline(report *verdict.Report) string {
+	run, counts := report.Wirex, report.Counts()
+	line := fmt.Sprintf("%s: %s in %.1f s", report.Result, tally(counts), run.Seconds)
+	if run.Shard != nil {
+		line += fmt.Sprintf(", shard %d/%d", run.Shard.Index, run.Shard.Count)
+	}
+	if report.Partial {
+		line += fmt.Sprintf(", partial: %d of %d finished", counts.Total(), run.Planned)
+	}
+	return line
+}
+
+func tally(counts verdict.Counts) string {
+	text := fmt.Sprintf("%d passed, %d failed, %d skipped", counts.Passed, counts.Failed, counts.Skipped)
+	if counts.Warned > 0 {
+		text += fmt.Sprintf(", %d failed as expected", counts.Warned)
+	}
+	return text
+}
+
+// firstOf gives the first items, and how many are left out.
+func firstOf[T any](items []T, most int) (first []T, more int) {
+	first = items[:min(len(items), most)]
+	return first, len(items) - len(first)
+}

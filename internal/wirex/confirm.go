@@ -1,0 +1,40 @@
+package wirex
+
+import (
+	"context"
+
+	"assay/internal/verdict"
+)
+
+// confirm repeats a failed job, to tell why it failed. Earlier are the jobs that
+// its client had run before it.
+func (w *worker) confirm(ctx context.Context, job *Job, earlier []*Job) *verdict.Confirmation {
+	failsAfter := func(before []*Job) bool {
+		defer w.dropSession()
+		for _, other := range before {
+			w.runJob(ctx, other)
+		}
+		return w.runJob(ctx, job).Class.Fails()
+	}
+	w.dropSession()
+	confirmation := &verdict.Confirmation{Finding: verdict.Flaky, Repeats: w.options.Confirm}
+	for range confirmation.Repeats {
+		if failsAfter(nil) {
+			confirmation.Failures++
+		}
+	}
+	switch {
+	case confirmation.Failures == confirmation.Repeats:
+		confirmation.Finding = verdict.Stable
+	case confirmation.Failures == 0 && len(earlier) > 0 && failsAfter(earlier):
+		// The last test is the usual culprit, and makes the shortest reproduction.
+		if last := earlier[len(earlier)-1:]; len(earlier) > 1 && failsAfter(last) {
+			earlier = last
+		}
+		confirmation.Finding = verdict.EarlierTest
+		for _, other := range earlier {
+			confirmation.After = append(confirmation.After, other.Entry.ID)
+		}
+	}
+	return confirmation
+}

@@ -1,0 +1,143 @@
+// Package expect reads a list of known failures, and marks them in a report.
+package expect
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex/judge"
+)
+
+// List is the known failures of one file.
+type List struct {
+	entries []*entry
+	// A list can name thousands of tests by id, and has few patterns.
+	byID     map[string][]*entry
+	patterns []*entry
+}
+
+type entry struct {
+	verdict.Expectation
+	pattern *regexp.Regexp
+}
+
+// Load reads a YAML list of known failures.
+func Load(path string) (*List, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	list, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return list, nil
+}
+
+func parse(text []byte) (*List, error) {
+	list := &List{byID: map[string][]*entry{}}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var nodes []yaml.Node
+		if err := decoder.Decode(&nodes); errors.Is(err, io.EOF) {
+			return list, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("want a YAML list of known failures: %w", err)
+		}
+		for i := range nodes {
+			known, err := parseEntry(&nodes[i])
+			if err != nil {
+				return nil, fmt.Errorf("line %d: %w", nodes[i].Line, err)
+			}
+			list.entries = append(list.entries, known)
+			if known.pattern != nil {
+				list.patterns = append(list.patterns, known)
+			} else {
+				list.byID[known.ID] = append(list.byID[known.ID], known)
+			}
+		}
+	}
+}
+
+func parseEntry(node *yaml.Node) (*entry, error) {
+	known := &entry{Expectation: verdict.Expectation{Line: node.Line}}
+	fields := map[string]*string{"client": &known.Client, "id": &known.ID, "pattern": &known.Pattern, "class": &known.Class, "reason": &known.Reason}
+	var written map[string]string
+	if err := node.Decode(&written); err != nil {
+		return nil, err
+	}
+	for key, value := range written {
+		field := fields[strings.ToLower(key)]
+		if field == nil {
+			return nil, fmt.Errorf("unknown key %q: use client, id, pattern, class and reason", key)
+		}
+		*field = strings.TrimSpace(value)
+	}
+	known.Class = strings.ToLower(known.Class)
+	switch {
+	case (known.ID == "") == (known.Pattern == ""):
+		return nil, errors.New(`give either "id" or "pattern"`)
+	case known.Reason == "":
+		return nil, errors.New(`a known failure needs a "reason"`)
+	case known.Class != "" && !slices.Contains(judge.Failures, judge.Class(known.Class)):
+		return nil, fmt.Errorf("unknown class %q: use one of %v", known.Class, judge.Failures)
+	case known.Pattern == "":
+		return known, nil
+	}
+	var err error
+	known.pattern, err = regexp.Compile(known.Pattern)
+	return known, err
+}
+
+// Apply turns the known failures of a report into warnings, and records how
+// each entry of the list fared.
+func (l *List) Apply(report *verdict.Report) error {
+	for i := range report.Checks {
+		if err := l.mark(&report.Checks[i]); err != nil {
+			return err
+		}
+	}
+	for _, known := range l.entries {
+		// One file serves every client, so entries for others are not stale.
+		inRun := func(client verdict.Client) bool { return known.isFor(client.Name) }
+		if slices.ContainsFunc(report.Wirex.Clients, inRun) {
+			report.Wirex.Expectations = append(report.Wirex.Expectations, known.Expectation)
+		}
+	}
+	return nil
+}
+
+func (l *List) mark(check *verdict.Check) error {
+	data, err := check.TestData()
+	if err != nil {
+		return err
+	}
+	result := check.Result
+	for _, known := range slices.Concat(l.byID[data.Test], l.byID[check.ID], l.patterns) {
+		if !known.isFor(data.Client) || (known.pattern != nil && !known.pattern.MatchString(data.Test)) {
+			continue
+		}
+		known.Matched++
+		switch {
+		case result == verdict.Pass:
+			known.NowPassing = append(known.NowPassing, check.ID)
+		case result == verdict.Fail && data.Expected == "" && (known.Class == "" || known.Class == data.Class):
+			check.Result, data.Expected = verdict.Warn, known.Reason
+			check.Data, err = json.Marshal(&data)
+		}
+	}
+	return err
+}
+
+func (e *entry) isFor(client string) bool {
+	return e.Client == "" || strings.EqualFold(e.Client, client)
+}
