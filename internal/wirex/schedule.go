@@ -30,6 +30,11 @@ func (j *Job) ID() string {
 	}
 }
 
+func (j *Job) needsOwnClient() bool {
+	quirks, rules := &j.Client.Profile().Quirks, j.Entry.Group.Rules
+	return quirks.FreshPerTest || (quirks.FreshBeforeMerge && rules != nil && !rules.Before.Includes(network.Paris))
+}
+
 // Jobs lists what a run of the tests on the clients has to do.
 func Jobs(entries []*fixture.Entry, clients []client.Source, lists AccessLists) []*Job {
 	var jobs []*Job
@@ -78,6 +83,8 @@ func schedule(jobs []*Job, options *Options) []batch {
 		parts := (len(group) + limit - 1) / limit
 		if group[0].Client.Kind() == client.Irreplaceable {
 			parts = 1
+		} else if group[0].needsOwnClient() {
+			parts = len(group)
 		}
 		batches = append(batches, group.split(parts)...)
 	}
@@ -90,25 +97,34 @@ func (b batch) split(parts int) []batch {
 }
 
 func sortByCost(batches []batch) {
-	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.cost(), a.cost()) })
+	costs := make(map[*Job]int, len(batches))
+	for _, b := range batches {
+		costs[b[0]] = b.cost()
+	}
+	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(costs[b[0]], costs[a[0]]) })
 }
 
-// groups keeps the order in which the jobs came.
+// groups gathers the jobs that can share a client.
 func groups(jobs []*Job) []batch {
 	type key struct {
 		group  fixture.Group
 		client client.Source
 		lists  AccessLists
 	}
+	return gather(jobs, func(job *Job) key { return key{job.Entry.Group, job.Client, job.AccessLists} })
+}
+
+// gather keeps the order in which the jobs came.
+func gather[K comparable](jobs []*Job, keyOf func(*Job) K) []batch {
 	var all []batch
-	position := map[key]int{}
+	position := map[K]int{}
 	for _, job := range jobs {
-		group := key{job.Entry.Group, job.Client, job.AccessLists}
-		if _, known := position[group]; !known {
-			position[group] = len(all)
+		key := keyOf(job)
+		if _, known := position[key]; !known {
+			position[key] = len(all)
 			all = append(all, nil)
 		}
-		all[position[group]] = append(all[position[group]], job)
+		all[position[key]] = append(all[position[key]], job)
 	}
 	return all
 }
@@ -127,12 +143,17 @@ func syncOrder(a, b *Job) int {
 
 // cost estimates a batch's time, in units of one small test on a warm client.
 func (b batch) cost() int {
-	const instantBoot, slowBoot, blocksPerUnit = 2, 50, 8
-	cost := instantBoot
-	if b[0].Client.Kind() == client.Slow {
-		cost = slowBoot
-	}
+	const blocksPerUnit = 8
+	bootCost := map[client.Kind]int{client.Instant: 2, client.Slow: 50}
+	cost := 0
+	var booted []client.Source
 	for _, job := range b {
+		if !slices.Contains(booted, job.Client) {
+			booted = append(booted, job.Client)
+			cost += bootCost[job.Client.Kind()]
+		} else if job.needsOwnClient() {
+			cost += bootCost[job.Client.Kind()]
+		}
 		cost += 1 + job.Entry.Blocks/blocksPerUnit
 	}
 	return cost

@@ -107,8 +107,6 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 		return "it has exited"
 	case len(goal.Blocks) < len(s.tip) && (goal.Expect == chain.Reject || !options.Unsorted):
 		return belowHead
-	case goal.PreMerge && s.quirks.FreshBeforeMerge && len(s.jobs) > 0:
-		return "it follows only the first pre-merge head that it is told"
 	case s.sawBadBlock && goal.Expect == chain.Adopt && !options.Unsorted:
 		return "a bad block may hold up a valid chain"
 	case len(s.tip)-shared > maxReorg:

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+
+	"assay/internal/wirex/fixture"
 )
 
 // piecesPerShard bounds a group to a part of one shard's share, so that the
@@ -17,8 +19,13 @@ const piecesPerShard = 4
 func Shard(jobs []*Job, index, count int) []*Job {
 	// Two copies of a release may differ in the order of their files.
 	jobs = slices.Clone(jobs)
-	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.identity(), b.identity()) })
-	all, total := groups(jobs), 0
+	identities := make(map[*Job]string, len(jobs))
+	for _, job := range jobs {
+		identities[job] = job.identity()
+	}
+	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(identities[a], identities[b]) })
+	// A test stays with all its clients, so that each shard can compare them.
+	all, total := gather(jobs, func(job *Job) fixture.Group { return job.Entry.Group }), 0
 	for _, group := range all {
 		total += group.cost()
 	}

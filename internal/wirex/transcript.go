@@ -39,6 +39,13 @@ func (t *transcript) decision(format string, args ...any) {
 	t.add("assay", fmt.Sprintf(format, args...))
 }
 
+// discount takes time that the test spent in a queue off its clock.
+func (t *transcript) discount(waited time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.start = t.start.Add(waited)
+}
+
 func (t *transcript) add(channel, text string) {
 	text = text[:min(len(text), maxEventLength)]
 	t.mu.Lock()

@@ -22,9 +22,7 @@ type trial struct {
 	genesis    *fixture.Genesis
 	transcript *transcript
 
-	timing verdict.Timing
-	// queued is how long the test, with its client up, waited for a slot.
-	queued        time.Duration
+	timing        verdict.Timing
 	earlier       []*Job
 	targets       []string
 	notes         []string
@@ -228,7 +226,7 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 	}
 	start := time.Now()
 	t.takeSlot()
-	t.queued += time.Since(start)
+	t.transcript.discount(time.Since(start))
 	if witness, ok := t.job.Client.(client.Witness); ok {
 		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
 			t.dropSession()

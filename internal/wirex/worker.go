@@ -89,7 +89,7 @@ func (w *worker) runJob(ctx context.Context, job *Job) *outcome {
 		AccessLists: string(job.AccessLists),
 		Targets:     t.targets,
 		EthVersion:  t.ethVersion,
-		Millis:      millis(time.Since(t.transcript.start) - t.queued),
+		Millis:      millis(time.Since(t.transcript.start)),
 		Notes:       t.notes,
 	}
 	if w.options.Timing {

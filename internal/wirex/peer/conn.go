@@ -154,6 +154,8 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 	for {
 		code, data, _, err = c.frames.Read()
 		switch {
+		case code == disconnectMsg && err != nil:
+			return 0, nil, fmt.Errorf("the client sent a Disconnect that is not compressed as agreed: %w", err)
 		case err != nil:
 			return 0, nil, err
 		case code == disconnectMsg:

@@ -49,6 +49,8 @@ type Quirks struct {
 	NoSyncByHash string `yaml:"no_sync_by_hash"`
 	// NoSingleBlockSync is why the client starts no sync for a head at block 1.
 	NoSingleBlockSync string `yaml:"no_single_block_sync"`
+	// FreshPerTest is for a client that cannot leave one chain for another.
+	FreshPerTest bool `yaml:"fresh_per_test"`
 	// FreshBeforeMerge is for a client that follows only the first pre-merge head.
 	FreshBeforeMerge bool `yaml:"fresh_before_merge"`
 	// IgnoresAccessLists is for a client that would not ask for any.
