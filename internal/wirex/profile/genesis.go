@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -18,20 +19,37 @@ import (
 
 // GenesisFormat says how a client wants its genesis file.
 type GenesisFormat struct {
-	// Style is "geth" (the default), or "nested" for the header and accounts
-	// below a key of their own.
+	// Style is "geth" (the default), "nested" for the header and accounts below
+	// a key of their own, or "parity" for a chainspec.
 	Style string `yaml:"style"`
 	// Rename changes keys of go-ethereum's chain config. An empty name drops one.
 	Rename map[string]string `yaml:"rename"`
-	// Config adds keys to it, each value as JSON text.
+	// Config adds keys to it, or to a chainspec's params, each value as JSON text.
 	Config map[string]string `yaml:"config"`
 	// PreMergeConfig adds keys on networks that never merge.
 	PreMergeConfig map[string]string `yaml:"pre_merge_config"`
+	// Transitions lists what each fork turns on in a chainspec, such as eip1559.
+	Transitions map[Fork][]string `yaml:"transitions"`
 }
 
+const (
+	gethStyle   = "geth"
+	nestedStyle = "nested"
+	parityStyle = "parity"
+)
+
 func (f *GenesisFormat) check() error {
-	if f.Style != "" && f.Style != "geth" && f.Style != "nested" {
-		return fmt.Errorf("unknown genesis style %q", f.Style)
+	switch f.Style {
+	case "", gethStyle, nestedStyle:
+		if len(f.Transitions) > 0 {
+			return errors.New(`"transitions" needs the genesis style parity`)
+		}
+	case parityStyle:
+		if len(f.Transitions) == 0 || len(f.Rename) > 0 {
+			return errors.New(`the genesis style parity needs "transitions", and takes no "rename"`)
+		}
+	default:
+		return fmt.Errorf("unknown genesis style %q: use %s, %s or %s", f.Style, gethStyle, nestedStyle, parityStyle)
 	}
 	for _, added := range []map[string]string{f.Config, f.PreMergeConfig} {
 		for key, value := range added {
@@ -111,11 +129,14 @@ type chainConfig map[string]jsontext.Value
 
 // Write streams the genesis file.
 func (f *GenesisFormat) Write(w io.Writer, genesis *fixture.Genesis) error {
+	if f.Style == parityStyle {
+		return json.MarshalWrite(w, f.chainspec(genesis), json.Deterministic(true))
+	}
 	config, err := f.config(genesis.Rules)
 	if err != nil {
 		return err
 	}
-	if f.Style == "nested" {
+	if f.Style == nestedStyle {
 		return json.MarshalWrite(w, struct {
 			Config  chainConfig   `json:"config"`
 			Genesis *GenesisBlock `json:"genesis"`
@@ -142,12 +163,18 @@ func (f *GenesisFormat) config(rules *network.Rules) (chainConfig, error) {
 		}
 		delete(config, old)
 	}
-	added := maps.Collect(maps.All(f.Config))
-	if !rules.After.Includes(network.Paris) {
-		maps.Copy(added, f.PreMergeConfig)
-	}
-	for key, value := range added {
-		config[key] = jsontext.Value(value)
-	}
+	maps.Copy(config, f.addedKeys(rules))
 	return config, nil
+}
+
+func (f *GenesisFormat) addedKeys(rules *network.Rules) chainConfig {
+	texts := maps.Collect(maps.All(f.Config))
+	if !rules.After.Includes(network.Paris) {
+		maps.Copy(texts, f.PreMergeConfig)
+	}
+	added := chainConfig{}
+	for key, text := range texts {
+		added[key] = jsontext.Value(text)
+	}
+	return added
 }

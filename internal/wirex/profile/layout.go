@@ -14,6 +14,13 @@ import (
 	"assay/internal/wirex/fixture"
 )
 
+// The names that assay itself uses in an instance's folder.
+const (
+	dataName    = "data"
+	genesisName = "genesis.json"
+	secretName  = "jwt.hex"
+)
+
 // Vars are what a profile's templates can use.
 type Vars struct {
 	// Dir is the instance's folder and working directory. It holds the
@@ -59,9 +66,9 @@ type Layout struct {
 func (p *Profile) LayOut(setup Setup, genesis *fixture.Genesis) (*Layout, error) {
 	vars := &Vars{
 		Dir:            setup.Dir,
-		DataDir:        filepath.Join(setup.Dir, "data"),
-		Genesis:        filepath.Join(setup.Dir, "genesis.json"),
-		JWTSecret:      filepath.Join(setup.Dir, "jwt.hex"),
+		DataDir:        filepath.Join(setup.Dir, dataName),
+		Genesis:        filepath.Join(setup.Dir, genesisName),
+		JWTSecret:      filepath.Join(setup.Dir, secretName),
 		ChainID:        genesis.Rules.ChainID,
 		SyncLoopMillis: setup.SyncLoopMillis,
 		newPort:        setup.NewPort,
@@ -73,7 +80,7 @@ func (p *Profile) LayOut(setup Setup, genesis *fixture.Genesis) (*Layout, error)
 	if err := os.MkdirAll(vars.DataDir, 0o700); err != nil {
 		return nil, err
 	}
-	layout.files[filepath.Base(vars.JWTSecret)] = hex.EncodeToString(setup.Secret[:])
+	layout.files[secretName] = hex.EncodeToString(setup.Secret[:])
 	for name, text := range layout.files {
 		if err := os.WriteFile(filepath.Join(setup.Dir, name), []byte(text), 0o600); err != nil {
 			return nil, err
@@ -139,6 +146,9 @@ func (p *Profile) check() error {
 	for name := range p.Files {
 		if !validName.MatchString(name) {
 			return fmt.Errorf("file %q must be a plain name", name)
+		}
+		if slices.Contains([]string{".", "..", dataName, genesisName, secretName}, name) {
+			return fmt.Errorf("the file name %q is taken", name)
 		}
 	}
 	if pattern := p.Quirks.RefusalLog; pattern != nil && pattern.NumSubexp() == 0 {

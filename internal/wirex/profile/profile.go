@@ -3,6 +3,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -37,8 +38,10 @@ type Profile struct {
 	ExtraArgs []string `yaml:"extra_args"`
 
 	// Lacks are the forks that the client cannot run, with all that build on them.
-	Lacks  []Fork `yaml:"lacks"`
-	Quirks Quirks `yaml:"quirks"`
+	Lacks []Fork `yaml:"lacks"`
+	// LacksNetworks says why it cannot run a network whose forks it has.
+	LacksNetworks map[Network]string `yaml:"lacks_networks"`
+	Quirks        Quirks             `yaml:"quirks"`
 }
 
 // Quirks are the ways in which a client must be driven differently.
@@ -71,12 +74,28 @@ func (f *Fork) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// Network is a network by any of its names, whenever its transition comes.
+type Network struct{ before, after network.Fork }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (n *Network) UnmarshalYAML(node *yaml.Node) error {
+	rules, err := network.Parse(node.Value)
+	if err != nil {
+		return fmt.Errorf("line %d: %w", node.Line, err)
+	}
+	*n = Network{rules.Before, rules.After}
+	return nil
+}
+
 // Unsupported says why the client cannot run a network, or is empty.
 func (p *Profile) Unsupported(rules *network.Rules) string {
 	for _, fork := range p.Lacks {
 		if rules.After.Includes(network.Fork(fork)) {
 			return fmt.Sprintf("%s lacks %s", p.Name, network.Fork(fork))
 		}
+	}
+	if reason := p.LacksNetworks[Network{rules.Before, rules.After}]; reason != "" {
+		return fmt.Sprintf("%s cannot run this network: %s", p.Name, reason)
 	}
 	if p.Quirks.NoPreMerge != "" && !rules.Before.Includes(network.Paris) {
 		return fmt.Sprintf("%s runs no fork before Paris: %s", p.Name, p.Quirks.NoPreMerge)
@@ -133,6 +152,7 @@ func parse(text []byte) (*Profile, error) {
 		if profile, err = Builtin(profile.Extends); err != nil {
 			return nil, fmt.Errorf(`"extends": %w`, err)
 		}
+		profile.HiveName = cmp.Or(profile.HiveName, profile.Name)
 		if err := profile.overlay(text); err != nil {
 			return nil, err
 		}
@@ -153,8 +173,15 @@ func (p *Profile) overlay(text []byte) error {
 	} else if err != nil {
 		return err
 	}
-	if next := new(yaml.Node); decoder.Decode(next) == nil && next.Content[0].Tag != "!!null" {
-		return fmt.Errorf("line %d: a file holds one profile", next.Line)
+	for {
+		var next yaml.Node
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if next.Content[0].Tag != "!!null" {
+			return fmt.Errorf("line %d: a file holds one profile", next.Line)
+		}
 	}
-	return nil
 }

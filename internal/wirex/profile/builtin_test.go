@@ -1,0 +1,194 @@
+package profile_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
+	"assay/internal/wirex/suite"
+)
+
+// generated has the genesis of each network in the built-in suite.
+var generated = sync.OnceValues(func() (map[string]*fixture.Genesis, error) {
+	all := map[string]*fixture.Genesis{}
+	for _, entry := range suite.Entries() {
+		if !strings.Contains(entry.ID, "::transactions[") && !strings.Contains(entry.ID, "::fork_transition[") {
+			continue
+		}
+		test, err := entry.Generate()
+		if err != nil {
+			return nil, err
+		}
+		all[entry.Network] = test.Genesis
+	}
+	return all, nil
+})
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func genesisOf(t *testing.T, name string) *fixture.Genesis {
+	t.Helper()
+	rules := must(network.Parse(name))(t)
+	genesis := *must(generated())(t)[rules.Before.String()]
+	genesis.Rules = &rules
+	return &genesis
+}
+
+const firstPort = 41001
+
+// layOut gives the layout, its folder, and how many ports it took.
+func layOut(t *testing.T, client *profile.Profile, genesis *fixture.Genesis, syncLoopMillis uint) (layout *profile.Layout, dir string, ports int) {
+	t.Helper()
+	dir = t.TempDir()
+	layout = must(client.LayOut(profile.Setup{Dir: dir, Secret: [32]byte{0xab}, SyncLoopMillis: syncLoopMillis, NewPort: func() (int, error) {
+		ports++
+		return firstPort + ports - 1, nil
+	}}, genesis))(t)
+	return layout, dir, ports
+}
+
+func read(t *testing.T, dir, name string) string {
+	t.Helper()
+	return string(must(os.ReadFile(filepath.Join(dir, name)))(t))
+}
+
+// confinements are the settings that keep each client's listeners on loopback.
+var confinements = map[string][]string{
+	"besu":       {"--p2p-interface=", "--rpc-http-host="},
+	"erigon":     {"--http.addr=", "--authrpc.addr=", "--private.api.addr=", "--netrestrict="},
+	"ethereumjs": {"--rpcAddr=", "--rpcEngineAddr=", `"0.0.0.0" ? "`},
+	"ethrex":     {"--p2p.addr=", "--http.addr=", "--authrpc.addr="},
+	"geth":       {`ListenAddr = "`, "--http.addr=", "--authrpc.addr="},
+	"nethermind": {"--Network.LocalIp=", "--JsonRpc.Host=", "--JsonRpc.EngineHost="},
+	"nimbus-el":  {"--listen-address=", "--http-address=", "--engine-api-address="},
+	"reth":       {"--addr=", "--http.addr=", "--authrpc.addr="},
+}
+
+var (
+	ipAddress   = regexp.MustCompile(`\d+\.\d+\.\d+\.\d+`)
+	portSetting = regexp.MustCompile(`(?i)port=(\d+)`)
+)
+
+func TestBuiltinsLayOutOnLoopback(t *testing.T) {
+	for _, name := range profile.Names() {
+		t.Run(name, func(t *testing.T) {
+			client, supported := must(profile.Builtin(name))(t), 0
+			for networkName, genesis := range must(generated())(t) {
+				if client.Unsupported(genesis.Rules) != "" {
+					continue
+				}
+				supported++
+				layout, dir, ports := layOut(t, client, genesis, 10)
+				if !jsontext.Value(read(t, dir, "genesis.json")).IsValid() {
+					t.Errorf("%s: the genesis is not JSON", networkName)
+				}
+				if secret := read(t, dir, "jwt.hex"); secret != "ab"+strings.Repeat("0", 62) {
+					t.Errorf("%s: the secret is %q", networkName, secret)
+				}
+				checkListeners(t, client, layout, dir, ports)
+			}
+			if supported == 0 {
+				t.Error("it supports no network")
+			}
+		})
+	}
+}
+
+func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layout, dir string, ports int) {
+	t.Helper()
+	arguments := strings.Join(slices.Concat(layout.Init, layout.Run), "\n")
+	for _, address := range ipAddress.FindAllString(arguments, -1) {
+		if !net.ParseIP(address).IsLoopback() {
+			t.Errorf("%s is not on loopback", address)
+		}
+	}
+	for _, match := range portSetting.FindAllStringSubmatch(arguments, -1) {
+		if !strings.HasPrefix(match[1], "4100") {
+			t.Errorf("%s is a fixed port", match[0])
+		}
+	}
+	settings := arguments
+	for name := range client.Files {
+		settings += read(t, dir, name)
+	}
+	wanted := []string{filepath.Join(dir, "genesis.json"), filepath.Join(dir, "data"), layout.JWTSecret}
+	for port := range ports {
+		wanted = append(wanted, fmt.Sprint(firstPort+port))
+	}
+	if len(confinements[client.Name]) == 0 {
+		t.Error("the test does not know its listeners")
+	}
+	for _, setting := range confinements[client.Name] {
+		wanted = append(wanted, setting+"127.0.0.")
+	}
+	for _, text := range wanted {
+		if !strings.Contains(settings, text) {
+			t.Errorf("the client is not told %s", text)
+		}
+	}
+}
+
+func TestUnsupported(t *testing.T) {
+	for _, test := range []struct{ client, network, reason string }{
+		{"reth", "Frontier", ""},
+		{"reth", "Bogota", ""},
+		{"reth", "ArrowGlacierToParisAtDiffC0000", "total difficulty"},
+		{"besu", "AmsterdamToBogotaAtTime15k", "besu lacks Bogota"},
+		{"besu", "AmsterdamBPOIncrease", ""},
+		{"besu", "AmsterdamToBPOIncreaseAtTime15k", "after Amsterdam"},
+		{"nimbus-el", "AmsterdamToAmsterdamBPODecreaseAtTime15k", "after Amsterdam"},
+		{"erigon", "AmsterdamToBPOIncreaseAtTime15k", ""},
+		{"ethrex", "London", "no fork before Paris"},
+		{"ethrex", "Paris", ""},
+		{"nethermind", "ArrowGlacierToParisAtDiffC0000", "ethash seals"},
+	} {
+		rules := must(network.Parse(test.network))(t)
+		got := must(profile.Builtin(test.client))(t).Unsupported(&rules)
+		if !strings.Contains(got, test.reason) || (got == "") != (test.reason == "") {
+			t.Errorf("%s on %s: got %q, want %q", test.client, test.network, got, test.reason)
+		}
+	}
+}
+
+func TestNethermindSyncTimer(t *testing.T) {
+	for millis, want := range map[uint]string{0: "", 10: "10"} {
+		_, dir, _ := layOut(t, must(profile.Builtin("nethermind"))(t), genesisOf(t, "Paris"), millis)
+		if got := lookUp(t, read(t, dir, "config.json"), "Sync/MultiSyncModeSelectorLoopTimerMs"); got != want {
+			t.Errorf("for %d ms the timer is %q", millis, got)
+		}
+	}
+}
+
+// lookUp gives the JSON text at a path of keys, or nothing.
+func lookUp(t *testing.T, document, path string) string {
+	t.Helper()
+	value := jsontext.Value(document)
+	for key := range strings.SplitSeq(path, "/") {
+		var object map[string]jsontext.Value
+		if err := json.Unmarshal(value, &object); err != nil {
+			t.Fatalf("%s, at %s: %v", path, key, err)
+		}
+		value = object[key]
+	}
+	return string(value)
+}
