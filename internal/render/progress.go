@@ -20,6 +20,9 @@ const (
 // Unknown is the total of work whose size is not known yet.
 const Unknown = -1
 
+// Bytes is the unit of a transfer, which is shown in larger ones.
+const Bytes = "bytes"
+
 // Progress is a bar on a terminal, and plain lines elsewhere. It is safe for
 // concurrent use.
 type Progress struct {
@@ -38,11 +41,15 @@ type Progress struct {
 func NewProgress(out io.Writer, label, unit string, total int64) *Progress {
 	p := &Progress{out: out, label: label, unit: unit, total: total, start: time.Now(), printed: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		rate := progressbar.OptionShowIts()
+		if unit == Bytes {
+			rate = progressbar.OptionShowBytes(true)
+		}
 		p.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(out),
 			progressbar.OptionSetDescription(label),
 			progressbar.OptionSetItsString(unit),
-			progressbar.OptionShowIts(),
+			rate,
 			progressbar.OptionShowCount(),
 			progressbar.OptionSetWidth(15),
 			progressbar.OptionThrottle(barRefresh),
@@ -75,13 +82,17 @@ func (p *Progress) Add(n int) {
 		return
 	}
 	p.printed = time.Now()
-	rate := float64(p.done) / time.Since(p.start).Seconds()
+	done, total, unit := float64(p.done), float64(p.total), p.unit
+	if unit == Bytes {
+		done, total, unit = done/1e6, total/1e6, "MB"
+	}
+	rate := done / time.Since(p.start).Seconds()
 	if p.total == Unknown {
-		fmt.Fprintf(p.out, "%s: %d %s, %.0f/s\n", p.label, p.done, p.unit, rate)
+		fmt.Fprintf(p.out, "%s: %.0f %s, %.0f/s\n", p.label, done, unit, rate)
 		return
 	}
-	left := time.Duration(float64(p.total-p.done)/rate) * time.Second
-	fmt.Fprintf(p.out, "%s: %d of %d %s, %.0f/s, %s left\n", p.label, p.done, p.total, p.unit, rate, left)
+	left := time.Duration((total-done)/rate) * time.Second
+	fmt.Fprintf(p.out, "%s: %.0f of %.0f %s, %.0f/s, %s left\n", p.label, done, total, unit, rate, left)
 }
 
 // Close takes the bar off the screen.

@@ -1,0 +1,141 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Cache holds downloaded archives. Any number of processes can share one.
+type Cache struct {
+	dir         string
+	progress    io.Writer
+	api, server *url.URL
+	token       string
+	stallLimit  time.Duration
+}
+
+// NewCache reads its settings from the environment, and touches no file.
+func NewCache(progress io.Writer) (*Cache, error) {
+	cache := &Cache{
+		dir:        os.Getenv("ASSAY_CACHE"),
+		progress:   progress,
+		token:      strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))),
+		stallLimit: time.Minute,
+	}
+	if cache.dir == "" {
+		dir, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("%w; name a folder for downloads in ASSAY_CACHE", err)
+		}
+		cache.dir = filepath.Join(dir, "assay")
+	}
+	var err error
+	if cache.api, err = baseURL("GITHUB_API_URL", "https://api.github.com"); err != nil {
+		return nil, err
+	}
+	if cache.server, err = baseURL("GITHUB_SERVER_URL", "https://github.com"); err != nil {
+		return nil, err
+	}
+	return cache, nil
+}
+
+func baseURL(variable, usual string) (*url.URL, error) {
+	base, ok := parseURL(cmp.Or(os.Getenv(variable), usual))
+	if !ok {
+		return nil, fmt.Errorf("%s is not an http or https URL", variable)
+	}
+	return base, nil
+}
+
+// Fetch gives the path of an input's .tar.gz, and downloads it unless the cache
+// has it.
+func (c *Cache) Fetch(ctx context.Context, input string) (archivePath string, err error) {
+	sources, err := c.resolve(ctx, input)
+	if err == nil {
+		archivePath, err = c.fetchAny(ctx, sources)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", Redact(input), err)
+	}
+	return archivePath, nil
+}
+
+// resolve lists the URLs at which the input may be.
+func (c *Cache) resolve(ctx context.Context, input string) ([]*url.URL, error) {
+	if urlPattern.MatchString(input) {
+		source, ok := parseURL(input)
+		if !ok {
+			return nil, errors.New("the URL is malformed")
+		}
+		return []*url.URL{source}, nil
+	}
+	wanted, err := parseName(input)
+	if err != nil {
+		return nil, err
+	}
+	places := wanted.series()
+	if wanted.version == "" {
+		place, version, err := c.latest(ctx, wanted)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(c.progress, "%s is %s%s\n", input, place.tagPrefix, version)
+		places, wanted.version = []series{place}, version
+	}
+	var sources []*url.URL
+	for _, place := range places {
+		tag := url.QueryEscape(place.tagPrefix + wanted.version)
+		sources = append(sources, c.server.JoinPath(place.repo, "releases", "download", tag, wanted.asset()))
+	}
+	return sources, nil
+}
+
+func (c *Cache) fetchAny(ctx context.Context, sources []*url.URL) (string, error) {
+	for _, source := range sources {
+		if archive := c.archivePath(source); exists(archive) {
+			fmt.Fprintf(c.progress, "using %s\n", archive)
+			return archive, nil
+		}
+	}
+	var absences []error
+	for _, source := range sources {
+		archive := c.archivePath(source)
+		err := c.download(ctx, source, archive)
+		if !errors.Is(err, errNotFound) {
+			return archive, err
+		}
+		absences = append(absences, err)
+	}
+	return "", errors.Join(absences...)
+}
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+
+func (c *Cache) archivePath(source *url.URL) string {
+	const maxStem = 64
+	stem := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(source.Path), ".tar.gz"), "_")
+	return filepath.Join(c.dir, "archives", stem[:min(len(stem), maxStem)]+"-"+digest(source)+".tar.gz")
+}
+
+// digest tells URLs apart without showing them. The query counts, since it can
+// be what selects the file.
+func digest(source *url.URL) string {
+	sum := sha256.Sum256([]byte(Redact(source.String()) + "?" + source.RawQuery))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}

@@ -1,0 +1,104 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+)
+
+const maxRedirects = 10
+
+var (
+	errNotFound = errors.New("HTTP 404 Not Found")
+	errRefused  = errors.New("refused")
+)
+
+var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return errors.New("too many redirects")
+	}
+	// It would hold the signed query.
+	next.Header.Del("Referer")
+	// net/http passes credentials on to subdomains, other ports and plain HTTP.
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}}
+
+// body is a response that fails once the server has been silent for too long.
+type body struct {
+	content io.ReadCloser
+	// size is -1 if the server gave none.
+	size int64
+
+	ctx        context.Context
+	cancel     context.CancelCauseFunc
+	stall      *time.Timer
+	stallLimit time.Duration
+}
+
+func (c *Cache) get(ctx context.Context, source *url.URL, header http.Header) (*body, error) {
+	request, err := http.NewRequest(http.MethodGet, source.String(), nil)
+	if err != nil {
+		return nil, withoutURLs(err)
+	}
+	request.Header = header
+	ctx, cancel := context.WithCancelCause(ctx)
+	stall := time.AfterFunc(c.stallLimit, func() { cancel(fmt.Errorf("the server sent nothing for %s", c.stallLimit)) })
+	defer stall.Stop()
+	response, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // body.Close does.
+	if err != nil {
+		defer cancel(nil)
+		return nil, cmp.Or(context.Cause(ctx), withoutURLs(err))
+	}
+	opened := &body{response.Body, response.ContentLength, ctx, cancel, stall, c.stallLimit}
+	if response.StatusCode != http.StatusOK {
+		opened.Close()
+		return nil, statusError(response.StatusCode)
+	}
+	return opened, nil
+}
+
+func (b *body) Read(data []byte) (int, error) {
+	b.stall.Reset(b.stallLimit)
+	defer b.stall.Stop()
+	n, err := b.content.Read(data)
+	if err != nil {
+		err = cmp.Or(context.Cause(b.ctx), err)
+	}
+	return n, err
+}
+
+func (b *body) Close() {
+	_ = b.content.Close()
+	b.cancel(nil)
+}
+
+// statusError repeats nothing that the server wrote, as that may echo a secret.
+func statusError(code int) error {
+	switch code {
+	case http.StatusNotFound:
+		return errNotFound
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
+		return fmt.Errorf("%w with HTTP %d %s", errRefused, code, http.StatusText(code))
+	default:
+		return fmt.Errorf("HTTP %d %s", code, http.StatusText(code))
+	}
+}
+
+var quotedURL = regexp.MustCompile(`"[^"]*[/?@][^"]*"`)
+
+// withoutURLs drops the request's URL, and the one that a bad redirect names.
+func withoutURLs(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	return errors.New(quotedURL.ReplaceAllString(err.Error(), `"..."`))
+}
