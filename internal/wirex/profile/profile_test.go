@@ -96,7 +96,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"name: mine", `"run"`},
 		{"name: mine\nextends: parity", `"extends": no profile is named "parity"`},
 		{"name: mine\nrun: [x]", "its p2p port"},
-		{minimal + "bianry: x", "line 4: field bianry"},
+		{minimal + "program: x", "line 4: field program"},
 		{minimal + "quirks:\n  slow: true", "line 5: field slow"},
 		{minimal + "name: again", "line 4"},
 		{minimal + "init: x", "line 4"},

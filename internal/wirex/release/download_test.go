@@ -138,7 +138,9 @@ func TestKill(t *testing.T) {
 	if err := victim.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	<-exited
+	if err := <-exited; err == nil {
+		t.Fatal("it finished, though it was killed")
+	}
 	if kept := g.kept(t); len(kept) != 1 || !strings.HasSuffix(kept[0], ".part") {
 		t.Fatalf("the killed run left %q", kept)
 	}
