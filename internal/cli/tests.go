@@ -12,6 +12,7 @@ import (
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/network"
+	"assay/internal/wirex/release"
 	"assay/internal/wirex/suite"
 )
 
@@ -71,8 +72,12 @@ func (f *testFlags) read(cmd *cobra.Command, selection *fixture.Selection) (*fix
 	if len(f.inputs) == 0 {
 		index = &fixture.Index{Entries: selection.Apply(suite.Entries())}
 	} else {
+		inputs, err := f.fetch(cmd)
+		if err != nil {
+			return nil, err
+		}
 		progress := render.NewProgress(cmd.ErrOrStderr(), "reading", "tests", render.Unknown)
-		index = fixture.Scan(cmd.Context(), f.inputs, selection, progress.Add)
+		index = fixture.Scan(cmd.Context(), inputs, selection, progress.Add)
 		progress.Close()
 	}
 	if cmd.Context().Err() != nil {
@@ -82,6 +87,35 @@ func (f *testFlags) read(cmd *cobra.Command, selection *fixture.Selection) (*fix
 		index.Errors = []fixture.FileError{{File: "selection", Err: errors.New("no blockchain test matches")}}
 	}
 	return index, nil
+}
+
+// fetch downloads the inputs that are not on this machine.
+func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
+	inputs := make([]fixture.Input, len(f.inputs))
+	for i, input := range f.inputs {
+		inputs[i].Path = input
+		if !release.IsRemote(input) {
+			continue
+		}
+		cache, err := release.NewCache(cmd.ErrOrStderr())
+		if err != nil {
+			return nil, err
+		}
+		inputs[i].Name = release.Redact(input)
+		if inputs[i].Path, err = cache.Fetch(cmd.Context(), input); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
+}
+
+// redacted takes secrets out of the words that are URLs.
+func redacted(words []string) []string {
+	clean := make([]string, len(words))
+	for i, word := range words {
+		clean[i] = release.Redact(word)
+	}
+	return clean
 }
 
 // listTests prints ids on stdout, and what cannot be read on stderr.

@@ -187,7 +187,7 @@ func (r *wirexRun) openAttached() error {
 }
 
 func attachFlags(engineURL, secretFile, peer string) []string {
-	return []string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer}
+	return redacted([]string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer})
 }
 
 func (r *wirexRun) plan() error {
@@ -218,7 +218,7 @@ func (r *wirexRun) plan() error {
 func (r *wirexRun) newReport() *verdict.Report {
 	report := verdict.NewReport("wirex", r.start)
 	report.Wirex = &verdict.WirexRun{
-		Inputs:     r.inputs,
+		Inputs:     redacted(r.inputs),
 		Planned:    len(r.jobs),
 		OtherFiles: r.index.OtherFiles,
 		Duplicates: r.index.Duplicates,

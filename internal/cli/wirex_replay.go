@@ -114,7 +114,7 @@ func journalHeader(flags *pflag.FlagSet, jobs []*wirex.Job) (wirex.JournalHeader
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
-		for _, value := range values {
+		for _, value := range redacted(values) {
 			if flag.Name != "output-dir" && flag.Name != "json" {
 				header.Flags = append(header.Flags, wirex.Flag{Name: flag.Name, Value: value})
 			}

@@ -24,7 +24,7 @@ var crashMarks = []struct {
 }{
 	{pattern: regexp.MustCompile(`panicked at \S+\.rs:\d+:\d+:$`), follow: regexp.MustCompile(`\S`), last: true},
 	{pattern: regexp.MustCompile(`panicked at .*\.rs:\d+`), last: true},
-	{pattern: regexp.MustCompile(`^(panic|fatal error): `)},
+	{pattern: regexp.MustCompile(`^(panic|fatal error|SIG[A-Z]+): `)},
 	{pattern: regexp.MustCompile(`OutOfMemory(Error|Exception)|JavaScript heap out of memory`)},
 	{pattern: regexp.MustCompile(`^Caused by: \S`), last: true},
 	{pattern: regexp.MustCompile(`^Exception in thread |^Unhandled exception|Error: unhandled exception`)},

@@ -1,0 +1,216 @@
+package wirex_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/engine"
+	"assay/internal/geth"
+	"assay/internal/testenv"
+	"assay/internal/verdict"
+	"assay/internal/wirex"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
+)
+
+func TestMain(m *testing.M) {
+	geth.ServeIfHost()
+	testenv.Main(m)
+}
+
+const (
+	validTest   = "transactions[fork_Cancun]"
+	invalidTest = "invalid_state_root[fork_Prague]"
+)
+
+// result is a check with its data.
+type result struct {
+	verdict.Check
+	verdict.TestData
+	transcript string
+}
+
+func builtIn(names ...string) []*fixture.Entry {
+	var entries []*fixture.Entry
+	for _, name := range names {
+		entry := fixturetest.Entry(name)
+		// Each listing of the suite has its own rules, and a group shares them.
+		for _, earlier := range entries {
+			if earlier.Network == entry.Network {
+				entry.Group = earlier.Group
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func fromFiles(t *testing.T, fixtures ...*fixturetest.Fixture) []*fixture.Entry {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, fixturetest.Write(dir, fixtures...))
+	index := fixture.Scan(t.Context(), []fixture.Input{{Path: dir}}, new(fixture.Selection), func(int) {})
+	require.Empty(t, index.Errors)
+	require.Len(t, index.Entries, len(fixtures))
+	return index.Entries
+}
+
+// run gives the results in the order in which they came.
+func run(t *testing.T, source client.Source, entries []*fixture.Entry, tune ...func(*wirex.Options)) []result {
+	t.Helper()
+	options := wirex.DefaultOptions()
+	for _, change := range tune {
+		change(&options)
+	}
+	var results []result
+	jobs := wirex.Jobs(entries, []client.Source{source}, options.AccessLists)
+	require.NoError(t, wirex.Run(t.Context(), jobs, &options, func(r *wirex.Result) error {
+		data, err := r.Check.TestData()
+		var transcript strings.Builder
+		for _, event := range r.Transcript {
+			transcript.WriteString(event.Text + "\n")
+		}
+		results = append(results, result{r.Check, data, transcript.String()})
+		return err
+	}))
+	require.Len(t, results, len(jobs))
+	return results
+}
+
+func requirePass(t *testing.T, results ...result) {
+	t.Helper()
+	for _, r := range results {
+		require.Equal(t, verdict.Pass, r.Result, "%s: %s\n%s", r.ID, r.Detail, r.transcript)
+	}
+}
+
+// impatient is for tests that end by running out of time.
+func impatient(options *wirex.Options) {
+	options.SyncTimeout, options.AnnounceInterval = 3*time.Second, 100*time.Millisecond
+}
+
+// rigged is the embedded client, with each instance open to tampering.
+type rigged struct {
+	*client.Embedded
+	rig    func(instance *client.Instance, number int)
+	starts atomic.Int32
+}
+
+func newRigged(t *testing.T, rig func(*client.Instance, int)) *rigged {
+	t.Helper()
+	embedded, err := client.NewEmbedded(1)
+	require.NoError(t, err)
+	t.Cleanup(embedded.Close)
+	return &rigged{Embedded: embedded, rig: rig}
+}
+
+func honest(t *testing.T) *rigged {
+	t.Helper()
+	return newRigged(t, func(*client.Instance, int) {})
+}
+
+func (r *rigged) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
+	instance, err := r.Embedded.Start(ctx, genesis)
+	if err == nil {
+		r.rig(instance, int(r.starts.Add(1)))
+	}
+	return instance, err
+}
+
+// call is one Engine API call on its way to the real client.
+type call struct {
+	Method string
+	Params []json.RawMessage
+	ID     json.RawMessage
+	// number counts the instance's calls from 1.
+	number  int
+	ctx     context.Context
+	forward func() reply
+}
+
+type reply struct {
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *rpcError       `json:"error,omitempty"`
+}
+
+type rpcError struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+func (c *call) is(method string) bool { return strings.Contains(c.Method, method) }
+
+// subject is the block that an engine call is about.
+func (c *call) subject() (hash, parent common.Hash) {
+	var first struct{ BlockHash, HeadBlockHash, ParentHash common.Hash }
+	_ = json.Unmarshal(c.Params[0], &first) // Other calls have no subject.
+	if c.is("newPayload") {
+		return first.BlockHash, first.ParentHash
+	}
+	return first.HeadBlockHash, common.Hash{}
+}
+
+func (c *call) answer(status engine.Status, latestValid *common.Hash) reply {
+	encoded, _ := json.Marshal(engine.PayloadStatus{Status: status, LatestValidHash: latestValid, ValidationError: "the rig says so"})
+	if c.is("forkchoice") {
+		encoded = []byte(`{"payloadStatus":` + string(encoded) + `}`)
+	}
+	return reply{Result: encoded}
+}
+
+func (r reply) says(status engine.Status) bool {
+	return bytes.Contains(r.Result, []byte(`"`+status+`"`))
+}
+
+// intercept puts handle in front of an instance's Engine API.
+func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply) {
+	t.Helper()
+	var (
+		target = instance.EngineURL
+		mu     sync.Mutex
+		calls  int
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		calls++
+		c := &call{number: calls, ctx: r.Context(), forward: func() (answer reply) {
+			request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, target, bytes.NewReader(body))
+			request.Header = r.Header
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				panic(http.ErrAbortHandler)
+			}
+			defer response.Body.Close()
+			_ = json.NewDecoder(response.Body).Decode(&answer)
+			return answer
+		}}
+		_ = json.Unmarshal(body, c)
+		_ = json.NewEncoder(w).Encode(struct {
+			ID json.RawMessage `json:"id"`
+			reply
+		}{c.ID, handle(c)})
+	}))
+	t.Cleanup(server.Close)
+	instance.EngineURL = server.URL
+}
+
+// lying is a client whose every instance has handle in front of it.
+func lying(t *testing.T, handle func(*call) reply) *rigged {
+	t.Helper()
+	return newRigged(t, func(instance *client.Instance, _ int) { intercept(t, instance, handle) })
+}

@@ -1,0 +1,301 @@
+package wirex_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/p2p/enode"
+	"github.com/ethereum/go-ethereum/rlp"
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/engine"
+	"assay/internal/geth"
+	"assay/internal/verdict"
+	"assay/internal/wirex"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/peer/peertest"
+)
+
+func requireFailure(t *testing.T, r result, class judge.Class, detail string) {
+	t.Helper()
+	require.Equal(t, []string{string(verdict.Fail), string(class)}, []string{string(r.Result), r.Class}, "%s\n%s", r.Detail, r.transcript)
+	require.Contains(t, r.Detail, detail)
+	require.NotEmpty(t, r.Transcript)
+}
+
+func blockHash(name string, number int) common.Hash {
+	return *fixturetest.Generate(name).Blocks[number-1].Hash
+}
+
+// onRefusal changes each INVALID of the real client's.
+func onRefusal(change func(*call) reply) func(*call) reply {
+	return func(c *call) reply {
+		if answer := c.forward(); !answer.says(engine.Invalid) {
+			return answer
+		}
+		return change(c)
+	}
+}
+
+// when answers the calls that match, and forwards the rest.
+func when(matches func(*call) bool, answer func(*call) reply) func(*call) reply {
+	return func(c *call) reply {
+		if matches(c) {
+			return answer(c)
+		}
+		return c.forward()
+	}
+}
+
+func method(name string) func(*call) bool { return func(c *call) bool { return c.is(name) } }
+
+func saying(status engine.Status, latestValid *common.Hash) func(*call) reply {
+	return func(c *call) reply { return c.answer(status, latestValid) }
+}
+
+func failing(*call) reply { return reply{Error: &rpcError{-32603, "the rig broke"}} }
+
+func TestLyingEngineAPIs(t *testing.T) {
+	t.Parallel()
+	const preMergeInvalid = "invalid_state_root[fork_Berlin]"
+	lastValid, invalid := blockHash(invalidTest, 1), blockHash(invalidTest, 2)
+	aboutLastValid := func(c *call) bool { hash, _ := c.subject(); return hash == lastValid }
+	firstCall := func(c *call) bool { return c.number == 1 }
+	for name, tt := range map[string]struct {
+		test   string
+		handle func(*call) reply
+		class  judge.Class
+		detail string
+	}{
+		"accepts an invalid chain":           {invalidTest, onRefusal(saying(engine.Valid, nil)), judge.Accepted, "INVALID_STATE_ROOT"},
+		"accepts an invalid pre-merge chain": {preMergeInvalid, onRefusal(saying(engine.Valid, nil)), judge.Accepted, "invalid block #2"},
+		"flips VALID to INVALID":             {invalidTest, onFirstRefusal(saying(engine.Valid, nil)), judge.TransientValid, "only later INVALID"},
+		"rejects a valid chain":              {validTest, when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
+		"rejects a valid pre-merge chain":    {"ommers[fork_London]", when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
+		"blames the block above":             {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.WrongBlame, "last valid block is #1"},
+		"blames proof of work":               {invalidTest, onRefusal(saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "last valid block is #1"},
+		"blames the hash":                    {invalidTest, onRefusal(saying(engine.InvalidBlockHash, nil)), judge.WrongBlame, "INVALID_BLOCK_HASH"},
+		"rejects the valid ancestor too":     {invalidTest, when(aboutLastValid, saying(engine.Invalid, nil)), judge.AncestorRejected, "#1"},
+		"rejects without fetching":           {invalidTest, when(method("engine"), saying(engine.Invalid, nil)), judge.NotOnWire, "the body of #1"},
+		"fails newPayload":                   {validTest, when(firstCall, failing), judge.EngineError, "-32603: the rig broke"},
+		"fails every forkchoice update":      {validTest, when(method("forkchoice"), failing), judge.EngineError, "forkchoiceUpdated got error -32603"},
+		"stays on genesis": {validTest, when(method("ByNumber"), func(*call) reply {
+			return reply{Result: json.RawMessage(fmt.Sprintf(`{"number":"0x0","hash":"%s"}`, common.Hash{1}))}
+		}), judge.WrongHead, "follows #0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			requireFailure(t, run(t, lying(t, tt.handle), builtIn(tt.test))[0], tt.class, tt.detail)
+		})
+	}
+}
+
+// onFirstRefusal changes only the real client's first INVALID.
+func onFirstRefusal(first func(*call) reply) func(*call) reply {
+	var lied atomic.Bool
+	return func(c *call) reply {
+		answer := c.forward()
+		if answer.says(engine.Invalid) && !lied.Swap(true) {
+			return first(c)
+		}
+		return answer
+	}
+}
+
+func TestSilentClients(t *testing.T) {
+	t.Parallel()
+	syncing := func(c *call) reply {
+		if answer := c.forward(); !c.is("engine") {
+			return answer
+		}
+		return c.answer(engine.Syncing, nil)
+	}
+	t.Run("never answers", func(t *testing.T) {
+		t.Parallel()
+		hang := func(c *call) reply { <-c.ctx.Done(); return reply{} }
+		requireFailure(t, run(t, lying(t, hang), builtIn(validTest), impatient)[0], judge.Unresponsive, "no answer in")
+	})
+	t.Run("never starts to sync", func(t *testing.T) {
+		t.Parallel()
+		requireFailure(t, run(t, lying(t, saying(engine.Syncing, nil)), builtIn(invalidTest), impatient)[0], judge.Timeout, "never fetched the header of #1")
+	})
+	t.Run("has every block and gives no verdict", func(t *testing.T) {
+		t.Parallel()
+		r := run(t, lying(t, syncing), builtIn(validTest), func(o *wirex.Options) { o.VerdictGrace = 200 * time.Millisecond })[0]
+		requireFailure(t, r, judge.Timeout, "after the client had every block")
+	})
+}
+
+func TestClientThatNeverFetchesABody(t *testing.T) {
+	t.Parallel()
+	plan, err := new(chain.Builder).Plan(fixturetest.Generate(validTest))
+	require.NoError(t, err)
+	head, fetched := plan.Paths[0].Sync.Head(), make(chan error, 1)
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		instance.Enode = peertest.Listen(t, 5, []uint{69}, func(c *peertest.Conn) {
+			fetched <- c.Ask(eth.GetBlockHeadersMsg, &eth.GetBlockHeadersPacket{GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Amount: 9}}, new(rlp.RawValue))
+			_, _, _, _ = c.Read()
+		})
+		intercept(t, instance, func(c *call) reply {
+			if c.number == 1 {
+				require.NoError(t, <-fetched)
+			}
+			if c.is("engine") {
+				return c.answer(engine.Valid, nil)
+			}
+			return reply{Result: json.RawMessage(fmt.Sprintf(`{"number":"0x3","hash":"%s","stateRoot":"%s"}`, head.Hash, head.Header.Root))}
+		})
+	})
+	r := run(t, source, builtIn(validTest))[0]
+	requireFailure(t, r, judge.NotOnWire, "without fetching the body of #1")
+	require.NotContains(t, r.Detail, "header")
+}
+
+func TestClientThatHangsUp(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		instance.Enode = peertest.Listen(t, 5, []uint{69}, func(c *peertest.Conn) { _ = c.Send(0x01, []uint{3}) })
+	})
+	r := run(t, source, builtIn(validTest), impatient)[0]
+	requireFailure(t, r, judge.Disconnected, "useless peer")
+	require.Greater(t, strings.Count(r.transcript, "connected to"), 1, "the peer redials")
+}
+
+func TestOneHangupIsForgiven(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		t.Cleanup(func() { listener.Close() })
+		target, _ := instance.Enode.TCPEndpoint()
+		cuts := make(chan func(), 8)
+		go func() {
+			for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+				if far, err := net.Dial("tcp", target.String()); err == nil {
+					cut := func() { near.Close(); far.Close() }
+					cuts <- cut
+					go func() { _, _ = io.Copy(far, near); cut() }()
+					go func() { _, _ = io.Copy(near, far); cut() }()
+				}
+			}
+		}()
+		instance.Enode = enode.NewV4(instance.Enode.Pubkey(), instance.Enode.IP(), listener.Addr().(*net.TCPAddr).Port, 0)
+		intercept(t, instance, func(c *call) reply {
+			if c.number == 1 {
+				(<-cuts)()
+			}
+			return c.forward()
+		})
+	})
+	r := run(t, source, builtIn(validTest), func(o *wirex.Options) { o.AnnounceInterval = 100 * time.Millisecond })[0]
+	requirePass(t, r)
+	require.Contains(t, r.transcript, "connection lost")
+}
+
+func TestPinnedVersions(t *testing.T) {
+	t.Parallel()
+	source := honest(t)
+	for _, version := range []uint{68, 69, 70, 71, 72} {
+		r := run(t, source, builtIn(validTest), func(o *wirex.Options) { o.EthVersions = []uint{version} })[0]
+		if version == 68 {
+			requireFailure(t, r, judge.Handshake, "no eth version in common")
+			continue
+		}
+		requirePass(t, r)
+		require.Equal(t, version, r.EthVersion)
+	}
+}
+
+// The next test has the same genesis, and so would have had the same client.
+func TestRunGoesOnAfterItsClient(t *testing.T) {
+	t.Parallel()
+	for name, tt := range map[string]struct {
+		signal      syscall.Signal
+		class       judge.Class
+		detail, log string
+	}{
+		"is killed": {syscall.SIGKILL, judge.Crashed, "signal: killed", ""},
+		"crashes":   {syscall.SIGABRT, judge.Crashed, "exit status 2: SIGABRT", "goroutine"},
+		"hangs":     {syscall.SIGSTOP, judge.Unresponsive, "no answer in", "missing parent"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source := newRigged(t, func(instance *client.Instance, number int) {
+				intercept(t, instance, func(c *call) reply {
+					if number == 1 && c.is("forkchoice") {
+						_ = syscall.Kill(instance.Monitor.(*geth.Host).PID(), tt.signal)
+					}
+					return c.forward()
+				})
+			})
+			results := run(t, source, builtIn("single_block[fork_Prague]", "transactions[fork_Prague]"), func(o *wirex.Options) { o.SyncTimeout = 8 * time.Second })
+			requireFailure(t, results[0], tt.class, tt.detail)
+			require.Contains(t, strings.Join(results[0].ClientLog, "\n"), tt.log)
+			requirePass(t, results[1])
+		})
+	}
+}
+
+func TestRealRefusalEndsTheTestWithItsReason(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{invalidTest, "invalid_state_root[fork_Berlin]"} {
+		f := fixturetest.New(name, fixture.Blocks)
+		last := f.JSON["blocks"].([]fixturetest.Object)[1]
+		delete(last, "expectException")
+		last["blockHeader"] = fixturetest.Object{}
+		r := run(t, honest(t), fromFiles(t, f), func(o *wirex.Options) { o.SyncTimeout, o.VerdictGrace = 0, 0 })[0]
+		requireFailure(t, r, judge.Rejected, "invalid merkle root")
+	}
+}
+
+func TestOurOwnChildIsNotHeldAgainstAClient(t *testing.T) {
+	t.Parallel()
+	head := blockHash(validTest, 2)
+	aboutChild := func(c *call) bool { _, parent := c.subject(); return parent == head }
+	for _, blamed := range []*common.Hash{&head, nil} {
+		r := run(t, lying(t, when(aboutChild, saying(engine.Invalid, blamed))), builtIn(validTest))[0]
+		requirePass(t, r)
+		require.Equal(t, []string{"by-hash"}, r.Targets)
+		require.Contains(t, r.Notes[0], "refused the empty child block")
+	}
+}
+
+func TestConfirm(t *testing.T) {
+	t.Parallel()
+	first, second := "single_block[fork_Prague]", "transactions[fork_Prague]"
+	target := blockHash(second, 2)
+	for finding, breaks := range map[verdict.Finding]func(instance int, used bool) bool{
+		verdict.Stable:      func(int, bool) bool { return true },
+		verdict.Flaky:       func(instance int, _ bool) bool { return instance <= 2 },
+		verdict.EarlierTest: func(_ int, used bool) bool { return used },
+	} {
+		source := newRigged(t, func(instance *client.Instance, number int) {
+			used := false
+			intercept(t, instance, when(func(c *call) bool {
+				_, parent := c.subject()
+				used = used || (c.number == 1 && parent != target)
+				return parent == target && breaks(number, used)
+			}, failing))
+		})
+		results := run(t, source, builtIn(first, second), func(o *wirex.Options) { o.Confirm = 2 })
+		require.Nil(t, results[0].Confirmation)
+		require.Equal(t, verdict.Fail, results[1].Result)
+		require.Equal(t, finding, results[1].Confirmation.Finding)
+		if finding == verdict.EarlierTest {
+			require.Equal(t, []string{results[0].Test}, results[1].Confirmation.After)
+		}
+	}
+}

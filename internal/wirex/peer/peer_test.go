@@ -1,0 +1,290 @@
+package peer
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/ethereum/go-ethereum/rlp"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"assay/internal/testenv"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/peer/peertest"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type lines struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *lines) Wire(format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintf(&l.text, format+"\n", args...)
+}
+
+func (l *lines) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+// makeChain gives chains with different salts the same genesis.
+func makeChain(salt byte, length, bodySize int) []*chain.Block {
+	blocks := make([]*chain.Block, length+1)
+	for number := range blocks {
+		header := &types.Header{Number: big.NewInt(int64(number)), Difficulty: big.NewInt(10)}
+		if number > 0 {
+			header.ParentHash, header.Extra = blocks[number-1].Hash, []byte{salt}
+		}
+		raw, _ := rlp.EncodeToBytes(header)
+		body, _ := rlp.EncodeToBytes([][]byte{header.Hash().Bytes(), make([]byte, bodySize)})
+		blocks[number] = &chain.Block{Hash: header.Hash(), Header: header, RawHeader: raw, RawBody: body, AccessList: []byte{0xc1, salt}}
+	}
+	return blocks
+}
+
+type link struct {
+	*Peer
+	client *peertest.Conn
+	log    *lines
+}
+
+func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, blocks []*chain.Block) (*link, error) {
+	t.Helper()
+	accepted := make(chan *peertest.Conn, 2)
+	config.Remote = peertest.Listen(t, baseVersion, offered, func(c *peertest.Conn) { accepted <- c })
+	config.Key, _ = crypto.GenerateKey()
+	config.Rules, config.StepTimeout = params.AllEthashProtocolChanges, time.Minute
+	if config.Versions == nil {
+		config.Versions = Versions
+	}
+	l := &link{Peer: New(config), log: new(lines)}
+	t.Cleanup(l.Close)
+	l.SetChain(blocks, l.log)
+	if err := l.Connect(t.Context()); err != nil {
+		return nil, err
+	}
+	l.client = <-accepted
+	return l, nil
+}
+
+func mustConnect(t *testing.T, version uint, config Config, blocks []*chain.Block) *link {
+	t.Helper()
+	l, err := connect(t, 5, []uint{version}, config, blocks)
+	require.NoError(t, err)
+	return l
+}
+
+// sync returns once the peer has recorded all earlier requests.
+func (l *link) sync(t require.TestingT) {
+	require.NoError(t, l.client.Send(pingMsg, []byte(nil)))
+	require.NoError(t, l.client.Receive(pongMsg, new([]uint)))
+}
+
+func (l *link) headers(t require.TestingT, query eth.GetBlockHeadersRequest) []rlp.RawValue {
+	var answer listResponse
+	require.NoError(t, l.client.Ask(eth.GetBlockHeadersMsg, &eth.GetBlockHeadersPacket{RequestId: 7, GetBlockHeadersRequest: &query}, &answer))
+	require.EqualValues(t, 7, answer.ID)
+	return answer.Items
+}
+
+func (l *link) byHashes(t require.TestingT, code uint64, hashes ...common.Hash) []rlp.RawValue {
+	var answer listResponse
+	require.NoError(t, l.client.Ask(code, &hashesRequest{9, hashes}, &answer))
+	require.EqualValues(t, 9, answer.ID)
+	return answer.Items
+}
+
+func hashesOf(blocks []*chain.Block) (hashes []common.Hash) {
+	for _, block := range blocks {
+		hashes = append(hashes, block.Hash)
+	}
+	return hashes
+}
+
+func TestNegotiation(t *testing.T) {
+	blocks := makeChain(1, 3, 0)
+	for _, tt := range []struct {
+		base         uint64
+		ours, theirs []uint
+		want         uint
+	}{
+		{4, nil, []uint{66, 67, 68}, 68},
+		{5, nil, []uint{68, 69}, 69},
+		{5, nil, []uint{69, 72, 73}, 72},
+		{5, []uint{70}, []uint{69, 70, 71}, 70},
+	} {
+		l, err := connect(t, tt.base, tt.theirs, Config{Versions: tt.ours}, blocks)
+		require.NoError(t, err)
+		_, version := l.Remote()
+		require.Equal(t, tt.want, version)
+		// The client decodes this only if both sides agree about compression.
+		require.Len(t, l.headers(t, eth.GetBlockHeadersRequest{Amount: 9}), 4)
+	}
+	_, err := connect(t, 5, []uint{69}, Config{Versions: []uint{68}}, blocks)
+	require.ErrorContains(t, err, "no eth version in common")
+}
+
+func TestStatus(t *testing.T) {
+	blocks := makeChain(1, 3, 0)
+	encoded, _ := rlp.EncodeToBytes(mustConnect(t, 69, Config{}, blocks).client.Status)
+	var status eth.StatusPacket
+	require.NoError(t, rlp.DecodeBytes(encoded, &status))
+	require.Equal(t, eth.StatusPacket{
+		ProtocolVersion: 69, NetworkID: 1337, Genesis: blocks[0].Hash, ForkID: status.ForkID, LatestBlock: 3, LatestBlockHash: blocks[3].Hash,
+	}, status)
+
+	old := mustConnect(t, 68, Config{}, blocks).client.Status
+	require.Len(t, old, 6)
+	require.Equal(t, rlp.RawValue{40}, old[2], "the total difficulty includes genesis")
+	require.Equal(t, blocks[3].Hash[:], []byte(old[3][1:]))
+}
+
+func TestHeadersMatchAModel(t *testing.T) {
+	old, current := makeChain(1, 20, 0), makeChain(2, 12, 0)
+	l := mustConnect(t, 68, Config{}, old)
+	l.SetChain(current, l.log)
+	rapid.Check(t, func(t *rapid.T) {
+		query := eth.GetBlockHeadersRequest{
+			Amount:  rapid.Uint64Range(0, 30).Draw(t, "amount"),
+			Skip:    rapid.SampledFrom([]uint64{0, 1, 3, 50, math.MaxInt64, math.MaxUint64 - 1, math.MaxUint64}).Draw(t, "skip"),
+			Reverse: rapid.Bool().Draw(t, "reverse"),
+		}
+		from, blocks := rapid.IntRange(1, 20).Draw(t, "from"), current
+		if rapid.Bool().Draw(t, "by hash of the old chain") {
+			query.Origin.Hash, blocks = old[from].Hash, old
+		} else {
+			query.Origin.Number = uint64(from)
+		}
+		want := []rlp.RawValue{}
+		step := new(big.Int).Add(new(big.Int).SetUint64(query.Skip), common.Big1)
+		if query.Reverse {
+			step.Neg(step)
+		}
+		for at := big.NewInt(int64(from)); at.Sign() >= 0 && at.Cmp(big.NewInt(int64(len(blocks)))) < 0 && uint64(len(want)) < query.Amount; at.Add(at, step) {
+			want = append(want, blocks[at.Int64()].RawHeader)
+		}
+		require.Equal(t, want, l.headers(t, query))
+	})
+	require.Empty(t, l.headers(t, eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Hash: common.Hash{1}}, Amount: 1}))
+}
+
+func TestAnswersAreBounded(t *testing.T) {
+	long := makeChain(1, 1100, 0)
+	l := mustConnect(t, 69, Config{}, long)
+	require.Len(t, l.headers(t, eth.GetBlockHeadersRequest{Amount: math.MaxUint64}), maxHeaders)
+	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, hashesOf(long)...), maxBodies)
+	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, long[1].Hash, common.Hash{1}, long[2].Hash), 1, "the answer ends at an unknown hash")
+
+	for size, want := range map[int]int{900 << 10: 2, 3 << 20: 1} {
+		large := makeChain(1, 3, size)
+		bodies := mustConnect(t, 69, Config{}, large).byHashes(t, eth.GetBlockBodiesMsg, hashesOf(large)...)
+		require.Len(t, bodies, want)
+		require.True(t, bytes.Equal(large[0].RawBody, bodies[0]))
+	}
+}
+
+func TestServiceIsCumulativeAndCountsAreNot(t *testing.T) {
+	first, second := makeChain(1, 2, 0), makeChain(2, 2, 0)
+	l := mustConnect(t, 69, Config{}, first)
+	l.byHashes(t, eth.GetBlockBodiesMsg, first[1].Hash)
+	l.headers(t, eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Number: 2}, Amount: 1})
+	l.sync(t)
+	require.Equal(t, Counts{Headers: 1, Bodies: 1}, l.Counts())
+
+	l.SetChain(second, new(lines))
+	var update eth.BlockRangeUpdatePacket
+	require.NoError(t, l.client.Receive(blockRangeUpdateMsg, &update))
+	require.Equal(t, eth.BlockRangeUpdatePacket{LatestBlock: 2, LatestBlockHash: second[2].Hash}, update)
+	require.Equal(t, Counts{}, l.Counts())
+	all := slices.Concat(first[1:], second[1:])
+	headers, bodies := l.Unserved(all, all)
+	require.Equal(t, slices.Concat(first[1:2], second[1:]), headers)
+	require.Equal(t, all[1:], bodies)
+	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, first[2].Hash), 1, "an old chain stays served")
+}
+
+func TestAFailedWriteIsNoService(t *testing.T) {
+	blocks := makeChain(1, 1, 0)
+	l := mustConnect(t, 69, Config{}, blocks)
+	require.NoError(t, l.conn.socket.CloseWrite())
+	require.NoError(t, l.client.Send(ethOffset+eth.GetBlockBodiesMsg, &hashesRequest{1, hashesOf(blocks[1:])}))
+	<-l.conn.done
+	_, bodies := l.Unserved(nil, blocks[1:])
+	require.Len(t, bodies, 1)
+	require.Equal(t, 1, l.Counts().Bodies)
+	require.NotContains(t, l.log.String(), "served")
+}
+
+func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
+	blocks := makeChain(1, 1, 0)
+	hash := blocks[1].Hash
+	l := mustConnect(t, 69, Config{}, blocks)
+	require.Empty(t, l.byHashes(t, eth.GetReceiptsMsg, hash))
+	require.Empty(t, l.byHashes(t, eth.GetPooledTransactionsMsg, hash))
+	require.Equal(t, 1, l.Counts().Receipts)
+
+	l = mustConnect(t, 72, Config{}, blocks)
+	var receipts eth.ReceiptsPacket70
+	require.NoError(t, l.client.Ask(eth.GetReceiptsMsg, &eth.GetReceiptsPacket70{RequestId: 3, GetReceiptsRequest: []common.Hash{hash}}, &receipts))
+	require.True(t, receipts.RequestId == 3 && !receipts.LastBlockIncomplete && receipts.List.Len() == 0)
+	var cells eth.CellsPacket
+	require.NoError(t, l.client.Ask(eth.GetCellsMsg, &eth.GetCellsRequestPacket{RequestId: 4, Hashes: []common.Hash{hash}, Mask: types.CustodyBitmapAll}, &cells))
+	require.True(t, cells.RequestId == 4 && len(cells.Hashes) == 0 && cells.Mask == types.CustodyBitmapAll)
+	require.Equal(t, []rlp.RawValue{rlp.EmptyString}, l.byHashes(t, eth.GetBlockAccessListsMsg, hash))
+
+	l = mustConnect(t, 71, Config{ServeAccessLists: true}, blocks)
+	require.Equal(t, []rlp.RawValue{rlp.EmptyString, blocks[1].AccessList}, l.byHashes(t, eth.GetBlockAccessListsMsg, common.Hash{1}, hash))
+}
+
+func TestHangups(t *testing.T) {
+	for want, hangUp := range map[string]func(*peertest.Conn) error{
+		"Disconnect: too many peers": func(c *peertest.Conn) error { return c.Send(disconnectMsg, []uint{4}) },
+		"Disconnect: useless peer":   func(c *peertest.Conn) error { return c.Send(disconnectMsg, uint(3)) },
+		"not compressed":             func(c *peertest.Conn) error { c.SetSnappy(false); return c.Send(disconnectMsg, uint(3)) },
+		"0x3 is malformed":           func(c *peertest.Conn) error { return c.Send(ethOffset+eth.GetBlockHeadersMsg, "nonsense") },
+		"EOF":                        func(c *peertest.Conn) error { return c.Close() },
+	} {
+		l := mustConnect(t, 69, Config{}, makeChain(1, 1, 0))
+		require.NoError(t, hangUp(l.client))
+		<-l.conn.done
+		require.ErrorContains(t, l.Hangup(), want)
+		require.NoError(t, l.Connect(t.Context()))
+		require.True(t, l.Connected())
+	}
+}
+
+func FuzzRequests(f *testing.F) {
+	blocks := makeChain(1, 5, 0)
+	seed, _ := rlp.EncodeToBytes(&hashesRequest{1, hashesOf(blocks)})
+	headers, _ := rlp.EncodeToBytes(&eth.GetBlockHeadersPacket{GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Amount: 3}})
+	for code := range handlers {
+		f.Add(code, seed)
+		f.Add(code, headers)
+	}
+	f.Fuzz(func(t *testing.T, code uint64, data []byte) {
+		p := New(Config{ServeAccessLists: true})
+		p.SetChain(blocks, new(lines))
+		if handler, known := handlers[code]; known {
+			if reply, err := handler.handle(p, request{data: data, version: 72, turn: p.turn}); err == nil {
+				require.NoError(t, rlp.DecodeBytes(reply.packet, new([]rlp.RawValue)))
+			}
+		}
+	})
+}
