@@ -31,8 +31,13 @@ func newWirex() *cobra.Command {
 	return cmd
 }
 
-func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
+func runWirex(cmd *cobra.Command, flags *wirexFlags) (err error) {
 	start := time.Now()
+	inHive, err := joinHive(cmd, flags)
+	if err != nil {
+		return err
+	}
+	defer func() { err = inHive.leave(cmd.Context(), err) }()
 	selection, err := flags.selection()
 	if err != nil {
 		return err
@@ -54,7 +59,10 @@ func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
 		return err
 	}
 	defer embedded.Close()
-	clients := []client.Source{embedded}
+	clients := inHive.sources()
+	if len(clients) == 0 {
+		clients = []client.Source{embedded}
+	}
 	jobs := wirex.Jobs(index.Entries, clients, flags.options.AccessLists)
 	recorder, err := wirex.NewRecorder(start, flags.inputs, index, clients, len(jobs), flags.output.dir)
 	if err != nil {
@@ -75,7 +83,9 @@ func runWirex(cmd *cobra.Command, flags *wirexFlags) error {
 	if err != nil {
 		return err
 	}
-	return flags.output.publish(cmd, recorder.Finish(time.Since(start)))
+	report := recorder.Finish(time.Since(start))
+	inHive.finish(cmd.Context(), report)
+	return flags.output.publish(cmd, report)
 }
 
 func readTests(cmd *cobra.Command, inputs []string, selection *fixture.Selection) *fixture.Index {

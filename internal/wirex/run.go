@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/crypto"
+
+	"assay/internal/wirex/client"
 )
 
 // run is what a run's workers share.
@@ -46,7 +48,16 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	return nil
 }
 
-func (r *run) deliver(result *Result) {
+func (r *run) deliver(ctx context.Context, result *Result) {
+	if witness, ok := result.Job.Client.(client.Witness); ok {
+		check, err := result.Check()
+		if err == nil {
+			err = witness.Finished(ctx, &check)
+		}
+		if err != nil {
+			result.Data.Notes = append(result.Data.Notes, err.Error())
+		}
+	}
 	r.reportMu.Lock()
 	defer r.reportMu.Unlock()
 	r.report(result)

@@ -21,6 +21,9 @@ type trial struct {
 	job        *Job
 	genesis    *fixture.Genesis
 	transcript *transcript
+	// cannotPass marks a test that ends as a skip unless it fails. A witness is
+	// not told of its steps, since Hive cannot skip a test that has started.
+	cannotPass bool
 
 	timing        verdict.Timing
 	targets       []string
@@ -41,11 +44,12 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if failure.Class != "" {
 		return failure
 	}
-	t.genesis, t.notes = genesis, plan.Omitted
 
 	paths := slices.DeleteFunc(slices.Clone(plan.Paths), func(path chain.Path) bool {
 		return !path.Sync.PreMerge && path.Length < t.options.MinBlocks
 	})
+	t.cannotPass = t.conclude(plan, paths).Class.Skips()
+	t.genesis, t.notes = genesis, plan.Omitted
 	for i := range paths {
 		// A rejected branch can starve the next, so each has a client to itself.
 		if len(paths) > 1 {
@@ -192,6 +196,11 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 	if t.session == nil {
 		if failure := t.startSession(ctx); failure.Class != "" {
 			return failure, nil
+		}
+	}
+	if witness, ok := t.job.Client.(client.Witness); ok && !t.cannotPass {
+		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
+			return judge.Setup.Because("%v", err), nil
 		}
 	}
 	t.session.markLog()

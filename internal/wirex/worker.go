@@ -29,7 +29,7 @@ func (w *worker) runBatch(ctx context.Context, jobs batch) {
 		}
 		result := w.runJob(ctx, job)
 		if ctx.Err() == nil {
-			w.deliver(result)
+			w.deliver(ctx, result)
 		}
 	}
 }

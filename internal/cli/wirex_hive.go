@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/client/hive"
+)
+
+// hiveRun is a run's suite in Hive. Outside Hive, its methods do nothing.
+type hiveRun struct{ simulator *hive.Simulator }
+
+// joinHive takes from Hive the settings that no flag gives, and starts the
+// suite. It comes before all that can fail, since Hive reads no exit code and
+// learns of an error only through the suite. Defer leave after it.
+func joinHive(cmd *cobra.Command, flags *wirexFlags) (*hiveRun, error) {
+	settings, underHive, badSettings := hive.FromEnvironment()
+	if !underHive {
+		return new(hiveRun), nil
+	}
+	if !cmd.Flags().Changed("numprocesses") {
+		flags.options.Workers = settings.Parallelism
+	}
+	if !cmd.Flags().Changed("sim.limit") {
+		flags.limit = settings.Pattern
+	}
+	if cmd.Flags().Changed("wirex-sync-loop-interval") {
+		settings.SyncLoopMillis = flags.syncLoopMillis
+	}
+	// This finds a collectonly prefix. A listing is no run, and gets no suite.
+	if _, err := flags.selection(); err == nil && flags.list {
+		return new(hiveRun), badSettings
+	}
+	simulator, err := hive.Open(cmd.Context(), settings)
+	if err != nil {
+		return nil, err
+	}
+	run := &hiveRun{simulator}
+	if badSettings != nil {
+		return nil, run.leave(cmd.Context(), badSettings)
+	}
+	return run, nil
+}
+
+// sources is empty outside Hive.
+func (h *hiveRun) sources() []client.Source {
+	if h.simulator == nil {
+		return nil
+	}
+	return h.simulator.Sources()
+}
+
+// finish ends the suite. A run whose results Hive did not take cannot pass.
+func (h *hiveRun) finish(ctx context.Context, report *verdict.Report) {
+	if h.simulator == nil {
+		return
+	}
+	if err := h.simulator.Finish(ctx, report); err != nil {
+		report.Errors = append(report.Errors, verdict.Problem{Source: "Hive", Detail: err.Error()})
+	}
+	h.simulator = nil
+}
+
+// leave fails a suite that finish has not ended, and passes the error on.
+func (h *hiveRun) leave(ctx context.Context, cause error) error {
+	if h.simulator == nil || cause == nil {
+		return cause
+	}
+	return errors.Join(cause, h.simulator.Abandon(ctx, cause))
+}

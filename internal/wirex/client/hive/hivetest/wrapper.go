@@ -1,0 +1,86 @@
+package hivetest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime/multipart"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+)
+
+// commands are the two runs of geth that Hive's wrapper makes.
+type commands struct{ init, run, env []string }
+
+// wrap writes a node's files by the rules of Hive's go-ethereum wrapper. Its
+// own additions keep the node small, on its address, and off the internet.
+func (n *node) wrap(form *multipart.Form) (*commands, error) {
+	mode := cmp.Or(n.variables["HIVE_NODETYPE"], "full")
+	if mode != "full" && mode != "snap" {
+		return nil, fmt.Errorf("unsupported HIVE_NODETYPE %q", mode)
+	}
+	genesis, err := mapGenesis(form, n.variables)
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(
+		n.write("genesis.json", genesis),
+		n.write("config.toml", fmt.Appendf(nil, "[Node.P2P]\nListenAddr = %q\n", n.address(devp2pPort))),
+		n.write("jwtsecret", []byte(hexutil.Encode([]byte("secretsecretsecretsecretsecretse")))),
+	)
+	common := []string{
+		"--state.scheme=path", "--syncmode=" + mode, "--bootnodes=",
+		"--verbosity=" + n.variables["HIVE_LOGLEVEL"],
+		"--networkid=" + cmp.Or(n.variables["HIVE_NETWORK_ID"], "1337"),
+		"--datadir=data", "--config=config.toml", "--cache=64", "--nodiscover", "--ipcdisable",
+	}
+	wrapper := &commands{
+		init: slices.Concat(common, []string{"init", "genesis.json"}),
+		run: slices.Concat(common, []string{
+			"--http", "--http.addr=" + n.ip.String(), "--http.port=" + strconv.Itoa(rpcPort), "--http.api=admin,eth",
+			"--datadir.minfreedisk=0",
+			// Not every client advertises the address at which it can be reached.
+			"--nat=none",
+		}),
+	}
+	if n.variables["HIVE_TERMINAL_TOTAL_DIFFICULTY"] != "" {
+		wrapper.run = append(wrapper.run, "--authrpc.addr="+n.ip.String(), "--authrpc.port="+strconv.Itoa(enginePort), "--authrpc.jwtsecret=jwtsecret")
+	} else {
+		// In a container, the Engine API is then out of the simulator's reach.
+		wrapper.run = append(wrapper.run, "--authrpc.addr="+n.ip.String(), "--authrpc.port=0")
+	}
+	if n.variables["HIVE_EXPECT_DEEP_REORGS"] != "" {
+		wrapper.env = []string{"GETH_ENGINE_MAXREORGDEPTH=512"}
+	}
+	return wrapper, err
+}
+
+func (n *node) write(name string, content []byte) error {
+	return os.WriteFile(filepath.Join(n.dir, name), content, 0o600)
+}
+
+// mapGenesis replaces the uploaded file's config with one made of the variables.
+func mapGenesis(form *multipart.Form, variables map[string]string) ([]byte, error) {
+	uploads := form.File["/genesis.json"]
+	if len(uploads) == 0 {
+		return nil, errors.New("no file was uploaded as /genesis.json")
+	}
+	file, err := uploads[0].Open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	genesis := map[string]json.RawMessage{}
+	if err := json.NewDecoder(file).Decode(&genesis); err != nil {
+		return nil, err
+	}
+	if genesis["config"], err = ChainConfig(variables); err != nil {
+		return nil, err
+	}
+	return json.Marshal(genesis)
+}

@@ -1,0 +1,86 @@
+package hive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"assay/internal/render"
+	"assay/internal/verdict"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/profile"
+)
+
+// source is one of Hive's clients.
+type source struct {
+	simulator *Simulator
+	name      string
+	profile   *profile.Profile
+}
+
+var _ client.Witness = (*source)(nil)
+
+// profileOf allows for the tag that Hive adds to a name, as in reth_nightly.
+func profileOf(hiveName string) (*profile.Profile, error) {
+	for _, name := range profile.Names() {
+		known, err := profile.Builtin(name)
+		if err != nil {
+			return nil, err
+		}
+		if strings.HasPrefix(hiveName, known.Name) || (known.HiveName != "" && strings.HasPrefix(hiveName, known.HiveName)) {
+			return known, nil
+		}
+	}
+	return &profile.Profile{Name: hiveName}, nil
+}
+
+// Name implements client.Source.
+func (s *source) Name() string { return s.name }
+
+// Profile implements client.Source.
+func (s *source) Profile() *profile.Profile { return s.profile }
+
+// Kind implements client.Source.
+func (*source) Kind() client.Kind { return client.Slow }
+
+// Close implements client.Source. Finish does the freeing.
+func (*source) Close() {}
+
+// Using implements client.Witness.
+func (s *source) Using(ctx context.Context, checkID string, instance *client.Instance) error {
+	return s.simulator.lend(ctx, checkID, instance)
+}
+
+// Finished implements client.Witness. After an error, Finish tries again.
+func (s *source) Finished(ctx context.Context, check *verdict.Check) error {
+	return s.simulator.tell(ctx, check)
+}
+
+// Start implements client.Source. Each client has an owner test to itself, since
+// that is the only place where Hive shows the log of one that fails to start.
+func (s *source) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
+	name := fmt.Sprintf("start %s on %s", s.name, genesis.Rules.After)
+	owner, err := s.simulator.startOwner(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	config := nodeConfig{Client: s.name, Environment: newVariables(genesis.Rules, s.simulator.syncLoopMillis)}
+	node, err := s.simulator.api.startNode(ctx, owner, config, profile.NewGenesisBlock(genesis))
+	var instance *client.Instance
+	if err == nil {
+		instance, err = awaitReady(ctx, s.simulator.api, owner, node)
+	}
+	switch {
+	case err == nil:
+		s.simulator.adopt(ctx, &container{owner: owner, id: node.ID, instance: instance})
+		return instance, nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		// The client is not to blame. Finish ends its owner.
+		return nil, err
+	default:
+		s.simulator.endOwner(ctx, owner, testResult{Details: "The client did not start: " + render.Plain(err.Error())})
+		return nil, &client.StartError{Err: fmt.Errorf("%w; Hive has its log under the test %q", err, name)}
+	}
+}
