@@ -16,6 +16,8 @@ import (
 type openCheck struct {
 	test     testID
 	borrowed []*container
+	// uncounted says that Hive's viewer leaves the test out.
+	uncounted bool
 }
 
 // testOf starts the check's test, unless it has one.
@@ -96,6 +98,8 @@ func (s *Simulator) endCheck(ctx context.Context, check *verdict.Check) (failed 
 		if err := s.uncount(ctx, open.test, open.borrowed[0]); err != nil {
 			return false, err
 		}
+		open.uncounted = true
 	}
+	failed = failed || (skipped && !open.uncounted)
 	return failed, s.api.endTest(ctx, open.test, testResult{Pass: !failed, Details: checkDetails(check, &data)})
 }

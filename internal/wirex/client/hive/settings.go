@@ -60,5 +60,6 @@ func testPattern(pattern string) string {
 	if test == "" || strings.HasPrefix(test, "id:") {
 		return test
 	}
-	return "(?i)" + test
+	// A wildcard matches the name by chance, so the other reading still holds.
+	return pattern + "|(?i:" + test + ")"
 }

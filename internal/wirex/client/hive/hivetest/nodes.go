@@ -44,7 +44,6 @@ func (s *Server) startNode(r *http.Request) (any, error) {
 	if err := r.ParseMultipartForm(8 << 20); err != nil {
 		return nil, badRequest("the request is no multipart form: %v", err)
 	}
-	defer r.MultipartForm.RemoveAll()
 	name, variables, err := s.nodeConfig(r.Form.Get("config"))
 	if err != nil {
 		return nil, err

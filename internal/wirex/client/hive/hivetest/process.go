@@ -124,7 +124,7 @@ func (n *node) runWrapper(ctx context.Context, form *multipart.Form) error {
 
 func (n *node) start(args, env []string) (err error) {
 	cmd := exec.Command(n.host.geth, args...)
-	cmd.Dir, cmd.Env = n.dir, append(env, "HOME="+n.dir)
+	cmd.Dir, cmd.Env = n.dir, append([]string{"HOME=" + n.dir}, env...)
 	n.process, err = launch.Start(cmd)
 	return err
 }
