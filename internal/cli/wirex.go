@@ -28,10 +28,13 @@ func newWirex() *cobra.Command {
   assay wirex --input fixtures.tar.gz --fork Osaka --output-dir results
   assay wirex --input tests@latest --client geth --client reth=target/release/reth`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			run := wirexRun{wirexFlags: &flags, cmd: cmd, start: time.Now()}
 			defer run.close()
-			return run.execute()
+			if run.hive, err = joinHive(cmd, &flags); err != nil {
+				return err
+			}
+			return run.hive.leave(cmd.Context(), run.execute())
 		},
 	}
 	flags.addTo(cmd)
@@ -44,6 +47,7 @@ type wirexRun struct {
 	cmd   *cobra.Command
 	start time.Time
 
+	hive    *hiveRun
 	known   *expect.List
 	rerun   *failures
 	sources []client.Source
@@ -75,6 +79,7 @@ func (r *wirexRun) execute() error {
 			return err
 		}
 	}
+	r.hive.finish(r.cmd.Context(), report)
 	if report.Partial && r.journal != nil {
 		defer r.cmd.PrintErrln(render.Plain("To finish this run: assay wirex --resume " + r.output.dir))
 	}
@@ -108,7 +113,6 @@ func (r *wirexRun) resume() (err error) {
 }
 
 func (r *wirexRun) readFiles() (err error) {
-	r.list = r.collectOnly() || r.list
 	if r.noTimeouts {
 		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
 	}
@@ -138,6 +142,13 @@ func (r *wirexRun) openClients() error {
 	choices, err := r.choices()
 	if err != nil {
 		return err
+	}
+	if r.sources = r.hive.sources(); r.sources != nil {
+		if len(choices) > 0 || r.attach.engineURL != "" {
+			return errors.New("HIVE_SIMULATOR is set, so Hive chooses the clients: leave --client and --attach out")
+		}
+		r.options.Workers, r.options.Reproduce = max(r.options.Workers, 1), reproducer(r.cmd.Flags(), nil)
+		return nil
 	}
 	if r.attach.engineURL != "" {
 		return r.openAttached()

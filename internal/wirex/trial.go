@@ -21,6 +21,9 @@ type trial struct {
 	job        *Job
 	genesis    *fixture.Genesis
 	transcript *transcript
+	// cannotPass marks a test that ends as a skip unless it fails. A witness is
+	// not told of its steps, since Hive cannot skip a test that has started.
+	cannotPass bool
 
 	timing        verdict.Timing
 	earlier       []*Job
@@ -42,11 +45,15 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if failure.Class != "" {
 		return failure
 	}
-	t.genesis, t.notes = genesis, plan.Omitted
+	t.genesis = genesis
 
 	paths := slices.DeleteFunc(slices.Clone(plan.Paths), func(path chain.Path) bool {
 		return !path.Sync.PreMerge && path.Length < t.options.MinBlocks
 	})
+	unlessFailed := t.conclude(plan, paths)
+	if t.cannotPass = unlessFailed.Class != ""; !t.cannotPass {
+		t.notes = plan.Omitted
+	}
 	for _, path := range paths {
 		if reason := t.cannotSync(path.Sync); reason != "" {
 			return judge.Unsupported.Because("%s", reason)
@@ -69,7 +76,7 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if len(paths) > 1 {
 		t.replaceSession("the test had several chains")
 	}
-	return t.conclude(plan, paths)
+	return unlessFailed
 }
 
 // cannotSync says why the client's profile rules a goal out, or is empty.
@@ -103,7 +110,6 @@ func (t *trial) conclude(plan *chain.Plan, ran []chain.Path) judge.Verdict {
 	case len(proven) > 0:
 		return judge.Verdict{Detail: strings.Join(proven, "; ")}
 	case len(plan.Omitted) > 0:
-		t.notes = nil
 		return judge.Uncarriable.Because("%s", strings.Join(plan.Omitted, "; "))
 	case len(plan.Paths) > 0:
 		return judge.TooShort.Because("no chain has the %d blocks that --wirex-min-blocks asks for", t.options.MinBlocks)
@@ -227,7 +233,7 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 	start := time.Now()
 	t.takeSlot()
 	t.transcript.discount(time.Since(start))
-	if witness, ok := t.job.Client.(client.Witness); ok {
+	if witness, ok := t.job.Client.(client.Witness); ok && !t.cannotPass {
 		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
 			t.dropSession()
 			return judge.Setup.Because("%v", err), nil
