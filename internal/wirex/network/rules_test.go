@@ -19,13 +19,16 @@ func TestRulesAgreeWithGoEthereum(t *testing.T) {
 			require.NotRegexp(t, "Cancun|Osaka|BPO|At5", name)
 			continue
 		}
+		if name == "ByzantiumToConstantinopleAt5" {
+			continue // Their entry turns Petersburg on too, which the name does not say.
+		}
 		ours := rules.ChainConfig()
 		require.NoError(t, ours.CheckConfigForkOrder(), name)
 		merged := rules.After.Includes(Paris)
 		for _, at := range []uint64{0, 4, 5, 14_999, 15_000} {
 			number := new(big.Int).SetUint64(min(at, 100))
 			require.Equal(t, theirs.Rules(number, merged, at), ours.Rules(number, merged, at), "%s at %d", name, at)
-			require.Equal(t, theirs.IsDAOFork(number), ours.IsDAOFork(number), name)
+			require.Equal(t, theirs.DAOForkSupport && theirs.IsDAOFork(number), ours.IsDAOFork(number), name)
 			require.Equal(t, blobLimits(theirs, at), blobLimits(ours, at), "%s at %d", name, at)
 		}
 	}

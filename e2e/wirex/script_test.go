@@ -1,0 +1,72 @@
+package wirex_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
+)
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE COMMAND…: "! exec" cannot tell 1 from 2.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				if got := strconv.Itoa(exitCode(ts.Exec(args[1], args[2:]...))); got != args[0] {
+					ts.Fatalf("exit code %s, want %s", got, args[0])
+				}
+			},
+			// fixtures FOLDER FORMAT TEST…: write built-in tests. A "+" before one
+			// that has an invalid block claims it valid, so a client must fail it.
+			"fixtures": func(ts *testscript.TestScript, _ bool, args []string) {
+				for _, name := range args[2:] {
+					f := fixturetest.New(strings.TrimPrefix(name, "+"), fixture.Format(args[1]))
+					if strings.HasPrefix(name, "+") {
+						for _, block := range f.JSON["blocks"].([]fixturetest.Object) {
+							delete(block, "expectException")
+							block["blockHeader"] = fixturetest.Object{}
+						}
+					}
+					ts.Check(fixturetest.Write(ts.MkAbs(args[0]), f))
+				}
+			},
+			// pack FOLDER ARCHIVE
+			"pack": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(fixturetest.Archive(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
+			},
+			// chop FILE BYTES: take so many off its end.
+			"chop": func(ts *testscript.TestScript, _ bool, args []string) {
+				n, err := strconv.Atoi(args[1])
+				ts.Check(err)
+				ts.Check(os.Truncate(ts.MkAbs(args[0]), int64(len(ts.ReadFile(args[0]))-n)))
+			},
+			// replace FILE OLD NEW
+			"replace": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o644))
+			},
+			// serve FOLDER: over HTTP, at $SERVER.
+			"serve": func(ts *testscript.TestScript, _ bool, args []string) {
+				server := httptest.NewServer(http.FileServer(http.Dir(ts.MkAbs(args[0]))))
+				ts.Defer(server.Close)
+				ts.Setenv("SERVER", server.Listener.Addr().String())
+			},
+			// rerun CODE: run the command that the last summary offers.
+			"rerun": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, rest, _ := strings.Cut(ts.ReadFile("stdout"), "Rerun one: ")
+				command, _, _ := strings.Cut(rest, "\n")
+				if got := strconv.Itoa(exitCode(ts.Exec("sh", "-c", command))); got != args[0] {
+					ts.Fatalf("%s: exit code %s, want %s", command, got, args[0])
+				}
+			},
+		},
+	})
+}
