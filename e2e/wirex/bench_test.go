@@ -20,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"assay/internal/launch"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
@@ -164,8 +165,9 @@ func BenchmarkExternalGethWithAGenesisPerTest(b *testing.B) {
 	tests, pattern := distinctGenesis(b, input, 150)
 	for b.Loop() {
 		// The baseline gets the same memory-backed folder, and one test at a time too.
-		dir, err := os.MkdirTemp("/dev/shm", "")
+		workspace, err := launch.NewWorkspace()
 		require.NoError(b, err)
+		dir := workspace.Dir
 		var baseline time.Duration
 		for i, test := range tests {
 			var genesis, blocks bytes.Buffer
@@ -180,7 +182,7 @@ func BenchmarkExternalGethWithAGenesisPerTest(b *testing.B) {
 			require.NoError(b, exec.Command(geth, "--datadir", data, "import", blocksFile).Run())
 			baseline += time.Since(start)
 		}
-		require.NoError(b, os.RemoveAll(dir))
+		require.NoError(b, workspace.Close())
 		used := measure(b, "assay", "wirex", "--input", input, "--sim.limit", pattern, gethFlag(b), "-n1")
 		b.ReportMetric(float64(baseline.Milliseconds())/float64(len(tests)), "init+import-ms/test")
 		b.ReportMetric(float64(used.wall.Milliseconds())/float64(len(tests)), "assay-ms/test")

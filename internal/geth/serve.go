@@ -102,7 +102,7 @@ func (s *server) replaceNode(request *bootRequest) error {
 // watchSync tells the parent when to ask for a verdict, which saves it polling.
 func (s *server) watchSync(syncer *downloader.Downloader) {
 	events := make(chan downloader.SyncEvent, 4)
-	subscription := syncer.SubscribeSyncEvents(events)
+	closed := syncer.SubscribeSyncEvents(events).Err()
 	s.watcher.Go(func() {
 		for {
 			select {
@@ -110,7 +110,7 @@ func (s *server) watchSync(syncer *downloader.Downloader) {
 				if event.Type != downloader.SyncStarted {
 					s.notify(&notice{Kind: noticeSyncEnded})
 				}
-			case <-subscription.Err():
+			case <-closed:
 				return
 			}
 		}

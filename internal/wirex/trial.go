@@ -108,6 +108,9 @@ func (t *trial) conclude(plan *chain.Plan, ran []chain.Path) judge.Verdict {
 	}
 	switch {
 	case len(proven) > 0:
+		if len(plan.Omitted) > 0 {
+			proven = append(proven, fmt.Sprintf("left out what devp2p cannot carry (%d of the blocks)", len(plan.Omitted)))
+		}
 		return judge.Verdict{Detail: strings.Join(proven, "; ")}
 	case len(plan.Omitted) > 0:
 		return judge.Uncarriable.Because("%s", strings.Join(plan.Omitted, "; "))

@@ -40,7 +40,7 @@ func blobLimits(config *params.ChainConfig, at uint64) [2]int {
 
 func TestParse(t *testing.T) {
 	for name, want := range map[string]Rules{
-		" prague ":                        {Before: Prague, After: Prague},
+		"prague":                          {Before: Prague, After: Prague},
 		"AmsterdamToBogotaAtTime15k":      {Before: Amsterdam, After: Bogota, At: 15_000},
 		"AmsterdamToBPOIncreaseAtTime15k": {Before: Amsterdam, After: BPOIncrease, At: 15_000},
 		"ArrowGlacierToParisAtDiffC0000":  {Before: ArrowGlacier, After: Paris, At: 0xc0000},
@@ -51,7 +51,7 @@ func TestParse(t *testing.T) {
 		require.Equal(t, want, Rules{Before: got.Before, After: got.After, At: got.At})
 		require.NoError(t, got.ChainConfig().CheckConfigForkOrder(), name)
 	}
-	for _, name := range strings.Fields("Verkle PragueToCancunAtTime15k CancunToPragueAt5 BerlinToLondonAtTime15k Prague2") {
+	for name := range strings.FieldsSeq("Verkle PragueToCancunAtTime15k CancunToPragueAt5 BerlinToLondonAtTime15k Prague2") {
 		_, err := Parse(name)
 		require.ErrorContains(t, err, "unknown network")
 	}

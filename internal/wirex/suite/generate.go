@@ -2,6 +2,7 @@ package suite
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/consensus/beacon"
@@ -49,7 +50,8 @@ func (r *recipe) generate(id string, rules *network.Rules) (*fixture.Test, error
 
 	written, exceptions := blocks, make([]string, len(blocks)+1)
 	if last := len(blocks) - 1; r.flaw != nil {
-		written, exceptions[last] = append(blocks[:last:last], r.flaw.apply(blocks[last])), r.flaw.exception
+		written = slices.Clone(blocks)
+		written[last], exceptions[last] = r.flaw.apply(blocks[last]), r.flaw.exception
 		if r.recovers {
 			written = append(written, blocks[last])
 		} else {

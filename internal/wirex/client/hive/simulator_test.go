@@ -120,12 +120,13 @@ func TestRunnerOpensNoTestThatWillBeSkipped(t *testing.T) {
 	entry.Generate = func() (*fixture.Test, error) { return test, nil }
 	options, report := wirex.DefaultOptions(), reportOf()
 	jobs := wirex.Jobs([]*fixture.Entry{entry}, b.simulator.Sources(), wirex.Withhold)
-	must(t, wirex.Run(t.Context(), jobs, &options, func(result *wirex.Result) {
-		check, err := result.Check()
-		if err != nil || result.Class != judge.Uncarriable {
-			t.Errorf("got %+v and %v, want a skip", result.Verdict, err)
+	must(t, wirex.Run(t.Context(), jobs, &options, func(result *wirex.Result) error {
+		data, err := result.Check.TestData()
+		if data.Class != string(judge.Uncarriable) {
+			t.Errorf("got %+v, want a skip", result.Check)
 		}
-		report.Checks = append(report.Checks, check)
+		report.Checks = append(report.Checks, result.Check)
+		return err
 	}))
 	results := b.finish(report)
 	if _, found := results.Named(jobs[0].ID()); found || results.Started != 1 {
