@@ -41,11 +41,16 @@ func newMerge() *cobra.Command {
 	return cmd
 }
 
-// loadReport reads a report, or the one in an output folder.
-func loadReport(path string) (*verdict.Report, error) {
+// reportPath takes a report, or the output folder that holds one.
+func reportPath(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, reportFile)
+		return filepath.Join(path, reportFile)
 	}
+	return path
+}
+
+func loadReport(path string) (*verdict.Report, error) {
+	path = reportPath(path)
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

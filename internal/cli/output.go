@@ -3,10 +3,12 @@ package cli
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -61,8 +63,19 @@ func (o *output) prepare() error {
 		if err := os.MkdirAll(filepath.Dir(file.path), 0o755); err != nil {
 			return err
 		}
+		if info, err := os.Stat(file.path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder, and a file is needed", file.path)
+		}
 	}
 	return nil
+}
+
+func (o *output) overwrites(path string) bool {
+	precious, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(o.files(), func(file outputFile) bool {
+		info, err := os.Stat(file.path)
+		return err == nil && os.SameFile(info, precious)
+	})
 }
 
 // clear removes an earlier run's reports, which a kill would leave standing as

@@ -58,7 +58,7 @@ type wirexRun struct {
 
 // execute checks all that is cheap before it reads any test.
 func (r *wirexRun) execute() error {
-	for _, step := range []func() error{r.resume, r.readFiles, r.openClients, r.plan} {
+	for _, step := range []func() error{r.resume, r.prepareOutput, r.readFiles, r.openClients, r.plan} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -109,13 +109,24 @@ func (r *wirexRun) resume() (err error) {
 	if r.journal, err = wirex.OpenJournal(r.resumeDir); err != nil {
 		return err
 	}
-	return restoreFlags(r.cmd.Flags(), &r.journal.Header)
+	return restoreFlags(r.cmd.Flags(), r.journal.Header.Flags)
+}
+
+// prepareOutput comes first, so that no way to fail leaves an old report standing.
+func (r *wirexRun) prepareOutput() error {
+	if r.list {
+		return nil
+	}
+	if r.rerunReport != "" && r.output.overwrites(reportPath(r.rerunReport)) {
+		return errors.New("--rerun-failed would overwrite the report that lists its tests: give another --output-dir")
+	}
+	if err := r.output.prepare(); err != nil || r.journal != nil {
+		return err
+	}
+	return r.output.clear()
 }
 
 func (r *wirexRun) readFiles() (err error) {
-	if r.noTimeouts {
-		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
-	}
 	if r.expectFile != "" {
 		if r.known, err = expect.Load(r.expectFile); err != nil {
 			return err
@@ -131,11 +142,12 @@ func (r *wirexRun) readFiles() (err error) {
 		if r.rerun.served && !r.cmd.Flags().Changed("wirex-bals") {
 			r.options.AccessLists = wirex.Both
 		}
+		err = restoreFlags(r.cmd.Flags(), r.rerun.settings)
 	}
-	if r.list {
-		return nil
+	if r.noTimeouts {
+		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
 	}
-	return r.output.prepare()
+	return err
 }
 
 func (r *wirexRun) openClients() error {
@@ -215,6 +227,9 @@ func (r *wirexRun) plan() error {
 	r.jobs = wirex.Jobs(r.index.Entries, r.sources, r.options.AccessLists)
 	if r.rerun != nil {
 		r.jobs = r.rerun.keep(r.jobs)
+		if r.limit == "" && len(r.forks)+len(r.formats) == 0 {
+			r.index.Errors = append(r.index.Errors, r.rerun.absent(r.index.Entries)...)
+		}
 	}
 	if r.shard != nil {
 		r.shard.Plan = wirex.Fingerprint(r.jobs)
@@ -230,6 +245,7 @@ func (r *wirexRun) newReport() *verdict.Report {
 	report := verdict.NewReport("wirex", r.start)
 	report.Wirex = &verdict.WirexRun{
 		Inputs:     redacted(r.inputs),
+		Settings:   settingsOf(r.cmd.Flags()),
 		Planned:    len(r.jobs),
 		OtherFiles: r.index.OtherFiles,
 		Duplicates: r.index.Duplicates,
@@ -249,10 +265,9 @@ func (r *wirexRun) runJobs(report *verdict.Report) error {
 	if err := r.openJournal(recorder); err != nil {
 		return err
 	}
-	if err := r.output.clear(); err != nil {
-		return err
-	}
 	jobs := recorder.Unfinished(r.jobs)
+	// The clients need most of the machine, and idle processors of ours would spin.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS((runtime.GOMAXPROCS(0) + 1) / 2))
 	progress := render.NewProgress(r.cmd.ErrOrStderr(), "syncing", "tests", int64(len(jobs)))
 	failed := 0
 	err := wirex.Run(r.cmd.Context(), jobs, &r.options, func(result *wirex.Result) error {

@@ -30,15 +30,26 @@ func commandFor(entry *fixture.Entry, flags []string) string {
 	return shellquote.Join(append(words, flags...)...) + " --sim.limit '" + strings.ReplaceAll("id:"+entry.ID, "'", `'\''`) + "'"
 }
 
+// isSetting says whether a flag changes how a test is run. The access-list mode
+// is left out, as it is part of each check.
+func isSetting(name string) bool { return strings.HasPrefix(name, "wirex-") && name != "wirex-bals" }
+
+func settingsOf(flags *pflag.FlagSet) (settings []verdict.Flag) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if isSetting(flag.Name) {
+			settings = append(settings, verdict.Flag{Name: flag.Name, Value: flag.Value.String()})
+		}
+	})
+	return settings
+}
+
 // reproducer gives the command that reruns a job on its client, with the same
 // protocol settings.
 func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wirex.Job) string {
 	var settings []string
-	flags.Visit(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Name, "wirex-") && flag.Name != "wirex-bals" {
-			settings = append(settings, "--"+flag.Name+"="+flag.Value.String())
-		}
-	})
+	for _, flag := range settingsOf(flags) {
+		settings = append(settings, "--"+flag.Name+"="+flag.Value)
+	}
 	return func(job *wirex.Job) string {
 		words := slices.Concat(clientFlags[job.Client.Name()], settings)
 		if job.AccessLists == wirex.Serve {
@@ -50,7 +61,8 @@ func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wir
 
 // failures are the checks that failed in an earlier report.
 type failures struct {
-	inputs []string
+	inputs   []string
+	settings []verdict.Flag
 	// on has, for each test's id, the client and mode of each of its failures.
 	on      map[string][]verdict.TestData
 	clients map[string]bool
@@ -66,6 +78,7 @@ func loadFailures(path string) (*failures, error) {
 		return nil, fmt.Errorf("%s is not a wirex report", path)
 	}
 	failed := &failures{inputs: report.Wirex.Inputs, on: map[string][]verdict.TestData{}, clients: map[string]bool{}}
+	failed.settings = slices.DeleteFunc(report.Wirex.Settings, func(flag verdict.Flag) bool { return !isSetting(flag.Name) })
 	for _, known := range report.Wirex.Clients {
 		failed.clients[known.Name] = true
 	}
@@ -99,6 +112,18 @@ func (f *failures) keep(jobs []*wirex.Job) []*wirex.Job {
 
 func (f *failures) ids() []string { return slices.Collect(maps.Keys(f.on)) }
 
+// absent gives an error for each failed test that the inputs no longer hold.
+func (f *failures) absent(entries []*fixture.Entry) (problems []fixture.FileError) {
+	missing := maps.Clone(f.on)
+	for _, entry := range entries {
+		delete(missing, entry.ID)
+	}
+	for id := range missing {
+		problems = append(problems, fixture.FileError{File: id, Err: errors.New("it failed before, and is not in the input")})
+	}
+	return problems
+}
+
 // onlyEmbedded says whether a rerun needs no --client. A report is outside
 // data, so it never picks a binary to run.
 func (f *failures) onlyEmbedded() bool {
@@ -116,19 +141,19 @@ func journalHeader(flags *pflag.FlagSet, jobs []*wirex.Job) (wirex.JournalHeader
 		}
 		for _, value := range redacted(values) {
 			if flag.Name != "output-dir" && flag.Name != "json" {
-				header.Flags = append(header.Flags, wirex.Flag{Name: flag.Name, Value: value})
+				header.Flags = append(header.Flags, verdict.Flag{Name: flag.Name, Value: value})
 			}
 		}
 	})
 	return header, err
 }
 
-// restoreFlags sets the flags of a journal's run, but for those given now.
-func restoreFlags(flags *pflag.FlagSet, header *wirex.JournalHeader) error {
+// restoreFlags sets the flags of an earlier run, but for those given now.
+func restoreFlags(flags *pflag.FlagSet, earlier []verdict.Flag) error {
 	given := map[string]bool{}
 	flags.Visit(func(flag *pflag.Flag) { given[flag.Name] = true })
 	var err error
-	for _, flag := range header.Flags {
+	for _, flag := range earlier {
 		if !given[flag.Name] {
 			err = errors.Join(err, flags.Set(flag.Name, flag.Value))
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -55,6 +56,12 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Message) }
 
+// Unauthorized reports whether a call failed because the client has another secret.
+func Unauthorized(err error) bool {
+	refusal, ok := errors.AsType[rpc.HTTPError](err)
+	return ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden)
+}
+
 // httpClient is shared so that connections outlive a Client. It ignores the
 // environment's proxy, which must not see the JWT.
 var httpClient = &http.Client{Transport: &http.Transport{DisableCompression: true}}
@@ -63,8 +70,8 @@ var httpClient = &http.Client{Transport: &http.Transport{DisableCompression: tru
 type Client struct{ rpc *rpc.Client }
 
 // Dial prepares calls to an authenticated endpoint.
-func Dial(ctx context.Context, url string, secret [32]byte) (*Client, error) {
-	conn, err := rpc.DialOptions(ctx, url,
+func Dial(ctx context.Context, endpoint string, secret [32]byte) (*Client, error) {
+	conn, err := rpc.DialOptions(ctx, endpoint,
 		rpc.WithHTTPClient(httpClient),
 		rpc.WithHTTPAuth(node.NewJWTAuth(secret)),
 		// This empty header is not sent. It lets net/http repeat a call that met
@@ -77,8 +84,8 @@ func Dial(ctx context.Context, url string, secret [32]byte) (*Client, error) {
 }
 
 // Enode asks a client's plain JSON-RPC endpoint for its devp2p address.
-func Enode(ctx context.Context, url string) (*enode.Node, error) {
-	conn, err := rpc.DialOptions(ctx, url, rpc.WithHTTPClient(httpClient))
+func Enode(ctx context.Context, endpoint string) (*enode.Node, error) {
+	conn, err := rpc.DialOptions(ctx, endpoint, rpc.WithHTTPClient(httpClient))
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +135,9 @@ func (c *Client) BlockByNumber(ctx context.Context, number rpc.BlockNumber) (*Bl
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
 	var result T
 	err := c.rpc.CallContext(ctx, &result, method, args...)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return result, failed.Err // The wrapper quotes the URL, which can hold a token.
+	}
 	refusal, refused := errors.AsType[rpc.Error](err)
 	if !refused {
 		return result, err

@@ -20,8 +20,11 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 )
 
-// engineBodyLimit is go-ethereum's own limit for a call to its Engine API.
-const engineBodyLimit = 128 << 20
+const (
+	// engineBodyLimit is go-ethereum's own limit for a call to its Engine API.
+	engineBodyLimit = 128 << 20
+	closeTimeout    = 10 * time.Second
+)
 
 // server is the inside of a host process.
 type server struct {
@@ -79,10 +82,13 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *server) replaceNode(request *bootRequest) error {
 	if old := s.node; old != nil {
 		s.node = nil
+		// The parent starts another host if this one dies.
+		watchdog := time.AfterFunc(closeTimeout, func() { log.Crit("The last node did not stop") })
 		if err := old.Close(); err != nil {
 			return err
 		}
 		s.watcher.Wait()
+		watchdog.Stop()
 	}
 	s.heap.betweenNodes()
 	genesis, err := request.genesis()

@@ -45,6 +45,7 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 	w.table("Failures", failures, "Class", "Tests", "Function", "Example")
 	w.list("Rerun one of each class", reruns)
 	w.table("Disagreements", matrix, "Test", "Pass", "Fail")
+	w.list("Notes", notes(tests))
 	w.list("Stale known failures", staleExpectations(report))
 	w.table("Skipped", skips, "Class", "Tests", "Example")
 	return w.Flush()

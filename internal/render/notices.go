@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"assay/internal/verdict"
@@ -24,6 +25,25 @@ func staleExpectations(report *verdict.Report) []string {
 	}
 	return notices
 }
+
+// notes gives each kind of note on a passing test once. A note's kind is its
+// text up to the first colon or bracket.
+func notes(tests []test) []string {
+	var noted []test
+	for _, t := range withResult(tests, verdict.Pass) {
+		for _, note := range t.Notes {
+			t.Notes = []string{note}
+			noted = append(noted, t)
+		}
+	}
+	var lines []string
+	for _, kind := range groupBy(noted, func(t test) string { return noteKind.FindString(t.Notes[0]) }) {
+		lines = append(lines, fmt.Sprintf("%s (%s, such as %s)", kind.name, count(len(kind.tests), "time"), kind.tests[0].ID))
+	}
+	return lines
+}
+
+var noteKind = regexp.MustCompile(`^[^:(]*[^:( ]`)
 
 // explanation is a test's detail, with what repeating it showed.
 func (t test) explanation() string {

@@ -44,6 +44,7 @@ func Text(out io.Writer, report *verdict.Report) error {
 		w.line("    %s", class.tests[0].explanation())
 		w.line("")
 	}
+	w.section("NOTE ", notes(tests), maxRows)
 	w.matrix(disagreements(tests))
 	w.section("STALE known failure: ", staleExpectations(report), maxRows)
 	w.section("ERROR ", problems(report), maxRows)

@@ -36,7 +36,10 @@ func Merge(parts []Part) (*Report, error) {
 	}
 	first := parts[0].Report
 	run := *first.Wirex
-	run.Shard, run.Planned, run.Expectations = nil, 0, nil
+	run.Shard, run.Planned, run.Expectations = nil, 0, slices.Clone(run.Expectations)
+	for i := range run.Expectations {
+		run.Expectations[i].Matched, run.Expectations[i].NowPassing = 0, nil
+	}
 	merged := NewReport(first.Enclave, first.Timestamp)
 	merged.Wirex = &run
 	for _, part := range parts {
@@ -98,10 +101,6 @@ func (r *WirexRun) absorb(shard *WirexRun) error {
 			return fmt.Errorf("its %s is %s, and another shard's %s", client.Name, client.Version, known)
 		}
 		r.Clients[i].Version = client.Version
-	}
-	if r.Expectations == nil {
-		r.Expectations = slices.Clone(shard.Expectations)
-		return nil
 	}
 	sameEntry := func(a, b Expectation) bool { return a.Line == b.Line && a.ID == b.ID && a.Pattern == b.Pattern }
 	if !slices.EqualFunc(r.Expectations, shard.Expectations, sameEntry) {

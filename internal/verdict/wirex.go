@@ -6,6 +6,8 @@ import "github.com/go-json-experiment/json"
 type WirexRun struct {
 	Inputs  []string `json:"inputs"`
 	Clients []Client `json:"clients"`
+	// Settings are the --wirex-* flags that were given.
+	Settings []Flag `json:"settings,omitempty"`
 	// Planned is the number of checks that a complete run gives.
 	Planned int     `json:"planned"`
 	Seconds float64 `json:"seconds"`
@@ -15,6 +17,12 @@ type WirexRun struct {
 	Duplicates   int           `json:"duplicates"`
 	Shard        *Shard        `json:"shard,omitempty"`
 	Expectations []Expectation `json:"expectations,omitempty"`
+}
+
+// Flag is one use of a command-line flag.
+type Flag struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // Shard says which part of a run a report covers.
@@ -46,6 +54,8 @@ const (
 	Stable      Finding = "stable"
 	Flaky       Finding = "flaky"
 	EarlierTest Finding = "earlier-test"
+	// Unconfirmed means that no repeat could run.
+	Unconfirmed Finding = "unconfirmed"
 )
 
 // Confirmation is how a failure fared on fresh clients.

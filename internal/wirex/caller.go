@@ -91,6 +91,12 @@ func (c *caller) newPayload(ctx context.Context, call *engine.NewPayload, subjec
 	})
 }
 
+func (c *caller) forkchoice(ctx context.Context, version int, state engine.Forkchoice, subject string) judge.Answer {
+	return c.ask(ctx, judge.ForkchoiceUpdated, version, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
+		return c.session.engine.ForkchoiceUpdated(ctx, version, state)
+	})
+}
+
 // readBlock gives nil for a block that the client does not have, or will not show.
 func (c *caller) readBlock(ctx context.Context, name string, read func(context.Context) (*engine.Block, error)) (block *engine.Block) {
 	refusal := c.call(ctx, name, func(ctx context.Context) (err error) {

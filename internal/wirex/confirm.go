@@ -4,26 +4,34 @@ import (
 	"context"
 
 	"assay/internal/verdict"
+	"assay/internal/wirex/judge"
 )
 
 // confirm repeats a failed job, to tell why it failed. Earlier are the jobs that
 // its client had run before it.
 func (w *worker) confirm(ctx context.Context, job *Job, earlier []*Job) *verdict.Confirmation {
-	failsAfter := func(before []*Job) bool {
+	runAfter := func(before []*Job) judge.Class {
 		defer w.dropSession()
 		for _, other := range before {
 			w.runJob(ctx, other)
 		}
-		return w.runJob(ctx, job).Class.Fails()
+		return w.runJob(ctx, job).Class
 	}
+	failsAfter := func(before []*Job) bool { return runAfter(before).Fails() }
 	w.dropSession()
-	confirmation := &verdict.Confirmation{Finding: verdict.Flaky, Repeats: w.options.Confirm}
-	for range confirmation.Repeats {
-		if failsAfter(nil) {
+	confirmation := &verdict.Confirmation{Finding: verdict.Flaky}
+	for range w.options.Confirm {
+		class := runAfter(nil)
+		if !class.Skips() {
+			confirmation.Repeats++
+		}
+		if class.Fails() {
 			confirmation.Failures++
 		}
 	}
 	switch {
+	case confirmation.Repeats == 0:
+		confirmation.Finding = verdict.Unconfirmed
 	case confirmation.Failures == confirmation.Repeats:
 		confirmation.Finding = verdict.Stable
 	case confirmation.Failures == 0 && len(earlier) > 0 && failsAfter(earlier):

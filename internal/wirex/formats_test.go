@@ -124,7 +124,7 @@ func TestWhatCannotRunIsNeitherRedNorGreen(t *testing.T) {
 	}{
 		"an invalid payload with another hash": {invalidTest, func(f *fixturetest.Fixture) {
 			params(f.Payloads()[1])[0].(object)["gasUsed"] = "0x1"
-		}, judge.Uncarriable, "block 2: its header hashes to"},
+		}, judge.Uncarriable, "(block 2): its header hashes to"},
 		"a valid payload with another hash": {validTest, func(f *fixturetest.Fixture) {
 			params(f.Payloads()[1])[0].(object)["gasUsed"] = "0x1"
 		}, judge.BadFixture, "block 2 is meant to be valid"},

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"assay/internal/verdict"
 )
 
 const (
@@ -25,14 +27,8 @@ type JournalHeader struct {
 	// Fingerprint is that of the run's jobs.
 	Fingerprint string `json:"fingerprint"`
 	// Folder is where the run was started, and Flags how.
-	Folder string `json:"folder"`
-	Flags  []Flag `json:"flags"`
-}
-
-// Flag is one use of a command-line flag.
-type Flag struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
+	Folder string         `json:"folder"`
+	Flags  []verdict.Flag `json:"flags"`
 }
 
 // Journal keeps each result as it comes, so that a kill loses none.

@@ -85,7 +85,9 @@ func TestLyingEngineAPIs(t *testing.T) {
 		"flips VALID to INVALID":             {invalidTest, onFirstRefusal(saying(engine.Valid, nil)), judge.TransientValid, "only later INVALID"},
 		"rejects a valid chain":              {validTest, when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
 		"rejects a valid pre-merge chain":    {"ommers[fork_London]", when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
-		"blames the block above":             {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.WrongBlame, "last valid block is #1"},
+		"blames genesis":                     {invalidTest, onRefusal(saying(engine.Invalid, new(fixturetest.Generate(invalidTest).Genesis.Header.Hash()))), judge.WrongBlame, "last valid block is #1"},
+		"refuses every payload":              {validTest, when(method("newPayload"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
+		"names the invalid block as valid":   {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.Accepted, "refused only a block above it"},
 		"blames proof of work":               {invalidTest, onRefusal(saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "last valid block is #1"},
 		"blames the hash":                    {invalidTest, onRefusal(saying(engine.InvalidBlockHash, nil)), judge.WrongBlame, "INVALID_BLOCK_HASH"},
 		"rejects the valid ancestor too":     {invalidTest, when(aboutLastValid, saying(engine.Invalid, nil)), judge.AncestorRejected, "#1"},
@@ -261,16 +263,48 @@ func TestRealRefusalEndsTheTestWithItsReason(t *testing.T) {
 	}
 }
 
+// The real client takes this block, since it is valid and only marked invalid.
+func TestRefusingOurChildDoesNotHideTakingAnInvalidBlock(t *testing.T) {
+	t.Parallel()
+	f := fixturetest.New(validTest, fixture.Engine)
+	f.Payloads()[1]["validationError"] = "BlockException.MADE_UP"
+	for _, source := range []*rigged{honest(t), lying(t, onRefusal(saying(engine.Invalid, nil)))} {
+		requireFailure(t, run(t, source, fromFiles(t, f))[0], judge.Accepted, "MADE_UP")
+	}
+	requirePass(t, run(t, lying(t, onRefusal(saying(engine.Invalid, nil))), builtIn(invalidTest))...)
+}
+
 func TestOurOwnChildIsNotHeldAgainstAClient(t *testing.T) {
 	t.Parallel()
 	head := blockHash(validTest, 2)
-	aboutChild := func(c *call) bool { _, parent := c.subject(); return parent == head }
 	for _, blamed := range []*common.Hash{&head, nil} {
-		r := run(t, lying(t, when(aboutChild, saying(engine.Invalid, blamed))), builtIn(validTest))[0]
+		r := run(t, lying(t, func(c *call) reply {
+			answer := c.forward()
+			if hash, _ := c.subject(); answer.says(engine.Valid) && hash != head {
+				return c.answer(engine.Invalid, blamed)
+			}
+			return answer
+		}), builtIn(validTest))[0]
 		requirePass(t, r)
 		require.Equal(t, []string{"by-hash"}, r.Targets)
 		require.Contains(t, r.Notes[0], "refused the empty child block")
 	}
+}
+
+func TestADeathBetweenTestsIsReported(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		intercept(t, instance, when(method("ByNumber"), func(c *call) reply {
+			answer := c.forward()
+			_ = syscall.Kill(instance.Monitor.(*geth.Host).PID(), syscall.SIGKILL)
+			<-instance.Monitor.Exited()
+			return answer
+		}))
+	})
+	results := run(t, source, builtIn("single_block[fork_Prague]", "transactions[fork_Prague]"))
+	requirePass(t, results[0])
+	require.Equal(t, string(judge.Crashed), results[1].Class)
+	require.Contains(t, results[1].Detail, "after the test before this one")
 }
 
 func TestConfirm(t *testing.T) {

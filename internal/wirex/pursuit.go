@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/engine"
@@ -84,9 +85,27 @@ func pursue(ctx context.Context, s *session, goal *chain.Goal, options *Options,
 	for !p.done {
 		p.wait(ctx)
 	}
+	p.askAboutSuspect(ctx)
 	p.awaitCoverage(ctx)
 	p.noteHangup()
 	return &p.seen
+}
+
+// askAboutSuspect follows a refusal that names no block. A client that takes an
+// invalid block still refuses the child above it, which is only well formed.
+func (p *pursuit) askAboutSuspect(ctx context.Context) {
+	suspect, refusal := p.goal.Suspect(), p.seen.Refusal()
+	if suspect == nil || refusal == nil || p.seen.Ending != judge.Answered {
+		return
+	}
+	if named := refusal.LatestValidHash; named != nil && *named != (common.Hash{}) {
+		return
+	}
+	state := p.goal.Forkchoice
+	state.Head = suspect.Hash
+	aside := newCaller(p.session, p.options, p.transcript)
+	p.seen.SuspectHeld = aside.forkchoice(ctx, p.goal.ForkchoiceVersion, state, suspect.String()).Accepts()
+	p.seen.Ending, p.seen.Cause = aside.seen.Ending, aside.seen.Cause
 }
 
 // wait acts on the next event.
@@ -183,9 +202,7 @@ func (p *pursuit) announce(ctx context.Context) {
 		p.announcedAt = time.Now()
 		return
 	}
-	answer := p.ask(ctx, judge.ForkchoiceUpdated, p.goal.ForkchoiceVersion, p.head, func(ctx context.Context) (engine.PayloadStatus, error) {
-		return p.session.engine.ForkchoiceUpdated(ctx, p.goal.ForkchoiceVersion, p.goal.Forkchoice)
-	})
+	answer := p.forkchoice(ctx, p.goal.ForkchoiceVersion, p.goal.Forkchoice, p.head)
 	p.announcedAt = time.Now()
 	if p.forkchoiceErrors++; answer.Error == nil {
 		p.forkchoiceErrors = 0

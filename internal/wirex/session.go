@@ -103,8 +103,6 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 		shared++
 	}
 	switch {
-	case s.exitedWithin(context.Background(), 0):
-		return "it has exited"
 	case len(goal.Blocks) < len(s.tip) && (goal.Expect == chain.Reject || !options.Unsorted):
 		return belowHead
 	case s.sawBadBlock && goal.Expect == chain.Adopt && !options.Unsorted:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"assay/internal/launch"
 	"assay/internal/verdict"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
@@ -39,6 +40,12 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 		if reason := t.job.Client.Profile().Unsupported(rules); reason != "" {
 			return judge.Unsupported.Because("%s", reason)
 		}
+	}
+	if s := t.session; s != nil && s.exitedWithin(ctx, 0) {
+		// The last test has its verdict, but a crash must not go unreported.
+		t.clientLog, t.earlier, s.suspect = s.log(), s.jobs, true
+		defer t.dropSession()
+		return judge.Crashed.Because("the client died just after the test before this one: %s", launch.Death(s.Monitor.ExitStatus(), t.clientLog))
 	}
 	genesis, plan, failure := t.prepare(t.job.Entry)
 	t.timing.Load = millis(time.Since(t.transcript.start))
@@ -140,34 +147,23 @@ func (t *trial) syncPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	switch {
 	case outcome.Class == "" && path.Ancestor != nil:
 		outcome, _ = t.sync(ctx, path.Ancestor)
-	case outcome.Class == judge.Rejected && path.WithoutChild != nil:
-		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome, seen.Refusal())
+	case outcome.Class == judge.Rejected && judge.HoldsSuspect(path.Sync, seen) && len(seen.MissingHeaders)+len(seen.MissingBodies) == 0:
+		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome)
 	}
 	return outcome
 }
 
-// retryWithoutChild makes sure that a refusal was of the author's blocks, and
-// not of the child that we built.
-func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict, refusal *judge.Answer) judge.Verdict {
-	named := refusal.LatestValidHash
-	childRefused := named != nil && *named == goal.Head().Hash
-	if named != nil && !childRefused {
-		return first
+// retryWithoutChild is for a client that fetched and took all the author's
+// blocks, and refused only the child that we built.
+func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict) judge.Verdict {
+	const refused = "the client refused the empty child block that assay built"
+	if reason := t.cannotSync(goal); reason != "" {
+		return judge.Unsupported.Because("%s (%s), and %s", refused, first.Detail, reason)
 	}
-	if reason := t.cannotSync(goal); reason != "" && childRefused {
-		return judge.Unsupported.Because("the client refused the empty child block that assay built (%s), and %s", first.Detail, reason)
-	} else if reason != "" {
-		return first
-	}
-	t.transcript.decision("the refusal may be of our own child block: naming %s by hash", goal.Head())
-	firstLog := t.clientLog
-	second, _ := t.sync(ctx, goal)
-	if second.Class != "" && !childRefused {
-		t.clientLog = firstLog
-		return first
-	}
+	t.transcript.decision("%s: naming %s by hash", refused, goal.Head())
 	t.targets[len(t.targets)-1] = string(goal.Target)
-	t.notes = append(t.notes, "the client refused the empty child block that assay built, so the head was named by hash ("+first.Detail+")")
+	t.notes = append(t.notes, refused+", so the head was named by hash ("+first.Detail+")")
+	second, _ := t.sync(ctx, goal)
 	return second
 }
 
@@ -187,7 +183,7 @@ func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *jud
 		seen := pursue(ctx, s, goal, t.options, t.transcript)
 		t.timing.Sync += millis(time.Since(start))
 		if asked := s.peer.Counts().Receipts; asked > 0 {
-			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts %d times, which full sync does not need", asked))
+			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts, which full sync does not need (%d times)", asked))
 		}
 		s.remember(goal)
 		if outcome := judge.Goal(goal, seen); outcome.Class == "" || seen.Refusal() == nil {

@@ -44,7 +44,7 @@ func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Genesis: b.root, Probes: blocks.probes, Omitted: blocks.omitted}
+	plan := &Plan{Probes: blocks.probes, Omitted: blocks.omitted}
 	for _, leaf := range blocks.nodes {
 		if target := targets[leaf.Hash]; target != nil || !leaf.hasChild {
 			plan.Paths = append(plan.Paths, b.path(test, leaf, target))
@@ -89,7 +89,7 @@ func (b *Builder) path(test *fixture.Test, leaf *node, target *Block) Path {
 		child, err := b.child(test, blocks, valid)
 		if err != nil {
 			path.Sync = b.goal(blocks, expect, ByHash)
-			path.Note = fmt.Sprintf("block %s is named by hash, as no child can be built: %v", leaf, err)
+			path.Note = fmt.Sprintf("the head is named by hash, as no child can be built: %v", err)
 			break
 		}
 		path.Sync = b.goal(append(blocks, child), expect, BuiltChild)

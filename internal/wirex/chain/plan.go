@@ -8,7 +8,6 @@ import (
 
 // Plan is all that running a test takes.
 type Plan struct {
-	Genesis *Block
 	// Paths has one element for each of the test's chains.
 	Paths []Path
 	// Probes are made after the last path.
@@ -86,6 +85,19 @@ type Goal struct {
 
 // Head is the announced block.
 func (g *Goal) Head() *Block { return g.Blocks[len(g.Blocks)-1] }
+
+// Suspect is the block whose standing tells what a refusal of the head meant:
+// the invalid one, or the author's last below a child of ours. It is nil if a
+// refusal can mean only one thing.
+func (g *Goal) Suspect() *Block {
+	switch {
+	case g.Expect == Reject && g.Invalid != g.Head():
+		return g.Invalid
+	case g.Expect == Adopt && g.Target == BuiltChild:
+		return g.Blocks[len(g.Blocks)-2]
+	}
+	return nil
+}
 
 // LastValid is the parent of the first invalid block.
 func (g *Goal) LastValid() *Block { return g.Blocks[g.Invalid.Number()-1] }

@@ -65,7 +65,7 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 		}
 		// A block that does not decode names no parent: it follows the last valid one.
 		previous.cutShort = true
-		t.omitted = append(t.omitted, fmt.Sprintf("devp2p cannot carry block %d: %v", i+1, err))
+		t.omitted = append(t.omitted, fmt.Sprintf("devp2p cannot carry a block (block %d): %v", i+1, err))
 	}
 	return t, nil
 }

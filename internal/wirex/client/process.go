@@ -159,6 +159,9 @@ func awaitReady(ctx context.Context, instance *Instance, layout *profile.Layout)
 		if err == nil {
 			return nil
 		}
+		if engine.Unauthorized(err) {
+			return fmt.Errorf("it does not take the secret in {{.JWTSecret}}: %w", err)
+		}
 		select {
 		case <-instance.Monitor.Exited():
 			return errExited

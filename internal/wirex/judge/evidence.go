@@ -74,6 +74,9 @@ type Evidence struct {
 	Canonical *engine.Block
 	// MissingHeaders and MissingBodies never crossed the wire, and had to.
 	MissingHeaders, MissingBodies []*chain.Block
+	// SuspectHeld says that the client, having refused the head without saying
+	// where the chain went wrong, answered VALID for the goal's suspect.
+	SuspectHeld bool
 	// Hangup is why the client last dropped the peer, if it did.
 	Hangup string
 	// LoggedReason is why the client refused a block, as its log has it.

@@ -5,6 +5,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -77,6 +78,8 @@ func payloadError(seen *Evidence) Verdict {
 func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
 	valid := seen.find(Answer.Accepts)
 	switch {
+	case HoldsSuspect(goal, seen):
+		return Accepted.Because("the client holds invalid block %s (%s) valid, and refused only a block above it", goal.Invalid, goal.Invalid.Exception)
 	case valid == nil:
 		return Verdict{}
 	case seen.Refusal() != nil:
@@ -85,6 +88,19 @@ func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
 	default:
 		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, goal.Invalid, goal.Invalid.Exception)
 	}
+}
+
+// HoldsSuspect reports whether a client that refused the head vouches for the
+// goal's suspect, by its latestValidHash or when asked.
+func HoldsSuspect(goal *chain.Goal, seen *Evidence) bool {
+	suspect, answer := goal.Suspect(), seen.Refusal()
+	if suspect == nil || answer == nil {
+		return false
+	}
+	named := func(block *chain.Block) bool {
+		return answer.LatestValidHash != nil && *answer.LatestValidHash == block.Hash
+	}
+	return seen.SuspectHeld || slices.ContainsFunc(goal.Blocks[suspect.Number():len(goal.Blocks)-1], named)
 }
 
 func rejection(goal *chain.Goal, seen *Evidence) Verdict {

@@ -60,7 +60,7 @@ type turn struct {
 
 // Counts are the client's requests since the chain was set.
 type Counts struct {
-	Headers, Bodies, Receipts, AccessLists int
+	Headers, Bodies, Receipts int
 }
 
 type heldBlock struct {

@@ -157,7 +157,6 @@ func (p *Peer) answerAccessLists(req request) (answer, error) {
 	if err := rlp.DecodeBytes(req.data, &query); err != nil {
 		return answer{}, err
 	}
-	req.turn.counts.AccessLists++
 	items := boundedItems(query.Hashes, func(hash common.Hash) []byte {
 		if held := p.held[hash]; held != nil && p.config.ServeAccessLists && held.AccessList != nil {
 			return held.AccessList

@@ -147,7 +147,7 @@ func parse(text []byte) (*Profile, error) {
 		return nil, err
 	}
 	if !validName.MatchString(profile.Name) {
-		return nil, errors.New(`"name" must be one word`)
+		return nil, errors.New(`"name" is required, and may hold only ASCII letters, digits and _.+-`)
 	}
 	if profile.Extends != "" {
 		var err error
