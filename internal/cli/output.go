@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ const reportFile = "report.json"
 type output struct {
 	json bool
 	dir  string
+	// file is the stored report's name, if it is not reportFile.
+	file string
 }
 
 func (o *output) addFlags(cmd *cobra.Command) {
@@ -48,7 +51,7 @@ func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 		return err
 	}
 	if o.dir != "" {
-		if err := writeFile(filepath.Join(o.dir, reportFile), report, render.JSON); err != nil {
+		if err := writeFile(filepath.Join(o.dir, cmp.Or(o.file, reportFile)), report, render.JSON); err != nil {
 			return err
 		}
 	}

@@ -23,8 +23,11 @@ func (w textWriter) line(format string, args ...any) {
 	fmt.Fprintln(w, Plain(fmt.Sprintf(format, args...)))
 }
 
-// Text writes the summary of a wirex report.
+// Text writes the summary of a report.
 func Text(out io.Writer, report *verdict.Report) error {
+	if report.Wirex == nil {
+		return pbsText(out, report)
+	}
 	tests, err := testsOf(report)
 	if err != nil {
 		return err

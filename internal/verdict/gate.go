@@ -1,5 +1,7 @@
 package verdict
 
+import "slices"
+
 // The exit codes of every command that gives a verdict.
 const (
 	ExitPass      = 0
@@ -7,32 +9,66 @@ const (
 	ExitNoVerdict = 2
 )
 
+// Gate is the rule that turns checks into a result. The zero value is GateDefault.
+type Gate string
+
+const (
+	// GateDefault fails on a tier-1 check that is FAIL, inconclusive or an anomaly.
+	GateDefault Gate = "default"
+	// GateTier1 is cb-verify's rule: only a tier-1 FAIL fails.
+	GateTier1 Gate = "tier1"
+)
+
+// Gates says whether the check fails this report.
+func (r *Report) Gates(check *Check) bool {
+	switch {
+	case check.Tier != TierMust:
+		return false
+	case r.Gate == GateTier1:
+		return check.Result == Fail || (check.Inconclusive && r.RequireFeatureProof)
+	default:
+		return check.ID != SetupID && (check.Result == Fail || check.Inconclusive || check.Anomaly)
+	}
+}
+
 // Conclude sets the report's result from its checks. Evidence of a failure
 // stands even if the run was incomplete; a pass needs the whole run.
 func (r *Report) Conclude() {
 	proven := false
-	for _, check := range r.Checks {
-		if check.Tier != TierMust {
-			continue
-		}
-		if check.Result == Fail || check.Inconclusive || check.Anomaly {
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if r.Gates(check) {
 			r.Result = Fail
 			return
 		}
-		proven = proven || check.Result != Skip
+		proven = proven || (check.Tier == TierMust && r.proves(check))
 	}
 	r.Result = NoVerdict
-	if proven && !r.Partial && len(r.Errors) == 0 {
+	if proven && !r.Partial && len(r.Errors) == 0 && !r.setupFailed() {
 		r.Result = Pass
 	}
 }
 
+// proves leaves out a pbs WARN, which may only say that nothing can be
+// confirmed. A wirex WARN is a test that ran and failed as expected.
+func (r *Report) proves(check *Check) bool {
+	if check.Result == Warn {
+		return r.Wirex != nil || r.Gate == GateTier1
+	}
+	return check.Result == Pass
+}
+
+func (r *Report) setupFailed() bool {
+	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.ID == SetupID && c.Result == Fail })
+}
+
 // ExitCode is the code that a concluded report's command exits with.
 func (r *Report) ExitCode() int {
-	switch r.Result {
-	case Pass:
+	switch {
+	case r.Result == Pass:
 		return ExitPass
-	case Fail:
+	// cb-verify calls a failed set-up FAIL, and exits 2.
+	case r.Result == Fail && (r.Gate != GateTier1 || !r.setupFailed()):
 		return ExitFail
 	default:
 		return ExitNoVerdict

@@ -23,8 +23,15 @@ const (
 	NoVerdict Result = "ERROR"
 )
 
-// TierMust is the tier whose checks gate a release.
-const TierMust = 1
+// The tiers of a check. Only TierMust gates a release.
+const (
+	TierMust   = 1
+	TierShould = 2
+	TierInfo   = 3
+)
+
+// SetupID is the check that fails when a pbs run could not observe its window.
+const SetupID = "setup"
 
 // Check is one judged claim, with its evidence in Data.
 type Check struct {
@@ -52,12 +59,18 @@ type Report struct {
 	// Enclave names what was observed. For wirex it is always "wirex".
 	Enclave   string    `json:"enclave"`
 	Timestamp time.Time `json:"timestamp"`
+	Window    *Window   `json:"observation_window,omitempty"`
 	Result    Result    `json:"result"`
+	Gate      Gate      `json:"gate,omitempty"`
+	// RequireFeatureProof makes an inconclusive check fail GateTier1 too.
+	RequireFeatureProof bool `json:"require_feature_proof,omitempty"`
 	// Partial marks a run that was interrupted.
-	Partial bool      `json:"partial,omitempty"`
-	Errors  []Problem `json:"errors,omitempty"`
-	Wirex   *WirexRun `json:"wirex,omitempty"`
-	Checks  []Check   `json:"checks"`
+	Partial    bool        `json:"partial,omitempty"`
+	Errors     []Problem   `json:"errors,omitempty"`
+	Wirex      *WirexRun   `json:"wirex,omitempty"`
+	Checks     []Check     `json:"checks"`
+	Deaths     []Death     `json:"dead_services,omitempty"`
+	Provenance *Provenance `json:"provenance,omitempty"`
 }
 
 // NewReport starts the report of a run that began at the given time.

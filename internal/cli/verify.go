@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"assay/internal/pbs"
+	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/checks"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/kurtosis"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+const bundleFile = "evidence.json"
+
+func newVerify() *cobra.Command {
+	var flags verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check that blocks flow through relay, sidecar and beacon node",
+		Example: `  assay verify --enclave CB-Testnet --config cb-mux.yml --output-dir results
+  assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
+  assay verify --replay results/CB-Testnet.evidence.json --mev-threshold 0.9`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runVerify(cmd, &flags) },
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
+	if err := flags.output.prepare(); err != nil {
+		return err
+	}
+	if flags.replay != "" {
+		return replay(cmd, flags)
+	}
+	target := &pbs.Target{Enclave: string(flags.enclave)}
+	defer target.Close()
+	err := flags.fill(cmd.Context(), target)
+	if flags.showLogs {
+		if err != nil {
+			return err
+		}
+		return showLogs(cmd, target)
+	}
+	bundle := pbs.NewBundle(target, flags.plan.Rules)
+	if err != nil {
+		pbs.Abort(bundle, target, err)
+	} else {
+		progress := &verifyProgress{out: cmd.ErrOrStderr(), liveMetrics: flags.liveMetrics, printed: time.Now()}
+		if flags.verbose {
+			target.Trace(progress.Note)
+		}
+		flags.plan.Listener = progress
+		pbs.Observe(cmd.Context(), target, &flags.plan, bundle)
+	}
+	// The verdict is shown even if its evidence cannot be stored.
+	stored := storeBundle(cmd, flags.output.dir, bundle)
+	if err := publishBundle(cmd, &flags.output, bundle); stored == nil {
+		return err
+	}
+	return stored
+}
+
+func replay(cmd *cobra.Command, flags *verifyFlags) error {
+	bundle, err := readStored(flags.replay, evidence.Read)
+	if err != nil {
+		return err
+	}
+	if err := overrideRules(cmd.Flags(), &bundle.Rules); err != nil {
+		return err
+	}
+	return publishBundle(cmd, &flags.output, bundle)
+}
+
+func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) error {
+	report, err := checks.Judge(bundle)
+	if err != nil {
+		return err
+	}
+	// cb-verify names the report after the enclave, so that runs can share a folder.
+	if enclave, err := kurtosis.ParseEnclave(bundle.Enclave); err == nil {
+		out.file = string(enclave) + ".json"
+	}
+	return out.publish(cmd, report)
+}
+
+func storeBundle(cmd *cobra.Command, dir string, bundle *evidence.Bundle) error {
+	if dir == "" {
+		return nil
+	}
+	path := filepath.Join(dir, bundleFile)
+	if bundle.Enclave != "" {
+		path = filepath.Join(dir, bundle.Enclave+"."+bundleFile)
+	}
+	if err := writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return bundle.Write(w) }); err != nil {
+		return err
+	}
+	cmd.PrintErrln(render.Plain("To judge this evidence again: " + shellquote.Join("assay", "verify", "--replay", path)))
+	return nil
+}
+
+func showLogs(cmd *cobra.Command, target *pbs.Target) error {
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	lines := cblog.NewLines(func(line []byte) { fmt.Fprintln(out, render.Plain(target.Redact(string(line)))) })
+	err := errors.New("there is no Commit-Boost log to show: give --cb-log, or an --enclave that runs one")
+	for _, sidecar := range target.WithRole(evidence.RoleSidecar) {
+		if sidecar.Log == nil {
+			continue
+		}
+		err = sidecar.Log.Finish(cmd.Context(), lines)
+		lines.Flush()
+		if err != nil {
+			break
+		}
+	}
+	return errors.Join(err, out.Flush())
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"assay/internal/pbs"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/kurtosis"
+	"assay/internal/verdict"
+)
+
+type verifyFlags struct {
+	enclave kurtosis.Enclave
+	config  string
+	// URLs are parsed later, as a flag's error would quote their credentials.
+	beacon, signer        string
+	relays, metrics, logs []string
+	replay                string
+
+	plan                           pbs.Plan
+	output                         output
+	verbose, liveMetrics, showLogs bool
+}
+
+func (f *verifyFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(&parsedValue[kurtosis.Enclave]{&f.enclave, kurtosis.ParseEnclave, "name", ""}, "enclave", "find every source in this Kurtosis enclave")
+	flags.StringVar(&f.beacon, "beacon", "", "a beacon node's `URL`")
+	flags.StringArrayVar(&f.relays, "relay", nil, "a relay's `URL` (repeatable)")
+	flags.StringArrayVar(&f.metrics, "cb-metrics", nil, "the `URL` of Commit-Boost's metrics (repeatable)")
+	flags.StringArrayVar(&f.logs, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
+	flags.StringVar(&f.signer, "signer", "", "the `URL` of Commit-Boost's signer; "+jwtVariable+" holds MODULE_ID=secret")
+	flags.StringVar(&f.config, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: its features must be seen to fire")
+	flags.StringVar(&f.replay, "replay", "", "judge this stored `bundle` again, offline")
+
+	f.plan.Timeout, f.plan.Rules = time.Hour, evidence.DefaultRules()
+	flags.Uint32Var(&f.plan.TargetEpoch, "target-epoch", 7, "the `epoch` at which the window starts")
+	flags.Uint32Var(&f.plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
+	flags.Var(&parsedValue[*verdict.Window]{&f.plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
+	flags.Var(seconds(&f.plan.Timeout, false), "timeout", "how long to wait for the window's end")
+	addRuleFlags(flags, &f.plan.Rules)
+
+	f.output.addFlags(cmd)
+	flags.BoolVar(&f.liveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
+	flags.BoolVar(&f.showLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every request")
+
+	for _, source := range []string{"beacon", "relay", "cb-metrics", "cb-log", "signer"} {
+		cmd.MarkFlagsMutuallyExclusive("enclave", source)
+	}
+	for _, live := range []string{"enclave", "beacon", "relay", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs"} {
+		cmd.MarkFlagsMutuallyExclusive("replay", live)
+	}
+	cmd.MarkFlagsMutuallyExclusive("slots", "target-epoch")
+	cmd.MarkFlagsMutuallyExclusive("slots", "min-epochs")
+	cmd.MarkFlagsMutuallyExclusive("show-logs", "json")
+	complete(cmd, "gate", verdict.GateDefault, verdict.GateTier1)
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml", "yml", "yaml"))
+}
+
+// addRuleFlags takes the rules' present values as the defaults.
+func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
+	flags.Var(oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1), "gate", "default also fails on an anomaly or an inconclusive check; tier1 only on a tier-1 FAIL")
+	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
+	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
+	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
+	flags.Var(number(&rules.MinMEVRate, "rate", 1), "mev-threshold", "the least share of blocks that should come from a relay")
+	flags.Var(number(&rules.MaxMissedRate, "rate", 1), "missed-threshold", "the share of missed slots that warns")
+	flags.Var(number(&rules.Max5xxRate, "rate", 1), "5xx-threshold", "the share of 5xx answers above which a matrix check fails")
+	flags.Var(number(&rules.MaxLatencyMillis, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "the p95 of relay latency that warns")
+}
+
+// overrideRules applies the flags that were given, and leaves the other rules as stored.
+func overrideRules(given *pflag.FlagSet, rules *evidence.Rules) (err error) {
+	stored := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addRuleFlags(stored, rules)
+	stored.VisitAll(func(rule *pflag.Flag) {
+		if flag := given.Lookup(rule.Name); flag.Changed {
+			err = errors.Join(err, rule.Value.Set(flag.Value.String()))
+		}
+	})
+	return err
+}
+
+func number(target *float64, kind string, most float64) *parsedValue[float64] {
+	parse := func(text string) (float64, error) {
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(value) || value < 0 || value > most {
+			return 0, fmt.Errorf("want a number from 0 to %.0f", most)
+		}
+		return value, nil
+	}
+	return &parsedValue[float64]{target, parse, kind, strconv.FormatFloat(*target, 'f', -1, 64)}
+}
+
+// slotRange stops at 12 digits, where a slot's time still fits a clock.
+var slotRange = regexp.MustCompile(`^(\d{1,12})\.\.(\d{1,12})$`)
+
+func parseSlots(text string) (*verdict.Window, error) {
+	match := slotRange.FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
+	if match == nil {
+		return nil, errors.New("want two slots, such as 224..288")
+	}
+	start, _ := strconv.ParseUint(match[1], 10, 64) // The pattern admits nothing else.
+	end, _ := strconv.ParseUint(match[2], 10, 64)
+	window := verdict.Window{Start: start, End: end}
+	return &window, pbs.CheckWindow(window)
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+// readingInterval keeps a long read of a past window from looking like a hang.
+const readingInterval = 2 * time.Second
+
+// verifyProgress shows a run on stderr, a line for each slot.
+type verifyProgress struct {
+	out         io.Writer
+	liveMetrics bool
+
+	mu      sync.Mutex
+	printed time.Time
+	waiting bool
+}
+
+func (p *verifyProgress) Note(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprintln(p.out, render.Plain(text))
+}
+
+func (p *verifyProgress) Waiting(window verdict.Window, head uint64, delivered int) {
+	p.mu.Lock()
+	p.waiting = true
+	p.mu.Unlock()
+	if head < window.Start {
+		p.Note(fmt.Sprintf("slot %d: waiting for the window, slots %d to %d", head, window.Start, window.End))
+	} else {
+		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %d payload(s) delivered", head, head-window.Start, window.End-window.Start, delivered))
+	}
+}
+
+func (p *verifyProgress) Read(done, planned int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.waiting && time.Since(p.printed) >= readingInterval {
+		p.printed = time.Now()
+		fmt.Fprintf(p.out, "reading: %d of %d slots and registrations\n", done, planned)
+	}
+}
+
+func (p *verifyProgress) Grew(sidecar string, samples []evidence.Sample) {
+	if !p.liveMetrics {
+		return
+	}
+	for _, sample := range samples {
+		if sample.Bound == "" {
+			labels := strings.Join(strings.Fields(sample.Endpoint+" "+sample.Relay+" "+sample.Code), " ")
+			p.Note(fmt.Sprintf("  %s: %s %s +%d", sidecar, sample.Metric, labels, sample.Count))
+		}
+	}
+}

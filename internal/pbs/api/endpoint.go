@@ -1,0 +1,272 @@
+// Package api speaks to the HTTP APIs that evidence comes from: a beacon
+// node's, a relay's and the signer's.
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	// Concurrency bounds the requests in flight to one service.
+	Concurrency = 16
+
+	// answerTimeout is for the start of an answer, and bodyTimeout for all of it.
+	answerTimeout = 10 * time.Second
+	bodyTimeout   = 2 * time.Minute
+	// maxBody holds a block of the largest size that gossip allows, as hex.
+	maxBody      = 32 << 20
+	maxErrorBody = 300
+
+	// maxFailures lets a request outlast a dropped connection, not an outage.
+	maxFailures = 3
+	// maxThrottled is how long one request waits out a rate limit.
+	maxThrottled = time.Minute
+)
+
+// Endpoint is a service's base URL. Its credentials never appear in an error.
+type Endpoint struct {
+	// Trace, if set, is told of every request.
+	Trace func(line string)
+
+	base    url.URL
+	secrets []string
+	client  *http.Client
+	permits chan struct{}
+	// pausedUntil makes every request respect the 429 that one of them got.
+	pausedUntil atomic.Int64
+}
+
+var relayKey = regexp.MustCompile(`^0x[0-9a-fA-F]{96}$`)
+
+// NewEndpoint takes a URL as users have it: the scheme may be left out, and a
+// relay's may carry its public key.
+func NewEndpoint(address string) (*Endpoint, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	base, err := url.Parse(address)
+	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
+		return nil, errors.New("want a URL such as http://127.0.0.1:4000")
+	}
+	if relayKey.MatchString(base.User.String()) {
+		base.User = nil
+	}
+	base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
+	password, _ := base.User.Password()
+	secrets := append(strings.Split(base.Path, "/"), cmp.Or(password, base.User.Username()))
+	for _, values := range base.Query() {
+		secrets = append(secrets, values...)
+	}
+	transport := &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
+		ForceAttemptHTTP2:     true,
+		MaxIdleConnsPerHost:   Concurrency + 1,
+		TLSHandshakeTimeout:   answerTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+	}
+	return &Endpoint{base: *base, secrets: secrets, client: &http.Client{Transport: transport}, permits: make(chan struct{}, Concurrency)}, nil
+}
+
+// String leaves out the user, path and query, where providers put their tokens.
+func (e *Endpoint) String() string { return e.base.Scheme + "://" + e.base.Host }
+
+// Same says whether two endpoints are one service.
+func (e *Endpoint) Same(other *Endpoint) bool {
+	return strings.EqualFold(e.String(), other.String()) && e.base.Path == other.base.Path
+}
+
+// Close drops idle connections.
+func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
+
+// StatusError is an answer other than 200.
+type StatusError struct {
+	Code int
+	Body string
+
+	retryAfter time.Duration
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.Code, e.Body), ": ")
+}
+
+func hasStatus(err error, code int) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && status.Code == code
+}
+
+// request is a GET below the base URL.
+type request struct {
+	path    string
+	query   url.Values
+	bearer  string
+	accept  string
+	maxBody int64
+}
+
+// open sends a request once. The caller closes the body.
+func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
+	address := e.base
+	address.Path += r.path
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+r.query.Encode(), "&")
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	req.Header.Set("Accept", cmp.Or(r.accept, "application/json"))
+	req.Header.Set("User-Agent", "assay")
+	if r.bearer != "" {
+		req.Header.Set("Authorization", "Bearer "+r.bearer)
+	}
+	response, err := e.client.Do(req)
+	if err != nil {
+		err = errors.Unwrap(err) // The wrapper quotes the URL.
+		e.trace(r, err.Error())
+		return nil, err
+	}
+	e.trace(r, response.Status)
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	// Twice the length, so that a secret at the cut is still found.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 2*maxErrorBody)) // The status says enough.
+	text := Redact(strings.TrimSpace(string(body)), append([]string{r.bearer}, e.secrets...))
+	return nil, &StatusError{response.StatusCode, strings.ToValidUTF8(text[:min(len(text), maxErrorBody)], ""), retryAfter(response.Header)}
+}
+
+func (e *Endpoint) trace(r request, outcome string) {
+	if e.Trace != nil {
+		e.Trace(fmt.Sprintf("GET %s%s: %s", e, strings.TrimSuffix(r.path+"?"+r.query.Encode(), "?"), outcome))
+	}
+}
+
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return time.Until(date)
+	}
+	return 0
+}
+
+// once sends a request within the endpoint's bounds, and reads its answer.
+func (e *Endpoint) once(ctx context.Context, r request, read func(io.Reader) error) error {
+	select {
+	case e.permits <- struct{}{}:
+		defer func() { <-e.permits }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if pause := time.Until(time.Unix(0, e.pausedUntil.Load())); pause > 0 {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, bodyTimeout)
+	defer cancel()
+	body, err := e.open(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return read(http.MaxBytesReader(nil, body, cmp.Or(r.maxBody, maxBody)))
+}
+
+// get repeats a request that was throttled, or that failed in a way that may pass.
+func (e *Endpoint) get(ctx context.Context, r request, read func(io.Reader) error) error {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 5 * time.Second}
+	failures := 0
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := e.once(ctx, r, read)
+		status, answered := errors.AsType[*StatusError](err)
+		if answered && status.Code == http.StatusTooManyRequests && status.retryAfter < maxThrottled {
+			e.pausedUntil.Store(max(e.pausedUntil.Load(), time.Now().Add(max(status.retryAfter, pauses.InitialInterval)).UnixNano()))
+			return struct{}{}, err
+		}
+		if failures++; err != nil && (failures == maxFailures || !mayPass(err)) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(maxThrottled))
+	return err
+}
+
+// mayPass leaves out a time-out, which has had its wait already.
+func mayPass(err error) bool {
+	if status, answered := errors.AsType[*StatusError](err); answered {
+		return status.Code >= http.StatusInternalServerError
+	}
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	network, ok := errors.AsType[net.Error](err)
+	return !tooLarge && (!ok || !network.Timeout())
+}
+
+func decodeInto[T any](value *T) func(io.Reader) error {
+	return func(body io.Reader) error {
+		*value = *new(T)
+		if err := json.UnmarshalRead(body, value); err != nil {
+			return fmt.Errorf("unreadable answer: %w", err)
+		}
+		return nil
+	}
+}
+
+func getJSON[T any](ctx context.Context, e *Endpoint, r request) (T, error) {
+	var value T
+	err := e.get(ctx, r, decodeInto(&value))
+	return value, err
+}
+
+// Probe says why the service is down, or nil. Any answer shows life, except
+// those that a proxy gives for a service that is gone.
+func (e *Endpoint) Probe(ctx context.Context) error {
+	return e.probe(ctx, request{path: "/"})
+}
+
+func (e *Endpoint) probe(ctx context.Context, r request) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	body, err := e.open(ctx, r)
+	if err == nil {
+		_, _ = io.CopyN(io.Discard, body, maxBody) // A drained connection can be used again.
+		return body.Close()
+	}
+	if status, answered := errors.AsType[*StatusError](err); answered && (status.Code < http.StatusBadGateway || status.Code > http.StatusGatewayTimeout) {
+		return nil
+	}
+	return err
+}
+
+// Metrics fetches a Prometheus scrape, whether or not the URL names its path.
+func (e *Endpoint) Metrics(ctx context.Context) (text []byte, err error) {
+	r := request{accept: "text/plain"}
+	if !strings.HasSuffix(e.base.Path, "/metrics") {
+		r.path = "/metrics"
+	}
+	err = e.get(ctx, r, func(body io.Reader) (err error) {
+		text, err = io.ReadAll(body)
+		return err
+	})
+	return text, err
+}

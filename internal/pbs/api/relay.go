@@ -1,0 +1,105 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/holiman/uint256"
+
+	"assay/internal/pbs/evidence"
+)
+
+const (
+	deliveredPath = "/relay/v1/data/bidtraces/proposer_payload_delivered"
+	// pageSize is the most that helix and mev-boost-relay allow.
+	pageSize = 200
+)
+
+// Relay is a relay's Data API.
+type Relay struct{ *Endpoint }
+
+// Probe is Endpoint.Probe for the Data API, which may be a service of its own.
+func (r Relay) Probe(ctx context.Context) error {
+	return r.probe(ctx, request{path: deliveredPath, query: url.Values{"limit": {"1"}}})
+}
+
+type trace struct {
+	Slot      uint64      `json:"slot,string"`
+	BlockHash common.Hash `json:"block_hash"`
+	Value     uint256.Int `json:"value"`
+}
+
+var lowerLimit = regexp.MustCompile(`maximum limit is (\d+)`)
+
+// Deliveries reports every payload from slot first up to the cursor, page by
+// page, so that a relay that dies takes no page with it. It may report one twice.
+func (r Relay) Deliveries(ctx context.Context, first, cursor uint64, report func(evidence.Delivery)) error {
+	// Two more than the slots, so that one page can show where the range ends.
+	limit := min(cursor-first+3, pageSize)
+	// Slot 0 has no payload, and mev-boost-relay takes a cursor of 0 for none.
+	for cursor >= max(first, 1) {
+		page, err := getJSON[[]trace](ctx, r.Endpoint, request{path: deliveredPath, query: url.Values{"cursor": {decimal(cursor)}, "limit": {decimal(limit)}}})
+		if allowed := allowedLimit(err); 0 < allowed && allowed < limit {
+			limit = allowed
+			continue
+		}
+		// A short page is not the last: helix drops duplicates after its limit.
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		lowest := page[0].Slot
+		for _, trace := range page {
+			if trace.BlockHash == (common.Hash{}) {
+				return errors.New("unreadable answer: a payload has no block_hash")
+			}
+			lowest = min(lowest, trace.Slot)
+			report(evidence.Delivery(trace))
+		}
+		switch {
+		case lowest > cursor:
+			return errors.New("the relay ignores the cursor, so its older payloads cannot be read")
+		case lowest == cursor:
+			cursor--
+		default:
+			// The page may have ended between two payloads of its lowest slot.
+			cursor = lowest
+		}
+	}
+	return nil
+}
+
+func allowedLimit(err error) uint64 {
+	if hasStatus(err, http.StatusBadRequest) {
+		if match := lowerLimit.FindStringSubmatch(err.Error()); match != nil {
+			allowed, _ := strconv.ParseUint(match[1], 10, 64) // An overflow is no lower limit.
+			return allowed
+		}
+	}
+	return 0
+}
+
+// BuilderBlocks counts the blocks that builders submitted for a slot.
+func (r Relay) BuilderBlocks(ctx context.Context, slot uint64) (int, error) {
+	blocks, err := getJSON[[]struct{}](ctx, r.Endpoint, request{path: "/relay/v1/data/bidtraces/builder_blocks_received", query: url.Values{"slot": {decimal(slot)}}})
+	return len(blocks), err
+}
+
+// Registered says whether the relay holds a validator's registration.
+func (r Relay) Registered(ctx context.Context, validator evidence.Pubkey) (bool, error) {
+	err := r.get(ctx, request{path: "/relay/v1/data/validator_registration", query: url.Values{"pubkey": {string(validator)}}}, func(body io.Reader) error {
+		_, err := io.Copy(io.Discard, body)
+		return err
+	})
+	// Both relays say this with a 400. Any other error is about our request.
+	if _, answered := errors.AsType[*StatusError](err); answered && strings.Contains(strings.ToLower(err.Error()), "no registration found") {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -1,0 +1,246 @@
+// Package cbconfig reads a Commit-Boost config: a TOML file, or the one inside
+// a Kurtosis args-file.
+package cbconfig
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holiman/uint256"
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// maxSize holds muxes of 150,000 keys.
+const maxSize = 16 << 20
+
+// devnetRelayKey is the public key of every relay in the ethereum-package.
+const devnetRelayKey = "0xa55c1285d84ba83a5ad26420cd5ad3091e49c55a813eee651cd467db38a8c8e63192f47955e9376f6b42f6d190571cb5"
+
+// File is a config that was read.
+type File struct {
+	Config     evidence.Config
+	Provenance verdict.Provenance
+	// APIKey is what the relays should be sent, if an args-file holds its file.
+	APIKey string
+	// Secrets are the values that must not be quoted from a log.
+	Secrets []string
+}
+
+// Load reads a config. On a devnet of the ethereum-package we know the relays'
+// key, and so a URL that has another; an args-file implies such a devnet.
+func Load(name string, devnet bool) (*File, error) {
+	file, err := load(name, devnet)
+	if err != nil {
+		return nil, fmt.Errorf("config %s: %w", name, err)
+	}
+	return file, nil
+}
+
+func load(name string, devnet bool) (*File, error) {
+	extension := strings.ToLower(filepath.Ext(name))
+	if !slices.Contains([]string{".toml", ".yml", ".yaml"}, extension) {
+		return nil, errors.New("want a Commit-Boost config (.toml) or a Kurtosis args-file (.yml, .yaml)")
+	}
+	text, err := readText(name)
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Provenance: verdict.Provenance{ConfigPath: name, ConfigHash: fmt.Sprintf("%.6x", sha256.Sum256(text))}}
+	if extension == ".toml" {
+		return file, file.parse(string(text), nil, devnet)
+	}
+	args, err := parseArgsFile(text)
+	if err != nil {
+		return nil, err
+	}
+	file.Provenance.Images = args.images()
+	file.Config.StreamRefused = args.streamRefused()
+	for _, content := range args.ExtraFiles {
+		file.Secrets = append(file.Secrets, strings.TrimSpace(content))
+	}
+	return file, file.parse(args.sidecarConfig(), args, true)
+}
+
+func readText(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("larger than the limit of %d MiB", maxSize>>20)
+	}
+	return text, err
+}
+
+func (f *File) parse(template string, args *mevParams, devnet bool) error {
+	text := []byte(fillHoles(template))
+	doc, err := f.decode(text)
+	if err != nil {
+		return err
+	}
+	config := &f.Config
+	config.SkipSigverify, config.ExtraValidation, config.Signer = doc.PBS.SkipSigverify, doc.PBS.ExtraValidation, doc.Signer != nil
+	var valid bool
+	if config.MinBid, valid = floor(doc.PBS.MinBid); !valid {
+		return errorAt(text, `(?m)^[^#\n]*min_bid_eth`, "min_bid_eth is not an amount of ether")
+	}
+	if config.Muxes, err = muxes(text, doc.Muxes); err != nil {
+		return err
+	}
+	relays := doc.Relays
+	for _, mux := range doc.Muxes {
+		relays = append(relays, mux.Relays...)
+	}
+	for _, relay := range relays {
+		if !slices.Contains([]string{"", "http", "stream"}, relay.GetHeader) {
+			return errorAt(text, `get_header\s*=\s*.`+regexp.QuoteMeta(relay.GetHeader), `get_header must be "http" or "stream"`)
+		}
+		f.addRelay(relay, devnet)
+		f.addHeaders(relay, args)
+	}
+	return nil
+}
+
+func (f *File) decode(text []byte) (*document, error) {
+	walk := walkKeys(text)
+	f.Config.UnknownKeys = walk.unknown
+	// The decoder would take a key in the wrong case for the right one.
+	text = bytes.Clone(text)
+	for _, span := range walk.spans {
+		key := text[span.Offset : span.Offset+span.Length]
+		for i, c := range key {
+			if 'A' <= c && c <= 'Z' {
+				key[i] = '0' + c%10
+			}
+		}
+	}
+	var doc document
+	err := toml.Unmarshal(text, &doc)
+	if broken, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := broken.Position()
+		return nil, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(broken.Error(), "toml: "))
+	}
+	if err == nil && doc.PBS == nil {
+		err = errors.New("there is no [pbs] table, which Commit-Boost requires")
+	}
+	return &doc, err
+}
+
+// errorAt names the line of the pattern's last match.
+func errorAt(text []byte, pattern, problem string) error {
+	matches := regexp.MustCompile(pattern).FindAllIndex(text, -1)
+	if len(matches) == 0 {
+		return errors.New(problem)
+	}
+	return fmt.Errorf("line %d: %s", bytes.Count(text[:matches[len(matches)-1][1]], []byte("\n"))+1, problem)
+}
+
+// floor rounds a number as Commit-Boost does, so that a bid that it let
+// through by one wei is not held against it.
+func floor(value any) (wei uint256.Int, valid bool) {
+	switch ether := value.(type) {
+	case nil:
+		return wei, true
+	case string:
+		return evidence.ParseEther(ether)
+	case int64:
+		return floor(float64(ether))
+	case float64:
+		if ether >= 0 && !math.IsInf(ether*1e18, 0) {
+			whole, _ := big.NewFloat(ether * 1e18).Int(nil)
+			valid = !wei.SetFromBig(whole)
+		}
+	}
+	return wei, valid
+}
+
+var pubkeyPattern = regexp.MustCompile(`^0x[0-9a-f]{96}$`)
+
+func muxes(text []byte, tables []mux) ([]evidence.Mux, error) {
+	var muxes []evidence.Mux
+	owner := map[string]string{}
+	for _, table := range tables {
+		mux := evidence.Mux{ID: table.ID}
+		if table.ID == "" {
+			return nil, errorAt(text, `\[\[\s*mux\s*\]\]`, "every mux needs an id")
+		}
+		for _, written := range table.Validators {
+			key := "0x" + strings.TrimPrefix(strings.ToLower(written), "0x")
+			if !pubkeyPattern.MatchString(key) {
+				return nil, errorAt(text, `["']`+regexp.QuoteMeta(written)+`["']`, "mux "+table.ID+" has a validator key that is not 48 bytes of hex")
+			}
+			if other, taken := owner[key]; taken {
+				return nil, errorAt(text, regexp.QuoteMeta(written), "mux "+table.ID+" repeats a validator key of mux "+other)
+			}
+			owner[key] = table.ID
+			mux.Validators = append(mux.Validators, evidence.Pubkey(key))
+		}
+		for _, relay := range table.Relays {
+			mux.Relays = append(mux.Relays, relay.name())
+		}
+		if slices.ContainsFunc(mux.Relays, func(id string) bool { return id == "" || strings.Contains(id, filler) }) {
+			mux.Relays = nil
+		}
+		muxes = append(muxes, mux)
+	}
+	return muxes, nil
+}
+
+func (r *relay) address() *url.URL {
+	address, err := url.Parse(r.URL)
+	if err != nil {
+		return &url.URL{}
+	}
+	return address
+}
+
+// name is the relay's id in logs and metrics.
+func (r *relay) name() string { return cmp.Or(r.ID, r.address().Hostname()) }
+
+func (f *File) addRelay(relay relay, devnet bool) {
+	config := &f.Config
+	config.TimingGames = config.TimingGames || relay.TimingGames
+	config.Stream = config.Stream || relay.GetHeader == "stream"
+	key := strings.ToLower(relay.address().User.Username())
+	if devnet && pubkeyPattern.MatchString(key) && key != devnetRelayKey {
+		config.PoisonedRelays = append(config.PoisonedRelays, relay.name())
+	}
+	for _, value := range relay.GetParams {
+		f.Secrets = append(f.Secrets, value)
+	}
+}
+
+func (f *File) addHeaders(relay relay, args *mevParams) {
+	for name, header := range relay.Headers {
+		switch header := header.(type) {
+		case string:
+			f.Secrets = append(f.Secrets, header)
+		case map[string]any:
+			f.Config.SecretHeader = true
+			if source, ok := header["file"].(string); ok && args != nil && strings.EqualFold(name, "X-Api-Key") {
+				f.Config.APIKeyFile = true
+				f.APIKey = strings.TrimSpace(args.ExtraFiles[path.Base(source)])
+			}
+		}
+	}
+}

@@ -1,0 +1,179 @@
+// Package cblog digests Commit-Boost's logs, in text or JSON, as they stream
+// past. What it keeps grows with the window and the validators, not the log.
+package cblog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/holiman/uint256"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// Digest is a writer that takes one sidecar's log.
+type Digest struct {
+	*Lines
+	span   *verdict.Window
+	config *evidence.Config
+	// routed are the validators whose routes the config fixes.
+	routed map[evidence.Pubkey]bool
+
+	event                event
+	lines                [current + 1]int
+	counts               [kinds]int
+	rejected, belowFloor int
+	// malformed counts bids whose value could not be read.
+	malformed      int
+	wins           map[string]int
+	winsBelowFloor int
+	routes         map[route]*evidence.Route
+	auctions       auctions
+}
+
+type route struct{ validator, mux, relay string }
+
+// NewDigest passes over the requests for slots outside the span. With no span
+// it takes them all, and keeps no auctions: there are no deliveries to hold them to.
+func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
+	d := &Digest{
+		span: span, config: cmp.Or(config, &evidence.Config{}), routed: map[evidence.Pubkey]bool{},
+		wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
+	}
+	for _, mux := range d.config.Muxes {
+		for _, validator := range mux.Validators {
+			d.routed[validator] = true
+		}
+	}
+	d.Lines = NewLines(d.line)
+	return d
+}
+
+func (d *Digest) line(line []byte) {
+	d.event = event{}
+	var found layout
+	if start := jsonStart(line); start >= 0 {
+		found = parseJSON(line[start:], &d.event)
+	} else {
+		found = parseText(line, &d.event)
+	}
+	d.lines[found]++
+	if found == current && d.event.kind != other {
+		d.add(&d.event)
+	}
+}
+
+func (d *Digest) add(e *event) {
+	var slot uint64
+	placed := false
+	if e.slot != nil {
+		var err error
+		slot, err = strconv.ParseUint(string(e.slot), 10, 64)
+		placed = err == nil && d.span != nil
+	}
+	if placed && !d.span.Holds(slot) {
+		return
+	}
+	d.counts[e.kind]++
+	switch e.kind {
+	case muxChosen, noMuxChosen:
+		d.addRoute(e.pubkey, e.mux, nil, slot)
+	case header, streamHeader, winner:
+		value, valid := evidence.ParseEther(string(e.value))
+		if !valid || len(e.relay) == 0 {
+			d.malformed++
+			return
+		}
+		if e.kind == winner {
+			d.addWin(e.relay, &value)
+		} else {
+			d.addRoute(e.validator, nil, e.relay, slot)
+		}
+		if placed {
+			d.auctions.of(slot, e.request).offer(e, value)
+		}
+	case relayFailed, pollFailed:
+		rejected := bytes.HasPrefix(e.err, []byte(evidence.MarkRejected))
+		if rejected {
+			d.rejected++
+		}
+		if rejected && bytes.Contains(e.err, []byte(evidence.MarkBelowFloor)) {
+			d.belowFloor++
+		}
+		// A poll that merely failed leaves the relay's other polls standing.
+		if placed && (rejected || e.kind == relayFailed) {
+			d.auctions.withdraw(slot, e)
+		}
+	}
+}
+
+func (d *Digest) addWin(relay []byte, value *uint256.Int) {
+	d.wins[string(relay)]++
+	if value.Lt(&d.config.MinBid) {
+		d.winsBelowFloor++
+	}
+}
+
+func (d *Digest) addRoute(validator, mux, relay []byte, slot uint64) {
+	if !d.routed[evidence.Pubkey(validator)] {
+		return
+	}
+	seen := d.routes[route{string(validator), string(mux), string(relay)}]
+	if seen == nil {
+		key := route{string(validator), string(mux), string(relay)}
+		seen = &evidence.Route{Validator: evidence.Pubkey(key.validator), Mux: key.mux, Relay: key.relay, FirstSlot: slot}
+		d.routes[key] = seen
+	}
+	seen.Count++
+}
+
+// AddTo ends the digest and adds it to a run's. The error says why the log's
+// silence would prove nothing.
+func (d *Digest) AddTo(log *evidence.Log) error {
+	d.Flush()
+	if log.Markers == nil {
+		log.Markers, log.Wins = map[evidence.Marker]int{}, map[string]int{}
+	}
+	d.counts[timingGames] += d.counts[pollFailed]
+	for k := other + 1; k < relayFailed; k++ {
+		if k != pollFailed {
+			log.Markers[messages[k]] += d.counts[k]
+		}
+	}
+	log.Markers[evidence.MarkRejected] += d.rejected
+	log.Markers[evidence.MarkBelowFloor] += d.belowFloor
+	for relay, wins := range d.wins {
+		log.Wins[relay] += wins
+	}
+	log.WinsBelowFloor += d.winsBelowFloor
+	for _, key := range slices.SortedFunc(maps.Keys(d.routes), compareRoutes) {
+		log.Routes = append(log.Routes, *d.routes[key])
+	}
+	log.Auctions = append(log.Auctions, d.auctions.list()...)
+	return d.problem()
+}
+
+func compareRoutes(a, b route) int {
+	return cmp.Or(strings.Compare(a.validator, b.validator), strings.Compare(a.mux, b.mux), strings.Compare(a.relay, b.relay))
+}
+
+func (d *Digest) problem() error {
+	switch {
+	case d.malformed > 0:
+		return errors.New("log format not recognised: " + strconv.Itoa(d.malformed) + " bid line(s) lack a relay_id or a value_eth")
+	case d.lines[current] > 0:
+		return nil
+	case d.lines[obsolete] > 0:
+		return errors.New("log format not recognised: it is Commit-Boost's layout of 2024, with a request's fields in braces")
+	case d.lines[foreign] > 0:
+		return errors.New("log format not recognised: none of its " + strconv.Itoa(d.lines[foreign]) + " line(s) is Commit-Boost's text or JSON")
+	default:
+		return errors.New("the log is empty")
+	}
+}

@@ -1,0 +1,99 @@
+package cblog
+
+import (
+	"bytes"
+
+	"assay/internal/pbs/evidence"
+)
+
+// event is the fields of one line that the digest reads. They point into the line.
+type event struct {
+	kind kind
+
+	relay, mux, pubkey, value, blockHash, err []byte
+	request, slot, validator                  []byte
+}
+
+// kind indexes messages.
+type kind int
+
+const (
+	other kind = iota
+	streamHeader
+	header
+	winner
+	muxChosen
+	noMuxChosen
+	pollFailed
+	timingGames
+	fetchingParent
+	fetchedParent
+	validationSkipped
+	streamFallback
+	secretHeader
+	// relayFailed has no message: only an error and a relay.
+	relayFailed
+	kinds
+)
+
+// messages are matched by their start, so the longer of two comes first.
+var messages = [relayFailed]evidence.Marker{
+	streamHeader:      evidence.MarkStreamHeader,
+	header:            evidence.MarkHeader,
+	winner:            evidence.MarkWinner,
+	muxChosen:         evidence.MarkMux,
+	noMuxChosen:       evidence.MarkNoMux,
+	pollFailed:        evidence.MarkTimingGames + " error sending header request",
+	timingGames:       evidence.MarkTimingGames,
+	fetchingParent:    evidence.MarkFetchingParent,
+	fetchedParent:     evidence.MarkFetchedParent,
+	validationSkipped: evidence.MarkValidationSkipped,
+	streamFallback:    evidence.MarkStreamFallback,
+	secretHeader:      evidence.MarkSecretHeader,
+}
+
+func kindOf(message []byte) kind {
+	for k := other + 1; k < relayFailed; k++ {
+		if start := messages[k]; len(message) >= len(start) && string(message[:len(start)]) == string(start) {
+			return k
+		}
+	}
+	return other
+}
+
+// set keeps a field if the digest reads it.
+func (e *event) set(name, value []byte) {
+	switch string(name) {
+	case "relay_id":
+		e.relay = value
+	case "mux_id":
+		e.mux = value
+	case "pubkey":
+		e.pubkey = value
+	case "value_eth":
+		e.value = value
+	case "block_hash":
+		e.blockHash = value
+	case "err":
+		e.err = value
+	case "req_id":
+		e.request = value
+	case "slot":
+		e.slot = value
+	case "validator":
+		e.validator = value
+	}
+}
+
+// layout is what one line shows about the program that wrote it.
+type layout int
+
+const (
+	// foreign may be anyone's line.
+	foreign layout = iota
+	// obsolete has the request's fields in braces, as in 2024.
+	obsolete
+	current
+)
+
+func isStartup(message []byte) bool { return bytes.HasPrefix(message, []byte("starting PBS service")) }

@@ -1,0 +1,122 @@
+// Package cbmetrics reads Commit-Boost's Prometheus metrics, and measures how
+// they change.
+package cbmetrics
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+
+	"assay/internal/pbs/evidence"
+)
+
+const prefix = "cb_pbs_"
+
+var wanted = []evidence.Metric{
+	evidence.RelayStatus, evidence.BeaconStatus, evidence.V2Unsupported, evidence.V2Fallback,
+	evidence.RelayLatency, evidence.StreamUpdates, evidence.StreamInvalid, evidence.StreamFallbacks,
+}
+
+// ErrForeign is a scrape with none of the sidecar's series: that of another
+// program, or of a sidecar that has counted nothing yet.
+var ErrForeign = errors.New("no " + prefix + " series is exposed")
+
+// Counts is a scrape, or the difference of two.
+type Counts map[evidence.Series]uint64
+
+// Parse reads a scrape in the text format. With ErrForeign the counts are valid, and empty.
+func Parse(text []byte) (Counts, error) {
+	var parser expfmt.TextParser
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(append(slices.Clip(text), '\n')))
+	if err != nil {
+		return nil, fmt.Errorf("not Prometheus metrics: %w", err)
+	}
+	counts, ours := Counts{}, false
+	for name, family := range families {
+		name, prefixed := strings.CutPrefix(name, prefix)
+		metric := evidence.Metric(name)
+		ours = ours || prefixed
+		// Commit-Boost registers this one with half of the prefix in its name,
+		// and it has been published with the rest and without.
+		if strings.HasSuffix(name, "submit_block_v2_unsupported_total") {
+			metric, prefixed, ours = evidence.V2Unsupported, true, true
+		}
+		if prefixed && slices.Contains(wanted, metric) {
+			for _, sample := range family.GetMetric() {
+				counts.addSample(metric, sample)
+			}
+		}
+	}
+	if !ours {
+		return counts, ErrForeign
+	}
+	return counts, nil
+}
+
+func (c Counts) addSample(metric evidence.Metric, sample *dto.Metric) {
+	series := evidence.Series{Metric: metric}
+	for _, label := range sample.GetLabel() {
+		switch label.GetName() {
+		case "endpoint":
+			series.Endpoint = label.GetValue()
+		case "relay_id":
+			series.Relay = label.GetValue()
+		case "http_status_code":
+			series.Code = label.GetValue()
+		}
+	}
+	if sample.Histogram == nil {
+		// The one value that is set is the one of the declared type.
+		if value := sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue(); value >= 0 && value < math.MaxInt64 {
+			c[series] += uint64(value)
+		}
+		return
+	}
+	for _, bucket := range sample.Histogram.GetBucket() {
+		series.Bound = strconv.FormatFloat(bucket.GetUpperBound(), 'g', -1, 64)
+		c[series] += bucket.GetCumulativeCount()
+	}
+}
+
+// Since is the growth from an earlier scrape. A counter that fell or vanished
+// proves a restart, after which all that is counted is new.
+func (c Counts) Since(earlier Counts) (growth Counts, restarted bool) {
+	for series, count := range earlier {
+		if c[series] < count {
+			return c, true
+		}
+	}
+	growth = make(Counts, len(c))
+	for series, count := range c {
+		growth[series] = count - earlier[series]
+	}
+	return growth, false
+}
+
+// Add sums other into c.
+func (c Counts) Add(other Counts) {
+	for series, count := range other {
+		c[series] += count
+	}
+}
+
+// Samples lists the counts in a fixed order.
+func (c Counts) Samples() []evidence.Sample {
+	samples := make([]evidence.Sample, 0, len(c))
+	for series, count := range c {
+		samples = append(samples, evidence.Sample{Series: series, Count: count})
+	}
+	slices.SortFunc(samples, func(a, b evidence.Sample) int {
+		return cmp.Or(cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Endpoint, b.Endpoint),
+			cmp.Compare(a.Relay, b.Relay), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Bound, b.Bound))
+	})
+	return samples
+}

@@ -1,0 +1,254 @@
+package pbs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/common"
+	"golang.org/x/sync/errgroup"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+var errNoHistory = errors.New("the beacon node does not hold this part of the chain")
+
+// reading is what the node said of one slot. With neither field, the slot is empty.
+type reading struct {
+	block *api.Block
+	err   error
+}
+
+// chainReader reads the canonical chain over the span, and remembers the blocks
+// that it lost to reorgs.
+type chainReader struct {
+	beacon api.Beacon
+	span   verdict.Window
+	clock  api.Clock
+	work   *workload
+
+	// slots starts at the span's first.
+	slots  []reading
+	status evidence.Chain
+
+	mu sync.Mutex
+	// seen holds every payload that a block of a slot was seen to carry.
+	seen map[uint64][]common.Hash
+}
+
+func newChainReader(beacon api.Beacon, span verdict.Window, clock api.Clock, work *workload) *chainReader {
+	return &chainReader{beacon: beacon, span: span, clock: clock, work: work, seen: map[uint64][]common.Hash{}}
+}
+
+func (c *chainReader) poll(ctx context.Context, head uint64) {
+	c.status.Head = head
+	c.readUpTo(ctx, head)
+}
+
+func (c *chainReader) finish(ctx context.Context, head uint64) {
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	c.status.Head = head
+	asking.Go(func() {
+		var finalityErr, syncErr error
+		c.status.FinalizedEpoch, finalityErr = c.beacon.FinalizedEpoch(ctx)
+		c.status.Syncing, syncErr = c.beacon.Syncing(ctx)
+		c.status.FinalityError, c.status.SyncError = errorText(finalityErr), errorText(syncErr)
+	})
+	// No later block vouches for the newest ones, so they are read again.
+	newest := len(c.slots)
+	for newest > 0 && (c.slots[newest-1].block == nil || c.slots[newest-1].block.Slot > head) {
+		newest--
+	}
+	c.slots = c.slots[:max(newest-1, 0)]
+	c.readUpTo(ctx, head)
+	c.repairLinks(ctx)
+	c.confirmGaps(ctx, head)
+}
+
+// readUpTo reads the new slots, and those that failed before.
+func (c *chainReader) readUpTo(ctx context.Context, head uint64) {
+	var wanted []int
+	for i, slot := range c.slots {
+		if slot.err != nil {
+			wanted = append(wanted, i)
+		}
+	}
+	for c.span.Start+uint64(len(c.slots)) <= min(head, c.span.End) {
+		wanted, c.slots = append(wanted, len(c.slots)), append(c.slots, reading{})
+	}
+	c.read(ctx, wanted)
+}
+
+func (c *chainReader) read(ctx context.Context, indexes []int) {
+	c.work.add(0, len(indexes))
+	var requests errgroup.Group
+	requests.SetLimit(api.Concurrency)
+	for _, i := range indexes {
+		requests.Go(func() error {
+			block, err := c.beacon.BlockAt(ctx, c.span.Start+uint64(i))
+			c.slots[i] = reading{block, err}
+			c.remember(block)
+			c.work.add(1, 0)
+			return nil
+		})
+	}
+	_ = requests.Wait() // Each slot keeps its own error.
+}
+
+func (c *chainReader) remember(block *api.Block) {
+	if block == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if hash := block.Body.Payload.BlockHash; !slices.Contains(c.seen[block.Slot], hash) {
+		c.seen[block.Slot] = append(c.seen[block.Slot], hash)
+	}
+}
+
+// witness reads a block that may never become canonical. It is safe beside the
+// collector's own methods.
+func (c *chainReader) witness(ctx context.Context, slot uint64, root common.Hash) {
+	if c.span.Holds(slot) {
+		block, _ := c.beacon.Block(ctx, root.Hex()) // Without it, a reorg is only not proven.
+		c.remember(block)
+	}
+}
+
+// before finds the last slot under i that is not known to be empty, or -1.
+func (c *chainReader) before(i int) int {
+	for i--; i >= 0 && c.slots[i] == (reading{}); i-- {
+	}
+	return i
+}
+
+func (c *chainReader) linked(parent int, child *api.Block) bool {
+	return parent >= 0 && c.slots[parent].block != nil && child.Body.Payload.ParentHash != (common.Hash{}) &&
+		c.slots[parent].block.Body.Payload.BlockHash == child.Body.Payload.ParentHash
+}
+
+// repairLinks walks back from the newest block. Where one does not build on the
+// block before it, a reorg came after our reading, and those slots are read again.
+func (c *chainReader) repairLinks(ctx context.Context) {
+	// Slots from fresh up have been read again already.
+	fresh := len(c.slots)
+	for i := c.before(len(c.slots)); i > 0; i = c.before(i) {
+		child := c.slots[i].block
+		if child == nil || (child.Body.Payload == api.Payload{}) {
+			continue
+		}
+		fresh = min(fresh, i)
+		// If the block before turns out orphaned, the one before that may be too.
+		for parent := c.before(i); max(parent, 0) < fresh && !c.linked(parent, child); parent = c.before(i) {
+			var stale []int
+			for ; fresh > max(parent, 0); fresh-- {
+				stale = append(stale, fresh-1)
+			}
+			c.read(ctx, stale)
+		}
+	}
+}
+
+// confirmGaps tells a missed slot from one that the node has pruned or not yet
+// backfilled: both are a 404, but only a missed one is passed over by the next block.
+func (c *chainReader) confirmGaps(ctx context.Context, head uint64) {
+	for end, parent := len(c.slots), 0; end > 0; end = parent {
+		if parent = c.before(end); parent == end-1 {
+			continue
+		}
+		var next reading
+		if end < len(c.slots) {
+			next = c.slots[end]
+		} else {
+			next = c.blockAfter(ctx, c.span.Start+uint64(end), head)
+		}
+		// With no next block, the head itself is before the gap.
+		if next == (reading{}) || (next.block != nil && c.linked(parent, next.block)) {
+			continue
+		}
+		err := next.err
+		if err == nil {
+			err = c.passesOver(ctx, next.block, c.span.Start+uint64(parent+1))
+		}
+		for i := parent + 1; i < end; i++ {
+			c.slots[i].err = err
+		}
+	}
+}
+
+// blockAfter looks two epochs ahead. A longer gap on a chain that has moved on
+// is more likely the node's than the chain's.
+func (c *chainReader) blockAfter(ctx context.Context, from, head uint64) reading {
+	for slot := from; slot <= head; slot++ {
+		if slot-from == 2*c.clock.SlotsPerEpoch {
+			return reading{err: errNoHistory}
+		}
+		if block, err := c.beacon.BlockAt(ctx, slot); block != nil || err != nil {
+			return reading{block, err}
+		}
+	}
+	return reading{}
+}
+
+func (c *chainReader) passesOver(ctx context.Context, block *api.Block, gapStart uint64) error {
+	parent, err := c.beacon.SlotOf(ctx, block.ParentRoot.Hex())
+	if err != nil || parent >= gapStart {
+		return errNoHistory
+	}
+	return nil
+}
+
+// findOrphans asks for the other blocks of each slot whose delivery is not on
+// the chain, for a reorg that came before we were listening.
+func (c *chainReader) findOrphans(ctx context.Context, relays []*deliveries) {
+	doubted := map[uint64]bool{}
+	for _, relay := range relays {
+		for _, delivery := range relay.list() {
+			if !slices.Contains(c.seen[delivery.Slot], delivery.BlockHash) {
+				doubted[delivery.Slot] = true
+			}
+		}
+	}
+	var requests errgroup.Group
+	requests.SetLimit(api.Concurrency)
+	for slot := range doubted {
+		requests.Go(func() error {
+			roots, err := c.beacon.RootsAt(ctx, slot)
+			for _, root := range roots {
+				c.witness(ctx, slot, root)
+			}
+			return err
+		})
+	}
+	_ = requests.Wait() // Without an answer, a reorg is only not proven.
+}
+
+func (c *chainReader) record(bundle *evidence.Bundle) {
+	chain := c.status
+	chain.SlotsPerEpoch = c.clock.SlotsPerEpoch
+	readings := c.slots
+	// The rest of the window passed with no block.
+	if bundle.Ending == evidence.Stalled {
+		readings = append(readings, make([]reading, int(c.span.End-c.span.Start)+1-len(readings))...)
+	}
+	for i, read := range readings {
+		slot := evidence.Slot{Number: c.span.Start + uint64(i), State: evidence.Missed}
+		switch {
+		case read.err != nil:
+			slot.State, slot.Error = evidence.Unread, read.err.Error()
+		case read.block != nil:
+			slot.State, slot.BlockHash = evidence.Proposed, read.block.Body.Payload.BlockHash
+		}
+		for _, hash := range c.seen[slot.Number] {
+			if read.err == nil && hash != slot.BlockHash {
+				slot.Orphans = append(slot.Orphans, hash)
+			}
+		}
+		chain.Slots = append(chain.Slots, slot)
+	}
+	bundle.Chain = &chain
+}

@@ -1,0 +1,99 @@
+package checks
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/holiman/uint256"
+
+	"assay/internal/pbs/evidence"
+)
+
+type shortfall struct {
+	Slot      uint64      `json:"slot"`
+	Best      uint256.Int `json:"best_offered_bid"`
+	Delivered uint256.Int `json:"delivered"`
+}
+
+type bidData struct {
+	Competitive int `json:"competitive_slots"`
+	WithBids    int `json:"slots_with_bids"`
+	Verified    int `json:"verified_slots"`
+	Unverified  int `json:"unverified_slots"`
+	// Divergent counts the verified slots whose bids were not all equal.
+	Divergent       int         `json:"divergent_slots"`
+	SuboptimalCount int         `json:"suboptimal_count"`
+	Suboptimal      []shortfall `json:"suboptimal"`
+}
+
+func compareBids(a, b evidence.Bid) int { return a.Value.Cmp(&b.Value) }
+
+// decisive picks the request that the proposer acted on: the first that was
+// offered the delivered block, since a later one may have come after it signed.
+func decisive(requests []evidence.Auction, claims []claim) []evidence.Bid {
+	for _, request := range requests {
+		if slices.ContainsFunc(request.Bids, func(bid evidence.Bid) bool { return delivers(claims, bid.BlockHash) }) {
+			return request.Bids
+		}
+	}
+	return requests[len(requests)-1].Bids
+}
+
+func (d *bidData) add(bids []evidence.Bid, claims []claim) {
+	d.WithBids++
+	if len(bids) < 2 {
+		return
+	}
+	d.Competitive++
+	if len(claims) == 0 {
+		d.Unverified++
+		return
+	}
+	d.Verified++
+	best := slices.MaxFunc(bids, compareBids)
+	if compareBids(slices.MinFunc(bids, compareBids), best) != 0 {
+		d.Divergent++
+	}
+	delivered := slices.MaxFunc(claims, func(a, b claim) int { return a.Value.Cmp(&b.Value) })
+	if delivered.Value.Lt(&best.Value) {
+		d.SuboptimalCount++
+		d.Suboptimal = append(d.Suboptimal, shortfall{delivered.Slot, best.Value, delivered.Value})
+	}
+}
+
+func bestBid(b *evidence.Bundle) *outcome {
+	switch {
+	case len(b.Relays) == 0:
+		return noRelay(b)
+	case len(b.Relays) == 1:
+		return skip("one relay has no rival: give a second --relay")
+	case b.Log == nil:
+		return needs("--cb-log")
+	}
+	requests := map[uint64][]evidence.Auction{}
+	for _, auction := range b.Log.Auctions {
+		requests[auction.Slot] = append(requests[auction.Slot], auction)
+	}
+	var data bidData
+	claims := claimsBySlot(b)
+	for _, slot := range slices.Sorted(maps.Keys(requests)) {
+		data.add(decisive(requests[slot], claims[slot]), claims[slot])
+	}
+	var found *outcome
+	switch {
+	case data.SuboptimalCount > 0:
+		first := &data.Suboptimal[0]
+		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s wei for %s", data.SuboptimalCount, data.Verified, first.Slot, first.Delivered.Dec(), first.Best.Dec())
+	case data.Competitive == 0 && b.Log.Error != "":
+		found = inconclusive("no bids to compare: %s", b.Log.Error)
+	case data.Competitive == 0:
+		found = warn("not exercised: none of %d slot(s) with bids had them from two relays", data.WithBids).absent()
+	case data.Verified == 0:
+		found = warn("not verified: none of %d contested slot(s) has a delivered payload", data.Competitive).absent()
+	case data.Divergent == 0:
+		found = warn("not proven: the bids tied in all %d contested slot(s), so any choice was the best", data.Verified).absent()
+	default:
+		found = pass("the best bid was delivered in all %d contested slot(s), %d of them with unequal bids", data.Verified, data.Divergent)
+	}
+	return found.with(data)
+}

@@ -1,0 +1,99 @@
+package checks
+
+import "assay/internal/pbs/evidence"
+
+const (
+	finalEpoch = 2
+	// finalityDue leaves epoch 2 one spare epoch: a perfect chain finalizes it
+	// on entering epoch 4.
+	finalityDue = 5
+)
+
+func chainFinality(b *evidence.Bundle) *outcome {
+	chain := b.Chain
+	switch {
+	case b.Rules.SkipFinality:
+		return skip("turned off by --skip-finalization-check")
+	case chain == nil:
+		return needs("--beacon")
+	}
+	data := struct {
+		Epoch uint64 `json:"finalized_epoch"`
+	}{chain.FinalizedEpoch}
+	switch due := finalityDue * chain.SlotsPerEpoch; {
+	case chain.FinalityError == "" && chain.FinalizedEpoch >= finalEpoch:
+		return pass("epoch %d is final", chain.FinalizedEpoch).with(data)
+	case b.Window.End < due:
+		return skip("the window ends at slot %d, and finality is not due before slot %d", b.Window.End, due).with(data)
+	case chain.FinalityError != "":
+		return fail("the beacon node did not give its finality: %s", chain.FinalityError).absent()
+	default:
+		return fail("the finalized epoch is %d, and should have been %d since slot %d", chain.FinalizedEpoch, finalEpoch, due).with(data).absent()
+	}
+}
+
+func syncStatus(b *evidence.Bundle) *outcome {
+	switch {
+	case b.Chain == nil:
+		return needs("--beacon")
+	case b.Chain.SyncError != "":
+		return fail("the beacon node did not give its sync status: %s", b.Chain.SyncError)
+	case b.Chain.Syncing:
+		return fail("the beacon node says that it is syncing, with its head at slot %d", b.Chain.Head)
+	default:
+		return pass("the beacon node is synced, with its head at slot %d", b.Chain.Head)
+	}
+}
+
+func missedSlots(b *evidence.Bundle) *outcome {
+	if b.Chain == nil {
+		return needs("--beacon")
+	}
+	window, threshold := *b.Window, b.Rules.MaxMissedRate
+	switch {
+	case window.Start > window.End:
+		return fail("the window ends at slot %d, before its start at slot %d", window.End, window.Start)
+	case window.Start == window.End:
+		return skip("a window of one slot has no rate")
+	}
+	slots := map[evidence.SlotState]int{}
+	total := 0
+	for _, slot := range b.Chain.Slots {
+		if window.Holds(slot.Number) && slot.Number != window.End {
+			slots[slot.State]++
+			total++
+		}
+	}
+	missed, unread := slots[evidence.Missed], slots[evidence.Unread]
+	rate := ratio(missed, total)
+	data := struct {
+		Missed    int     `json:"missed"`
+		Unread    int     `json:"unread"`
+		Total     int     `json:"total"`
+		Rate      float64 `json:"rate"`
+		Threshold float64 `json:"threshold"`
+		Start     uint64  `json:"start_slot"`
+		End       uint64  `json:"end_slot"`
+	}{missed, unread, total, rounded(rate), threshold, window.Start, window.End}
+	var found *outcome
+	switch {
+	case total == 0:
+		return skip("no slot of the window was observed")
+	case missed > 0 && rate >= threshold:
+		found = warn("%d of %d slots missed: %s, where under %s is healthy", missed, total, percent(rate), percent(threshold))
+	case unread > 0 && ratio(missed+unread, total) >= threshold:
+		found = inconclusive("%d of %d slots are known to be missed", missed, total)
+	default:
+		found = pass("%d of %d slots missed", missed, total)
+	}
+	return found.noting(unread > 0, "%d could not be read: %s", unread, firstUnread(b.Chain)).with(data)
+}
+
+func firstUnread(chain *evidence.Chain) string {
+	for _, slot := range chain.Slots {
+		if slot.State == evidence.Unread {
+			return slot.Error
+		}
+	}
+	return "the beacon node showed no execution payload for them"
+}

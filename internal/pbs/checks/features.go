@@ -1,0 +1,153 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+const needsDebug = `it needs [logs.stdout] level = "debug"`
+
+// feature starts the data of every check that proves a feature.
+type feature struct {
+	Name      string `json:"feature"`
+	ConfigKey string `json:"config_key"`
+}
+
+// when leaves a check out unless the config turns its feature on.
+func when(on func(*evidence.Config) bool, judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *outcome {
+	return func(b *evidence.Bundle) *outcome {
+		if b.Config == nil || !on(b.Config) {
+			return nil
+		}
+		return judge(b)
+	}
+}
+
+func seen(log *evidence.Log, markers ...evidence.Marker) int {
+	lines := 0
+	for _, marker := range markers {
+		lines += log.Markers[marker]
+	}
+	return lines
+}
+
+// unseen is the outcome of a log that lacks a proof. It blames the log first.
+func unseen(log *evidence.Log, format string, args ...any) *outcome {
+	if log.Error != "" {
+		return inconclusive("nothing could be confirmed: %s", log.Error)
+	}
+	return inconclusive(format, args...)
+}
+
+// marked judges a feature that leaves lines of its own in the log.
+func marked(b *evidence.Bundle, f feature, hint string, markers ...evidence.Marker) *outcome {
+	if b.Log == nil {
+		return needs("--cb-log")
+	}
+	data := struct {
+		feature
+		Markers []evidence.Marker `json:"proof_markers"`
+		Lines   int               `json:"proof_lines_seen"`
+	}{f, markers, seen(b.Log, markers...)}
+	if data.Lines == 0 {
+		return unseen(b.Log, "%s is set, and the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
+	}
+	return pass("%d log line(s) show %s at work", data.Lines, f.Name).with(data)
+}
+
+func timingGames(b *evidence.Bundle) *outcome {
+	return marked(b, feature{"timing games", "enable_timing_games"}, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
+}
+
+func extraValidation(b *evidence.Bundle) *outcome {
+	found := marked(b, feature{"extra validation", "extra_validation_enabled"}, needsDebug+", and a header request in the window",
+		evidence.MarkFetchedParent, evidence.MarkFetchingParent)
+	if found.result != verdict.Pass {
+		return found
+	}
+	// A polled bid is logged before validation, and a streamed one after.
+	accepted := seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader) - seen(b.Log, evidence.MarkRejected)
+	skipped := seen(b.Log, evidence.MarkValidationSkipped)
+	if skipped > 0 && skipped >= accepted {
+		return inconclusive("the parent block was asked for and never there in time, so all %d bid(s) went without extra validation: check rpc_url", skipped).with(found.data)
+	}
+	return found.noting(skipped > 0, "%d of %d bid(s) went without it, for want of the parent block", skipped, accepted)
+}
+
+func relayHeaderFile(b *evidence.Bundle) *outcome {
+	return marked(b, feature{"relay header from secret file", "headers"}, "it is written at start-up, so the log must begin there", evidence.MarkSecretHeader)
+}
+
+func skipSigverify(b *evidence.Bundle) *outcome {
+	poisoned := b.Config.PoisonedRelays
+	data := struct {
+		feature
+		Verifiable bool `json:"verifiable_at_runtime"`
+		Poisoned   bool `json:"poisoned_relay"`
+		Winners    *int `json:"auction_winners,omitzero"`
+	}{feature{"skip sigverify", "skip_sigverify"}, len(poisoned) > 0, len(poisoned) > 0, nil}
+	switch {
+	case len(poisoned) == 0:
+		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would").with(data)
+	case b.Log == nil:
+		return needs("--cb-log")
+	}
+	// A win of any other relay passes the signature check, and proves nothing.
+	winners := 0
+	for relay, wins := range b.Log.Wins {
+		if slices.Contains(poisoned, relay) {
+			winners += wins
+		}
+	}
+	data.Winners = &winners
+	if winners == 0 {
+		return unseen(b.Log, "%s has a wrong key in its URL, and won no auction", strings.Join(poisoned, ", ")).with(data)
+	}
+	return pass("a relay with a wrong key in its URL won %d auction(s), which the signature check would have prevented", winners).with(data)
+}
+
+func minBid(b *evidence.Bundle) *outcome {
+	if b.Log == nil {
+		return needs("--cb-log")
+	}
+	data := struct {
+		feature
+		Floor      float64 `json:"floor_eth"`
+		Rejections int     `json:"rejections"`
+		Winners    int     `json:"auction_winners"`
+		Below      int     `json:"winners_below_floor"`
+	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, seen(b.Log, evidence.MarkBelowFloor), seen(b.Log, evidence.MarkWinner), b.Log.WinsBelowFloor}
+	switch {
+	case data.Below > 0:
+		return fail("%d of %d auction winner(s) bid under the floor of %g ETH, so the floor was not applied", data.Below, data.Winners, data.Floor).with(data)
+	case data.Rejections == 0 || b.Log.Error != "":
+		return unseen(b.Log, "no bid was rejected: either all cleared the floor of %g ETH, or it was ignored", data.Floor).with(data)
+	default:
+		return pass("%d bid(s) under the floor of %g ETH were rejected, and none won", data.Rejections, data.Floor).with(data)
+	}
+}
+
+func hasFloor(config *evidence.Config) bool { return !config.MinBid.IsZero() }
+
+// floorRejectedEveryBid explains a window with no payload. One winner would not be explained.
+func floorRejectedEveryBid(b *evidence.Bundle) bool {
+	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(b.Log, evidence.MarkWinner) == 0
+}
+
+func relaySawAPIKey(b *evidence.Bundle) *outcome {
+	switch keys := b.APIKeys; {
+	case keys == nil:
+		return needs("--enclave")
+	case keys.KeyBytes == 0:
+		return inconclusive("the key's file is not among the args-file's commit_boost_extra_files").with(keys)
+	case keys.WithThisKey > 0:
+		return pass("the relay admitted %d stream(s) with the key from the file", keys.WithThisKey).with(keys)
+	case keys.WithAnyKey > 0:
+		return fail("the relay admitted %d stream(s) with a key, and none with the one from the file", keys.WithAnyKey).with(keys)
+	default:
+		return inconclusive("the relay logged %d admitted stream(s) and no key: a stock helix logs none", keys.Admitted).with(keys)
+	}
+}

@@ -1,0 +1,146 @@
+// Package checks judges a bundle of evidence. Each check is a pure function: it
+// does no I/O and reads no clock.
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// unnamed is the report's name for a network that is no enclave.
+const unnamed = "network"
+
+// Judge runs the catalog over a bundle, by the bundle's rules. The report is
+// not concluded yet.
+func Judge(b *evidence.Bundle) (*verdict.Report, error) {
+	report := verdict.NewReport(cmp.Or(b.Enclave, unnamed), b.Started)
+	report.Window, report.Provenance = b.Window, b.Provenance
+	report.Gate, report.RequireFeatureProof = b.Rules.Gate, b.Rules.RequireFeatureProof
+	for _, death := range b.Deaths {
+		report.Deaths = append(report.Deaths, death.Death)
+	}
+	if b.Ending == evidence.CutShort {
+		report.Partial, report.Errors = true, []verdict.Problem{{Source: "window", Detail: b.Reason}}
+	}
+	for _, entry := range Catalog {
+		if b.Ending == evidence.Aborted && entry.ID != verdict.SetupID {
+			continue
+		}
+		if found := entry.judge(b); found != nil {
+			check, err := entry.check(b, found)
+			if err != nil {
+				return nil, err
+			}
+			report.Checks = append(report.Checks, check)
+		}
+	}
+	return report, nil
+}
+
+func (e *Entry) check(b *evidence.Bundle, o *outcome) (verdict.Check, error) {
+	if b.Ending == evidence.CutShort && o.fromAbsence {
+		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
+	}
+	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly}
+	if e.escalates && (o.result == verdict.Fail || o.inconclusive) {
+		check.Tier = verdict.TierMust
+	}
+	if o.data == nil {
+		o.data = struct{}{}
+	}
+	var err error
+	check.Data, err = json.Marshal(o.data, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return check, err
+}
+
+// outcome is what a check found. A nil one is left out of the report.
+type outcome struct {
+	result verdict.Result
+	detail string
+	// data is marshalled as the check's evidence.
+	data                  any
+	inconclusive, anomaly bool
+	// fromAbsence marks a finding that rests on what did not happen, which a
+	// window that was cut short cannot show.
+	fromAbsence bool
+}
+
+func pass(format string, args ...any) *outcome { return newOutcome(verdict.Pass, format, args...) }
+func warn(format string, args ...any) *outcome { return newOutcome(verdict.Warn, format, args...) }
+func fail(format string, args ...any) *outcome { return newOutcome(verdict.Fail, format, args...) }
+func skip(format string, args ...any) *outcome { return newOutcome(verdict.Skip, format, args...) }
+
+// inconclusive is a check that was armed and measured nothing.
+func inconclusive(format string, args ...any) *outcome {
+	o := warn(format, args...).absent()
+	o.inconclusive = true
+	return o
+}
+
+func newOutcome(result verdict.Result, format string, args ...any) *outcome {
+	return &outcome{result: result, detail: fmt.Sprintf(format, args...)}
+}
+
+func (o *outcome) with(data any) *outcome {
+	o.data = data
+	return o
+}
+
+func (o *outcome) absent() *outcome {
+	o.fromAbsence = true
+	return o
+}
+
+// noting adds to the detail, if the condition holds.
+func (o *outcome) noting(condition bool, format string, args ...any) *outcome {
+	if condition {
+		o.detail += "; " + fmt.Sprintf(format, args...)
+	}
+	return o
+}
+
+// strictly is a warning that --strict makes a failure.
+func strictly(b *evidence.Bundle, format string, args ...any) *outcome {
+	if b.Rules.Strict {
+		return fail(format+" (--strict)", args...)
+	}
+	return warn(format, args...)
+}
+
+// needs is the SKIP of a check whose source was not given.
+func needs(flags string) *outcome { return skip("not measured: give %s", flags) }
+
+func setup(b *evidence.Bundle) *outcome {
+	if b.Ending == evidence.Aborted || b.Ending == evidence.Stalled {
+		return fail("%s", b.Reason)
+	}
+	return nil
+}
+
+func ratio[N int | uint64](part, whole N) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
+
+// rounded is a rate as reports show it. Thresholds meet the exact one.
+func rounded(rate float64) float64 { return math.Round(rate*1e4) / 1e4 }
+
+func percent(rate float64) string { return fmt.Sprintf("%.4g%%", rate*100) }
+
+func describeDeaths(deaths []verdict.Death) string {
+	texts := make([]string, len(deaths))
+	for i, death := range deaths {
+		texts[i] = death.Service + " is dead: " + death.Cause
+	}
+	return strings.Join(texts, "; ")
+}

@@ -1,0 +1,200 @@
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// maxClientSide is the share of requests that the sidecar may give up on.
+const maxClientSide = 0.25
+
+// bucket is a class of status codes.
+type bucket string
+
+const (
+	ok        bucket = "200"
+	accepted  bucket = "202"
+	noBid     bucket = "204"
+	refused   bucket = "4xx"
+	broken    bucket = "5xx"
+	timeout   bucket = "timeout"
+	transport bucket = "transport"
+	otherCode bucket = "other"
+)
+
+func bucketOf(code string) bucket {
+	switch {
+	case code == "200", code == "202", code == "204":
+		return bucket(code)
+	// Commit-Boost makes up these two for requests that got no answer.
+	case code == "555":
+		return timeout
+	case code == "556":
+		return transport
+	case len(code) == 3 && (code[0] == '4' || code[0] == '5'):
+		return bucket(code[:1] + "xx")
+	default:
+		return otherCode
+	}
+}
+
+type codes map[bucket]uint64
+
+func (c codes) unanswered() uint64 { return c[timeout] + c[transport] }
+
+func (c codes) total() uint64 {
+	var total uint64
+	for _, count := range c {
+		total += count
+	}
+	return total
+}
+
+func (c codes) String() string {
+	var parts []string
+	for _, bucket := range slices.Sorted(maps.Keys(c)) {
+		parts = append(parts, fmt.Sprintf("%d×%s", c[bucket], bucket))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// matrix is one endpoint's status codes, on both sides of the sidecar.
+type matrix struct {
+	Endpoint string `json:"endpoint"`
+	Relay    struct {
+		Totals  codes            `json:"totals"`
+		ByRelay map[string]codes `json:"by_relay"`
+	} `json:"relay_side"`
+	Beacon struct {
+		Totals codes `json:"totals"`
+	} `json:"beacon_side"`
+}
+
+func matrixOf(metrics *evidence.Metrics, endpoint string) *matrix {
+	m := &matrix{Endpoint: endpoint}
+	m.Relay.Totals, m.Relay.ByRelay, m.Beacon.Totals = codes{}, map[string]codes{}, codes{}
+	for _, sample := range metrics.Samples {
+		if sample.Endpoint != endpoint || sample.Count == 0 {
+			continue
+		}
+		switch bucket := bucketOf(sample.Code); sample.Metric {
+		case evidence.BeaconStatus:
+			m.Beacon.Totals[bucket] += sample.Count
+		case evidence.RelayStatus:
+			if m.Relay.ByRelay[sample.Relay] == nil {
+				m.Relay.ByRelay[sample.Relay] = codes{}
+			}
+			m.Relay.ByRelay[sample.Relay][bucket] += sample.Count
+			m.Relay.Totals[bucket] += sample.Count
+		}
+	}
+	return m
+}
+
+// byRelay names each relay with its answers.
+func (m *matrix) byRelay() string {
+	var parts []string
+	for _, relay := range slices.Sorted(maps.Keys(m.Relay.ByRelay)) {
+		parts = append(parts, fmt.Sprintf("%s: %s", relay, m.Relay.ByRelay[relay]))
+	}
+	return strings.Join(parts, "; ")
+}
+
+type codeRule func(*evidence.Bundle, *matrix) *outcome
+
+// matrixCheck judges an endpoint by the shared rules, and then by its own.
+func matrixCheck(endpoint string, rule codeRule) func(*evidence.Bundle) *outcome {
+	return measured(func(b *evidence.Bundle) *outcome {
+		m := matrixOf(b.Metrics, endpoint)
+		found := skip("no %s request was counted", endpoint)
+		// Every relay is sent each blinded block, and all but the winner refuse
+		// it. What counts is what the beacon node got.
+		if endpoint == submitEndpoint && len(m.Beacon.Totals) > 0 {
+			found = payloadsServed(b, m)
+		} else if len(m.Relay.Totals) > 0 {
+			found = relayCodes(b, m, rule)
+		}
+		return found.noting(found.result != verdict.Pass && len(m.Relay.Totals) > 0, "%s", m.byRelay()).with(m)
+	})
+}
+
+func relayCodes(b *evidence.Bundle, m *matrix, rule codeRule) *outcome {
+	c := m.Relay.Totals
+	answered := c.total() - c.unanswered()
+	errors := fmt.Sprintf("%d of %d answers were 5xx (%s)", c[broken], answered, percent(ratio(c[broken], answered)))
+	switch own := rule(b, m); {
+	case ratio(c[broken], answered) > b.Rules.Max5xxRate:
+		return fail("%s, over the threshold of %s", errors, percent(b.Rules.Max5xxRate))
+	case c[broken] > 0 && b.Rules.Strict:
+		return strictly(b, "%s", errors)
+	case ratio(c.unanswered(), c.total()) > maxClientSide:
+		return warn("%d of %d requests got no answer: the sidecar's own deadline, or a relay that is slow or out of reach", c.unanswered(), c.total())
+	case c[broken] > 0 && own.result != verdict.Fail:
+		return warn("%s, few enough to be transient", errors)
+	default:
+		return own
+	}
+}
+
+func headerCodes(b *evidence.Bundle, m *matrix) *outcome {
+	switch c := m.Relay.Totals; {
+	case c[ok] > 0:
+		return pass("relays gave %d bid(s): %s", c[ok], c)
+	case c[noBid] > 0:
+		return strictly(b, "the relays answer, and had no bid").absent()
+	case c[refused] > 0:
+		return fail("the relays refused every header request")
+	default:
+		return warn("no relay gave a bid").absent()
+	}
+}
+
+func registrationCodes(_ *evidence.Bundle, m *matrix) *outcome {
+	switch c := m.Relay.Totals; {
+	case c[ok] > 0 && c[refused] == 0:
+		return pass("relays accepted %d batch(es), and refused none", c[ok])
+	case c[ok] > 0:
+		return warn("relays refused %d of %d batches", c[refused], c[ok]+c[refused]).
+			noting(m.Beacon.Totals[broken] > 0, "the beacon node got %d×5xx for it", m.Beacon.Totals[broken])
+	case c[refused] > 0:
+		return fail("the relays refused every batch of registrations")
+	default:
+		return skip("no registration was answered")
+	}
+}
+
+const submitEndpoint = "submit_blinded_block"
+
+func payloadsServed(b *evidence.Bundle, m *matrix) *outcome {
+	switch c := m.Beacon.Totals; {
+	case c[broken] > 0:
+		return fail("the proposer signed %d block(s) and got no payload; the beacon node was given %s", c[broken], c)
+	case c[ok]+c[accepted] > 0:
+		return pass("the beacon node was served %d block(s): %s", c[ok]+c[accepted], c)
+	default:
+		return strictly(b, "the beacon node was served no block: %s", c).absent()
+	}
+}
+
+func submissionCodes(b *evidence.Bundle, m *matrix) *outcome {
+	switch c := m.Relay.Totals; {
+	case c[ok]+c[accepted] > 0:
+		return pass("relays took %d blinded block(s): %s", c[ok]+c[accepted], c)
+	case c[refused] > 0:
+		return fail("the proposer signed builder blocks, and the relays refused every one")
+	default:
+		return strictly(b, "no relay took a blinded block").absent()
+	}
+}
+
+func statusCodes(_ *evidence.Bundle, m *matrix) *outcome {
+	if c := m.Relay.Totals; c[ok] > 0 {
+		return pass("relays answered %s", c)
+	}
+	return skip("no status request got a 200")
+}

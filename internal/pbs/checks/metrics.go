@@ -1,0 +1,143 @@
+package checks
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// measured wraps a check of the metrics, and says what time they cover.
+func measured(judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *outcome {
+	return func(b *evidence.Bundle) *outcome {
+		metrics := b.Metrics
+		switch {
+		case metrics == nil:
+			return needs("--cb-metrics")
+		// Many enclaves turn metrics off. A URL that the user gave must work.
+		case metrics.Error != "" && b.Inventory != nil:
+			return skip("no metrics: %s", metrics.Error)
+		case metrics.Error != "":
+			return inconclusive("no metrics: %s", metrics.Error)
+		}
+		found := judge(b)
+		if found.result == verdict.Skip {
+			return found
+		}
+		if metrics.Stale && found.result == verdict.Pass {
+			found.result = verdict.Warn
+		}
+		return found.noting(metrics.Stale, "the last scrape failed, so the window's end is not counted").
+			noting(metrics.Lifetime, "counted since the sidecar started, as there was no live window").
+			noting(metrics.Restarts > 0, "summed across %d restart(s)", metrics.Restarts)
+	}
+}
+
+type relayCounts struct {
+	ByRelay map[string]uint64 `json:"by_relay"`
+	Total   uint64            `json:"total"`
+	// exposed says whether the counter exists at all.
+	exposed bool
+}
+
+func countByRelay(metrics *evidence.Metrics, metric evidence.Metric) relayCounts {
+	counts := relayCounts{ByRelay: map[string]uint64{}}
+	for _, sample := range metrics.Samples {
+		counts.exposed = counts.exposed || sample.Metric == metric
+		if sample.Metric == metric && sample.Count > 0 {
+			counts.ByRelay[sample.Relay] += sample.Count
+			counts.Total += sample.Count
+		}
+	}
+	return counts
+}
+
+func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Keys(c.ByRelay)), ", ") }
+
+func v2Unsupported(b *evidence.Bundle) *outcome {
+	lost := countByRelay(b.Metrics, evidence.V2Unsupported)
+	if lost.Total > 0 {
+		return fail("%d v2 submission(s) met a 404 at %s. Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes", lost.Total, lost.relays()).with(lost)
+	}
+	return pass("no v2 submission met a 404").with(lost)
+}
+
+func v2Fallback(b *evidence.Bundle) *outcome {
+	switch fallbacks := countByRelay(b.Metrics, evidence.V2Fallback); {
+	case !fallbacks.exposed:
+		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
+	case fallbacks.Total > 0:
+		return warn("%d submission(s) fell back from v2 to v1 at %s", fallbacks.Total, fallbacks.relays()).with(fallbacks)
+	default:
+		return pass("no submission fell back from v2 to v1").with(fallbacks)
+	}
+}
+
+// histogram is cumulative counts by upper bound, summed over all labels.
+type histogram map[float64]uint64
+
+func histogramOf(metrics *evidence.Metrics, metric evidence.Metric) histogram {
+	buckets := histogram{}
+	for _, sample := range metrics.Samples {
+		if bound, err := strconv.ParseFloat(sample.Bound, 64); err == nil && sample.Metric == metric && !math.IsNaN(bound) {
+			buckets[bound] += sample.Count
+		}
+	}
+	return buckets
+}
+
+func (h histogram) total() uint64 { return h[math.Inf(1)] }
+
+func (h histogram) atMost(limit float64) uint64 {
+	var count uint64
+	for bound, cumulative := range h {
+		if bound <= limit {
+			count = max(count, cumulative)
+		}
+	}
+	return min(count, h.total())
+}
+
+// percentile interpolates as Prometheus does. Beyond the last finite bound it
+// gives that bound, which is then only a minimum.
+func (h histogram) percentile(p uint64) (value float64, exact bool) {
+	// Scaled by 100, so that a rank on a bucket's edge is not rounded off it.
+	rank := float64(p * h.total())
+	var lower, below float64
+	for _, bound := range slices.Sorted(maps.Keys(h)) {
+		if math.IsInf(bound, 0) {
+			continue
+		}
+		count := float64(100 * h[bound])
+		if count >= rank {
+			return bound - (bound-lower)*(count-rank)/(count-below), true
+		}
+		lower, below = bound, count
+	}
+	return lower, false
+}
+
+func relayLatency(b *evidence.Bundle) *outcome {
+	latencies, threshold := histogramOf(b.Metrics, evidence.RelayLatency), b.Rules.MaxLatencyMillis
+	if latencies.total() == 0 {
+		return skip("no relay's latency was observed")
+	}
+	seconds, exact := latencies.percentile(95)
+	data := struct {
+		P95       float64 `json:"p95_ms"`
+		Threshold float64 `json:"threshold_ms"`
+		Samples   uint64  `json:"total_samples"`
+	}{rounded(seconds * 1000), threshold, latencies.total()}
+	switch {
+	case data.P95 >= threshold:
+		return warn("p95 is %.1f ms over %d requests, where under %g ms is healthy", data.P95, data.Samples, threshold).with(data)
+	case !exact:
+		return skip("the histogram's buckets end at %g ms, and p95 lies somewhere beyond", data.P95)
+	default:
+		return pass("p95 is %.1f ms over %d requests", data.P95, data.Samples).with(data)
+	}
+}

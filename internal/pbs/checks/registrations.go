@@ -1,0 +1,68 @@
+package checks
+
+import (
+	"slices"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+type registrationCount struct {
+	Registered int `json:"registered"`
+	Total      int `json:"total"`
+}
+
+// validatorRegistrations gives the outcome of the worst relay.
+func validatorRegistrations(b *evidence.Bundle) *outcome {
+	if missing := needsRelayAndChain(b); missing != nil {
+		return missing
+	}
+	switch {
+	case b.Validators == nil:
+		return skip("no relay could be asked")
+	case b.Validators.Error != "":
+		return nil
+	case b.Validators.Active == 0:
+		return skip("the chain has no active validator")
+	}
+	var data struct {
+		registrationCount
+		Missing []evidence.Pubkey            `json:"missing"`
+		ByRelay map[string]registrationCount `json:"by_relay"`
+	}
+	data.ByRelay = map[string]registrationCount{}
+	order := []verdict.Result{verdict.Skip, verdict.Pass, verdict.Warn, verdict.Fail}
+	var worst *outcome
+	for i, relay := range b.Relays {
+		count := registrationCount{relay.Registered, relay.Registered + len(relay.Unregistered)}
+		data.ByRelay[relay.Name] = count
+		if found := registrationsAt(b, &b.Relays[i], count); worst == nil || slices.Index(order, found.result) > slices.Index(order, worst.result) {
+			worst, data.registrationCount, data.Missing = found, count, relay.Unregistered
+		}
+	}
+	return worst.noting(0 < data.Total && data.Total < b.Validators.Active, "it was asked about %d of %d active validators", data.Total, b.Validators.Active).with(data)
+}
+
+func registrationsAt(b *evidence.Bundle, relay *evidence.Relay, count registrationCount) *outcome {
+	switch {
+	case count.Total == 0:
+		return skip("%s did not answer about registrations", relay.Name)
+	case count.Registered == count.Total:
+		return pass("all %d validators are registered with %s", count.Total, relay.Name)
+	case count.Registered > 0:
+		return warn("%d of %d validators are registered with %s", count.Registered, count.Total, relay.Name)
+	case len(relay.Deliveries) > 0 || registryIsBlind(b):
+		return skip("%s lists none of %d validators, yet payloads are delivered, which takes a registration: its Data API does not show them", relay.Name, count.Total)
+	default:
+		return fail("none of %d validators is registered with %s", count.Total, relay.Name).absent()
+	}
+}
+
+// registryIsBlind says whether some relay delivers while it lists no
+// registration. Then another's empty list, as of one that loses every auction,
+// proves nothing either.
+func registryIsBlind(b *evidence.Bundle) bool {
+	return slices.ContainsFunc(b.Relays, func(r evidence.Relay) bool {
+		return len(r.Deliveries) > 0 && r.Registered == 0 && len(r.Unregistered) > 0
+	})
+}

@@ -1,0 +1,170 @@
+package checks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// claim is a relay's word that it delivered a payload.
+type claim struct {
+	relay string
+	evidence.Delivery
+}
+
+func claimsBySlot(b *evidence.Bundle) map[uint64][]claim {
+	claims := map[uint64][]claim{}
+	for _, relay := range b.Relays {
+		for _, delivery := range relay.Deliveries {
+			claims[delivery.Slot] = append(claims[delivery.Slot], claim{relay.Name, delivery})
+		}
+	}
+	return claims
+}
+
+func delivers(claims []claim, hash common.Hash) bool {
+	return slices.ContainsFunc(claims, func(c claim) bool { return c.BlockHash == hash })
+}
+
+func noRelay(b *evidence.Bundle) *outcome {
+	if b.Inventory != nil {
+		return skip("the enclave has no relay")
+	}
+	return needs("--relay")
+}
+
+func isDead(b *evidence.Bundle, relay *evidence.Relay) bool {
+	return slices.ContainsFunc(b.Dead(evidence.RoleRelay), func(d verdict.Death) bool { return d.Service == relay.Name })
+}
+
+// unreadRelays describes the relays that live, and whose payloads we may lack.
+func unreadRelays(b *evidence.Bundle) string {
+	var unread []string
+	for i, relay := range b.Relays {
+		if relay.DeliveriesError != "" && !isDead(b, &b.Relays[i]) {
+			unread = append(unread, relay.Name+" could not be read: "+relay.DeliveriesError)
+		}
+	}
+	return strings.Join(unread, "; ")
+}
+
+func payloadsDelivered(b *evidence.Bundle) *outcome {
+	if len(b.Relays) == 0 {
+		if b.Inventory != nil {
+			return fail("the enclave has no relay")
+		}
+		return noRelay(b)
+	}
+	claims := claimsBySlot(b)
+	data := struct {
+		Count    int                 `json:"count"`
+		Payloads []evidence.Delivery `json:"payloads,omitzero"`
+	}{Count: len(claims)}
+	for _, slot := range slices.Sorted(maps.Keys(claims)) {
+		data.Payloads = append(data.Payloads, claims[slot][0].Delivery)
+	}
+	span, deaths, unread := b.Span(), b.Dead(evidence.RoleRelay), unreadRelays(b)
+	summary := fmt.Sprintf("%d payload(s) delivered in slots %d to %d", len(claims), span.Start, span.End)
+	var found *outcome
+	switch {
+	case len(deaths) >= len(b.Relays):
+		found = fail("no relay is alive, after %s", summary)
+	case len(claims) > 0 && !slices.ContainsFunc(b.Relays, func(r evidence.Relay) bool { return r.DeliveriesError == "" }):
+		found = inconclusive("%s, and no relay could be read to the end", summary)
+	case len(claims) > 0:
+		found = pass("%s", summary)
+	case unread != "":
+		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End)
+	case floorRejectedEveryBid(b):
+		found = skip("no payload, as expected: every bid was under the floor of min_bid_eth")
+	default:
+		found = fail("%s", summary).absent()
+	}
+	return found.noting(len(deaths) > 0, "%s", describeDeaths(deaths)).noting(unread != "", "%s", unread).with(data)
+}
+
+func builderBlocksReceived(b *evidence.Bundle) *outcome {
+	if len(b.Relays) == 0 {
+		return noRelay(b)
+	}
+	var data struct {
+		Count int `json:"count"`
+	}
+	sampled := 0
+	for _, relay := range b.Relays {
+		data.Count += relay.BuilderBlocks
+		sampled = max(sampled, relay.SampledSlots)
+	}
+	switch {
+	case sampled == 0:
+		return skip("no relay listed the blocks that it received")
+	case data.Count == 0:
+		return fail("no relay received a builder's block in %d sampled slot(s)", sampled).with(data).absent()
+	default:
+		return pass("%d builder block(s) received in %d sampled slot(s)", data.Count, sampled).with(data)
+	}
+}
+
+// needsRelayAndChain is nil if both were given.
+func needsRelayAndChain(b *evidence.Bundle) *outcome {
+	switch {
+	case len(b.Relays) == 0:
+		return noRelay(b)
+	case b.Chain == nil:
+		return needs("--beacon")
+	}
+	return nil
+}
+
+func mevDeliveryRate(b *evidence.Bundle) *outcome {
+	if missing := needsRelayAndChain(b); missing != nil {
+		return missing
+	}
+	claims := claimsBySlot(b)
+	complete := 0
+	for _, relay := range b.Relays {
+		if relay.DeliveriesError == "" {
+			complete++
+		}
+	}
+	if len(claims) == 0 && complete == 0 {
+		return skip("no relay listed its payloads")
+	}
+	var data struct {
+		MEV   int     `json:"mev_blocks"`
+		Total int     `json:"total_blocks"`
+		Rate  float64 `json:"rate"`
+	}
+	unread := 0
+	for _, slot := range b.Chain.Slots {
+		if slot.State == evidence.Unread {
+			unread++
+		} else if slot.State == evidence.Proposed {
+			data.Total++
+			if delivers(claims[slot.Number], slot.BlockHash) {
+				data.MEV++
+			}
+		}
+	}
+	rate := ratio(data.MEV, data.Total)
+	data.Rate = rounded(rate)
+	var found *outcome
+	switch {
+	case data.Total == 0 && unread > 0:
+		found = inconclusive("no block of the window is known")
+	case data.Total == 0:
+		found = fail("the window holds no block").absent()
+	case rate < b.Rules.MinMEVRate:
+		found = warn("%d of %d blocks came from a relay: %s, under the threshold of %s", data.MEV, data.Total, percent(rate), percent(b.Rules.MinMEVRate))
+	default:
+		found = pass("%d of %d blocks came from a relay: %s", data.MEV, data.Total, percent(rate))
+	}
+	return found.noting(unread > 0, "%d slot(s) could not be read", unread).
+		noting(complete < len(b.Relays), "%d relay(s) could not be read to the end", len(b.Relays)-complete).with(data)
+}

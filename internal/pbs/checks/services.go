@@ -1,0 +1,110 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+func sidecarRunning(b *evidence.Bundle) *outcome {
+	deaths := b.Dead(evidence.RoleSidecar)
+	switch {
+	case b.Inventory == nil && len(deaths) > 0:
+		return fail("%s", describeDeaths(deaths))
+	case b.Inventory == nil:
+		return needs("--enclave")
+	case b.Inventory.Error != "":
+		return fail("the services could not be listed: %s", b.Inventory.Error)
+	}
+	var running []string
+	for _, service := range b.Inventory.Services {
+		hangs := slices.ContainsFunc(deaths, func(d verdict.Death) bool { return d.Service == service.Name })
+		if service.Role == evidence.RoleSidecar && service.Running && !hangs {
+			running = append(running, service.Name)
+		}
+	}
+	switch {
+	case len(running) > 0:
+		return pass("running: %s", strings.Join(running, ", ")).noting(len(deaths) > 0, "%s", describeDeaths(deaths))
+	case len(deaths) > 0:
+		return fail("%s", describeDeaths(deaths))
+	default:
+		return fail("no commit-boost service is running")
+	}
+}
+
+func signerPubkeys(b *evidence.Bundle) *outcome {
+	signer := b.Signer
+	switch {
+	case signer != nil:
+	case b.Inventory == nil:
+		return needs("--signer")
+	case b.Config != nil && b.Config.Signer:
+		return inconclusive("the config has a [signer], and the enclave has no cb-signer service")
+	default:
+		return nil
+	}
+	var expected int
+	if b.Validators != nil {
+		expected = b.Validators.Active
+	}
+	data := struct {
+		Expected int `json:"expected_keys"`
+		Loaded   int `json:"loaded_keys"`
+	}{expected, signer.Keys}
+	switch deaths := b.Dead(evidence.RoleSigner); {
+	case signer.Error != "":
+		return fail("the signer did not list its keys: %s", signer.Error).noting(len(deaths) > 0, "%s", describeDeaths(deaths)).with(data)
+	case signer.Keys == 0:
+		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
+	case b.Validators == nil:
+		return skip("the signer holds %d key(s); to hold them against the active validators, give --beacon", signer.Keys).with(data)
+	case expected == 0:
+		return inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).
+			noting(b.Validators.Error != "", "%s", b.Validators.Error).with(data)
+	case signer.ActiveKeys < expected:
+		return warn("the signer holds the keys of %d of %d active validators", signer.ActiveKeys, expected).with(data)
+	default:
+		return pass("the signer took the module's token, and holds the keys of all %d active validators", expected).with(data)
+	}
+}
+
+func logReadable(b *evidence.Bundle) *outcome {
+	switch {
+	case b.Log == nil:
+		return needs("--cb-log")
+	case b.Log.Error != "":
+		found := warn("%s", b.Log.Error)
+		found.inconclusive = true
+		return found
+	default:
+		return pass("the log shows %d bid(s) and %d auction(s)", seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkWinner))
+	}
+}
+
+func configKeys(b *evidence.Bundle) *outcome {
+	if b.Config == nil {
+		return needs("--config")
+	}
+	var named []string
+	slip := false
+	for _, key := range b.Config.UnknownKeys {
+		text := fmt.Sprintf("%s on line %d", key.Key, key.Line)
+		if key.Meant != "" {
+			text, slip = text+" (did you mean "+key.Meant+"?)", true
+		}
+		named = append(named, text)
+	}
+	found := pass("Commit-Boost reads every key of the config")
+	if len(named) > 0 {
+		found = warn("Commit-Boost does not read %s", strings.Join(named, ", "))
+		// What the key was meant to turn on is off, and has no check.
+		found.inconclusive = slip
+	}
+	return found.with(struct {
+		Unknown []evidence.UnknownKey `json:"unknown_keys"`
+	}{b.Config.UnknownKeys})
+}

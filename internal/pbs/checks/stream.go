@@ -1,0 +1,129 @@
+package checks
+
+import "assay/internal/pbs/evidence"
+
+const (
+	streamEndpoint = "get_header_stream"
+	// allowedFallbacks is the first request, which may come before its proposer
+	// has registered.
+	allowedFallbacks = 1
+	refusedByDesign  = "this is a control run, whose relay admits no stream"
+)
+
+func streams(config *evidence.Config) bool { return config.Stream }
+
+func headerStream(b *evidence.Bundle) *outcome {
+	if b.Config.StreamRefused {
+		return skip(refusedByDesign)
+	}
+	return marked(b, feature{"ws header stream", "get_header"}, "no bid came over the stream", evidence.MarkStreamHeader)
+}
+
+// streamUse is what the log and the metrics, either of which will do, say of the stream.
+type streamUse struct {
+	// Logged and Counted are nil for a source that cannot tell.
+	Logged  *int    `json:"streamed_log_markers"`
+	Counted *uint64 `json:"streamed_bids_metric"`
+
+	bids, fallbacks int
+}
+
+func streamUseOf(b *evidence.Bundle) streamUse {
+	var use streamUse
+	if b.Log != nil {
+		use.bids, use.fallbacks = seen(b.Log, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkStreamFallback)
+		if b.Log.Error == "" || use.bids > 0 {
+			use.Logged = new(use.bids)
+		}
+	}
+	// Counters from before the window would hide a stream that has died since.
+	if b.Metrics != nil && (!b.Metrics.Lifetime || use.Logged == nil) {
+		if codes := matrixOf(b.Metrics, streamEndpoint).Relay.Totals; len(codes) > 0 {
+			use.Counted = new(codes[ok])
+			use.bids = max(use.bids, int(codes[ok]))
+		}
+		use.fallbacks = max(use.fallbacks, int(countByRelay(b.Metrics, evidence.StreamFallbacks).Total))
+	}
+	return use
+}
+
+func streamServed(b *evidence.Bundle) *outcome {
+	if b.Log == nil && b.Metrics == nil {
+		return needs("--cb-log or --cb-metrics")
+	}
+	use, refused := streamUseOf(b), b.Config.StreamRefused
+	data := struct {
+		feature
+		streamUse
+		Admission string `json:"relay_admission"`
+		Readable  bool   `json:"evidence_readable"`
+	}{feature{"ws bid stream", "get_header"}, use, "admit_all", use.Logged != nil || use.Counted != nil || use.fallbacks > 0}
+	if refused {
+		data.Admission = "refuse_all"
+	}
+	var found *outcome
+	switch {
+	case use.bids > 0 && refused:
+		found = fail("the relay is set to admit no stream, and served %d bid(s) over one", use.bids)
+	case use.bids > 0:
+		found = pass("%d bid(s) came over the stream", use.bids)
+	case !data.Readable:
+		found = inconclusive("neither the log nor the metrics show the stream")
+		if b.Log != nil {
+			found.noting(true, "%s", b.Log.Error)
+		}
+	case !refused:
+		found = fail("the stream served no bid, and %d request(s) fell back to HTTP", use.fallbacks).absent()
+	case use.fallbacks == 0:
+		found = inconclusive("the relay is set to admit no stream, and no attempt at one was seen")
+	default:
+		found = pass("the relay admitted no stream, as it is set to, and %d request(s) fell back to HTTP", use.fallbacks)
+	}
+	return found.with(data)
+}
+
+func streamFallback(b *evidence.Bundle) *outcome {
+	if b.Log == nil && b.Metrics == nil {
+		return needs("--cb-log or --cb-metrics")
+	}
+	use := streamUseOf(b)
+	data := struct {
+		Streamed  int             `json:"streamed_headers"`
+		Fallbacks int             `json:"fallbacks"`
+		Marker    evidence.Marker `json:"fallback_marker"`
+	}{use.bids, use.fallbacks, evidence.MarkStreamFallback}
+	switch {
+	case use.bids+use.fallbacks == 0:
+		return skip("neither a streamed bid nor a fallback was seen").with(data)
+	case use.bids == 0 || use.fallbacks > allowedFallbacks:
+		return warn("%d request(s) fell back to HTTP, beside %d streamed bid(s)", use.fallbacks, use.bids).with(data)
+	default:
+		return pass("%d streamed bid(s), and %d fallback(s) to HTTP", use.bids, use.fallbacks).with(data)
+	}
+}
+
+func streamMatrix(b *evidence.Bundle) *outcome {
+	if b.Config.StreamRefused {
+		return skip(refusedByDesign)
+	}
+	return matrixCheck(streamEndpoint, headerCodes)(b)
+}
+
+func streamWindow(b *evidence.Bundle) *outcome {
+	updates := histogramOf(b.Metrics, evidence.StreamUpdates)
+	data := struct {
+		Streams uint64 `json:"streams"`
+		Updated uint64 `json:"streams_with_several_updates"`
+		Invalid uint64 `json:"invalid_frames"`
+	}{updates.total(), updates.total() - updates.atMost(1), countByRelay(b.Metrics, evidence.StreamInvalid).Total}
+	switch {
+	case data.Invalid > 0:
+		return warn("%d frame(s) of the stream were invalid", data.Invalid).with(data)
+	case data.Streams == 0:
+		return skip("no stream was counted; Commit-Boost counts them from v0.11.0-rc2").with(data)
+	case data.Updated == 0:
+		return warn("none of %d stream(s) carried more than one bid, so none did more than HTTP would", data.Streams).with(data).absent()
+	default:
+		return pass("%d of %d stream(s) carried several bids, and no frame was invalid", data.Updated, data.Streams).with(data)
+	}
+}

@@ -1,0 +1,43 @@
+package evidence
+
+import "github.com/ethereum/go-ethereum/common"
+
+// Chain is what the beacon node said.
+type Chain struct {
+	SlotsPerEpoch uint64 `json:"slots_per_epoch"`
+	Head          uint64 `json:"head"`
+
+	FinalizedEpoch uint64 `json:"finalized_epoch"`
+	FinalityError  string `json:"finality_error,omitzero"`
+	Syncing        bool   `json:"syncing"`
+	SyncError      string `json:"sync_error,omitzero"`
+
+	// Slots is in order. It ends early if the run did.
+	Slots []Slot `json:"slots"`
+}
+
+// SlotState tells an empty slot from one that we could not learn about.
+type SlotState string
+
+const (
+	Proposed SlotState = "proposed"
+	Missed   SlotState = "missed"
+	Unread   SlotState = "unread"
+)
+
+// Slot is one slot of the canonical chain.
+type Slot struct {
+	Number uint64    `json:"slot"`
+	State  SlotState `json:"state"`
+	// BlockHash is the execution payload's. It is zero if the block has none.
+	BlockHash common.Hash `json:"block_hash,omitzero"`
+	// Orphans are the payloads of this slot's blocks that lost a reorg.
+	Orphans []common.Hash `json:"orphans,omitzero"`
+	Error   string        `json:"error,omitzero"`
+}
+
+// Validators is the size of the active set.
+type Validators struct {
+	Active int    `json:"active"`
+	Error  string `json:"error,omitzero"`
+}

@@ -1,0 +1,118 @@
+// Package kurtosis reaches an enclave through the Kurtosis CLI.
+package kurtosis
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"assay/internal/launch"
+	"assay/internal/pbs/evidence"
+)
+
+const (
+	commandTimeout = 30 * time.Second
+	// logsTimeout is for a whole log, which may hold days.
+	logsTimeout = 10 * time.Minute
+	// tailLines hold a crash and its backtrace.
+	tailLines = "2000"
+	// errorLines are the end of the CLI's complaint, where it gives the cause.
+	errorLines = 3
+)
+
+// Enclave is the name of an enclave.
+type Enclave string
+
+var enclaveName = regexp.MustCompile(`^[A-Za-z0-9][-\w]{0,63}$`)
+
+// ParseEnclave refuses a name that could pass for a flag or a path.
+func ParseEnclave(name string) (Enclave, error) {
+	if !enclaveName.MatchString(name) {
+		return "", errors.New("want an enclave's name: letters, digits and dashes")
+	}
+	return Enclave(name), nil
+}
+
+// run runs the CLI to its end, or kills it and its children at the time-out.
+func run(ctx context.Context, timeout time.Duration, stdout io.Writer, args ...string) error {
+	command := "kurtosis " + strings.Join(args[:2], " ")
+	cmd := exec.Command("kurtosis", args...)
+	cmd.Stdout, cmd.WaitDelay = stdout, time.Second
+	process, err := launch.Start(cmd)
+	if err != nil {
+		return fmt.Errorf("%s: %w", command, err)
+	}
+	defer process.Kill()
+	select {
+	case <-process.Exited():
+	case <-time.After(timeout):
+		return fmt.Errorf("%s: no answer within %s", command, timeout)
+	case <-ctx.Done():
+		return fmt.Errorf("%s: %w", command, context.Cause(ctx))
+	}
+	if cmd.ProcessState.Success() {
+		return nil
+	}
+	complaint := process.LogSince(0)
+	complaint = complaint[max(len(complaint)-errorLines, 0):]
+	return errors.New(strings.Join(slices.Concat([]string{command, process.ExitStatus()}, complaint), ": "))
+}
+
+func output(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout bytes.Buffer
+	err := run(ctx, commandTimeout, &stdout, args...)
+	return stdout.Bytes(), err
+}
+
+// Services lists what the enclave runs.
+func (e Enclave) Services(ctx context.Context) ([]Service, error) {
+	text, err := output(ctx, "enclave", "inspect", string(e))
+	if err != nil {
+		return nil, err
+	}
+	services, err := ParseInspect(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("kurtosis enclave inspect: %w", err)
+	}
+	return services, nil
+}
+
+// Inventory lists the services with their roles.
+func (e Enclave) Inventory(ctx context.Context) ([]evidence.Service, error) {
+	services, err := e.Services(ctx)
+	inventory := make([]evidence.Service, len(services))
+	for i, service := range services {
+		inventory[i] = evidence.Service{Name: service.Name, Role: service.Role(), Running: service.Running}
+	}
+	return inventory, err
+}
+
+// LastLines is the end of a service's log. It is empty if there is none to be had.
+func (e Enclave) LastLines(ctx context.Context, service string) []string {
+	text, _ := output(ctx, "service", "logs", "-n", tailLines, string(e), service) // What was printed will do.
+	lines := launch.Lines(string(text))
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(strings.TrimPrefix(line, "["+service+"]"), " ")
+	}
+	return lines
+}
+
+// serviceLog is read once, at the end: Kurtosis keeps it when the service dies.
+type serviceLog struct {
+	enclave Enclave
+	service string
+}
+
+func (serviceLog) Follow(io.Writer) error { return nil }
+
+// Finish asks for all of the log, as the default is its last 200 lines.
+func (l serviceLog) Finish(ctx context.Context, w io.Writer) error {
+	return run(ctx, logsTimeout, w, "service", "logs", "-a", string(l.enclave), l.service)
+}

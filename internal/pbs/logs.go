@@ -1,0 +1,82 @@
+package pbs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// sidecarLog digests one sidecar's log.
+type sidecarLog struct {
+	run     *run
+	sidecar *Service
+	digest  *cblog.Digest
+	err     error
+}
+
+func newSidecarLog(r *run, sidecar *Service) *sidecarLog {
+	var span *verdict.Window
+	if r.bundle.Window != nil {
+		span = new(r.bundle.Span())
+	}
+	return &sidecarLog{run: r, sidecar: sidecar, digest: cblog.NewDigest(span, r.bundle.Config)}
+}
+
+func (l *sidecarLog) poll(context.Context, uint64) {
+	_ = l.sidecar.Log.Follow(l.digest) // Finish meets any error that lasts.
+}
+
+func (l *sidecarLog) finish(ctx context.Context, _ uint64) {
+	l.err = l.sidecar.Log.Finish(ctx, l.digest)
+}
+
+func (l *sidecarLog) record(bundle *evidence.Bundle) {
+	bundle.Log = cmp.Or(bundle.Log, &evidence.Log{})
+	if err := cmp.Or(l.err, l.digest.AddTo(bundle.Log)); err != nil {
+		problem := l.run.Redact(fmt.Sprintf("%s: %v", l.sidecar.Name, err))
+		bundle.Log.Error = strings.TrimPrefix(bundle.Log.Error+"; "+problem, "; ")
+	}
+}
+
+// apiKeys looks in the relays' logs for the key that each stream came with. It
+// compares here, so that the key stays out of the bundle.
+type apiKeys struct {
+	atEnd
+	relays []*Service
+	key    string
+	counts evidence.APIKeys
+}
+
+func (a *apiKeys) finish(ctx context.Context, _ uint64) {
+	const field = " x_api_key="
+	expected := []byte(field + `"` + a.key + `"`)
+	lines := cblog.NewLines(func(line []byte) {
+		if !bytes.Contains(line, []byte("accepting header stream")) {
+			return
+		}
+		a.counts.Admitted++
+		if bytes.Contains(line, []byte(field)) {
+			a.counts.WithAnyKey++
+		}
+		if bytes.Contains(line, expected) {
+			a.counts.WithThisKey++
+		}
+	})
+	for _, relay := range a.relays {
+		if relay.Log != nil {
+			_ = relay.Log.Finish(ctx, lines) // With no line, the check is inconclusive.
+			lines.Flush()
+		}
+	}
+}
+
+func (a *apiKeys) record(bundle *evidence.Bundle) {
+	a.counts.KeyBytes = len(a.key)
+	bundle.APIKeys = &a.counts
+}

@@ -1,0 +1,92 @@
+package pbs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"assay/internal/pbs/cbmetrics"
+	"assay/internal/pbs/evidence"
+)
+
+// metrics sums one sidecar's growth from scrape to scrape, so that neither a
+// restart nor a death loses what it had counted.
+type metrics struct {
+	run     *run
+	sidecar *Service
+
+	// last is nil until there is a baseline.
+	last, growth cbmetrics.Counts
+	// ours is set once a scrape has shown a series of Commit-Boost.
+	ours bool
+	// opened is set once the baseline is final.
+	opened, lifetime bool
+	restarts         int
+	err              error
+}
+
+func (m *metrics) poll(ctx context.Context, head uint64) {
+	m.scrape(ctx)
+	// The baseline is the first scrape after the block before the window, as the
+	// requests for a slot come before its block. If that block is missed, it is
+	// the last scrape before the window.
+	if start := m.run.bundle.Window.Start; !m.opened && head < start {
+		clear(m.growth)
+		m.restarts, m.opened = 0, head+1 == start && m.err == nil
+	}
+}
+
+func (m *metrics) finish(ctx context.Context, head uint64) {
+	if m.last == nil {
+		m.last, m.growth, m.lifetime = cbmetrics.Counts{}, cbmetrics.Counts{}, true
+	}
+	m.scrape(ctx)
+	if window := m.run.bundle.Window; window != nil && head+1 < window.Start {
+		clear(m.growth)
+	}
+}
+
+func (m *metrics) scrape(ctx context.Context) {
+	text, err := m.sidecar.Scrape(ctx)
+	var counts cbmetrics.Counts
+	if err == nil {
+		counts, err = cbmetrics.Parse(text)
+	}
+	if m.err = err; err != nil && !errors.Is(err, cbmetrics.ErrForeign) {
+		return
+	}
+	m.ours = m.ours || err == nil
+	if m.last == nil {
+		m.last, m.growth = counts, cbmetrics.Counts{}
+	}
+	growth, restarted := counts.Since(m.last)
+	if restarted {
+		m.restarts++
+		m.run.Listener.Note(m.sidecar.Name + " restarted: its counters fell")
+	}
+	m.last = counts
+	m.growth.Add(growth)
+	if grown := slices.DeleteFunc(growth.Samples(), func(s evidence.Sample) bool { return s.Count == 0 }); len(grown) > 0 {
+		m.run.Listener.Grew(m.sidecar.Name, grown)
+	}
+}
+
+// record adds to the other sidecars'. One that can be read is enough to judge.
+func (m *metrics) record(bundle *evidence.Bundle) {
+	if !m.ours {
+		err := fmt.Errorf("%s: %w", m.sidecar.Name, cmp.Or(m.err, cbmetrics.ErrForeign))
+		bundle.Metrics = cmp.Or(bundle.Metrics, &evidence.Metrics{Error: m.run.Redact(err.Error())})
+		return
+	}
+	sum, others := cbmetrics.Counts{}, cmp.Or(bundle.Metrics, &evidence.Metrics{})
+	sum.Add(m.growth)
+	for _, sample := range others.Samples {
+		sum[sample.Series] += sample.Count
+	}
+	bundle.Metrics = &evidence.Metrics{
+		Lifetime: m.lifetime || others.Lifetime, Stale: m.err != nil || others.Stale,
+		Restarts: m.restarts + others.Restarts, Samples: sum.Samples(),
+	}
+}

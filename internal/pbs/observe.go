@@ -1,0 +1,218 @@
+package pbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+)
+
+// minReadTime lets a window that ended just in time still be read.
+const minReadTime = time.Minute
+
+// collector gathers one kind of evidence. Its methods are never concurrent, and
+// poll may be cancelled at any point.
+type collector interface {
+	// poll gathers what there is so far, while the window runs.
+	poll(ctx context.Context, head uint64)
+	// finish gathers the rest.
+	finish(ctx context.Context, head uint64)
+	// record stores the evidence, however far the run got.
+	record(bundle *evidence.Bundle)
+}
+
+// run is one observation.
+type run struct {
+	*Target
+	*Plan
+	bundle *evidence.Bundle
+
+	beacon     *Service
+	clock      api.Clock
+	head       uint64
+	health     *health
+	chain      *chainReader
+	relays     []*deliveries
+	collectors []collector
+}
+
+// NewBundle starts the evidence of a run, with what is known before it.
+func NewBundle(target *Target, rules evidence.Rules) *evidence.Bundle {
+	bundle := &evidence.Bundle{Version: evidence.Version, Enclave: target.Enclave, Started: time.Now().UTC(), Rules: rules}
+	if target.Config != nil {
+		bundle.Config, bundle.Provenance = &target.Config.Config, &target.Config.Provenance
+	}
+	return bundle
+}
+
+// Abort records why a run has nothing to judge.
+func Abort(bundle *evidence.Bundle, target *Target, err error) {
+	bundle.Ending, bundle.Reason = evidence.Aborted, target.Redact(err.Error())
+}
+
+// Observe waits for the plan's window and fills the bundle. Whatever goes wrong
+// is evidence too, and is in the bundle.
+func Observe(ctx context.Context, target *Target, plan *Plan, bundle *evidence.Bundle) {
+	r := &run{Target: target, Plan: plan, bundle: bundle, health: newHealth(target, plan.Listener)}
+	err := r.observe(ctx)
+	for _, collector := range r.collectors {
+		collector.record(bundle)
+	}
+	if ctx.Err() != nil {
+		Abort(bundle, target, errors.New("interrupted"))
+		return
+	}
+	r.health.record(ctx, bundle)
+	if lost, ok := errors.AsType[*lostError](err); ok {
+		err = fmt.Errorf("%s does not answer: %s", lost.service.Name, r.health.cause(ctx, lost.service, lost.err))
+	}
+	if err != nil {
+		Abort(bundle, target, err)
+	}
+}
+
+// lostError is a service without which nothing can be judged.
+type lostError struct {
+	service *Service
+	err     error
+}
+
+func (e *lostError) Error() string { return e.err.Error() }
+
+func (r *run) observe(ctx context.Context) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	r.bundle.Ending = evidence.Complete
+	if r.beacon != nil && r.head < r.bundle.Window.End {
+		if err := r.wait(ctx); err != nil {
+			return err
+		}
+	}
+	readTime := max(r.Timeout, minReadTime)
+	ctx, cancel := context.WithTimeout(ctx, readTime)
+	defer cancel()
+	var finishing sync.WaitGroup
+	for _, collector := range r.collectors {
+		finishing.Go(func() { collector.finish(ctx, r.head) })
+	}
+	finishing.Go(func() { r.health.takeInventory(ctx) })
+	finishing.Wait()
+	// After the reading, so that a service that died during it is known.
+	r.health.probeAll(ctx)
+	if r.chain != nil {
+		r.chain.findOrphans(ctx, r.relays)
+		if err := r.beacon.API.Probe(ctx); err != nil && ctx.Err() == nil {
+			return &lostError{r.beacon, err}
+		}
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("the window could not be read within %s (see --timeout)", readTime)
+	}
+	return nil
+}
+
+// prepare probes the services, places the window and sets up the collectors.
+func (r *run) prepare(ctx context.Context) error {
+	r.bundle.Window = r.Slots
+	if beacons := r.WithRole(evidence.RoleBeacon); len(beacons) > 0 {
+		r.beacon = beacons[0]
+		if err := r.placeWindow(ctx); err != nil {
+			return err
+		}
+	} else if r.Slots != nil {
+		r.head = r.Slots.End
+	} else if len(r.WithRole(evidence.RoleRelay)) > 0 {
+		return errors.New("relays are judged over a window: give --beacon or --slots")
+	}
+	if err := r.health.preflight(ctx); err != nil {
+		return err
+	}
+	r.addCollectors()
+	return nil
+}
+
+func (r *run) placeWindow(ctx context.Context) (err error) {
+	if r.beacon.API == nil {
+		return &lostError{r.beacon, errStopped}
+	}
+	beacon := api.Beacon{Endpoint: r.beacon.API}
+	if r.clock, err = beacon.Clock(ctx); err != nil {
+		return &lostError{r.beacon, err}
+	}
+	if r.head, err = beacon.SlotOf(ctx, "head"); err != nil {
+		return &lostError{r.beacon, err}
+	}
+	window := r.window(r.clock, r.head)
+	r.bundle.Window, r.bundle.Chain = &window, &evidence.Chain{SlotsPerEpoch: r.clock.SlotsPerEpoch, Head: r.head}
+	return CheckWindow(window)
+}
+
+func (r *run) addCollectors() {
+	work := &workload{listener: r.Listener}
+	var validators *validatorSet
+	if r.beacon != nil {
+		beacon := api.Beacon{Endpoint: r.beacon.API}
+		r.chain = newChainReader(beacon, r.bundle.Span(), r.clock, work)
+		validators = &validatorSet{beacon: beacon}
+		r.collectors = append(r.collectors, r.chain, validators)
+	}
+	for i, service := range r.WithRole(evidence.RoleRelay) {
+		r.bundle.Relays = append(r.bundle.Relays, evidence.Relay{Name: service.Name})
+		if service.API == nil {
+			r.bundle.Relays[i].DeliveriesError = errStopped.Error()
+			continue
+		}
+		source := relaySource{api.Relay{Endpoint: service.API}, i, r.bundle.Span()}
+		r.relays = append(r.relays, newDeliveries(source))
+		r.collectors = append(r.collectors, r.relays[len(r.relays)-1], newBuilderBlocks(source))
+		if validators != nil {
+			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, work: work})
+		}
+	}
+	for _, service := range r.WithRole(evidence.RoleSidecar) {
+		if service.Scrape != nil {
+			r.collectors = append(r.collectors, &metrics{run: r, sidecar: service})
+		}
+		if service.Log != nil {
+			r.collectors = append(r.collectors, newSidecarLog(r, service))
+		}
+	}
+	if signers := r.WithRole(evidence.RoleSigner); len(signers) > 0 {
+		r.collectors = append(r.collectors, &signerKeys{service: signers[0], module: r.Module, validators: validators})
+	}
+	if r.Config != nil && r.Config.Config.APIKeyFile && r.Supervisor != nil {
+		r.collectors = append(r.collectors, &apiKeys{relays: r.WithRole(evidence.RoleRelay), key: r.Config.APIKey})
+	}
+}
+
+// workload counts the requests whose number grows with the window or the network.
+type workload struct {
+	listener      Listener
+	mu            sync.Mutex
+	done, planned int
+}
+
+func (w *workload) add(done, planned int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.done += done
+	w.planned += planned
+	w.listener.Read(w.done, w.planned)
+}
+
+// atEnd is embedded by a collector that has nothing to do while the window runs.
+type atEnd struct{}
+
+func (atEnd) poll(context.Context, uint64) {}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

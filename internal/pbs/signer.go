@@ -1,0 +1,41 @@
+package pbs
+
+import (
+	"context"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+)
+
+// signerKeys asks the signer once: three refused tokens would lock us out.
+type signerKeys struct {
+	atEnd
+	service *Service
+	module  api.Module
+	// validators is nil without a beacon node.
+	validators *validatorSet
+	answer     evidence.Signer
+}
+
+func (s *signerKeys) finish(ctx context.Context, _ uint64) {
+	if s.service.API == nil {
+		s.answer.Error = errStopped.Error()
+		return
+	}
+	keys, err := api.Signer{Endpoint: s.service.API}.Pubkeys(ctx, s.module)
+	loaded := map[evidence.Pubkey]bool{}
+	for _, key := range keys {
+		loaded[key] = true
+	}
+	s.answer = evidence.Signer{Keys: len(loaded), Error: errorText(err)}
+	if s.validators != nil {
+		active, _ := s.validators.get(ctx) // The set records its own error.
+		for _, key := range active {
+			if loaded[key] {
+				s.answer.ActiveKeys++
+			}
+		}
+	}
+}
+
+func (s *signerKeys) record(bundle *evidence.Bundle) { bundle.Signer = &s.answer }

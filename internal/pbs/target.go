@@ -1,0 +1,92 @@
+// Package pbs watches a network for a window of slots, and records the evidence
+// that the checks judge.
+package pbs
+
+import (
+	"context"
+	"io"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/evidence"
+)
+
+// Target is a network under test, and every source that it offers.
+type Target struct {
+	// Enclave is empty for a network that is given by its URLs.
+	Enclave  string
+	Config   *cbconfig.File
+	Services []*Service
+	// Module is who we are to the signer.
+	Module api.Module
+	// Supervisor is nil if nothing that we can ask runs the services.
+	Supervisor Supervisor
+}
+
+// Supervisor is what runs a target's services.
+type Supervisor interface {
+	Inventory(ctx context.Context) ([]evidence.Service, error)
+	// LastLines is the end of a service's log, without colours or prefixes.
+	LastLines(ctx context.Context, service string) []string
+}
+
+// Service is one program of a target. Any of its sources may be nil.
+type Service struct {
+	Name string
+	Role evidence.Role
+	// Stopped is set if the supervisor listed it so before the run.
+	Stopped bool
+	API     *api.Endpoint
+	// Scrape fetches a sidecar's metrics.
+	Scrape func(ctx context.Context) ([]byte, error)
+	Log    Log
+}
+
+// Log is where a service's log comes from.
+type Log interface {
+	// Follow copies what has been added since the last call, if that is cheap.
+	Follow(w io.Writer) error
+	// Finish copies all that Follow has not.
+	Finish(ctx context.Context, w io.Writer) error
+}
+
+// WithRole lists the services that play a role.
+func (t *Target) WithRole(role evidence.Role) []*Service {
+	var services []*Service
+	for _, service := range t.Services {
+		if service.Role == role {
+			services = append(services, service)
+		}
+	}
+	return services
+}
+
+// Redact makes text from a log or a tool fit to store.
+func (t *Target) Redact(text string) string {
+	secrets := []string{t.Module.Secret}
+	if t.Config != nil {
+		secrets = append(secrets, t.Config.Secrets...)
+	}
+	return api.Redact(text, secrets)
+}
+
+// Trace has every request to the target's APIs reported.
+func (t *Target) Trace(report func(line string)) {
+	for _, service := range t.Services {
+		if service.API != nil {
+			service.API.Trace = report
+		}
+	}
+}
+
+// Close lets go of the target's connections and files.
+func (t *Target) Close() {
+	for _, service := range t.Services {
+		if service.API != nil {
+			service.API.Close()
+		}
+		if file, ok := service.Log.(io.Closer); ok {
+			_ = file.Close() // It was only read.
+		}
+	}
+}

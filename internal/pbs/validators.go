@@ -1,0 +1,145 @@
+package pbs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+)
+
+const (
+	// maxRegistrations bounds the requests to each relay. A larger set is sampled.
+	maxRegistrations = 10_000
+	// recheckTime is what a last look at unregistered validators may cost the report.
+	recheckTime = 400 * time.Millisecond
+)
+
+// validatorSet reads the active validators once, when another collector first
+// needs them.
+type validatorSet struct {
+	atEnd
+	beacon api.Beacon
+
+	mu    sync.Mutex
+	asked bool
+	keys  []evidence.Pubkey
+	err   error
+}
+
+func (v *validatorSet) get(ctx context.Context) ([]evidence.Pubkey, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.asked || v.err != nil {
+		v.asked = true
+		v.keys, v.err = v.beacon.ActiveValidators(ctx)
+	}
+	return v.keys, v.err
+}
+
+func (*validatorSet) finish(context.Context, uint64) {}
+
+func (v *validatorSet) record(bundle *evidence.Bundle) {
+	if v.asked {
+		bundle.Validators = &evidence.Validators{Active: len(v.keys), Error: errorText(v.err)}
+	}
+}
+
+type registration uint8
+
+const (
+	unasked registration = iota
+	unregistered
+	registered
+)
+
+// registrations asks one relay about each validator.
+type registrations struct {
+	relaySource
+	validators *validatorSet
+	epoch      uint64
+	work       *workload
+
+	keys   []evidence.Pubkey
+	states []registration
+	// recheckAt is the slot from which validators will have registered anew.
+	recheckAt uint64
+}
+
+func (r *registrations) poll(ctx context.Context, head uint64) {
+	if head < r.span.Start || !r.load(ctx) {
+		return
+	}
+	if head >= r.recheckAt {
+		r.recheckAt = head + r.epoch
+		r.ask(ctx, unregistered)
+	}
+	r.ask(ctx, unasked)
+}
+
+func (r *registrations) finish(ctx context.Context, _ uint64) {
+	if !r.load(ctx) {
+		return
+	}
+	recheck, cancel := context.WithTimeout(ctx, recheckTime)
+	defer cancel()
+	r.ask(recheck, unregistered)
+	r.ask(ctx, unasked)
+}
+
+func (r *registrations) load(ctx context.Context) bool {
+	if r.keys == nil {
+		active, _ := r.validators.get(ctx) // The set records its own error.
+		size := min(len(active), maxRegistrations)
+		for i := range size {
+			r.keys = append(r.keys, active[i*len(active)/size])
+		}
+		r.states = make([]registration, size)
+	}
+	return r.keys != nil
+}
+
+// ask stops at the first failure: a relay that is down or throttles us for good
+// would fail every other request as slowly.
+func (r *registrations) ask(ctx context.Context, state registration) {
+	var wanted []int
+	for i := range r.states {
+		if r.states[i] == state {
+			wanted = append(wanted, i)
+		}
+	}
+	r.work.add(0, len(wanted))
+	requests, ctx := errgroup.WithContext(ctx)
+	requests.SetLimit(api.Concurrency)
+	for _, i := range wanted {
+		requests.Go(func() error {
+			defer r.work.add(1, 0)
+			if ctx.Err() != nil {
+				return nil
+			}
+			found, err := r.relay.Registered(ctx, r.keys[i])
+			if found {
+				r.states[i] = registered
+			} else if err == nil {
+				r.states[i] = unregistered
+			}
+			return err
+		})
+	}
+	_ = requests.Wait() // Those left unasked are not counted.
+}
+
+func (r *registrations) record(bundle *evidence.Bundle) {
+	relay := &bundle.Relays[r.index]
+	for i, state := range r.states {
+		switch state {
+		case registered:
+			relay.Registered++
+		case unregistered:
+			relay.Unregistered = append(relay.Unregistered, r.keys[i])
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package pbs
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+)
+
+const (
+	// maxHeadPoll keeps the report prompt where the event stream fails.
+	maxHeadPoll = 500 * time.Millisecond
+	// stallSlots without a block, up to the window's end or across it, are a
+	// chain that has stopped. One that misses a tenth of its slots by chance
+	// does so once in a hundred million windows.
+	stallSlots = 8
+)
+
+// wait follows the head to the window's end, while the collectors poll.
+func (r *run) wait(ctx context.Context) error {
+	window := *r.bundle.Window
+	if left := time.Until(r.clock.Start(window.End)); left > r.Timeout {
+		r.Listener.Note(fmt.Sprintf("slot %d is %s away, and --timeout is %s", window.End, left.Round(time.Second), r.Timeout))
+	}
+	ctx, stop := context.WithTimeout(ctx, r.Timeout)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer stop()
+
+	newHead := make(chan struct{}, 1)
+	background.Go(func() { r.followEvents(ctx, newHead) })
+	r.health.watch(ctx, &background, r.clock.SlotTime)
+	prompt := r.startPolling(ctx, &background)
+
+	ticks := time.NewTicker(min(r.clock.SlotTime/2, maxHeadPoll))
+	defer ticks.Stop()
+	moved, prompted := time.Now(), time.Time{}
+	var beacon outage
+	for {
+		head, err := api.Beacon{Endpoint: r.beacon.API}.SlotOf(ctx, "head")
+		if ctx.Err() != nil {
+			return fmt.Errorf("the chain did not reach slot %d within %s: its head is at slot %d (see --timeout)", window.End, r.Timeout, r.head)
+		}
+		if beacon.note(err, r.clock.SlotTime) {
+			return &lostError{r.beacon, err}
+		}
+		if err == nil && head != r.head {
+			r.head, moved, prompted = head, time.Now(), time.Time{}
+		}
+		if err == nil && r.over(moved) {
+			return nil
+		}
+		if prompted.IsZero() {
+			r.Listener.Waiting(window, r.head, r.deliveredSlots())
+		}
+		// Between heads too, as a relay lists a payload some time after serving it.
+		if time.Since(prompted) >= r.clock.SlotTime/2 {
+			prompted = time.Now()
+			prompt(r.head)
+		}
+		select {
+		case <-newHead:
+		case <-ticks.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// over says whether there is no more to wait for, and records why.
+func (r *run) over(headMoved time.Time) bool {
+	end := r.bundle.Window.End
+	if r.head >= end {
+		return true
+	}
+	if role, extinct := r.health.extinctRole(); extinct {
+		r.bundle.Ending = evidence.CutShort
+		r.bundle.Reason = fmt.Sprintf("the wait ended at slot %d, before slot %d, as no %s was left alive", r.head, end, role)
+		return true
+	}
+	if time.Now().After(r.clock.Start(end+1)) && time.Since(headMoved) > stallSlots*r.clock.SlotTime {
+		r.bundle.Ending = evidence.Stalled
+		r.bundle.Reason = fmt.Sprintf("the chain stopped at slot %d, and never reached slot %d", r.head, end)
+		return true
+	}
+	return false
+}
+
+// startPolling gives each collector a goroutine, so that a slow source holds up
+// no other. One that is busy skips to the latest prompt.
+func (r *run) startPolling(ctx context.Context, background *sync.WaitGroup) (prompt func(head uint64)) {
+	var latest atomic.Uint64
+	prompts := make([]chan struct{}, len(r.collectors))
+	for i, collector := range r.collectors {
+		prompts[i] = make(chan struct{}, 1)
+		background.Go(func() {
+			for {
+				select {
+				case <-prompts[i]:
+					collector.poll(ctx, latest.Load())
+				case <-ctx.Done():
+					return
+				}
+			}
+		})
+	}
+	return func(head uint64) {
+		latest.Store(head)
+		for _, prompt := range prompts {
+			signal(prompt)
+		}
+	}
+}
+
+// followEvents reconnects until the wait ends. Without events we still poll, and
+// may only overlook a block that is orphaned between two polls.
+func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
+	noted := false
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // It ends only with ctx.
+		err := api.Beacon{Endpoint: r.beacon.API}.Follow(ctx, func(event api.Event) {
+			if event.IsHead {
+				signal(newHead)
+			} else {
+				r.chain.witness(ctx, event.Slot, event.Root)
+			}
+		})
+		if !noted && ctx.Err() == nil {
+			noted = true
+			r.Listener.Note(fmt.Sprintf("%s: polling, for want of events: %v", r.beacon.Name, err))
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(r.clock.SlotTime)), backoff.WithMaxElapsedTime(0))
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (r *run) deliveredSlots() int {
+	slots := map[uint64]bool{}
+	for _, relay := range r.relays {
+		for _, delivery := range relay.list() {
+			slots[delivery.Slot] = true
+		}
+	}
+	return len(slots)
+}

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"slices"
+
+	"assay/internal/verdict"
+)
+
+// maxChanges is for each kind of change. The JSON has them all.
+const maxChanges = 50
+
+// Diff writes a comparison of two reports, regressions first.
+func Diff(out io.Writer, diff *verdict.Diff) error {
+	w := textWriter{bufio.NewWriter(out)}
+	for _, kind := range []struct {
+		direction verdict.Direction
+		label     string
+	}{
+		{verdict.Regressed, "REGRESSED"}, {verdict.Improved, "improved"},
+		{verdict.CoverageLost, "coverage lost"}, {verdict.CoverageGained, "coverage gained"},
+	} {
+		changes := slices.DeleteFunc(slices.Clone(diff.Changed), func(c verdict.Change) bool { return c.Direction != kind.direction })
+		listSome(w, changes, kind.label, func(change verdict.Change) {
+			w.line("%s %s: %s -> %s", kind.label, change.ID, change.From, change.To)
+			if change.Direction == verdict.Regressed && change.Detail != "" {
+				w.line("  %s", shorten(change.Detail, maxDetailLength))
+			}
+		})
+	}
+	failsFirst := func(p verdict.Presence) int { return -slices.Index([]verdict.Result{verdict.Fail}, p.Status) }
+	added := slices.SortedStableFunc(slices.Values(diff.Added), func(a, b verdict.Presence) int { return failsFirst(a) - failsFirst(b) })
+	listSome(w, added, "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
+	listSome(w, diff.Removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
+	if hash := diff.ConfigHash; hash != nil {
+		w.line("config: %s -> %s", orNone(hash[0]), orNone(hash[1]))
+	}
+	for _, image := range diff.Images {
+		w.line("image %s: %s (%s) -> %s (%s)", image.Role, orNone(image.FromName), orNone(image.FromID), orNone(image.ToName), orNone(image.ToID))
+	}
+	w.line("%s -> %s: %s", diff.From, diff.To, count(diff.Regressions(), "regression"))
+	return w.Flush()
+}
+
+func listSome[T any](w textWriter, items []T, label string, show func(T)) {
+	for _, item := range items[:min(len(items), maxChanges)] {
+		show(item)
+	}
+	if len(items) > maxChanges {
+		w.line("%s: %d more", label, len(items)-maxChanges)
+	}
+}
+
+func orNone(text *string) string { return *cmp.Or(text, new("none")) }

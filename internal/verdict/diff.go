@@ -1,0 +1,177 @@
+package verdict
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+)
+
+// Direction is what a change of one check's result means.
+type Direction string
+
+const (
+	Regressed      Direction = "regressed"
+	Improved       Direction = "improved"
+	CoverageLost   Direction = "coveragelost"
+	CoverageGained Direction = "coveragegained"
+)
+
+// Diff is what changed from one report to another.
+type Diff struct {
+	From             Result     `json:"from_overall"`
+	To               Result     `json:"to_overall"`
+	OverallRegressed bool       `json:"overall_regressed"`
+	Changed          []Change   `json:"changed"`
+	Added            []Presence `json:"added"`
+	Removed          []Presence `json:"removed"`
+	// ConfigHash is the two hashes if they differ.
+	ConfigHash *[2]*string   `json:"config_hash"`
+	Images     []ImageChange `json:"images"`
+}
+
+// Change is a check whose result differs.
+type Change struct {
+	ID        string    `json:"id"`
+	From      Result    `json:"from"`
+	To        Result    `json:"to"`
+	Direction Direction `json:"direction"`
+	// Detail is the later check's own.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Presence is a check that only one report has.
+type Presence struct {
+	ID     string `json:"id"`
+	Status Result `json:"status"`
+}
+
+// ImageChange is a role whose image differs.
+type ImageChange struct {
+	Role     string  `json:"role"`
+	FromName *string `json:"from_name"`
+	ToName   *string `json:"to_name"`
+	FromID   *string `json:"from_id"`
+	ToID     *string `json:"to_id"`
+}
+
+// Compare gives the difference between two reports of the same half.
+func Compare(from, to *Report) (*Diff, error) {
+	if (from.Wirex == nil) != (to.Wirex == nil) {
+		return nil, errors.New("a wirex report and a pbs report have no check in common")
+	}
+	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
+	before, after := from.checksByID(), to.checksByID()
+	for _, id := range keysOf(before, after) {
+		switch a, b := before[id], after[id]; {
+		case a == nil:
+			diff.Added = append(diff.Added, Presence{id, b.Result})
+		case b == nil:
+			diff.Removed = append(diff.Removed, Presence{id, a.Result})
+		case a.Severity() != b.Severity():
+			diff.Changed = append(diff.Changed, Change{id, a.Result, b.Result, direction(a, b), b.Detail})
+		}
+	}
+	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))
+	return diff, nil
+}
+
+// Regressions counts the checks that got worse. A new FAIL is one, whatever
+// stood before it.
+func (d *Diff) Regressions() int {
+	n := 0
+	for _, change := range d.Changed {
+		if change.Direction == Regressed {
+			n++
+		}
+	}
+	for _, added := range d.Added {
+		if added.Status == Fail {
+			n++
+		}
+	}
+	return n
+}
+
+// ExitCode does not let a later run that gave no verdict pass as "no worse".
+func (d *Diff) ExitCode() int {
+	switch {
+	case d.OverallRegressed || d.Regressions() > 0:
+		return ExitFail
+	case d.To == NoVerdict:
+		return ExitNoVerdict
+	default:
+		return ExitPass
+	}
+}
+
+// Severity orders results: SKIP, PASS, WARN, a WARN that is an anomaly, FAIL.
+func (c *Check) Severity() int {
+	switch {
+	case c.Result == Fail:
+		return 4
+	case c.Anomaly:
+		return 3
+	default:
+		return slices.Index([]Result{Skip, Pass, Warn}, c.Result)
+	}
+}
+
+func direction(from, to *Check) Direction {
+	switch {
+	case to.Result == Skip:
+		return CoverageLost
+	case from.Result == Skip && to.Result != Fail && !to.Anomaly:
+		return CoverageGained
+	case to.Severity() > from.Severity():
+		return Regressed
+	default:
+		return Improved
+	}
+}
+
+// checksByID keeps the worst of checks that share an id.
+func (r *Report) checksByID() map[string]*Check {
+	checks := make(map[string]*Check, len(r.Checks))
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if other := checks[check.ID]; other == nil || check.Severity() > other.Severity() {
+			checks[check.ID] = check
+		}
+	}
+	return checks
+}
+
+func (d *Diff) compareProvenance(from, to *Provenance) {
+	if from.ConfigHash != to.ConfigHash {
+		d.ConfigHash = &[2]*string{orNull(from.ConfigHash), orNull(to.ConfigHash)}
+	}
+	before, after := from.imagesByRole(), to.imagesByRole()
+	for _, role := range keysOf(before, after) {
+		a, b := before[role], after[role]
+		if a.Name != b.Name || *cmp.Or(a.ID, new("")) != *cmp.Or(b.ID, new("")) {
+			d.Images = append(d.Images, ImageChange{role, orNull(a.Name), orNull(b.Name), a.ID, b.ID})
+		}
+	}
+}
+
+func (p *Provenance) imagesByRole() map[string]Image {
+	images := map[string]Image{}
+	for _, image := range p.Images {
+		images[image.Role] = image
+	}
+	return images
+}
+
+func keysOf[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
