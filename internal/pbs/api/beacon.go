@@ -199,7 +199,7 @@ type Event struct {
 
 // Follow reports events until the stream ends.
 func (b Beacon) Follow(ctx context.Context, report func(Event)) error {
-	stream, err := b.open(ctx, request{path: "/eth/v1/events", query: url.Values{"topics": {"head", "block"}}, accept: "text/event-stream"})
+	stream, err := b.open(ctx, request{path: "/eth/v1/events", query: url.Values{"topics": {"head", "block"}}, accept: eventStream})
 	if err != nil {
 		return err
 	}

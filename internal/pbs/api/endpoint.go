@@ -46,6 +46,7 @@ type Endpoint struct {
 	base    url.URL
 	secrets []string
 	client  *http.Client
+	streams *http.Client
 	permits chan struct{}
 	// pausedUntil makes every request respect the 429 that one of them got.
 	pausedUntil atomic.Int64
@@ -80,7 +81,13 @@ func NewEndpoint(address string) (*Endpoint, error) {
 		TLSHandshakeTimeout:   answerTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 	}
-	return &Endpoint{base: *base, secrets: secrets, client: &http.Client{Transport: transport}, permits: make(chan struct{}, Concurrency)}, nil
+	// Lodestar starts to answer a request for events only with the first event.
+	patient := transport.Clone()
+	patient.ResponseHeaderTimeout = 0
+	return &Endpoint{
+		base: *base, secrets: secrets, permits: make(chan struct{}, Concurrency),
+		client: &http.Client{Transport: transport}, streams: &http.Client{Transport: patient},
+	}, nil
 }
 
 // String leaves out the user, path and query, where providers put their tokens.
@@ -111,6 +118,8 @@ func hasStatus(err error, code int) bool {
 	return ok && status.Code == code
 }
 
+const eventStream = "text/event-stream"
+
 // request is a GET below the base URL.
 type request struct {
 	path    string
@@ -134,7 +143,11 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.bearer != "" {
 		req.Header.Set("Authorization", "Bearer "+r.bearer)
 	}
-	response, err := e.client.Do(req)
+	client := e.client
+	if r.accept == eventStream {
+		client = e.streams
+	}
+	response, err := client.Do(req)
 	if err != nil {
 		err = errors.Unwrap(err) // The wrapper quotes the URL.
 		e.trace(r, err.Error())

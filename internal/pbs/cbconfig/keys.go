@@ -98,7 +98,7 @@ func meant(path toml.Key) string {
 	name := strings.ToLower(path[len(path)-1])
 	table := strings.TrimSuffix(strings.Join(path, "."), path[len(path)-1])
 	// A longer name leaves room for more slips, short of becoming another word.
-	best, nearest := "", min(len(name)/3, 3)+1
+	best, nearest := "", min((len(name)+1)/3, 3)+1
 	for key := range knownKeys {
 		sibling, inTable := strings.CutPrefix(key, table)
 		if !inTable || strings.Contains(sibling, ".") {

@@ -1,0 +1,93 @@
+package pbs_test
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/pbstest"
+)
+
+type networkKey struct{}
+
+// driveNetwork is the command net VERB ARGS….
+func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) == 0 {
+		ts.Fatalf("usage: net VERB ARGS…")
+	}
+	held := ts.Value(networkKey{}).(**pbstest.Network)
+	n, verb, args := *held, args[0], args[1:]
+	number := func(i int) int {
+		value, err := strconv.Atoi(args[i])
+		ts.Check(err)
+		return value
+	}
+	switch verb {
+	case "start", "start-long-ago":
+		*held = startNetwork(ts, args, verb != "start")
+	case "advance":
+		n.Advance(number(0))
+	case "miss":
+		n.Miss(number(0))
+	case "kill":
+		n.Find(args[0]).Kill(args[1:]...)
+	case "log":
+		n.Find(args[0]).Log(args[1:]...)
+	case "hide-metrics":
+		n.Sidecar.HideMetrics()
+	case "count": // ENDPOINT CODE TIMES, at the first relay
+		n.Change(func() { n.Sidecar.Counters[pbstest.RelayStatus(args[0], args[1], n.Relays[0].ID)] += number(2) })
+	case "claim": // RELAY SLOT: it reports a delivery of its own bid
+		relay, slot := number(0), uint64(number(1))
+		n.Change(func() {
+			n.Relays[relay].Delivered = append(n.Relays[relay].Delivered, evidence.Delivery{Slot: slot, BlockHash: pbstest.PayloadHash(slot, relay)})
+		})
+	case "await-scrape":
+		// A second scrape shows that the first has been taken in.
+		n.Change(func() { n.Sidecar.Scrapes = 0 })
+		await(ts, n, func() bool { return n.Sidecar.Scrapes >= 2 })
+	case "await-served": // RELAY SLOT
+		relay, slot := n.Relays[number(0)], uint64(number(1))
+		await(ts, n, func() bool { return relay.Served >= slot })
+		// Another poll shows that the answer has been taken in.
+		n.Change(func() { relay.Served = 0 })
+		await(ts, n, func() bool { return relay.Served >= slot })
+	default:
+		ts.Fatalf("net: unknown verb %s", verb)
+	}
+}
+
+func await(ts *testscript.TestScript, n *pbstest.Network, condition func() bool) {
+	if !n.Await(condition) {
+		ts.Fatalf("assay never asked")
+	}
+}
+
+// startNetwork takes the relays' flavours, and exports every address.
+func startNetwork(ts *testscript.TestScript, flavours []string, longAgo bool) *pbstest.Network {
+	options := pbstest.Options{Dir: ts.MkAbs("enclave")}
+	ts.Check(os.MkdirAll(options.Dir, 0o755))
+	if longAgo {
+		options.Genesis, options.SlotTime = time.Now().Add(-time.Hour), 100*time.Millisecond
+	}
+	for _, flavour := range flavours {
+		options.Relays = append(options.Relays, pbstest.Flavour(flavour))
+	}
+	n := pbstest.Start(options)
+	ts.Defer(n.Close)
+	ts.Setenv(pbstest.DirVariable, options.Dir)
+	ts.Setenv("BEACON", n.Beacon.URL)
+	ts.Setenv("METRICS", n.Sidecar.Metrics.URL)
+	ts.Setenv("LOG", n.Sidecar.LogPath())
+	ts.Setenv("SIGNER", n.Signer.URL)
+	for i, relay := range n.Relays {
+		ts.Setenv(fmt.Sprint("RELAY", i), relay.URL)
+		ts.Setenv(fmt.Sprint("RELAY_HOST", i), strings.TrimPrefix(relay.URL, "http://"))
+	}
+	return n
+}

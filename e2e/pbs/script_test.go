@@ -1,0 +1,99 @@
+// Package pbs_test runs verify, checks and diff as users do.
+package pbs_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"assay/internal/cli"
+	"assay/internal/pbs/pbstest"
+	"assay/internal/testenv"
+	"assay/internal/verdict"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"assay":    func() { os.Exit(cli.Main()) },
+		"kurtosis": pbstest.Kurtosis,
+		"exits":    exits,
+	})
+}
+
+// exits CODE PROGRAM ARGS… succeeds if the program exits with the code. Unlike
+// "! exec", it tells 1 from 2, in the background too.
+func exits() {
+	cmd := exec.Command(os.Args[2], os.Args[3:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err := cmd.Run()
+	if _, ran := errors.AsType[*exec.ExitError](err); (err != nil && !ran) || strconv.Itoa(cmd.ProcessState.ExitCode()) != os.Args[1] {
+		fmt.Fprintf(os.Stderr, "want exit code %s, got: %v\n", os.Args[1], err)
+		os.Exit(1)
+	}
+}
+
+func runScripts(t *testing.T, dir string, env ...string) {
+	t.Helper()
+	testscript.Run(t, testscript.Params{
+		Dir:                 dir,
+		RequireExplicitExec: true,
+		Setup: func(e *testscript.Env) error {
+			e.Vars = append(e.Vars, env...)
+			e.Values[networkKey{}] = new(*pbstest.Network)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"net": driveNetwork, "check": check},
+	})
+}
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "testdata")
+}
+
+func TestSamples(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "testdata/samples", "SAMPLES="+testenv.Shared(t, "samples/pbs"))
+}
+
+// check REPORT ID RESULT [PATTERN…] asserts a check's result, and that each
+// pattern matches its tier, marks, detail or data.
+func check(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 3 {
+		ts.Fatalf("usage: check REPORT ID RESULT [PATTERN…]")
+	}
+	report, err := verdict.ReadReport(strings.NewReader(ts.ReadFile(args[0])))
+	ts.Check(err)
+	ts.Check(hasCheck(report, args[1], verdict.Result(args[2]), args[3:]...))
+}
+
+func hasCheck(report *verdict.Report, id string, result verdict.Result, patterns ...string) error {
+	i := slices.IndexFunc(report.Checks, func(c verdict.Check) bool { return c.ID == id })
+	if i < 0 {
+		return fmt.Errorf("the report has no check %s", id)
+	}
+	found := report.Checks[i]
+	data := jsontext.Value(slices.Clone(found.Data))
+	if err := data.Compact(); err != nil {
+		return err
+	}
+	text := fmt.Sprintf("tier=%d inconclusive=%t anomaly=%t %s %s", found.Tier, found.Inconclusive, found.Anomaly, found.Detail, data)
+	if found.Result != result {
+		return fmt.Errorf("%s is %s, want %s: %s", id, found.Result, result, text)
+	}
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(pattern).MatchString(text) {
+			return fmt.Errorf("%s does not match %s: %s", id, pattern, text)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package cbmetrics_test
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"assay/internal/pbs/cbmetrics"
+	"assay/internal/pbs/evidence"
+	"assay/internal/testenv"
+)
+
+func TestSamples(t *testing.T) {
+	const relay = "mev_relay_0"
+	for name, want := range map[string]cbmetrics.Counts{
+		"cb_metrics_status_latency.prom": {
+			{Metric: evidence.RelayStatus, Endpoint: "get_header", Relay: relay, Code: "200"}:    27,
+			{Metric: evidence.RelayStatus, Endpoint: "get_header", Relay: relay, Code: "555"}:    17,
+			{Metric: evidence.V2Unsupported, Relay: relay}:                                       11,
+			{Metric: evidence.RelayLatency, Endpoint: "get_header", Relay: relay, Bound: "0.05"}: 12,
+			{Metric: evidence.RelayLatency, Endpoint: "get_header", Relay: relay, Bound: "+Inf"}: 27,
+		},
+		"cb_metrics_stream.prom": {
+			{Metric: evidence.StreamFallbacks, Relay: relay}:              1,
+			{Metric: evidence.StreamUpdates, Relay: relay, Bound: "0"}:    2,
+			{Metric: evidence.StreamUpdates, Relay: relay, Bound: "1"}:    2,
+			{Metric: evidence.StreamUpdates, Relay: relay, Bound: "5"}:    4,
+			{Metric: evidence.StreamUpdates, Relay: relay, Bound: "+Inf"}: 29,
+		},
+	} {
+		text, err := os.ReadFile(testenv.Shared(t, "samples/pbs/"+name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := cbmetrics.Parse(text); err != nil || !maps.Equal(got, want) {
+			t.Errorf("%s: got %v (%v)", name, got, err)
+		}
+	}
+}
+
+func TestTheV2CounterIsFoundByItsRealName(t *testing.T) {
+	got, err := cbmetrics.Parse([]byte(`cb_pbs_pbs_submit_block_v2_unsupported_total{relay_id="a"} 11`))
+	if err != nil || got[evidence.Series{Metric: evidence.V2Unsupported, Relay: "a"}] != 11 {
+		t.Errorf("got %v (%v)", got, err)
+	}
+}
+
+func TestOtherTextIsRefused(t *testing.T) {
+	if _, err := cbmetrics.Parse([]byte("cb_signer_signer_status_code_total 1\n")); !errors.Is(err, cbmetrics.ErrForeign) {
+		t.Errorf("the signer's metrics gave %v", err)
+	}
+	if _, err := cbmetrics.Parse([]byte("<html></html>")); err == nil || errors.Is(err, cbmetrics.ErrForeign) {
+		t.Errorf("a web page gave %v", err)
+	}
+}
+
+func TestGrowthAddsUpAcrossRestarts(t *testing.T) {
+	code := rapid.SampledFrom([]string{"200", "204", "500"})
+	rapid.Check(t, func(t *rapid.T) {
+		last := cbmetrics.Counts{{Code: "200"}: 1000}
+		want, got := cbmetrics.Counts{}, cbmetrics.Counts{}
+		for range rapid.IntRange(1, 10).Draw(t, "scrapes") {
+			now := maps.Clone(last)
+			events := rapid.SliceOfN(code, 0, 5).Draw(t, "events")
+			// A restart can be seen only if some counter falls.
+			restarts := rapid.Bool().Draw(t, "restarts") && last[evidence.Series{Code: "200"}] > uint64(len(events))
+			if restarts {
+				clear(now)
+			}
+			for _, code := range events {
+				now[evidence.Series{Code: code}]++
+				want[evidence.Series{Code: code}]++
+			}
+			growth, restarted := now.Since(last)
+			if restarted != restarts {
+				t.Fatalf("from %v to %v: restarted is %t", last, now, restarted)
+			}
+			got.Add(growth)
+			last = now
+		}
+		maps.DeleteFunc(got, func(_ evidence.Series, count uint64) bool { return count == 0 })
+		if !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}

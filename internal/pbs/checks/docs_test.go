@@ -1,0 +1,46 @@
+package checks_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"assay/internal/pbs/checks"
+	"assay/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/pbs-checks.md from the catalog")
+
+const docsHead = `# The checks of assay verify
+
+<!-- Written by: go test ./internal/pbs/checks -run Docs -update -->
+
+%s
+
+A check whose source was not given is SKIP, and names the flag that would supply it.
+*Inconclusive* and *anomaly* are kinds of WARN: see [the gate](pbs.md#the-gate).
+` + "`assay checks --json`" + ` prints this table.
+
+| Check | Tier | Source | Passes if | Otherwise |
+|---|---|---|---|---|
+`
+
+func TestDocsMatchTheCatalog(t *testing.T) {
+	var want strings.Builder
+	fmt.Fprintf(&want, docsHead, checks.VerdictRule)
+	for _, e := range checks.Catalog {
+		fmt.Fprintf(&want, "| `%s` | %d | %s | %s | %s |\n", e.ID, e.Tier, e.Source, e.Title, e.Note)
+	}
+	path := filepath.Join(testenv.Root(), "docs", "pbs-checks.md")
+	if *update {
+		if err := os.WriteFile(path, []byte(want.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want.String() {
+		t.Errorf("%s is stale (%v): run this test with -update", path, err)
+	}
+}

@@ -1,0 +1,171 @@
+package pbstest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+)
+
+type block struct {
+	slot          uint64
+	root, payload common.Hash
+	parent        *block
+}
+
+// Beacon serves the part of the Beacon API that verify reads.
+type Beacon struct {
+	*Server
+	// Failing slots answer 500, and those under PrunedBelow 404.
+	Failing     map[uint64]bool
+	PrunedBelow uint64
+	// ListsOrphans has a slot's headers include the blocks that lost a reorg.
+	ListsOrphans bool
+	NoEvents     bool
+	// Fetched holds the slots whose block has been served.
+	Fetched map[uint64]bool
+
+	head      *block
+	canonical map[uint64]*block
+	byRoot    map[common.Hash]*block
+	streams   map[chan string]bool
+}
+
+func newBeacon(n *Network) *Beacon {
+	b := &Beacon{
+		Failing: map[uint64]bool{}, Fetched: map[uint64]bool{},
+		canonical: map[uint64]*block{}, byRoot: map[common.Hash]*block{}, streams: map[chan string]bool{},
+	}
+	b.head = &block{}
+	b.propose(0, PayloadHash(0, -1))
+	routes := http.NewServeMux()
+	answer := func(path string, data func() string) {
+		routes.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"data":%s}`, data()) })
+	}
+	answer("/eth/v1/beacon/genesis", func() string { return fmt.Sprintf(`{"genesis_time":"%d"}`, n.Genesis.Unix()) })
+	answer("/eth/v1/config/spec", func() string {
+		return fmt.Sprintf(`{"SLOT_DURATION_MS":"%d","SLOTS_PER_EPOCH":"%d","BLOB_SCHEDULE":[]}`, n.SlotTime.Milliseconds(), SlotsPerEpoch)
+	})
+	answer("/eth/v1/node/syncing", func() string { return fmt.Sprintf(`{"head_slot":"%d","is_syncing":false}`, b.head.slot) })
+	answer("/eth/v1/beacon/states/head/finality_checkpoints", func() string {
+		return fmt.Sprintf(`{"finalized":{"epoch":"%d"}}`, max(b.head.slot/SlotsPerEpoch, 2)-2)
+	})
+	answer("/eth/v1/beacon/states/head/validators", func() string {
+		return list(n.Validators, func(i int) string {
+			return fmt.Sprintf(`{"index":"%d","status":"active_ongoing","validator":{"pubkey":%q}}`, i, Validator(i))
+		})
+	})
+	routes.HandleFunc("GET /eth/v1/beacon/headers", b.serveHeaders)
+	routes.HandleFunc("GET /eth/v1/beacon/headers/{id}", b.serveByID((*block).header))
+	routes.HandleFunc("GET /eth/v2/beacon/blocks/{id}", b.serveByID(func(found *block) string {
+		b.Fetched[found.slot] = true
+		return fmt.Sprintf(`{"message":{"slot":"%d","parent_root":%q,"body":{"execution_payload":{"parent_hash":%q,"block_hash":%q}}}}`,
+			found.slot, found.parent.root, found.parent.payload, found.payload)
+	}))
+	routes.HandleFunc("GET /eth/v1/events", b.serveEvents)
+	b.Server = n.serve("cl-1-lighthouse-geth", routes)
+	b.ports = []string{"http: 4000/tcp -> " + b.URL, "quic-discovery: 9001/udp", "udp-discovery: 9000/udp"}
+	return b
+}
+
+func list(length int, item func(i int) string) string {
+	items := make([]string, length)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func jsonError(w http.ResponseWriter, code int, message string) {
+	w.WriteHeader(code)
+	fmt.Fprintf(w, `{"code":%d,"message":%q}`, code, message)
+}
+
+func (b *block) header() string {
+	return fmt.Sprintf(`{"root":%q,"header":{"message":{"slot":"%d"}}}`, b.root, b.slot)
+}
+
+func (b *Beacon) propose(slot uint64, payload common.Hash) {
+	b.head = &block{slot, sha256.Sum256(append(payload[:], b.head.root[:]...)), payload, b.head}
+	b.canonical[slot], b.byRoot[b.head.root] = b.head, b.head
+	for stream := range b.streams {
+		for _, topic := range []string{"block", "head"} {
+			select {
+			case stream <- fmt.Sprintf("event: %s\ndata: {\"slot\":\"%d\",\"block\":%q}\n\n", topic, slot, b.head.root):
+			default: // A real node drops what a slow reader leaves, too.
+			}
+		}
+	}
+}
+
+// Reorg orphans the newest blocks. With a replacement, the last slot gets a block of that payload.
+func (b *Beacon) Reorg(depth int, replacement ...common.Hash) {
+	b.network.Change(func() {
+		for range depth {
+			delete(b.canonical, b.head.slot)
+			b.head = b.head.parent
+		}
+		for _, payload := range replacement {
+			b.propose(b.network.slot, payload)
+		}
+	})
+}
+
+func (b *Beacon) serveByID(show func(*block) string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		id := r.PathValue("id")
+		slot, err := strconv.ParseUint(id, 10, 64)
+		found := b.canonical[slot]
+		switch {
+		case id == "head":
+			found = b.head
+		case strings.HasPrefix(id, "0x"):
+			found = b.byRoot[common.HexToHash(id)]
+		case err != nil:
+			jsonError(w, http.StatusBadRequest, "Invalid block ID: "+id)
+			return
+		case b.Failing[slot]:
+			jsonError(w, http.StatusInternalServerError, "database error")
+			return
+		}
+		if found == nil || found.slot < b.PrunedBelow {
+			jsonError(w, http.StatusNotFound, "NOT_FOUND: beacon block "+id)
+			return
+		}
+		fmt.Fprintf(w, `{"data":%s}`, show(found))
+	}
+}
+
+func (b *Beacon) serveHeaders(w http.ResponseWriter, r *http.Request) {
+	var headers []string
+	for _, block := range b.byRoot {
+		if strconv.FormatUint(block.slot, 10) == r.FormValue("slot") && (b.ListsOrphans || b.canonical[block.slot] == block) {
+			headers = append(headers, block.header())
+		}
+	}
+	fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(headers, ","))
+}
+
+func (b *Beacon) serveEvents(w http.ResponseWriter, r *http.Request) {
+	if b.NoEvents || r.FormValue("topics") == "" {
+		jsonError(w, http.StatusBadRequest, "unsupported topics")
+		return
+	}
+	stream := make(chan string, 256)
+	b.streams[stream] = true
+	defer delete(b.streams, stream)
+	b.network.mu.Unlock()
+	defer b.network.mu.Lock()
+	w.Header().Set("Content-Type", "text/event-stream")
+	for http.NewResponseController(w).Flush() == nil {
+		select {
+		case event := <-stream:
+			fmt.Fprint(w, event)
+		case <-r.Context().Done():
+			return
+		}
+	}
+}
