@@ -121,9 +121,10 @@ func (c *chainReader) witness(ctx context.Context, slot uint64, root common.Hash
 
 // before finds the last slot under i that is not known to be empty, or -1.
 func (c *chainReader) before(i int) int {
-	for i--; i >= 0 && c.slots[i] == (reading{}); i-- {
+	for i > 0 && c.slots[i-1] == (reading{}) {
+		i--
 	}
-	return i
+	return i - 1
 }
 
 func (c *chainReader) linked(parent int, child *api.Block) bool {

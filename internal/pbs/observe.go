@@ -106,7 +106,7 @@ func (r *run) observe(ctx context.Context) error {
 	r.health.probeAll(ctx)
 	if r.chain != nil {
 		r.chain.findOrphans(ctx, r.relays)
-		if err := r.beacon.API.Probe(ctx); err != nil && ctx.Err() == nil {
+		if _, err := r.chain.beacon.SlotOf(ctx, "head"); err != nil && ctx.Err() == nil {
 			return &lostError{r.beacon, err}
 		}
 	}

@@ -14,8 +14,10 @@ import (
 const (
 	// maxRegistrations bounds the requests to each relay. A larger set is sampled.
 	maxRegistrations = 10_000
-	// recheckTime is what a last look at unregistered validators may cost the report.
-	recheckTime = 400 * time.Millisecond
+	// Registrations gate nothing, so they may hold a report up only this long:
+	// after a live window, and for a past one. Those not asked about are left out.
+	liveFinishTime = 400 * time.Millisecond
+	pastFinishTime = 45 * time.Second
 )
 
 // validatorSet reads the active validators once, when another collector first
@@ -84,10 +86,20 @@ func (r *registrations) finish(ctx context.Context, _ uint64) {
 	if !r.load(ctx) {
 		return
 	}
-	recheck, cancel := context.WithTimeout(ctx, recheckTime)
+	patient, cancel := context.WithTimeout(ctx, pastFinishTime)
 	defer cancel()
-	r.ask(recheck, unregistered)
-	r.ask(ctx, unasked)
+	prompt, cancel := context.WithTimeout(ctx, liveFinishTime)
+	defer cancel()
+	live := r.recheckAt > 0
+	// A small set takes one round trip, which is always worth the wait.
+	if live && len(r.keys) > api.Concurrency {
+		r.ask(prompt, unasked)
+	} else {
+		r.ask(patient, unasked)
+	}
+	if live {
+		r.ask(prompt, unregistered)
+	}
 }
 
 func (r *registrations) load(ctx context.Context) bool {

@@ -110,7 +110,7 @@ func TestUnknownKeys(t *testing.T) {
 		"enable_timing_games = true":        {Key: "pbs.enable_timing_games", Line: 2, Meant: "relays.enable_timing_games"},
 		"[metrics]\nskip_sigverify = true":  {Key: "metrics.skip_sigverify", Line: 3, Meant: "pbs.skip_sigverify"},
 		"[[muxes]]\nid = 'a'":               {Key: "muxes", Line: 2, Meant: "mux"},
-		"[logs]\nstdout = { levle = 'x' }":  {Key: "logs.stdout.levle", Line: 3, Meant: "logs.stdout.level"},
+		"[logs]\nstdout = { lvel = 'x' }":   {Key: "logs.stdout.lvel", Line: 3, Meant: "logs.stdout.level"},
 		"timeout_get_header_stream_ms = 10": {Key: "pbs.timeout_get_header_stream_ms", Line: 2},
 		"inclusion_lists = true":            {Key: "pbs.inclusion_lists", Line: 2},
 	} {
@@ -128,7 +128,8 @@ func TestOneSlipInAFeaturesKeyIsAlwaysNamed(t *testing.T) {
 		at := rapid.IntRange(0, len(right)-1).Draw(t, "at")
 		wrong := right[:at] + rapid.SampledFrom([]string{"", "-", "Q", right[at:at+1] + "z"}).Draw(t, "slip") + right[at+1:]
 		text := argsFile(strings.Replace(everything, right, wrong, 1))
-		line := strings.Count(text[:strings.Index(text, wrong+" =")], "\n") + 1
+		above, _, _ := strings.Cut(text, wrong+" =")
+		line := strings.Count(above, "\n") + 1
 		file, err := load(dir, "args.yml", text, true)
 		if err != nil || len(file.Config.UnknownKeys) != 1 || file.Config.UnknownKeys[0].Line != line || !strings.HasSuffix(file.Config.UnknownKeys[0].Meant, right) {
 			t.Fatalf("%s on line %d: got %+v (%v)", wrong, line, file, err)

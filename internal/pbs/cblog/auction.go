@@ -10,11 +10,13 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-// A slot has one request for each beacon node and parent, and a request a few
-// polls of each relay. Past these limits the oldest are forgotten.
+// A slot has one request for each beacon node and parent. Of a relay's polls the
+// last counts, or an earlier one if that is rejected. Past these limits the
+// oldest are forgotten.
 const (
 	maxRequestsPerSlot = 8
-	maxBidsPerRequest  = 256
+	maxBidsPerRelay    = 4
+	maxBidsPerRequest  = 64 * maxBidsPerRelay
 )
 
 // auctions are the header requests of each slot.
@@ -56,6 +58,15 @@ func appendCapped[T any](list []T, item T, most int) []T {
 func (a *auction) offer(e *event, value uint256.Int) {
 	bid := evidence.Bid{Relay: string(e.relay), Value: value}
 	_ = bid.BlockHash.UnmarshalText(e.blockHash) // It only tells a slot's requests apart.
+	oldest, polls := 0, 0
+	for i, earlier := range slices.Backward(a.bids) {
+		if earlier.Relay == bid.Relay {
+			oldest, polls = i, polls+1
+		}
+	}
+	if polls == maxBidsPerRelay {
+		a.bids = slices.Delete(a.bids, oldest, oldest+1)
+	}
 	a.bids = appendCapped(a.bids, bid, maxBidsPerRequest)
 }
 

@@ -37,8 +37,8 @@ func offer(r pbstest.Request, message, relay string, wei uint64) line {
 
 func header(relay string, wei uint64) line { return offer(request, "received new header", relay, wei) }
 
-func pollFailure(relay, err string) line {
-	return request.Line("ERROR", "TG: error sending header request", pbstest.Field{Name: "relay_id", Value: `"` + relay + `"`}, pbstest.Field{Name: "err", Value: err})
+func pollFailure(err string) line {
+	return request.Line("ERROR", "TG: error sending header request", pbstest.Field{Name: "relay_id", Value: `"a"`}, pbstest.Field{Name: "err", Value: err})
 }
 
 func render(lines []line, format func(line) string, prefix, end string) string {
@@ -68,10 +68,10 @@ func TestWhichBidsStand(t *testing.T) {
 		"a streamed bid":           {[]line{offer(request, "received new header from ws stream", "a", 70)}, "a=70;"},
 		"the last poll":            {[]line{header("a", 90), header("a", 70)}, "a=70;"},
 		"a rejected bid":           {[]line{header("a", 90), header("b", 60), request.Failure("a", badSignature)}, "b=60;"},
-		"a poll under the floor":   {[]line{header("a", 60), header("a", 40), pollFailure("a", belowFloor+"40")}, "a=60;"},
-		"some poll badly signed":   {[]line{header("a", 60), header("a", 90), pollFailure("a", badSignature)}, ""},
-		"and then its relay wins":  {[]line{header("a", 60), header("a", 90), pollFailure("a", badSignature), offer(request, "auction winner", "a", 60)}, "a=60;"},
-		"a poll that failed":       {[]line{header("a", 60), pollFailure("a", "relay response error. Code: 500")}, "a=60;"},
+		"a poll under the floor":   {[]line{header("a", 60), header("a", 40), pollFailure(belowFloor + "40")}, "a=60;"},
+		"some poll badly signed":   {[]line{header("a", 60), header("a", 90), pollFailure(badSignature)}, ""},
+		"and then its relay wins":  {[]line{header("a", 60), header("a", 90), pollFailure(badSignature), offer(request, "auction winner", "a", 60)}, "a=60;"},
+		"a poll that failed":       {[]line{header("a", 60), pollFailure("relay response error. Code: 500")}, "a=60;"},
 		"another request's error":  {[]line{header("a", 60), later.Failure("a", `"Timed Out"`)}, "a=60;"},
 		"two requests":             {[]line{header("a", 60), offer(later, "received new header", "a", 70)}, "a=60;a=70;"},
 		"outside the window":       {[]line{offer(outside, "received new header", "a", 70)}, ""},
@@ -113,7 +113,7 @@ func TestCounts(t *testing.T) {
 	want := map[evidence.Marker]int{
 		evidence.MarkSecretHeader: 1, evidence.MarkMux: 1, evidence.MarkNoMux: 1, evidence.MarkTimingGames: 1, evidence.MarkFetchingParent: 1,
 		evidence.MarkValidationSkipped: 1, evidence.MarkStreamFallback: 1, evidence.MarkHeader: 1, evidence.MarkRejected: 1, evidence.MarkBelowFloor: 1,
-		evidence.MarkWinner: 2, evidence.MarkFetchedParent: 0, evidence.MarkStreamHeader: 0,
+		evidence.MarkWinner: 2, evidence.MarkFetchedParent: 0, evidence.MarkStreamHeader: 0, evidence.MarkNoHeader: 0,
 	}
 	routes := []evidence.Route{
 		{Validator: request.Validator, FirstSlot: 10, Count: 1},
@@ -182,8 +182,8 @@ func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	if before, after := heapAfter(60), heapAfter(120); after-before > 64<<10 {
-		t.Errorf("the last two thirds of %d MB left %d bytes more in use", written>>20, after-before)
+	if before, after := heapAfter(5), heapAfter(120); after-before > 64<<10 {
+		t.Errorf("%d MB of log left %d bytes more in use", written>>20, after-before)
 	}
 	runtime.KeepAlive(d)
 }

@@ -22,6 +22,7 @@ const (
 	streamHeader
 	header
 	winner
+	noHeader
 	muxChosen
 	noMuxChosen
 	pollFailed
@@ -41,6 +42,7 @@ var messages = [relayFailed]evidence.Marker{
 	streamHeader:      evidence.MarkStreamHeader,
 	header:            evidence.MarkHeader,
 	winner:            evidence.MarkWinner,
+	noHeader:          evidence.MarkNoHeader,
 	muxChosen:         evidence.MarkMux,
 	noMuxChosen:       evidence.MarkNoMux,
 	pollFailed:        evidence.MarkTimingGames + " error sending header request",

@@ -24,11 +24,8 @@ func jsonStart(line []byte) int {
 // parseJSON reads a flat event, whose request's fields are under "span".
 func parseJSON(line []byte, e *event) layout {
 	var message, level []byte
-	field := func(name, value []byte, _ jsonparser.ValueType, _ int) error {
-		e.set(name, value)
-		return nil
-	}
-	err := jsonparser.ObjectEach(line, func(name, value []byte, kind jsonparser.ValueType, offset int) error {
+	var field func(name, value []byte, _ jsonparser.ValueType, _ int) error
+	field = func(name, value []byte, _ jsonparser.ValueType, _ int) error {
 		switch string(name) {
 		case "message":
 			message = value
@@ -37,8 +34,10 @@ func parseJSON(line []byte, e *event) layout {
 		case "span":
 			return jsonparser.ObjectEach(value, field)
 		}
-		return field(name, value, kind, offset)
-	})
+		e.set(name, value)
+		return nil
+	}
+	err := jsonparser.ObjectEach(line, field)
 	e.kind = kindOf(message)
 	if message == nil && e.err != nil && string(level) == "ERROR" {
 		e.kind = relayFailed

@@ -9,7 +9,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/checks"
-	. "assay/internal/pbs/evidence" //nolint:revive,staticcheck // The cases are made of its types.
+	. "assay/internal/pbs/evidence" //nolint:revive // The cases are made of its types.
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
 )

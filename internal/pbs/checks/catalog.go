@@ -113,7 +113,7 @@ var Catalog = []Entry{
 		Title: "each delivered payload is the one on the chain",
 		Note: "An anomaly if different blocks were delivered for one slot, or if a delivery contradicts the chain and was never seen as a block. " +
 			"A plain WARN if a reorg replaced it. A delivered slot with no block is only counted. " +
-			"Inconclusive if a delivered slot could not be read, or if no delivery is on the chain. SKIP with no delivery.",
+			"Inconclusive if a delivered slot or a live relay could not be read, or if no delivery is on the chain. SKIP with no delivery.",
 	},
 	{
 		ID: "relay.best_bid", Tier: verdict.TierShould, Source: fromLog, Feature: true, judge: bestBid,

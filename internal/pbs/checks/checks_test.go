@@ -7,7 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/pbs/checks"
-	. "assay/internal/pbs/evidence" //nolint:revive,staticcheck // The cases are made of its types.
+	. "assay/internal/pbs/evidence" //nolint:revive // The cases are made of its types.
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
 )
@@ -148,6 +148,8 @@ var cases = map[string][]testCase{
 		{"no block after a reorg", all(slotsAre(Missed, 0, 1), orphaned), "PASS", `"missed":1,"orphaned":1`},
 		{"no block at all", slotsAre(Missed, 0, 101), inconclusive, ""},
 		{"beacon error", slotsAre(Unread, 0, 1), inconclusive, `"missed":0,"orphaned":0,"unread":1`},
+		{"a live relay unread", func(b *Bundle) { b.Relays[0].DeliveriesError = "HTTP 404" }, inconclusive, "HTTP 404"},
+		{"a dead relay unread", all(relaysUnread, dead(RoleRelay, "a", "b")), "PASS", `"matched":101`},
 		{"no delivery", delivered(0), "SKIP", ""},
 		{"no beacon", noBeacon, "SKIP", "--beacon"},
 	},
@@ -214,6 +216,8 @@ var cases = map[string][]testCase{
 		{"only the metrics show it", noLog, "PASS", ""},
 		{"only before the window", all(logged(MarkStreamHeader, 0), func(b *Bundle) { b.Metrics.Lifetime = true }), "FAIL", ""},
 		{"neither can tell", all(streamIdle, foreignLog), inconclusive, "not recognised"},
+		{"no request in the log", all(streamIdle, logged(MarkHeader, 0)), inconclusive, ""},
+		{"requests that got no header", all(streamIdle, logged(MarkHeader, 0), logged(MarkNoHeader, 1)), "FAIL", ""},
 		{"refused, and serves", streamRefused, "FAIL", `"refuse_all"`},
 		{"refused, and falls back", all(streamIdle, streamRefused, logged(MarkStreamFallback, 1)), "PASS", ""},
 		{"refused, and never tried", all(streamIdle, streamRefused), inconclusive, ""},

@@ -105,6 +105,8 @@ func payloadHashMatch(b *evidence.Bundle) *outcome {
 		found.anomaly = true
 	case b.Chain == nil:
 		return needs("--beacon")
+	case unreadRelays(b) != "":
+		found = inconclusive("%d delivered payload(s) match the chain, and there may be others: %s", data.Matched, unreadRelays(b))
 	case len(claims) == 0:
 		found = skip("no delivered payload to compare")
 	case data.Unread > 0:

@@ -143,9 +143,10 @@ func mevDeliveryRate(b *evidence.Bundle) *outcome {
 	}
 	unread := 0
 	for _, slot := range b.Chain.Slots {
-		if slot.State == evidence.Unread {
+		switch slot.State {
+		case evidence.Unread:
 			unread++
-		} else if slot.State == evidence.Proposed {
+		case evidence.Proposed:
 			data.Total++
 			if delivers(claims[slot.Number], slot.BlockHash) {
 				data.MEV++

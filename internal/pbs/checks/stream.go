@@ -32,7 +32,8 @@ func streamUseOf(b *evidence.Bundle) streamUse {
 	var use streamUse
 	if b.Log != nil {
 		use.bids, use.fallbacks = seen(b.Log, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkStreamFallback)
-		if b.Log.Error == "" || use.bids > 0 {
+		// A log with no header request, as at level warn, would not show a bid either.
+		if use.bids > 0 || (b.Log.Error == "" && seen(b.Log, evidence.MarkHeader, evidence.MarkNoHeader) > 0) {
 			use.Logged = new(use.bids)
 		}
 	}
@@ -70,7 +71,7 @@ func streamServed(b *evidence.Bundle) *outcome {
 	case !data.Readable:
 		found = inconclusive("neither the log nor the metrics show the stream")
 		if b.Log != nil {
-			found.noting(true, "%s", b.Log.Error)
+			found.noting(b.Log.Error != "", "%s", b.Log.Error)
 		}
 	case !refused:
 		found = fail("the stream served no bid, and %d request(s) fell back to HTTP", use.fallbacks).absent()

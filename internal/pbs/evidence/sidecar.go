@@ -100,6 +100,7 @@ const (
 	MarkStreamFallback    Marker = "stream failed, falling back to http get_header"
 	MarkSecretHeader      Marker = "relay header loaded from a secret source"
 	MarkWinner            Marker = "auction winner"
+	MarkNoHeader          Marker = "no header available for slot"
 	MarkMux               Marker = "using mux config"
 	MarkNoMux             Marker = "using default config"
 	MarkRejected          Marker = "failed validating relay response"
