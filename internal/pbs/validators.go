@@ -69,6 +69,7 @@ type registrations struct {
 	states []registration
 	// recheckAt is the slot from which validators will have registered anew.
 	recheckAt uint64
+	err       error
 }
 
 func (r *registrations) poll(ctx context.Context, head uint64) {
@@ -141,11 +142,14 @@ func (r *registrations) ask(ctx context.Context, state registration) {
 			return err
 		})
 	}
-	_ = requests.Wait() // Those left unasked are not counted.
+	if err := requests.Wait(); state == unasked {
+		r.err = err
+	}
 }
 
 func (r *registrations) record(bundle *evidence.Bundle) {
 	relay := &bundle.Relays[r.index]
+	relay.RegistrationsError = errorText(r.err)
 	for i, state := range r.states {
 		switch state {
 		case registered:

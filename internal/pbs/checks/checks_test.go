@@ -134,6 +134,9 @@ var cases = map[string][]testCase{
 		{"sampled", func(b *Bundle) { b.Validators.Active = 999 }, "PASS", "128 of 999"},
 		{"no validator", func(b *Bundle) { b.Validators.Active = 0 }, "SKIP", ""},
 		{"no answer", func(b *Bundle) { b.Relays = []Relay{{Name: "a"}} }, "SKIP", ""},
+		{"one missing, and then an error", func(b *Bundle) {
+			b.Relays = []Relay{{Name: "a", Unregistered: []Pubkey{alice}, RegistrationsError: "HTTP 500"}}
+		}, "SKIP", "HTTP 500"},
 		{"validators unknown", func(b *Bundle) { b.Validators.Error = "HTTP 500" }, absent, ""},
 	},
 	"payload_hash_match": {

@@ -45,8 +45,8 @@ func validatorRegistrations(b *evidence.Bundle) *outcome {
 
 func registrationsAt(b *evidence.Bundle, relay *evidence.Relay, count registrationCount) *outcome {
 	switch {
-	case count.Total == 0:
-		return skip("%s did not answer about registrations", relay.Name)
+	case count.Total == 0, count.Registered == 0 && relay.RegistrationsError != "":
+		return skip("%s did not answer about registrations", relay.Name).noting(relay.RegistrationsError != "", "%s", relay.RegistrationsError)
 	case count.Registered == count.Total:
 		return pass("all %d validators are registered with %s", count.Total, relay.Name)
 	case count.Registered > 0:

@@ -22,6 +22,8 @@ type Relay struct {
 	// Validators that the relay gave no answer about are in neither field.
 	Registered   int      `json:"registered"`
 	Unregistered []Pubkey `json:"unregistered"`
+	// RegistrationsError is why some validator has no answer.
+	RegistrationsError string `json:"registrations_error,omitzero"`
 }
 
 // Delivery is a payload that a relay says it gave to a proposer.
