@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"assay/internal/verdict"
@@ -37,7 +35,7 @@ func newMerge() *cobra.Command {
 			return out.publish(cmd, merged)
 		},
 	}
-	out.addFlags(cmd)
+	out.addWirexFlags(cmd)
 	return cmd
 }
 
@@ -50,15 +48,5 @@ func reportPath(path string) string {
 }
 
 func loadReport(path string) (*verdict.Report, error) {
-	path = reportPath(path)
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	report := new(verdict.Report)
-	if err := json.UnmarshalRead(file, report); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return report, nil
+	return readStored(reportPath(path), verdict.ReadReport)
 }

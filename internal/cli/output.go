@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +20,14 @@ import (
 
 const reportFile = "report.json"
 
-// output is where a command that gives a wirex verdict puts it.
+// output is where a command that gives a verdict puts it.
 type output struct {
-	json            bool
-	dir             string
+	json bool
+	dir  string
+	// file is the stored report's name, if it is not reportFile.
+	file string
+	// forCI adds JUnit and Markdown, which exist for wirex reports.
+	forCI           bool
 	junit, markdown string
 }
 
@@ -33,20 +38,24 @@ type outputFile struct {
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.json, "json", false, "put the JSON report, and nothing else, on stdout")
-	cmd.Flags().StringVar(&o.dir, "output-dir", "", "keep the report, in every format, and its evidence in this `folder`")
+	cmd.Flags().StringVar(&o.dir, "output-dir", "", "keep the report and its evidence in this `folder`")
+	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
+}
+
+func (o *output) addWirexFlags(cmd *cobra.Command) {
+	o.addFlags(cmd)
+	o.forCI = true
 	cmd.Flags().StringVar(&o.junit, "junit", "", "write JUnit XML to this `file`")
 	cmd.Flags().StringVar(&o.markdown, "markdown", "", "write a Markdown summary to this `file`")
-	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
 }
 
 func (o *output) files() []outputFile {
 	var files []outputFile
 	if o.dir != "" {
-		files = []outputFile{
-			{filepath.Join(o.dir, reportFile), render.JSON},
-			{filepath.Join(o.dir, "junit.xml"), render.JUnit},
-			{filepath.Join(o.dir, "summary.md"), render.Markdown},
-		}
+		files = append(files, outputFile{filepath.Join(o.dir, cmp.Or(o.file, reportFile)), render.JSON})
+	}
+	if o.dir != "" && o.forCI {
+		files = append(files, outputFile{filepath.Join(o.dir, "junit.xml"), render.JUnit}, outputFile{filepath.Join(o.dir, "summary.md"), render.Markdown})
 	}
 	if o.junit != "" {
 		files = append(files, outputFile{o.junit, render.JUnit})

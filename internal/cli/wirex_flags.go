@@ -55,7 +55,7 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	flags.IntVar(&options.Confirm, "confirm", 0, "repeat each failure `N` times on a fresh client")
 	flags.StringVar(&f.resumeDir, "resume", "", "finish the run that had this output `folder`")
 	flags.Var(&parsedValue[*verdict.Shard]{&f.shard, parseShard, "I/N", ""}, "shard", "run part I of N, from 1; auto/N takes I from a Kubernetes Indexed Job")
-	f.output.addFlags(cmd)
+	f.output.addWirexFlags(cmd)
 	flags.BoolVar(&options.Timing, "timing-data", false, "print and store how long each phase of each test took")
 
 	flags.Var(oneOf(&options.AccessLists, wirex.Withhold, wirex.Serve, wirex.Both), "wirex-bals", "block access lists: withhold, serve or both")
