@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,12 +19,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/launch"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/profile"
 )
 
@@ -95,16 +100,22 @@ func readReport(b *testing.B, dir string) *verdict.Report {
 func BenchmarkAgainstEVMBlocktest(b *testing.B) {
 	evm, unpacked, archive := testenv.GoTool(b, "evm"), unpack(b), corpus(b, "blockchain.tar.gz")
 	for b.Loop() {
-		// The baseline runs on both sides, since a shared machine's speed drifts.
-		before := measure(b, evm, "blocktest", "--workers", "2", unpacked)
-		folder := measure(b, "assay", "wirex", "--input", unpacked)
-		packed := measure(b, "assay", "wirex", "--input", archive)
-		baseline := (before.wall + measure(b, evm, "blocktest", "--workers", "2", unpacked).wall) / 2
-		b.ReportMetric(baseline.Seconds(), "evm-s")
-		b.ReportMetric(folder.wall.Seconds(), "assay-s")
-		b.ReportMetric(folder.wall.Seconds()/baseline.Seconds(), "assay/evm")
-		b.ReportMetric(packed.wall.Seconds()/folder.wall.Seconds(), "archive/folder")
-		b.ReportMetric(max(folder.peakMiB, packed.peakMiB), "peak-MiB")
+		// Each runs twice, in mirrored order, since a shared machine's speed drifts.
+		commands := [][]string{{evm, "blocktest", "--workers", "2", unpacked}, {"assay", "wirex", "--input", unpacked}, {"assay", "wirex", "--input", archive}}
+		var seconds [3]float64
+		var peak float64
+		for _, i := range []int{0, 1, 2, 2, 1, 0} {
+			used := measure(b, commands[i][0], commands[i][1:]...)
+			b.Log(commands[i], used.wall)
+			if seconds[i] += used.wall.Seconds() / 2; i > 0 {
+				peak = max(peak, used.peakMiB)
+			}
+		}
+		b.ReportMetric(seconds[0], "evm-s")
+		b.ReportMetric(seconds[1], "assay-s")
+		b.ReportMetric(seconds[1]/seconds[0], "assay/evm")
+		b.ReportMetric(seconds[2]/seconds[1], "archive/folder")
+		b.ReportMetric(peak, "peak-MiB")
 	}
 }
 
@@ -190,23 +201,43 @@ func BenchmarkExternalGethWithAGenesisPerTest(b *testing.B) {
 	}
 }
 
+// oneGroup writes tests that share a genesis and differ in their one block.
+func oneGroup(b *testing.B, count int) string {
+	b.Helper()
+	f, tests := fixturetest.New("single_block[fork_Prague]", fixture.Blocks), fixturetest.Object{}
+	var block types.Block
+	require.NoError(b, rlp.DecodeBytes(f.Test.Blocks[0].RLP, &block))
+	for i := range count {
+		header, test := block.Header(), maps.Clone(f.JSON)
+		header.Extra = fmt.Append(nil, i)
+		encoded, err := rlp.EncodeToBytes(block.WithSeal(header))
+		require.NoError(b, err)
+		test["blocks"] = []fixturetest.Object{{"rlp": hexutil.Encode(encoded), "blockHeader": fixturetest.Object{}}}
+		tests[strconv.Itoa(i)] = test
+	}
+	text, err := json.Marshal(tests)
+	path := filepath.Join(b.TempDir(), "group.json")
+	require.NoError(b, errors.Join(err, os.WriteFile(path, text, 0o644)))
+	return path
+}
+
 func BenchmarkExternalGethReused(b *testing.B) {
-	input := unpack(b, "prague")
-	onReusedClient := func(client string) (millis float64, used usage) {
-		out, count := b.TempDir(), 0.0
-		used = measure(b, "assay", "wirex", "--input", input, client, "-n1", "--timing-data", "--output-dir", out)
-		for _, r := range resultsOf(b, readReport(b, out)) {
-			if r.Result == verdict.Pass && r.Timing.Boot == 0 {
-				millis, count = millis+r.Millis, count+1
+	input, clients := oneGroup(b, 1000), []string{"--client=embedded", gethFlag(b)}
+	for b.Loop() {
+		var millis, tests, ownCPU, allCPU [2]float64
+		for _, i := range []int{0, 1, 1, 0} {
+			out := b.TempDir()
+			used := measure(b, "assay", "wirex", "--input", input, clients[i], "-n1", "--timing-data", "--output-dir", out)
+			ownCPU[i], allCPU[i] = ownCPU[i]+used.ownCPU.Seconds(), allCPU[i]+used.cpu.Seconds()
+			for _, r := range resultsOf(b, readReport(b, out)) {
+				require.Equal(b, verdict.Pass, r.Result, r.Detail)
+				if r.Timing.Boot == 0 {
+					millis[i], tests[i] = millis[i]+r.Millis, tests[i]+1
+				}
 			}
 		}
-		return millis / count, used
-	}
-	for b.Loop() {
-		embedded, _ := onReusedClient("--client=embedded")
-		external, used := onReusedClient(gethFlag(b))
-		b.ReportMetric(embedded, "embedded-ms/test")
-		b.ReportMetric(external/embedded, "external/embedded")
-		b.ReportMetric(100*used.ownCPU.Seconds()/used.cpu.Seconds(), "own-CPU-%")
+		b.ReportMetric(millis[0]/tests[0], "embedded-ms/test")
+		b.ReportMetric(millis[1]/tests[1]/(millis[0]/tests[0]), "external/embedded")
+		b.ReportMetric(100*ownCPU[1]/allCPU[1], "own-CPU-%")
 	}
 }

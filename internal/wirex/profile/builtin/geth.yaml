@@ -30,8 +30,10 @@ run:
   - --datadir.minfreedisk=0
   - --verbosity=2
 env:
-  # As a variable, so that a release without the flag still starts.
+  # As variables, so that a release without these flags still starts.
   GETH_ENGINE_MAXREORGDEPTH: "512"
+  # Or every instance spends two seconds of CPU on a set-up that few tests need.
+  GETH_CRYPTO_KZG_LAZY: "true"
 lacks: [Bogota]
 quirks:
   refusal_log: 'Beacon backfilling failed\s+err="retrieved hash chain is invalid: (.*)"'
