@@ -30,11 +30,11 @@ Exit 1 if a check got worse or newly fails, 2 if the later run gave no verdict.`
 }
 
 func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) error {
-	before, err := readStored(beforePath, verdict.ReadReport)
+	before, err := loadReport(beforePath)
 	if err != nil {
 		return err
 	}
-	after, err := readStored(afterPath, verdict.ReadReport)
+	after, err := loadReport(afterPath)
 	if err != nil {
 		return err
 	}

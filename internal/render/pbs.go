@@ -31,7 +31,7 @@ func pbsText(out io.Writer, report *verdict.Report) error {
 	for _, death := range report.Deaths {
 		w.line("DEAD %s: %s", death.Service, death.Cause)
 	}
-	w.errors(report.Errors)
+	w.section("ERROR ", problems(report), maxRows)
 	counts := report.Counts()
 	w.line("%s: %d passed, %d warned, %d failed, %d skipped", report.Result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
 	switch {

@@ -49,11 +49,11 @@ func (r *Report) Conclude() {
 	}
 }
 
-// proves leaves out a pbs WARN, which may only say that nothing can be
-// confirmed. A wirex WARN is a test that ran and failed as expected.
+// proves leaves out a WARN, which may only say that nothing can be confirmed,
+// or that a test failed as expected.
 func (r *Report) proves(check *Check) bool {
 	if check.Result == Warn {
-		return r.Wirex != nil || r.Gate == GateTier1
+		return r.Gate == GateTier1
 	}
 	return check.Result == Pass
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ethereum/go-ethereum/rpc"
+
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
@@ -89,6 +91,12 @@ func (c *caller) newPayload(ctx context.Context, call *engine.NewPayload, subjec
 	})
 }
 
+func (c *caller) forkchoice(ctx context.Context, version int, state engine.Forkchoice, subject string) judge.Answer {
+	return c.ask(ctx, judge.ForkchoiceUpdated, version, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
+		return c.session.engine.ForkchoiceUpdated(ctx, version, state)
+	})
+}
+
 // readBlock gives nil for a block that the client does not have, or will not show.
 func (c *caller) readBlock(ctx context.Context, name string, read func(context.Context) (*engine.Block, error)) (block *engine.Block) {
 	refusal := c.call(ctx, name, func(ctx context.Context) (err error) {
@@ -105,6 +113,12 @@ func (c *caller) readBlock(ctx context.Context, name string, read func(context.C
 		c.transcript.engine("%s: #%d %s", name, block.Number, block.Hash.TerminalString())
 	}
 	return block
+}
+
+func (c *caller) canonical(ctx context.Context, number rpc.BlockNumber) *engine.Block {
+	return c.readBlock(ctx, "getBlockByNumber "+number.String(), func(ctx context.Context) (*engine.Block, error) {
+		return c.session.engine.BlockByNumber(ctx, number)
+	})
 }
 
 func sendProbe(ctx context.Context, s *session, probe *chain.Probe, options *Options, t *transcript) *judge.Evidence {

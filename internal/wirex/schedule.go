@@ -30,23 +30,35 @@ func (j *Job) ID() string {
 	}
 }
 
+func (j *Job) needsOwnClient() bool {
+	quirks, rules := &j.Client.Profile().Quirks, j.Entry.Group.Rules
+	return quirks.FreshPerTest || (quirks.FreshBeforeMerge && rules != nil && !rules.Before.Includes(network.Paris))
+}
+
 // Jobs lists what a run of the tests on the clients has to do.
 func Jobs(entries []*fixture.Entry, clients []client.Source, lists AccessLists) []*Job {
 	var jobs []*Job
 	for _, entry := range entries {
-		modes := []AccessLists{lists}
-		if rules := entry.Group.Rules; rules == nil || !rules.After.Includes(network.Amsterdam) {
-			modes = []AccessLists{""}
-		} else if lists == Both {
-			modes = []AccessLists{Withhold, Serve}
-		}
 		for _, source := range clients {
-			for _, mode := range modes {
+			for _, mode := range lists.modesFor(entry, source) {
 				jobs = append(jobs, &Job{Entry: entry, Client: source, AccessLists: mode})
 			}
 		}
 	}
 	return jobs
+}
+
+func (lists AccessLists) modesFor(entry *fixture.Entry, source client.Source) []AccessLists {
+	switch rules := entry.Group.Rules; {
+	case rules == nil || !rules.After.Includes(network.Amsterdam):
+		return []AccessLists{""}
+	case lists != Both:
+		return []AccessLists{lists}
+	case source.Profile().Quirks.IgnoresAccessLists:
+		return []AccessLists{Withhold}
+	default:
+		return []AccessLists{Withhold, Serve}
+	}
 }
 
 // batch is jobs that share a client, in the order to run them.
@@ -68,29 +80,51 @@ func schedule(jobs []*Job, options *Options) []batch {
 		if !options.Unsorted {
 			slices.SortStableFunc(group, syncOrder)
 		}
-		pieces := (len(group) + limit - 1) / limit
-		batches = slices.AppendSeq(batches, slices.Chunk(group, (len(group)+pieces-1)/pieces))
+		parts := (len(group) + limit - 1) / limit
+		if group[0].Client.Kind() == client.Irreplaceable {
+			parts = 1
+		} else if group[0].needsOwnClient() {
+			parts = len(group)
+		}
+		batches = append(batches, group.split(parts)...)
 	}
-	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(b.cost(), a.cost()) })
+	sortByCost(batches)
 	return batches
 }
 
-// groups keeps the order in which the jobs came.
+func (b batch) split(parts int) []batch {
+	return slices.Collect(slices.Chunk(b, (len(b)+parts-1)/parts))
+}
+
+func sortByCost(batches []batch) {
+	costs := make(map[*Job]int, len(batches))
+	for _, b := range batches {
+		costs[b[0]] = b.cost()
+	}
+	slices.SortStableFunc(batches, func(a, b batch) int { return cmp.Compare(costs[b[0]], costs[a[0]]) })
+}
+
+// groups gathers the jobs that can share a client.
 func groups(jobs []*Job) []batch {
 	type key struct {
 		group  fixture.Group
 		client client.Source
 		lists  AccessLists
 	}
+	return gather(jobs, func(job *Job) key { return key{job.Entry.Group, job.Client, job.AccessLists} })
+}
+
+// gather keeps the order in which the jobs came.
+func gather[K comparable](jobs []*Job, keyOf func(*Job) K) []batch {
 	var all []batch
-	position := map[key]int{}
+	position := map[K]int{}
 	for _, job := range jobs {
-		group := key{job.Entry.Group, job.Client, job.AccessLists}
-		if _, known := position[group]; !known {
-			position[group] = len(all)
+		key := keyOf(job)
+		if _, known := position[key]; !known {
+			position[key] = len(all)
 			all = append(all, nil)
 		}
-		all[position[group]] = append(all[position[group]], job)
+		all[position[key]] = append(all[position[key]], job)
 	}
 	return all
 }
@@ -109,9 +143,18 @@ func syncOrder(a, b *Job) int {
 
 // cost estimates a batch's time, in units of one small test on a warm client.
 func (b batch) cost() int {
+	const blocksPerUnit = 8
+	bootCost := map[client.Kind]int{client.Instant: 2, client.Slow: 50}
 	cost := 0
+	var booted []client.Source
 	for _, job := range b {
-		cost += 1 + job.Entry.Blocks/8
+		if !slices.Contains(booted, job.Client) {
+			booted = append(booted, job.Client)
+			cost += bootCost[job.Client.Kind()]
+		} else if job.needsOwnClient() {
+			cost += bootCost[job.Client.Kind()]
+		}
+		cost += 1 + job.Entry.Blocks/blocksPerUnit
 	}
 	return cost
 }

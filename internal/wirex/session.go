@@ -17,13 +17,15 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
 	"assay/internal/wirex/peer"
+	"assay/internal/wirex/profile"
 )
 
 const (
 	// startTimeout is Hive's own limit for a client to come up.
 	startTimeout = 3 * time.Minute
-	// dialWindow is how long a new client may take to open its devp2p port.
-	dialWindow = 10 * time.Second
+	// stepTimeout is for a new client to open its devp2p port, for a handshake,
+	// and for taking one message.
+	stepTimeout = 10 * time.Second
 	// deathLag is how long a broken connection may precede the process's exit.
 	deathLag = time.Second
 	// logLag is how long a log line may trail the answer that it explains.
@@ -38,12 +40,15 @@ const (
 // session is one running client, with its peer and what it has been through.
 type session struct {
 	*client.Instance
+	quirks  *profile.Quirks
 	engine  *engine.Client
 	peer    *peer.Peer
 	logMark int64
 	// suspect marks a client that stopped answering.
 	suspect bool
 
+	// jobs are those that the client has finished.
+	jobs []*Job
 	// tip is the longest chain that the client may have made its own.
 	tip         []*chain.Block
 	sawBadBlock bool
@@ -52,6 +57,10 @@ type session struct {
 }
 
 func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Genesis) (*session, error) {
+	startTimeout, stepTimeout := startTimeout, stepTimeout
+	if shared.options.SyncTimeout == 0 {
+		startTimeout, stepTimeout = time.Until(after(0)), time.Until(after(0))
+	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	instance, err := job.Client.Start(ctx, genesis)
@@ -65,6 +74,7 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 	}
 	return &session{
 		Instance:  instance,
+		quirks:    &job.Client.Profile().Quirks,
 		engine:    engineAPI,
 		announced: map[common.Hash]bool{},
 		peer: peer.New(peer.Config{
@@ -72,6 +82,7 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 			Remote:           instance.Enode,
 			Rules:            genesis.Rules.ChainConfig(),
 			Versions:         shared.options.EthVersions,
+			StepTimeout:      stepTimeout,
 			ServeAccessLists: job.AccessLists == Serve,
 		}),
 	}, nil
@@ -83,6 +94,8 @@ func (s *session) close() {
 	s.Stop(!s.suspect)
 }
 
+const belowHead = "the target is below the client's head"
+
 // unfitFor says why the client cannot give a fair verdict on a goal, or is empty.
 func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 	shared := 0
@@ -90,10 +103,8 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 		shared++
 	}
 	switch {
-	case s.exitedWithin(context.Background(), 0):
-		return "the last one has exited"
 	case len(goal.Blocks) < len(s.tip) && (goal.Expect == chain.Reject || !options.Unsorted):
-		return "the target is below the client's head"
+		return belowHead
 	case s.sawBadBlock && goal.Expect == chain.Adopt && !options.Unsorted:
 		return "a bad block may hold up a valid chain"
 	case len(s.tip)-shared > maxReorg:
@@ -101,7 +112,7 @@ func (s *session) unfitFor(goal *chain.Goal, options *Options) string {
 	case s.holdsUnfetched(goal):
 		return "the client would not fetch a block that it got through the Engine API"
 	case s.peer.HeldBytes() > maxHeldBytes:
-		return "the last one holds enough blocks"
+		return "it holds enough blocks"
 	}
 	return ""
 }
@@ -137,7 +148,7 @@ func (s *session) remember(goal *chain.Goal) {
 
 // connect dials until the client listens: its Engine API may open first.
 func (s *session) connect(ctx context.Context) error {
-	deadline := time.Now().Add(dialWindow)
+	deadline := time.Now().Add(stepTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := s.peer.Connect(ctx)
 		if !errors.Is(err, syscall.ECONNREFUSED) || time.Now().After(deadline) || s.exitedWithin(ctx, pause) || ctx.Err() != nil {
@@ -204,12 +215,12 @@ func (s *session) log() []string {
 
 // loggedRefusal waits for the client to log why it refused a block.
 func (s *session) loggedRefusal(ctx context.Context) string {
-	if s.RefusalLog == nil {
+	if s.quirks.RefusalLog == nil || s.Monitor == nil {
 		return ""
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		for _, line := range slices.Backward(s.log()) {
-			if match := s.RefusalLog.FindStringSubmatch(line); match != nil {
+			if match := s.quirks.RefusalLog.FindStringSubmatch(line); match != nil {
 				return match[1][:min(len(match[1]), maxEventLength)]
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"assay/internal/launch"
 	"assay/internal/verdict"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
@@ -21,8 +22,12 @@ type trial struct {
 	job        *Job
 	genesis    *fixture.Genesis
 	transcript *transcript
+	// cannotPass marks a test that ends as a skip unless it fails. A witness is
+	// not told of its steps, since Hive cannot skip a test that has started.
+	cannotPass bool
 
 	timing        verdict.Timing
+	earlier       []*Job
 	targets       []string
 	notes         []string
 	clientLog     []string
@@ -32,20 +37,35 @@ type trial struct {
 
 func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	if rules := t.job.Entry.Group.Rules; rules != nil {
-		if reason := t.job.Client.Lacks(rules); reason != "" {
-			return judge.UnsupportedFork.Because("%s", reason)
+		if reason := t.job.Client.Profile().Unsupported(rules); reason != "" {
+			return judge.Unsupported.Because("%s", reason)
 		}
+	}
+	if s := t.session; s != nil && s.exitedWithin(ctx, 0) {
+		// The last test has its verdict, but a crash must not go unreported.
+		t.clientLog, t.earlier, s.suspect = s.log(), s.jobs, true
+		defer t.dropSession()
+		return judge.Crashed.Because("the client died just after the test before this one: %s", launch.Death(s.Monitor.ExitStatus(), t.clientLog))
 	}
 	genesis, plan, failure := t.prepare(t.job.Entry)
 	t.timing.Load = millis(time.Since(t.transcript.start))
 	if failure.Class != "" {
 		return failure
 	}
-	t.genesis, t.notes = genesis, plan.Omitted
+	t.genesis = genesis
 
 	paths := slices.DeleteFunc(slices.Clone(plan.Paths), func(path chain.Path) bool {
 		return !path.Sync.PreMerge && path.Length < t.options.MinBlocks
 	})
+	unlessFailed := t.conclude(plan, paths)
+	if t.cannotPass = unlessFailed.Class != ""; !t.cannotPass {
+		t.notes = plan.Omitted
+	}
+	for _, path := range paths {
+		if reason := t.cannotSync(path.Sync); reason != "" {
+			return judge.Unsupported.Because("%s", reason)
+		}
+	}
 	for i := range paths {
 		// A rejected branch can starve the next, so each has a client to itself.
 		if len(paths) > 1 {
@@ -61,9 +81,21 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 		}
 	}
 	if len(paths) > 1 {
-		t.dropSession()
+		t.replaceSession("the test had several chains")
 	}
-	return t.conclude(plan, paths)
+	return unlessFailed
+}
+
+// cannotSync says why the client's profile rules a goal out, or is empty.
+func (t *trial) cannotSync(goal *chain.Goal) string {
+	quirks := &t.job.Client.Profile().Quirks
+	switch {
+	case goal.Call == nil && quirks.NoSyncByHash != "":
+		return "the head can only be named by its hash: " + quirks.NoSyncByHash
+	case goal.Head().Number() == 1 && goal.Call == nil && quirks.NoSingleBlockSync != "":
+		return "the chain has one block: " + quirks.NoSingleBlockSync
+	}
+	return ""
 }
 
 // conclude gives the verdict of a test in which nothing failed. Blocks that
@@ -83,9 +115,11 @@ func (t *trial) conclude(plan *chain.Plan, ran []chain.Path) judge.Verdict {
 	}
 	switch {
 	case len(proven) > 0:
+		if len(plan.Omitted) > 0 {
+			proven = append(proven, fmt.Sprintf("left out what devp2p cannot carry (%d of the blocks)", len(plan.Omitted)))
+		}
 		return judge.Verdict{Detail: strings.Join(proven, "; ")}
 	case len(plan.Omitted) > 0:
-		t.notes = nil
 		return judge.Uncarriable.Because("%s", strings.Join(plan.Omitted, "; "))
 	case len(plan.Paths) > 0:
 		return judge.TooShort.Because("no chain has the %d blocks that --wirex-min-blocks asks for", t.options.MinBlocks)
@@ -99,36 +133,37 @@ func (t *trial) runPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	if path.Note != "" {
 		t.notes = append(t.notes, path.Note)
 	}
+	if t.irreplaceable() {
+		return t.runAttachedPath(ctx, path)
+	}
 	if t.session != nil {
 		t.replaceSession(t.session.unfitFor(path.Sync, t.options))
 	}
+	return t.syncPath(ctx, path)
+}
+
+func (t *trial) syncPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	outcome, seen := t.sync(ctx, path.Sync)
 	switch {
 	case outcome.Class == "" && path.Ancestor != nil:
 		outcome, _ = t.sync(ctx, path.Ancestor)
-	case outcome.Class == judge.Rejected && path.WithoutChild != nil:
-		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome, seen.Refusal())
+	case outcome.Class == judge.Rejected && judge.HoldsSuspect(path.Sync, seen) && len(seen.MissingHeaders)+len(seen.MissingBodies) == 0:
+		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome)
 	}
 	return outcome
 }
 
-// retryWithoutChild makes sure that a refusal was of the author's blocks, and
-// not of the child that we built.
-func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict, refusal *judge.Answer) judge.Verdict {
-	named := refusal.LatestValidHash
-	childRefused := named != nil && *named == goal.Head().Hash
-	if named != nil && !childRefused {
-		return first
+// retryWithoutChild is for a client that fetched and took all the author's
+// blocks, and refused only the child that we built.
+func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict) judge.Verdict {
+	const refused = "the client refused the empty child block that assay built"
+	if reason := t.cannotSync(goal); reason != "" {
+		return judge.Unsupported.Because("%s (%s), and %s", refused, first.Detail, reason)
 	}
-	t.transcript.decision("the refusal may be of our own child block: naming %s by hash on a fresh client", goal.Head())
-	firstLog := t.clientLog
-	second, _ := t.sync(ctx, goal)
-	if second.Class != "" && !childRefused {
-		t.clientLog = firstLog
-		return first
-	}
+	t.transcript.decision("%s: naming %s by hash", refused, goal.Head())
 	t.targets[len(t.targets)-1] = string(goal.Target)
-	t.notes = append(t.notes, "the client refused the empty child block that assay built, so the head was named by hash ("+first.Detail+")")
+	t.notes = append(t.notes, refused+", so the head was named by hash ("+first.Detail+")")
+	second, _ := t.sync(ctx, goal)
 	return second
 }
 
@@ -148,7 +183,7 @@ func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *jud
 		seen := pursue(ctx, s, goal, t.options, t.transcript)
 		t.timing.Sync += millis(time.Since(start))
 		if asked := s.peer.Counts().Receipts; asked > 0 {
-			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts %d times, which full sync does not need", asked))
+			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts, which full sync does not need (%d times)", asked))
 		}
 		s.remember(goal)
 		if outcome := judge.Goal(goal, seen); outcome.Class == "" || seen.Refusal() == nil {
@@ -194,10 +229,19 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 			return failure, nil
 		}
 	}
+	start := time.Now()
+	t.takeSlot()
+	t.transcript.discount(time.Since(start))
+	if witness, ok := t.job.Client.(client.Witness); ok && !t.cannotPass {
+		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
+			t.dropSession()
+			return judge.Setup.Because("%v", err), nil
+		}
+	}
 	t.session.markLog()
 	outcome, seen := step(t.session)
-	if outcome.Class != "" {
-		t.clientLog = t.session.log()
+	if outcome.Class != "" && !t.irreplaceable() {
+		t.clientLog, t.earlier = t.session.log(), t.session.jobs
 		t.session.suspect = seen.Ending != judge.Answered
 		t.dropSession()
 	}
@@ -206,10 +250,12 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 
 func (t *trial) startSession(ctx context.Context) judge.Verdict {
 	start := time.Now()
-	started, err := newSession(ctx, t.run, t.job, t.genesis)
+	err := t.starts.start(t.job, func() (err error) {
+		t.session, err = newSession(ctx, t.run, t.job, t.genesis)
+		return err
+	})
 	t.timing.Boot += millis(time.Since(start))
 	if err == nil {
-		t.session = started
 		return judge.Verdict{}
 	}
 	if failure, ok := errors.AsType[*client.StartError](err); ok {
@@ -223,8 +269,8 @@ func (t *trial) startSession(ctx context.Context) judge.Verdict {
 
 // replaceSession drops the batch's client, if there is a reason to.
 func (t *trial) replaceSession(reason string) {
-	if t.session != nil && reason != "" {
-		t.transcript.decision("fresh client: %s", reason)
+	if t.session != nil && reason != "" && !t.irreplaceable() {
+		t.transcript.decision("dropping the client: %s", reason)
 		t.dropSession()
 	}
 }

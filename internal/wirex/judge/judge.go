@@ -5,6 +5,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -27,9 +28,9 @@ func (c Class) Because(format string, args ...any) Verdict {
 // Goal judges a sync.
 func Goal(goal *chain.Goal, seen *Evidence) Verdict {
 	if goal.Expect == chain.Reject {
-		return cmp.Or(acceptance(goal, seen), breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
+		return cmp.Or(acceptance(goal, seen), Breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
 	}
-	return cmp.Or(refusal(goal, seen), breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
+	return cmp.Or(refusal(goal, seen), Breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
 }
 
 // Probe judges the one answer to a payload that is wrong only as a call.
@@ -37,7 +38,7 @@ func Probe(probe *chain.Probe, seen *Evidence) Verdict {
 	answer := seen.last()
 	switch {
 	case seen.Ending != Answered || answer == nil:
-		return cmp.Or(breakdown(seen), silence(seen))
+		return cmp.Or(Breakdown(seen), silence(seen))
 	case probe.ErrorCode != 0:
 		if answer.Error == nil || answer.Error.Code != probe.ErrorCode {
 			return WrongError.Because("newPayload must get error %d, and got %s", probe.ErrorCode, answer)
@@ -52,8 +53,8 @@ func Probe(probe *chain.Probe, seen *Evidence) Verdict {
 	return Verdict{}
 }
 
-// breakdown is a client that could not be observed to the end.
-func breakdown(seen *Evidence) Verdict {
+// Breakdown judges a client that could not be observed to the end.
+func Breakdown(seen *Evidence) Verdict {
 	switch seen.Ending {
 	case Died:
 		return Crashed.Because("the client died: %s", seen.Cause)
@@ -77,6 +78,8 @@ func payloadError(seen *Evidence) Verdict {
 func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
 	valid := seen.find(Answer.Accepts)
 	switch {
+	case HoldsSuspect(goal, seen):
+		return Accepted.Because("the client holds invalid block %s (%s) valid, and refused only a block above it", goal.Invalid, goal.Invalid.Exception)
 	case valid == nil:
 		return Verdict{}
 	case seen.Refusal() != nil:
@@ -85,6 +88,19 @@ func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
 	default:
 		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, goal.Invalid, goal.Invalid.Exception)
 	}
+}
+
+// HoldsSuspect reports whether a client that refused the head vouches for the
+// goal's suspect, by its latestValidHash or when asked.
+func HoldsSuspect(goal *chain.Goal, seen *Evidence) bool {
+	suspect, answer := goal.Suspect(), seen.Refusal()
+	if suspect == nil || answer == nil {
+		return false
+	}
+	named := func(block *chain.Block) bool {
+		return answer.LatestValidHash != nil && *answer.LatestValidHash == block.Hash
+	}
+	return seen.SuspectHeld || slices.ContainsFunc(goal.Blocks[suspect.Number():len(goal.Blocks)-1], named)
 }
 
 func rejection(goal *chain.Goal, seen *Evidence) Verdict {
