@@ -3,7 +3,6 @@ package pbs_test
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -124,10 +123,9 @@ func eventually[T any](t *testing.T, try func() (T, error)) T {
 
 func freePort(t *testing.T) int {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := launch.FreePort()
 	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	return port
 }
 
 func must(tb testing.TB, err error) {

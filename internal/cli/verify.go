@@ -38,11 +38,14 @@ func newVerify() *cobra.Command {
 }
 
 func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
-	if err := flags.output.prepare(); err != nil {
-		return err
-	}
 	if flags.replay != "" {
 		return replay(cmd, flags)
+	}
+	if !flags.showLogs {
+		flags.output.nameAfter(string(flags.enclave))
+		if err := errors.Join(flags.output.prepare(), flags.output.clear()); err != nil {
+			return err
+		}
 	}
 	target := &pbs.Target{Enclave: string(flags.enclave)}
 	defer target.Close()
@@ -80,17 +83,28 @@ func replay(cmd *cobra.Command, flags *verifyFlags) error {
 	if err := overrideRules(cmd.Flags(), &bundle.Rules); err != nil {
 		return err
 	}
+	flags.output.nameAfter(bundle.Enclave)
+	if flags.output.overwrites(flags.replay) {
+		return fmt.Errorf("the report would overwrite %s: give another --output-dir", flags.replay)
+	}
+	if err := flags.output.prepare(); err != nil {
+		return err
+	}
 	return publishBundle(cmd, &flags.output, bundle)
+}
+
+// nameAfter names the report as cb-verify does, so that enclaves can share a
+// folder. A stored name that could be a path is passed over.
+func (o *output) nameAfter(enclave string) {
+	if _, err := kurtosis.ParseEnclave(enclave); err == nil {
+		o.file = enclave + ".json"
+	}
 }
 
 func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) error {
 	report, err := checks.Judge(bundle)
 	if err != nil {
 		return err
-	}
-	// cb-verify names the report after the enclave, so that runs can share a folder.
-	if enclave, err := kurtosis.ParseEnclave(bundle.Enclave); err == nil {
-		out.file = string(enclave) + ".json"
 	}
 	return out.publish(cmd, report)
 }

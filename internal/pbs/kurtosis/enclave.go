@@ -57,7 +57,7 @@ func run(ctx context.Context, timeout time.Duration, stdout io.Writer, args ...s
 	case <-ctx.Done():
 		return fmt.Errorf("%s: %w", command, context.Cause(ctx))
 	}
-	if cmd.ProcessState.Success() {
+	if process.Succeeded() {
 		return nil
 	}
 	complaint := process.LogSince(0)
