@@ -67,7 +67,16 @@ func Unauthorized(err error) bool {
 var httpClient = &http.Client{Transport: &http.Transport{DisableCompression: true}}
 
 // Client calls one execution client. The context bounds every call.
-type Client struct{ rpc *rpc.Client }
+type Client struct{ conn Conn }
+
+// Conn carries JSON-RPC calls.
+type Conn interface {
+	CallContext(ctx context.Context, result any, method string, args ...any) error
+	Close()
+}
+
+// Over calls a client over a connection that is already open.
+func Over(conn Conn) *Client { return &Client{conn} }
 
 // Dial prepares calls to an authenticated endpoint.
 func Dial(ctx context.Context, endpoint string, secret [32]byte) (*Client, error) {
@@ -80,7 +89,7 @@ func Dial(ctx context.Context, endpoint string, secret [32]byte) (*Client, error
 	if err != nil {
 		return nil, err
 	}
-	return &Client{rpc: conn}, nil
+	return Over(conn), nil
 }
 
 // Enode asks a client's plain JSON-RPC endpoint for its devp2p address.
@@ -90,7 +99,7 @@ func Enode(ctx context.Context, endpoint string) (*enode.Node, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	info, err := call[struct{ Enode string }](ctx, &Client{conn}, "admin_nodeInfo")
+	info, err := call[struct{ Enode string }](ctx, Over(conn), "admin_nodeInfo")
 	if err != nil {
 		return nil, fmt.Errorf("admin_nodeInfo: %w", err)
 	}
@@ -98,7 +107,7 @@ func Enode(ctx context.Context, endpoint string) (*enode.Node, error) {
 }
 
 // Close releases the client.
-func (c *Client) Close() { c.rpc.Close() }
+func (c *Client) Close() { c.conn.Close() }
 
 // NewPayload hands the client a block.
 func (c *Client) NewPayload(ctx context.Context, payload *NewPayload) (PayloadStatus, error) {
@@ -134,7 +143,7 @@ func (c *Client) BlockByNumber(ctx context.Context, number rpc.BlockNumber) (*Bl
 
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
 	var result T
-	err := c.rpc.CallContext(ctx, &result, method, args...)
+	err := c.conn.CallContext(ctx, &result, method, args...)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return result, failed.Err // The wrapper quotes the URL, which can hold a token.
 	}

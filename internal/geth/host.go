@@ -3,7 +3,6 @@ package geth
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -32,10 +31,11 @@ func ServeIfHost() {
 		return
 	}
 	runtime.MemProfileRate = 0
+	const firstExtraFile = 3
 	// A blocking read would hold a processor until the runtime notices.
-	err := syscall.SetNonblock(syscall.Stdin, true)
+	err := errors.Join(syscall.SetNonblock(syscall.Stdin, true), syscall.SetNonblock(firstExtraFile, true))
 	if err == nil {
-		err = Serve(os.NewFile(uintptr(syscall.Stdin), "stdin"), os.Stdout)
+		err = serve(os.NewFile(uintptr(syscall.Stdin), "stdin"), os.Stdout, os.NewFile(firstExtraFile, "rpc"))
 	}
 	if err != nil {
 		_, _ = os.Stderr.WriteString("Fatal: " + err.Error() + "\n")
@@ -48,26 +48,31 @@ func ServeIfHost() {
 // exits or hangs takes only its host with it.
 type Host struct {
 	*launch.Process
+	engine    *EngineConn
 	requests  io.Writer
 	replies   chan notice
 	syncEnded chan struct{}
 }
 
-// Endpoints say how to reach a host's node.
-type Endpoints struct {
-	EngineURL string
-	Secret    [32]byte
-	Enode     *enode.Node
-}
-
 // StartHost runs this executable again, as a host that uses so many cores.
-func StartHost(cores int) (*Host, error) {
+func StartHost(cores int) (_ *Host, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
+	engine, theirs, err := newEngineConn()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	defer func() {
+		if err != nil {
+			engine.release()
+		}
+	}()
 	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), hostVariable+"=1", "GOMAXPROCS="+strconv.Itoa(cores))
+	cmd.ExtraFiles = []*os.File{theirs}
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -80,9 +85,18 @@ func StartHost(cores int) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	host := &Host{Process: process, requests: requests, replies: make(chan notice, 1), syncEnded: make(chan struct{}, 1)}
+	host := &Host{Process: process, engine: engine, requests: requests, replies: make(chan notice, 1), syncEnded: make(chan struct{}, 1)}
 	go host.readNotices(notices)
 	return host, nil
+}
+
+// Engine reaches the Engine API of the host's node, whichever that is.
+func (h *Host) Engine() *EngineConn { return h.engine }
+
+// Kill ends the host.
+func (h *Host) Kill() {
+	h.Process.Kill()
+	h.engine.release()
 }
 
 func (h *Host) readNotices(r io.Reader) {
@@ -106,10 +120,8 @@ func (h *Host) readNotices(r io.Reader) {
 func (h *Host) SyncEnded() <-chan struct{} { return h.syncEnded }
 
 // Boot replaces the host's node with a new one. After an error, kill the host.
-func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (*Endpoints, error) {
-	endpoints := new(Endpoints)
-	_, _ = rand.Read(endpoints.Secret[:]) // It never fails.
-	request, err := newBootRequest(genesis, endpoints.Secret)
+func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (node *enode.Node, err error) {
+	request, err := newBootRequest(genesis)
 	if err != nil {
 		return nil, err
 	}
@@ -129,12 +141,11 @@ func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (*Endpoints, err
 		if reply.Kind == noticeRefused {
 			return nil, errors.New(reply.Error)
 		}
-		endpoints.EngineURL = reply.EngineURL
-		endpoints.Enode, err = enode.ParseV4(reply.Enode)
+		node, err = enode.ParseV4(reply.Enode)
 	}
 	select {
 	case <-h.syncEnded: // The last node's.
 	default:
 	}
-	return endpoints, err
+	return node, err
 }

@@ -76,7 +76,8 @@ func ethConfig(genesis *core.Genesis) *ethconfig.Config {
 	config := ethconfig.Defaults
 	config.Genesis = genesis
 	config.SyncMode = ethconfig.FullSync
-	config.StateScheme = rawdb.PathScheme
+	// The path scheme sets up an index for each node that costs a run 5%.
+	config.StateScheme = rawdb.HashScheme
 	config.EngineMaxReorgDepth = maxReorgDepth
 	// Caches and prefetching in front of a database that is already in memory only cost.
 	config.NoPrefetch = true

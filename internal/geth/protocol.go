@@ -10,10 +10,9 @@ import (
 )
 
 // A host reads bootRequests from its standard input, and writes notices to its
-// standard output, both as RLP.
+// standard output, both as RLP. Its node's JSON-RPC is on a socket that it inherits.
 
 type bootRequest struct {
-	Secret [32]byte
 	// Spec is the genesis as JSON, without its accounts: they are most of it,
 	// and far cheaper as RLP.
 	Spec     []byte
@@ -38,17 +37,16 @@ const (
 )
 
 type notice struct {
-	Kind      noticeKind
-	EngineURL string
-	Enode     string
-	Error     string
+	Kind  noticeKind
+	Enode string
+	Error string
 }
 
-func newBootRequest(genesis *core.Genesis, secret [32]byte) (*bootRequest, error) {
+func newBootRequest(genesis *core.Genesis) (*bootRequest, error) {
 	bare := *genesis
 	bare.Alloc = types.GenesisAlloc{}
 	spec, err := bare.MarshalJSON()
-	request := &bootRequest{Secret: secret, Spec: spec, Accounts: make([]account, 0, len(genesis.Alloc))}
+	request := &bootRequest{Spec: spec, Accounts: make([]account, 0, len(genesis.Alloc))}
 	for address, held := range genesis.Alloc {
 		storage := make([]byte, 0, 2*common.HashLength*len(held.Storage))
 		for key, value := range held.Storage {

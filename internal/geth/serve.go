@@ -6,59 +6,42 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/eth/downloader"
 	"github.com/ethereum/go-ethereum/log"
-	"github.com/ethereum/go-ethereum/node"
 	"github.com/ethereum/go-ethereum/rlp"
+	"github.com/ethereum/go-ethereum/rpc"
 )
 
-const (
-	// engineBodyLimit is go-ethereum's own limit for a call to its Engine API.
-	engineBodyLimit = 128 << 20
-	closeTimeout    = 10 * time.Second
-)
+const closeTimeout = 10 * time.Second
 
 // server is the inside of a host process.
 type server struct {
-	key       *ecdsa.PrivateKey
-	engineURL string
-	handler   atomic.Pointer[http.Handler]
-	node      *Node
-	watcher   sync.WaitGroup
-	heap      *heapKeeper
+	key    *ecdsa.PrivateKey
+	socket *os.File
+	heap   *heapKeeper
+	node   *Node
+	// helpers are the goroutines that end with the node.
+	helpers sync.WaitGroup
 
 	outMu sync.Mutex
 	out   io.Writer
 }
 
-// Serve is the main function of a host process. It runs one node at a time, so
+// serve is the main function of a host process. It runs one node at a time, so
 // that the log, which go-ethereum keeps in a global, is that node's alone. It
 // returns when its input ends, as that does if the parent dies.
-func Serve(in io.Reader, out io.Writer) error {
+func serve(in io.Reader, out io.Writer, socket *os.File) error {
 	log.SetDefault(log.NewLogger(log.NewTerminalHandlerWithLevel(os.Stderr, slog.LevelWarn, false)))
 	key, err := crypto.GenerateKey()
 	if err != nil {
 		return err
 	}
-	// One listener serves node after node, so the parent keeps its connection.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	s := &server{key: key, engineURL: "http://" + listener.Addr().String(), out: out, heap: newHeapKeeper()}
-	s.handler.Store(new(http.NotFoundHandler()))
-	engineAPI := &http.Server{ReadHeaderTimeout: time.Minute, Handler: s}
-	defer engineAPI.Close()
-	go func() { _ = engineAPI.Serve(listener) }() // The parent's calls fail if this does.
-
+	s := &server{key: key, socket: socket, out: out, heap: newHeapKeeper()}
 	requests := rlp.NewStream(bufio.NewReaderSize(in, 64<<10), 0)
 	for {
 		var request bootRequest
@@ -71,13 +54,14 @@ func Serve(in io.Reader, out io.Writer) error {
 			s.notify(&notice{Kind: noticeRefused, Error: err.Error()})
 			continue
 		}
-		s.notify(&notice{Kind: noticeReady, EngineURL: s.engineURL, Enode: s.node.Enode()})
+		s.notify(&notice{Kind: noticeReady, Enode: s.node.Enode()})
 	}
 }
 
-func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	(*s.handler.Load()).ServeHTTP(w, r)
-}
+// lentSocket lets a node stop reading the socket, and leave it open for the next.
+type lentSocket struct{ *os.File }
+
+func (l lentSocket) Close() error { return l.SetReadDeadline(time.Now()) }
 
 func (s *server) replaceNode(request *bootRequest) error {
 	if old := s.node; old != nil {
@@ -87,7 +71,7 @@ func (s *server) replaceNode(request *bootRequest) error {
 		if err := old.Close(); err != nil {
 			return err
 		}
-		s.watcher.Wait()
+		s.helpers.Wait()
 		watchdog.Stop()
 	}
 	s.heap.betweenNodes()
@@ -99,8 +83,11 @@ func (s *server) replaceNode(request *bootRequest) error {
 	if s.node, err = Start(genesis, s.key); err != nil {
 		return err
 	}
-	s.node.RPC.SetHTTPBodyLimit(engineBodyLimit)
-	s.handler.Store(new(node.NewHTTPHandlerStack(s.node.RPC, nil, nil, request.Secret[:], true)))
+	if err := s.socket.SetReadDeadline(time.Time{}); err != nil {
+		return err
+	}
+	api := s.node.RPC
+	s.helpers.Go(func() { api.ServeCodec(rpc.NewCodec(lentSocket{s.socket}), 0) })
 	s.watchSync(s.node.Eth.Downloader())
 	return nil
 }
@@ -109,7 +96,7 @@ func (s *server) replaceNode(request *bootRequest) error {
 func (s *server) watchSync(syncer *downloader.Downloader) {
 	events := make(chan downloader.SyncEvent, 4)
 	closed := syncer.SubscribeSyncEvents(events).Err()
-	s.watcher.Go(func() {
+	s.helpers.Go(func() {
 		for {
 			select {
 			case event := <-events:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/engine"
@@ -175,11 +177,11 @@ func (r reply) says(status engine.Status) bool {
 	return bytes.Contains(r.Result, []byte(`"`+status+`"`))
 }
 
-// intercept puts handle in front of an instance's Engine API.
+// intercept puts handle, as an HTTP server, in front of an instance's Engine API.
 func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply) {
 	t.Helper()
 	var (
-		target = instance.EngineURL
+		target = instance.Engine
 		mu     sync.Mutex
 		calls  int
 	)
@@ -188,25 +190,28 @@ func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply
 		mu.Lock()
 		defer mu.Unlock()
 		calls++
-		c := &call{number: calls, ctx: r.Context(), forward: func() (answer reply) {
-			request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, target, bytes.NewReader(body))
-			request.Header = r.Header
-			response, err := http.DefaultClient.Do(request)
-			if err != nil {
+		c := &call{number: calls, ctx: r.Context()}
+		_ = json.Unmarshal(body, c)
+		c.forward = func() (answer reply) {
+			var args []any
+			for _, param := range c.Params {
+				args = append(args, param)
+			}
+			err := target.CallContext(r.Context(), &answer.Result, c.Method, args...)
+			if refusal, ok := errors.AsType[rpc.Error](err); ok {
+				answer.Error = &rpcError{refusal.ErrorCode(), refusal.Error()}
+			} else if err != nil {
 				panic(http.ErrAbortHandler)
 			}
-			defer response.Body.Close()
-			_ = json.NewDecoder(response.Body).Decode(&answer)
 			return answer
-		}}
-		_ = json.Unmarshal(body, c)
+		}
 		_ = json.NewEncoder(w).Encode(struct {
 			ID json.RawMessage `json:"id"`
 			reply
 		}{c.ID, handle(c)})
 	}))
 	t.Cleanup(server.Close)
-	instance.EngineURL = server.URL
+	instance.Engine, instance.EngineURL = nil, server.URL
 }
 
 // lying is a client whose every instance has handle in front of it.

@@ -75,7 +75,7 @@ type attached struct {
 func (*attached) Kind() client.Kind { return client.Irreplaceable }
 
 func (a *attached) Start(context.Context, *fixture.Genesis) (*client.Instance, error) {
-	return &client.Instance{EngineURL: a.instance.EngineURL, Secret: a.instance.Secret, Enode: a.instance.Enode, Stop: func(bool) {}}, nil
+	return &client.Instance{Engine: a.instance.Engine, Enode: a.instance.Enode, Stop: func(bool) {}}, nil
 }
 
 func TestAttachedClient(t *testing.T) {

@@ -67,7 +67,7 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 	if err != nil {
 		return nil, err
 	}
-	engineAPI, err := engine.Dial(ctx, instance.EngineURL, instance.Secret)
+	engineAPI, err := instance.Dial(ctx)
 	if err != nil {
 		instance.Stop(false)
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
+	"assay/internal/engine"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
@@ -47,6 +48,8 @@ type Witness interface {
 
 // Instance is a running client.
 type Instance struct {
+	// The Engine API is at Engine, or if that is nil at EngineURL.
+	Engine    engine.Conn
 	EngineURL string
 	Secret    [32]byte
 	Enode     *enode.Node
@@ -57,6 +60,14 @@ type Instance struct {
 	SyncEnded <-chan struct{}
 	// Stop ends the client. It is healthy if it never failed to answer.
 	Stop func(healthy bool)
+}
+
+// Dial connects to the instance's Engine API.
+func (i *Instance) Dial(ctx context.Context) (*engine.Client, error) {
+	if i.Engine != nil {
+		return engine.Over(i.Engine), nil
+	}
+	return engine.Dial(ctx, i.EngineURL, i.Secret)
 }
 
 // Monitor shows a client's process.

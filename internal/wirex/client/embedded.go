@@ -57,7 +57,7 @@ func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instan
 
 func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.Genesis) (*Instance, error) {
 	mark := host.LogMark()
-	endpoints, err := host.Boot(ctx, genesis.Spec())
+	node, err := host.Boot(ctx, genesis.Spec())
 	if err != nil {
 		defer host.Kill()
 		failure := &StartError{Err: err, Log: host.LogSince(mark)}
@@ -67,9 +67,8 @@ func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.G
 		return nil, failure
 	}
 	return &Instance{
-		EngineURL: endpoints.EngineURL,
-		Secret:    endpoints.Secret,
-		Enode:     endpoints.Enode,
+		Engine:    host.Engine(),
+		Enode:     node,
 		Monitor:   host,
 		SyncEnded: host.SyncEnded(),
 		Stop:      func(healthy bool) { e.release(host, healthy) },

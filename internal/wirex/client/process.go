@@ -149,7 +149,7 @@ func abandon(process *launch.Process, cause error) error {
 // awaitReady waits until the Engine API takes our secret and shows the genesis,
 // and the client tells its enode. No client signals that moment, so we ask.
 func awaitReady(ctx context.Context, instance *Instance, layout *profile.Layout) error {
-	engineAPI, err := engine.Dial(ctx, instance.EngineURL, instance.Secret)
+	engineAPI, err := instance.Dial(ctx)
 	if err != nil {
 		return err
 	}
