@@ -6,6 +6,7 @@ import (
 	"crypto/ecdsa"
 	"encoding/json"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -23,6 +24,8 @@ type Result struct {
 	// ClientVersion is the name that the client gave the peer, if it met one.
 	ClientVersion string `json:"client_version,omitempty"`
 }
+
+const ballastSize = 48 << 20
 
 // run is what a run's workers share.
 type run struct {
@@ -45,6 +48,9 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	if err != nil {
 		return err
 	}
+	// Tests leave much garbage and little else. Memory that is never touched
+	// costs nothing, and spaces the collections out.
+	defer runtime.KeepAlive(make([]byte, ballastSize))
 	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), report: report}
 	batches := schedule(jobs, options)
 	queue := make(chan batch, len(batches))
