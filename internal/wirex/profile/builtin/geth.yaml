@@ -34,6 +34,8 @@ env:
   GETH_ENGINE_MAXREORGDEPTH: "512"
   # Or every instance spends two seconds of CPU on a set-up that few tests need.
   GETH_CRYPTO_KZG_LAZY: "true"
+  # The heap is small, so the default would collect after every few blocks.
+  GETH_GOGC: "400"
 lacks: [Bogota]
 quirks:
   refusal_log: 'Beacon backfilling failed\s+err="retrieved hash chain is invalid: (.*)"'
