@@ -14,6 +14,17 @@ type Death struct {
 	Service string `json:"service"`
 	// Cause is the root cause from its log, or else how it failed to answer.
 	Cause string `json:"cause"`
+	// RootCause is what triage found, if it ran.
+	RootCause *RootCause `json:"root_cause,omitzero"`
+}
+
+// RootCause is the crash beneath a service's other errors.
+type RootCause struct {
+	// Kind is Panic, Fatal or Killed.
+	Kind     string  `json:"kind"`
+	Location *string `json:"location"`
+	Message  string  `json:"message"`
+	LogTail  string  `json:"log_tail"`
 }
 
 // Provenance says what a pbs run was configured with.

@@ -71,6 +71,8 @@ type Report struct {
 	Checks     []Check     `json:"checks"`
 	Deaths     []Death     `json:"dead_services,omitempty"`
 	Provenance *Provenance `json:"provenance,omitempty"`
+	// Scenario is set by `assay run`, which exits by it.
+	Scenario *Outcome `json:"scenario,omitempty"`
 }
 
 // NewReport starts the report of a run that began at the given time.

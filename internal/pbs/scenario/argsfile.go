@@ -1,0 +1,127 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Target is the ethereum-package that an args-file is written for.
+type Target string
+
+const (
+	// Fork is Commit-Boost's, which pairs any relays with any sidecar.
+	Fork Target = "fork"
+	// Stock is ethpandaops', which pairs Commit-Boost with mev-boost-relay, and
+	// can add a helix with a config of its own.
+	Stock Target = "stock"
+)
+
+// Package is where `kurtosis run` finds the target, unless it is told otherwise.
+func (t Target) Package() string {
+	if t == Stock {
+		return "github.com/ethpandaops/ethereum-package"
+	}
+	return "./ethereum-package"
+}
+
+// ErrNeedsFork marks a sound scenario that the stock package cannot set up.
+var ErrNeedsFork = errors.New("it needs --target fork")
+
+// FitsStock says why the stock package cannot set the scenario up, if it cannot.
+func (s Spec) FitsStock() error {
+	switch {
+	case s.Signer:
+		return fmt.Errorf("the stock package starts no signer: %w", ErrNeedsFork)
+	case s.GetHeader != HTTP:
+		return fmt.Errorf("the stock package has no relay that can be set to stream headers: %w", ErrNeedsFork)
+	case s.Topology == DivergentRelays:
+		return fmt.Errorf("the stock package pays every relay the same subsidy: %w", ErrNeedsFork)
+	}
+	return nil
+}
+
+// The devnet's constants, which the args-file and an inline chain must agree on.
+const (
+	chainID     = "3151908"
+	slotSeconds = 12
+	apiKeyFile  = "relay-api-key"
+)
+
+func (s Spec) site(target Target, execution, consensus string) Site {
+	site := Site{
+		Chain: `{ genesis_time_secs = {{ .Timestamp }}, path = "{{ .Network }}" }`,
+		Host:  "0.0.0.0", Port: "{{ .Port }}",
+		// Relays are numbered on from the participants: ours, and the builder.
+		FirstRelayHost: "helix-relay-2:4040",
+		ExecutionRPC:   fmt.Sprintf("http://el-1-%s-%s:8545", execution, consensus),
+		APIKeyFile:     "/config/" + apiKeyFile,
+		Keystores:      "/keystores",
+	}
+	for i := range s.Relays() {
+		site.Relays = append(site.Relays, fmt.Sprintf("{{ index .Relays %d }}", i))
+	}
+	if target == Stock {
+		// Its chain file lacks SECONDS_PER_SLOT, without which Commit-Boost cannot read it.
+		site.Chain = fmt.Sprintf(`{ genesis_time_secs = {{ .Timestamp }}, slot_time_secs = %d, genesis_fork_version = "0x10000038", fulu_fork_slot = 0, chain_id = %q }`, slotSeconds, chainID)
+		site.FirstRelayHost = "mev-relay-api:9062"
+	}
+	return site
+}
+
+// ArgsFile is the scenario as `kurtosis run --args-file` takes it.
+func (s Spec) ArgsFile(target Target, images Images) (string, error) {
+	err := s.Validate()
+	if err == nil && target == Stock {
+		err = s.FitsStock()
+	}
+	if err != nil {
+		return "", err
+	}
+	args := struct {
+		Spec
+		Images                     Images
+		Stock, AdmitStream         bool
+		Mark, Execution, Consensus string
+		ChainID, Mnemonic          string
+		SlotSeconds                int
+		APIKeyFile, APIKey         string
+		Helix, CommitBoost         string
+	}{
+		Spec: s, Images: images, Stock: target == Stock, AdmitStream: s.streamAdmitted(), Mark: strings.TrimSpace(specMark + " " + s.Settings()),
+		ChainID: chainID, Mnemonic: Mnemonic, SlotSeconds: slotSeconds, APIKeyFile: apiKeyFile, APIKey: streamAPIKey,
+	}
+	args.Execution, args.Consensus, _ = strings.Cut(string(s.Clients), "-")
+	if args.CommitBoost, err = s.CommitBoostConfig(s.site(target, args.Execution, args.Consensus)); err != nil {
+		return "", err
+	}
+	if args.Helix, err = execute("helix.yml.tmpl", args); err != nil {
+		return "", err
+	}
+	return execute("args.yml.tmpl", args)
+}
+
+var lineWithText = regexp.MustCompile(`(?m)^.`)
+
+// blockScalar is the YAML for a text that is a value of mev_params.
+func blockScalar(text string) string {
+	return "|\n" + lineWithText.ReplaceAllString(strings.TrimSpace(text), "    $0")
+}
+
+// specMark starts the comment by which an args-file keeps its expectation.
+const specMark = "# assay-spec:"
+
+var markedSpec = regexp.MustCompile(`(?m)^` + specMark + `(.*)$`)
+
+// SpecOf is the spec that an args-file was written from. For a file from
+// elsewhere it is Basic, which expects a PASS and leaves features to the gate.
+func SpecOf(argsFile []byte) (Spec, error) {
+	spec := Basic()
+	if mark := markedSpec.FindSubmatch(argsFile); mark != nil {
+		if err := spec.Apply(string(mark[1])); err != nil {
+			return spec, fmt.Errorf("%s %w", specMark, err)
+		}
+	}
+	return spec, nil
+}

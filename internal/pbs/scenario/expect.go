@@ -1,0 +1,105 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// deliveryCheck is the one that a control is there to fail.
+const deliveryCheck = "relay.payloads_delivered_multi"
+
+// Expectation is what a run of a scenario must show.
+type Expectation struct {
+	// Verdict is FAIL for a control.
+	Verdict verdict.Result `json:"verdict"`
+	// Features are the checks that must pass, whatever their tier.
+	Features []string `json:"features"`
+}
+
+// Expect is what a correct sidecar does in this scenario.
+func (s Spec) Expect() Expectation {
+	expected := Expectation{Verdict: verdict.Pass}
+	if s.Sigverify == PoisonedControl {
+		expected.Verdict = verdict.Fail
+	}
+	for _, feature := range []struct {
+		on    bool
+		check string
+	}{
+		{s.Topology == DivergentRelays, "relay.best_bid"},
+		{s.Topology == Mux, "mux.routing"},
+		{s.TimingGames, "feature.timing_games"},
+		{s.ExtraValidation, "feature.extra_validation"},
+		{s.MinBid != NoFloor, "feature.min_bid"},
+		{s.Sigverify == SkipPoisoned, "feature.skip_sigverify"},
+		{s.streamAdmitted(), "feature.ws_header_stream"},
+		{s.GetHeader != HTTP, "feature.ws_stream_served"},
+		{s.GetHeader == StreamFileKey, "feature.relay_header_file"},
+		{s.Signer, "signer.pubkeys"},
+	} {
+		if feature.on {
+			expected.Features = append(expected.Features, feature.check)
+		}
+	}
+	return expected
+}
+
+// Judge holds a concluded report, and the evidence that it came from, against
+// the expectation.
+func (e Expectation) Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
+	outcome := func(result verdict.Result, format string, args ...any) verdict.Outcome {
+		return verdict.Outcome{Expected: e.Verdict, Result: result, Reason: fmt.Sprintf(format, args...)}
+	}
+	control := e.Verdict == verdict.Fail
+	intended := func(check *verdict.Check) bool {
+		return control && check.ID == deliveryCheck && check.Result == verdict.Fail && len(bundle.Dead(evidence.RoleRelay)) == 0
+	}
+	var gating []string
+	failedAsIntended := false
+	for i := range report.Checks {
+		if check := &report.Checks[i]; intended(check) {
+			failedAsIntended = true
+		} else if report.Gates(check) {
+			gating = append(gating, check.ID)
+		}
+	}
+	switch {
+	case len(gating) > 0 && report.ExitCode() == verdict.ExitFail:
+		return outcome(verdict.Fail, "gated by %s", strings.Join(gating, ", "))
+	case bundle.Ending != evidence.Complete:
+		return outcome(verdict.NoVerdict, "%s", bundle.Reason)
+	case len(report.Errors) > 0:
+		return outcome(verdict.NoVerdict, "%s", report.Errors[0].Detail)
+	case report.Result == verdict.NoVerdict:
+		return outcome(verdict.NoVerdict, "no tier-1 check proved anything")
+	case control && !failedAsIntended:
+		return outcome(verdict.Fail, "this control must fail %s, and did not", deliveryCheck)
+	case control && !rejectedEveryBid(bundle.Log):
+		return outcome(verdict.Fail, "nothing was delivered, but the log does not show every bid rejected, so the control proves nothing")
+	}
+	if unproven := e.unproven(report); len(unproven) > 0 {
+		return outcome(verdict.Fail, "the scenario needs a PASS of %s", strings.Join(unproven, ", "))
+	}
+	if control {
+		return outcome(verdict.Pass, "the control failed as intended: every bid was rejected")
+	}
+	return outcome(verdict.Pass, "")
+}
+
+// rejectedEveryBid tells a control that works from a builder that never bid.
+func rejectedEveryBid(log *evidence.Log) bool {
+	return log != nil && log.Error == "" && log.Markers[evidence.MarkRejected] > 0 && log.Markers[evidence.MarkWinner] == 0
+}
+
+func (e Expectation) unproven(report *verdict.Report) []string {
+	if report.Gate == verdict.GateTier1 && !report.RequireFeatureProof {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(e.Features), func(id string) bool {
+		return slices.ContainsFunc(report.Checks, func(c verdict.Check) bool { return c.ID == id && c.Result == verdict.Pass })
+	})
+}

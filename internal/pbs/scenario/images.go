@@ -1,0 +1,73 @@
+package scenario
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/distribution/reference"
+	"github.com/joho/godotenv"
+)
+
+// Images are the containers that an args-file names.
+type Images struct{ Helix, Relay, Sidecar, Builder, BuilderCL string }
+
+// DefaultImages are those that a target runs unless it is told otherwise.
+func DefaultImages(target Target) Images {
+	images := Images{
+		// A digest, as the tag "main" has been rebuilt without the header stream.
+		Helix:     "ghcr.io/gattaca-com/helix-relay@sha256:9e5ea856d51afbb0639ebf42adb54092bbbf582acbf6553e997b82170a4cd57e",
+		Relay:     "ethpandaops/mev-boost-relay:main",
+		Sidecar:   "commit-boost/commit-boost:kurtosis",
+		Builder:   "ethpandaops/reth-rbuilder:develop",
+		BuilderCL: "sigp/lighthouse:latest",
+	}
+	if target == Stock {
+		images.Helix, images.Sidecar = "ghcr.io/gattaca-com/helix-relay:main", "ghcr.io/commit-boost/pbs:latest"
+	}
+	return images
+}
+
+// Override takes the images that a .env file names. The file may serve other
+// programs too, so their variables are passed over, and none is ever quoted.
+func (i Images) Override(env io.Reader) (*Images, error) {
+	text, err := readText(env)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := godotenv.UnmarshalBytes(text)
+	if err != nil {
+		return nil, fmt.Errorf("line %d is not NAME=value", firstBadLine(string(text)))
+	}
+	fields := map[string]*string{
+		"HELIX_RELAY_IMAGE": &i.Helix, "MEV_RELAY_IMAGE": &i.Relay, "MEV_BOOST_IMAGE": &i.Sidecar,
+		"BUILDER_EL_IMAGE": &i.Builder, "BUILDER_CL_IMAGE": &i.BuilderCL,
+	}
+	given := map[*string]bool{}
+	for name, image := range variables {
+		name, image = strings.ToUpper(name), strings.TrimSpace(image)
+		field := fields[name]
+		if field == nil || image == "" {
+			continue
+		}
+		if _, err := reference.ParseNormalizedNamed(image); err != nil {
+			return nil, fmt.Errorf("%s is not the name of an image, such as owner/name:tag", name)
+		}
+		if given[field] {
+			return nil, fmt.Errorf("%s is given twice", name)
+		}
+		*field, given[field] = image, true
+	}
+	return &i, nil
+}
+
+// firstBadLine stands in for the parser's error, which quotes the rest of the file.
+func firstBadLine(text string) int {
+	lines := strings.SplitAfter(text, "\n")
+	for good := len(lines) - 1; good > 0; good-- {
+		if _, err := godotenv.Unmarshal(strings.Join(lines[:good], "")); err == nil {
+			return good + 1
+		}
+	}
+	return 1
+}

@@ -1,0 +1,72 @@
+package verdict
+
+import "time"
+
+// Outcome holds a report against what its scenario expects.
+type Outcome struct {
+	// Expected is FAIL for a control.
+	Expected Result `json:"expected"`
+	// Result is PASS if the run went as expected.
+	Result Result `json:"result"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Batch is the stored result of several scenarios.
+type Batch struct {
+	SchemaVersion int       `json:"schema_version"`
+	Timestamp     time.Time `json:"timestamp"`
+	Result        Result    `json:"result"`
+	Total         int       `json:"total"`
+	Passed        int       `json:"passed"`
+	Failed        int       `json:"failed"`
+	NoVerdict     int       `json:"no_verdict"`
+	Runs          []Run     `json:"results"`
+}
+
+// Run is one scenario of a batch. The counts are of its checks.
+type Run struct {
+	Enclave string `json:"enclave"`
+	Config  string `json:"config"`
+	Outcome
+	// Verdict is the result of its report.
+	Verdict  Result  `json:"verdict"`
+	Passed   int     `json:"passed"`
+	Failed   int     `json:"failed"`
+	Warnings int     `json:"warnings"`
+	Skipped  int     `json:"skipped"`
+	Seconds  float64 `json:"duration_secs"`
+}
+
+// NewRun sums up a report that has an outcome.
+func NewRun(config string, report *Report, took time.Duration) Run {
+	counts := report.Counts()
+	return Run{
+		Enclave: report.Enclave, Config: config, Outcome: *report.Scenario, Verdict: report.Result,
+		Passed: counts.Passed, Failed: counts.Failed, Warnings: counts.Warned, Skipped: counts.Skipped,
+		Seconds: float64(took.Milliseconds()) / 1e3,
+	}
+}
+
+// NewBatch concludes as a report does: a failure stands, and a pass needs every run.
+func NewBatch(start time.Time, runs []Run) *Batch {
+	batch := &Batch{SchemaVersion: SchemaVersion, Timestamp: start.UTC().Truncate(time.Second), Result: NoVerdict, Total: len(runs), Runs: runs}
+	for _, run := range runs {
+		switch run.Result {
+		case Pass:
+			batch.Passed++
+		case Fail:
+			batch.Failed++
+		default:
+			batch.NoVerdict++
+		}
+	}
+	if batch.Failed > 0 {
+		batch.Result = Fail
+	} else if batch.Passed > 0 && batch.NoVerdict == 0 {
+		batch.Result = Pass
+	}
+	return batch
+}
+
+// ExitCode is the code that the batch's command exits with.
+func (b *Batch) ExitCode() int { return (&Report{Result: b.Result}).ExitCode() }
