@@ -30,3 +30,18 @@ func TestAnExcerptKeepsTheCauseAboveALongDump(t *testing.T) {
 	require.Len(t, excerpt, excerptLines)
 	require.Contains(t, excerpt, "fatal error: concurrent map writes")
 }
+
+func TestKindAndLocation(t *testing.T) {
+	for log, want := range map[string]string{
+		"thread 'main' panicked at 'no key', src/db.rs:7:9":                                                          "Panic src/db.rs:7:9",
+		"panic: nil map\ngoroutine 1:\npanic()\n\t/go/src/runtime/panic.go:8 +0x1\nmain.f()\n\t/app/main.go:12 +0x1": "Panic /app/main.go:12",
+		"Exception in thread \"main\" A\n\tat a.B.c(B.java:1)\nCaused by: C\n\tat a.D.e(D.java:2)":                   "Panic D.java:2",
+		"FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory":                          "Killed ",
+		"Fatal: invalid genesis\nINFO stopping caller=node.go:40":                                                    "Fatal ",
+		"INFO start\nERROR connection refused":                                                                       "Fatal ",
+		"WARN connection refused\nINFO connected":                                                                    " ",
+	} {
+		cause, _ := RootCause(Lines(log))
+		require.Equal(t, want, string(cause.Kind)+" "+cause.Location, log)
+	}
+}

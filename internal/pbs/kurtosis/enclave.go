@@ -40,24 +40,33 @@ func ParseEnclave(name string) (Enclave, error) {
 	return Enclave(name), nil
 }
 
-// run runs the CLI to its end, or kills it and its children at the time-out.
+var errNoAnswer = errors.New("no answer")
+
 func run(ctx context.Context, timeout time.Duration, stdout io.Writer, args ...string) error {
-	command := "kurtosis " + strings.Join(args[:2], " ")
 	cmd := exec.Command("kurtosis", args...)
-	cmd.Stdout, cmd.WaitDelay = stdout, time.Second
+	cmd.Stdout = stdout
+	return execute(ctx, timeout, cmd, new([]string))
+}
+
+// execute runs a CLI to its end, or kills it and its children at the time-out.
+// The log gets all that it printed, less what went to cmd.Stdout.
+func execute(ctx context.Context, timeout time.Duration, cmd *exec.Cmd, log *[]string) error {
+	command := commandName(cmd)
+	cmd.WaitDelay = time.Second
 	process, err := launch.Start(cmd)
 	if err != nil {
 		return fmt.Errorf("%s: %w", command, err)
 	}
 	defer process.Kill()
+	defer func() { *log = process.LogSince(0) }()
 	select {
 	case <-process.Exited():
 	case <-time.After(timeout):
-		return fmt.Errorf("%s: no answer within %s", command, timeout)
+		return fmt.Errorf("%s: %w within %s", command, errNoAnswer, timeout)
 	case <-ctx.Done():
 		return fmt.Errorf("%s: %w", command, context.Cause(ctx))
 	}
-	if cmd.ProcessState.Success() {
+	if process.Succeeded() {
 		return nil
 	}
 	complaint := process.LogSince(0)

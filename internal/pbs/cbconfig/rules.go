@@ -1,0 +1,175 @@
+package cbconfig
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/params"
+	blst "github.com/supranational/blst/bindings/go"
+
+	"assay/internal/pbs/evidence"
+)
+
+// Refusal is why Commit-Boost would not start.
+type Refusal struct {
+	// Field is empty if the reason names a line instead.
+	Field  string
+	Reason string
+}
+
+func refuse(field, format string, args ...any) *Refusal {
+	return &Refusal{field, field + " " + fmt.Sprintf(format, args...)}
+}
+
+// Commit-Boost's defaults, in milliseconds.
+const (
+	defaultHeaderTimeout = 950
+	defaultLateInSlot    = 2000
+)
+
+// CheckLoad applies the rules that Commit-Boost loads a config by, as far as
+// they need no network. It also gives the keys that would be passed over.
+func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
+	var file File
+	doc, err := file.decode([]byte(config))
+	if err == nil {
+		err = file.parse(config, nil, false)
+	}
+	if err != nil {
+		return nil, &Refusal{Reason: "with its holes filled, " + err.Error()}
+	}
+	for _, key := range file.Config.UnknownKeys {
+		if strings.HasPrefix(key.Key, "relays.") || strings.HasPrefix(key.Key, "mux.relays.") {
+			return nil, refuse(key.Key, "is not a key of a relay")
+		}
+	}
+	if !file.Config.MinBid.LtUint64(params.Ether) {
+		return nil, refuse("pbs.min_bid_eth", "must be less than 1")
+	}
+	return file.Config.UnknownKeys, cmp.Or(checkChain(doc.Chain), doc.PBS.check(), checkRelays("relays", doc.Relays), doc.checkMuxes(), doc.checkSigner())
+}
+
+func checkChain(chain unread) *Refusal {
+	if name, ok := chain.(string); ok {
+		if !slices.Contains([]string{"mainnet", "holesky", "sepolia", "hoodi", "Mainnet", "Holesky", "Sepolia", "Hoodi"}, name) {
+			return refuse("chain", "names no chain that Commit-Boost knows")
+		}
+		return nil
+	}
+	table, ok := chain.(map[string]any)
+	if !ok {
+		return refuse("chain", "must be a chain's name or a table")
+	}
+	needed := []string{"genesis_time_secs"}
+	if table["path"] == nil {
+		needed = append(needed, "slot_time_secs", "genesis_fork_version", "fulu_fork_slot", "chain_id")
+	}
+	for _, key := range needed {
+		if table[key] == nil {
+			return refuse("chain."+key, "is missing")
+		}
+	}
+	return nil
+}
+
+func (p *pbs) check() *Refusal {
+	if p.ExtraValidation && p.RPC == nil {
+		return refuse("pbs.rpc_url", "is needed with extra_validation_enabled")
+	}
+	return cmp.Or(
+		checkPositive("pbs.timeout_get_payload_ms", p.PayloadTimeout),
+		checkPositive("pbs.timeout_register_validator_ms", p.RegisterTimeout),
+		checkPositive("pbs.register_validator_retry_limit", p.RegisterRetries),
+		checkPositive("pbs.mux_registry_refresh_interval_seconds", p.MuxRefreshInterval),
+		checkTimes("pbs", p.HeaderTimeout, p.LateInSlot))
+}
+
+// checkPositive passes a key that is left out.
+func checkPositive(field string, value unread) *Refusal {
+	if number, _ := value.(int64); value != nil && number <= 0 {
+		return refuse(field, "must be a whole number above 0")
+	}
+	return nil
+}
+
+func checkTimes(table string, headerTimeout, lateInSlot unread) *Refusal {
+	field := table + ".timeout_get_header_ms"
+	if refusal := cmp.Or(checkPositive(field, headerTimeout), checkPositive(table+".late_in_slot_time_ms", lateInSlot)); refusal != nil {
+		return refusal
+	}
+	timeout, _ := headerTimeout.(int64)
+	late, _ := lateInSlot.(int64)
+	if timeout, late = cmp.Or(timeout, defaultHeaderTimeout), cmp.Or(late, defaultLateInSlot); timeout >= late {
+		return refuse(field, "is %d, and must be less than late_in_slot_time_ms, which is %d", timeout, late)
+	}
+	return nil
+}
+
+func checkRelays(table string, relays []relay) *Refusal {
+	if len(relays) == 0 {
+		return refuse(table, "must have at least one relay")
+	}
+	for _, relay := range relays {
+		if address := relay.address(); address.Host == "" || !isPublicKey(address.User.Username()) {
+			return refuse(table+".url", "must be http://<BLS public key>@host:port")
+		}
+		if table == "relays" && relay.RegisterBatch != nil && relay.RegisterBatch != "" {
+			return refuse(table+".validator_registration_batch_size", "belongs in [pbs]")
+		}
+	}
+	return nil
+}
+
+func isPublicKey(text string) bool {
+	key := new(blst.P1Affine).Uncompress(common.FromHex(text))
+	return key != nil && key.KeyValidate()
+}
+
+func (d *document) checkMuxes() *Refusal {
+	for _, mux := range d.Muxes {
+		if len(mux.Validators) == 0 && mux.Loader == nil {
+			return refuse("mux.validator_pubkeys", "must have at least one key")
+		}
+		if i := slices.IndexFunc(mux.Validators, func(key string) bool { return !isPublicKey(key) }); i >= 0 {
+			return refuse("mux.validator_pubkeys", "has %s, which is no BLS public key", mux.Validators[i])
+		}
+		times := checkTimes("mux", given(mux.HeaderTimeout, d.PBS.HeaderTimeout), given(mux.LateInSlot, d.PBS.LateInSlot))
+		if refusal := cmp.Or(checkRelays("mux.relays", mux.Relays), times); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func given(value, inherited unread) unread {
+	if value == nil {
+		return inherited
+	}
+	return value
+}
+
+func (d *document) checkSigner() *Refusal {
+	modules, _ := d.Modules.([]any)
+	for _, module := range modules {
+		table, _ := module.(map[string]any)
+		for _, key := range []string{"id", "type", "docker_image", "signing_id"} {
+			if table[key] == nil {
+				return refuse("modules."+key, "is missing")
+			}
+		}
+		text, _ := table["signing_id"].(string)
+		if id := common.FromHex(text); len(id) != common.HashLength || (d.Signer != nil && common.Hash(id) == common.Hash{}) {
+			return refuse("modules.signing_id", "must be 32 bytes of hex, not all zero")
+		}
+	}
+	if d.Signer == nil {
+		return nil
+	}
+	if len(modules) == 0 {
+		return refuse("modules", "must have at least one module, or the signer exits")
+	}
+	return checkPositive("signer.port", d.Signer.Port)
+}

@@ -1,0 +1,93 @@
+package kurtosis
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+	"github.com/go-json-experiment/json"
+)
+
+// pullTimeout is for some hundred megabytes on a slow line.
+const pullTimeout = 15 * time.Minute
+
+var subcommand = regexp.MustCompile(`^[a-z]+$`)
+
+// commandName is the program and its subcommand, as in "kurtosis enclave rm".
+func commandName(cmd *exec.Cmd) string {
+	words := 1
+	for words < min(len(cmd.Args), 3) && subcommand.MatchString(cmd.Args[words]) {
+		words++
+	}
+	return strings.Join(cmd.Args[:words], " ")
+}
+
+func docker(ctx context.Context, timeout time.Duration, args ...string) ([]byte, error) {
+	var stdout bytes.Buffer
+	cmd := exec.Command("docker", args...)
+	cmd.Stdout = &stdout
+	err := execute(ctx, timeout, cmd, new([]string))
+	return stdout.Bytes(), err
+}
+
+// Download is when images are pulled, in the words of `kurtosis run`.
+type Download string
+
+const (
+	DownloadAlways  Download = "always"
+	DownloadMissing Download = "missing"
+)
+
+// image is what a name stood for when it was looked up.
+type image struct {
+	ID      string   `json:"Id"`
+	Digests []string `json:"RepoDigests"`
+}
+
+func findImage(ctx context.Context, name string) (*image, error) {
+	if _, err := reference.ParseAnyReference(name); err != nil {
+		return nil, fmt.Errorf("%q is not the name of an image", name)
+	}
+	text, err := docker(ctx, commandTimeout, "image", "inspect", "--format", "{{json .}}", name)
+	if err != nil {
+		return nil, err
+	}
+	var found image
+	return &found, json.Unmarshal(text, &found)
+}
+
+// fetchImage does as Kurtosis does: where a pull fails, an image that is here will do.
+func fetchImage(ctx context.Context, name string, download Download) (*image, error) {
+	local, err := findImage(ctx, name)
+	if err == nil && download == DownloadMissing {
+		return local, nil
+	}
+	_, pullErr := docker(ctx, pullTimeout, "pull", "--quiet", "--", name)
+	switch {
+	case pullErr == nil:
+		return findImage(ctx, name)
+	case err == nil:
+		return local, nil
+	default:
+		return nil, pullErr
+	}
+}
+
+// pinned is a name that no later pull can move. An image that was built here has none.
+func (i *image) pinned(name string) string {
+	named, err := reference.ParseNormalizedNamed(name)
+	if _, has := named.(reference.Digested); err != nil || has {
+		return name
+	}
+	for _, digest := range i.Digests {
+		if other, err := reference.ParseNormalizedNamed(digest); err == nil && other.Name() == named.Name() {
+			return digest
+		}
+	}
+	return name
+}

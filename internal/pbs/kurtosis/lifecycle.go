@@ -1,0 +1,91 @@
+package kurtosis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"assay/internal/launch"
+)
+
+const (
+	// engineTimeout is for a command that may first pull and start Kurtosis itself,
+	// or has a dozen containers to stop.
+	engineTimeout = 5 * time.Minute
+	maxNameLength = 60
+)
+
+var notInName = regexp.MustCompile(`[^-A-Za-z0-9]+`)
+
+// NameFor is the enclave of a scenario or a file: with the prefix CB, cb-mux.yml
+// runs as CB-mux.
+func NameFor(prefix, config string) string {
+	stem := strings.TrimSuffix(filepath.Base(config), filepath.Ext(config))
+	name := strings.Trim(notInName.ReplaceAllString(prefix+"-"+strings.TrimPrefix(stem, "cb-"), "-"), "-")
+	return name[:min(len(name), maxNameLength)]
+}
+
+// FindPackage gives a package on disk by its absolute path, and a remote one as it is.
+func FindPackage(locator string) (string, error) {
+	if strings.HasPrefix(locator, "github.com/") {
+		return locator, nil
+	}
+	path, err := filepath.Abs(locator)
+	if err == nil && filepath.Base(path) == "kurtosis.yml" {
+		path = filepath.Dir(path)
+	}
+	if _, missing := os.Stat(filepath.Join(path, "kurtosis.yml")); err != nil || missing != nil {
+		return "", fmt.Errorf("%s holds no kurtosis.yml: clone github.com/Commit-Boost/ethereum-package there, or give --package, or --target stock", locator)
+	}
+	return path, nil
+}
+
+func (e Enclave) exists(ctx context.Context) (bool, error) {
+	var table strings.Builder
+	err := run(ctx, engineTimeout, &table, "enclave", "ls")
+	return slices.ContainsFunc(launch.Lines(table.String()), func(row string) bool {
+		cells := strings.Fields(row)
+		return len(cells) > 2 && cells[1] == string(e)
+	}), err
+}
+
+// create says whether the enclave is ours to remove, which it may be after an
+// error too. `kurtosis run` would instead launch into one that is there.
+func (e Enclave) create(ctx context.Context, replace bool) (ours bool, err error) {
+	taken, err := e.exists(ctx)
+	switch {
+	case err != nil:
+		return false, err
+	case taken && !replace:
+		return false, fmt.Errorf("the enclave %s exists already: give --replace to remove it, or another --enclave or --enclave-prefix", e)
+	case taken:
+		if err := e.remove(ctx); err != nil {
+			return false, err
+		}
+	}
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	// The engine would carry on after an interrupt, and leave an enclave that we knew nothing of.
+	err = run(context.WithoutCancel(ctx), engineTimeout, io.Discard, "enclave", "add", "--name", string(e))
+	return err == nil || errors.Is(err, errNoAnswer), err
+}
+
+// remove outlasts an interrupt, and does not mind an enclave that is gone already.
+func (e Enclave) remove(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	err := run(ctx, engineTimeout, io.Discard, "enclave", "rm", "--force", string(e))
+	if err != nil {
+		if there, listErr := e.exists(ctx); listErr == nil && !there {
+			return nil
+		}
+	}
+	return err
+}

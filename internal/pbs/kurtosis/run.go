@@ -1,0 +1,211 @@
+package kurtosis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"assay/internal/launch"
+	"assay/internal/pbs"
+	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// Launcher takes an args-file from preflight to tear-down.
+type Launcher struct {
+	Probe
+	// Package is what FindPackage gave.
+	Package       string
+	LaunchTimeout time.Duration
+	// Keep leaves the enclave standing. Replace removes one that has its name.
+	Keep, Replace bool
+	// SkipPreflight is for a Commit-Boost that is newer than our rules.
+	SkipPreflight bool
+	// Trace reports every request to the listener.
+	Trace bool
+	// Scratch is a folder that is gone when assay is.
+	Scratch string
+}
+
+// devnet is one run of a Launcher.
+type devnet struct {
+	*Launcher
+	enclave Enclave
+	args    *cbconfig.ArgsFile
+	plan    *pbs.Plan
+	target  *pbs.Target
+	bundle  *evidence.Bundle
+	// ours is set once there is an enclave that this run created.
+	ours bool
+}
+
+// Run gives the evidence of a run, however far it got. The error is an enclave
+// that could not be removed.
+func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *pbs.Plan) (*evidence.Bundle, error) {
+	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &pbs.Target{Enclave: string(enclave), Module: DevnetModule}}
+	defer d.target.Close()
+	var err error
+	d.target.Config, err = cbconfig.Load(args.Path, true)
+	d.bundle = pbs.NewBundle(d.target, plan.Rules)
+	if err == nil && ctx.Err() == nil {
+		err = d.launch(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+		pbs.Abort(d.bundle, d.target, errors.New("interrupted"))
+	case err != nil:
+		pbs.Abort(d.bundle, d.target, err)
+	default:
+		pbs.Observe(ctx, d.target, plan, d.bundle)
+	}
+	if !d.ours {
+		return d.bundle, nil
+	}
+	if ctx.Err() == nil {
+		d.triage(ctx)
+	}
+	if l.Keep {
+		d.note("kept: remove it with kurtosis enclave rm -f " + string(enclave))
+		return d.bundle, nil
+	}
+	d.note("tearing down")
+	if err := enclave.remove(ctx); err != nil {
+		return d.bundle, fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", enclave, quote(d.target, err.Error()))
+	}
+	return d.bundle, nil
+}
+
+func (d *devnet) note(text string) { d.plan.Listener.Note(text) }
+
+func (d *devnet) launch(ctx context.Context) error {
+	preflight := &PreflightReport{}
+	if !d.SkipPreflight {
+		d.note("preflight")
+		preflight = d.Preflight(ctx, d.args)
+		findings := "preflight: " + strings.Join(preflight.Lines(), "; ")
+		if preflight.Has(Fail) {
+			return errors.New(findings)
+		}
+		d.note(findings)
+	}
+	argsFile, err := d.writeArgs(preflight.pinned)
+	if err != nil {
+		return err
+	}
+	if d.ours, err = d.enclave.create(ctx, d.Replace); err != nil {
+		return err
+	}
+	d.note("launching")
+	var log []string
+	err = execute(ctx, d.LaunchTimeout, exec.Command("kurtosis", "run", d.Package,
+		"--enclave", string(d.enclave), "--args-file", argsFile, "--image-download", string(d.Download)), &log)
+	swapped := d.recordImages(ctx, preflight)
+	if err != nil {
+		return d.explainLaunch(err, log)
+	}
+	if swapped != nil {
+		return swapped
+	}
+	if err := d.enclave.Discover(ctx, d.target); err != nil {
+		return err
+	}
+	if d.Trace {
+		d.target.Trace(d.note)
+	}
+	return nil
+}
+
+// writeArgs names the image that was probed, if one was.
+func (d *devnet) writeArgs(helixImage string) (path string, err error) {
+	text := d.args.Text
+	if helixImage != "" && helixImage != d.args.HelixImage() {
+		if text, err = d.args.WithHelixImage(helixImage); err != nil {
+			return "", err
+		}
+	}
+	if path, err = filepath.Abs(filepath.Join(d.Scratch, string(d.enclave)+".launch.yml")); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, text, 0o600)
+}
+
+var (
+	// Kurtosis prints more after its complaint: at least the table of services.
+	starlarkError = regexp.MustCompile(`(?s)There was an error \w+ Starlark code\n(.*?)(?:\nError encountered running Starlark|$)`)
+	startLog      = regexp.MustCompile(`(?s)== SERVICE '([^'\n]+)' LOGS =+\n(.*?)\n *== FINISHED SERVICE`)
+)
+
+// explainLaunch also records a service that failed to start. Kurtosis removes
+// it, so that its log is left only in what the launch printed.
+func (d *devnet) explainLaunch(err error, log []string) error {
+	if errors.Is(err, errNoAnswer) {
+		return fmt.Errorf("the launch failed: %w (see --launch-timeout)", err)
+	}
+	text := strings.Join(log, "\n")
+	for _, match := range startLog.FindAllStringSubmatch(text, -1) {
+		// Kurtosis indents it.
+		lines := launch.Lines(strings.ReplaceAll("\n"+match[2], "\n  ", "\n"))
+		d.addDeath(Failure{Service: match[1], RootCause: rootCause(d.target, lines)})
+	}
+	if match := starlarkError.FindStringSubmatch(text); match != nil {
+		// The first line says where, and the last one why.
+		lines := launch.Lines(match[1])
+		if len(lines) > 2 {
+			lines = []string{lines[0], lines[len(lines)-1]}
+		}
+		err = errors.New(strings.Join(strings.Fields(strings.Join(lines, " ")), " "))
+	}
+	return fmt.Errorf("the launch failed: %s", quote(d.target, err.Error()))
+}
+
+// recordImages comes after the launch, which pulls. It fails if helix is not the
+// one that was probed, as a name with no digest allows.
+func (d *devnet) recordImages(ctx context.Context, preflight *PreflightReport) (swapped error) {
+	images := d.bundle.Provenance.Images
+	for i := range images {
+		name, probed := images[i].Name, images[i].Name == d.args.HelixImage() && preflight.pinned != ""
+		if probed {
+			name = preflight.pinned
+		}
+		image, err := findImage(ctx, name)
+		if err != nil {
+			continue // Its id stays null.
+		}
+		images[i].ID = &image.ID
+		if probed && image.ID != preflight.ImageID {
+			swapped = fmt.Errorf("%s was %s at preflight, and is %s after the launch: run again", name, preflight.ImageID, image.ID)
+		}
+	}
+	return swapped
+}
+
+// triage adds root causes to the deaths that were observed, and the deaths that were not.
+func (d *devnet) triage(ctx context.Context) {
+	report, err := d.enclave.Triage(ctx, d.target)
+	if err != nil {
+		d.note("triage: " + quote(d.target, err.Error()))
+		return
+	}
+	for _, failure := range report.Failed {
+		d.addDeath(failure)
+	}
+}
+
+func (d *devnet) addDeath(failure Failure) {
+	death := verdict.Death{Service: failure.Service, Cause: failure.Cause(), RootCause: failure.RootCause}
+	i := slices.IndexFunc(d.bundle.Deaths, func(known evidence.Death) bool { return known.Service == failure.Service })
+	if i < 0 {
+		// It was not seen dead in the window, so no check may hold it against a role.
+		d.bundle.Deaths = append(d.bundle.Deaths, evidence.Death{Death: death, Role: evidence.RoleOther})
+	} else if failure.RootCause != nil {
+		d.bundle.Deaths[i].Death = death
+	}
+}
