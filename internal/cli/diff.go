@@ -69,6 +69,8 @@ func readStored[T any](path string, read func(io.Reader) (*T, error)) (*T, error
 	return stored, nil
 }
 
-func printJSON[T any](cmd *cobra.Command, value T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(cmd.OutOrStdout(), jsontext.WithIndent("  ")), value)
+func printJSON[T any](cmd *cobra.Command, value T) error { return writeJSON(cmd.OutOrStdout(), value) }
+
+func writeJSON[T any](w io.Writer, value T) error {
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }

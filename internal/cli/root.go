@@ -61,6 +61,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	root.AddCommand(newWirex(), newGenesis(), newMerge(), newVerify(), newChecks(), newDiff())
+	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newTriage(), newDoctor())
 	return root
 }
 

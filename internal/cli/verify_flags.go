@@ -43,11 +43,8 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: its features must be seen to fire")
 	flags.StringVar(&f.replay, "replay", "", "judge this stored `bundle` again, offline")
 
-	f.plan.Timeout, f.plan.Rules = time.Hour, evidence.DefaultRules()
-	flags.Uint32Var(&f.plan.TargetEpoch, "target-epoch", 7, "the `epoch` at which the window starts")
-	flags.Uint32Var(&f.plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
+	addWindowFlags(flags, &f.plan)
 	flags.Var(&parsedValue[*verdict.Window]{&f.plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
-	flags.Var(seconds(&f.plan.Timeout, false), "timeout", "how long to wait for the window's end")
 	addRuleFlags(flags, &f.plan.Rules)
 
 	f.output.addFlags(cmd)
@@ -66,6 +63,14 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("show-logs", "json")
 	complete(cmd, "gate", verdict.GateDefault, verdict.GateTier1)
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml", "yml", "yaml"))
+}
+
+// addWindowFlags also gives the plan its defaults.
+func addWindowFlags(flags *pflag.FlagSet, plan *pbs.Plan) {
+	plan.Timeout, plan.Rules = time.Hour, evidence.DefaultRules()
+	flags.Uint32Var(&plan.TargetEpoch, "target-epoch", 7, "the `epoch` at which the window starts")
+	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
+	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the window's end")
 }
 
 // addRuleFlags takes the rules' present values as the defaults.

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/scenario"
+)
+
+// config is one thing to run: a scenario's name, a spec file or an args-file.
+type config struct {
+	name string
+	spec scenario.Spec
+	// args is nil for a scenario, which any backend may set up.
+	args *cbconfig.ArgsFile
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+func isArgsFile(path string) bool { return hasExtension(path, ".yml", ".yaml") }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// readConfigs takes a folder for the args-files in it. A scenario's name comes
+// before a folder's.
+func readConfigs(names []string) ([]*config, error) {
+	var configs []*config
+	for _, name := range names {
+		files := []string{name}
+		if _, unnamed := scenario.Find(name); unnamed != nil && isFolder(name) {
+			var err error
+			if files, err = argsFilesIn(name); err != nil {
+				return nil, err
+			}
+		}
+		for _, file := range files {
+			config, err := readConfig(file)
+			if err != nil {
+				return nil, err
+			}
+			configs = append(configs, config)
+		}
+	}
+	return configs, nil
+}
+
+func argsFilesIn(folder string) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir() && isArgsFile(entry.Name()) && !strings.HasPrefix(entry.Name(), ".") {
+			files = append(files, filepath.Join(folder, entry.Name()))
+		}
+	}
+	if err == nil && len(files) == 0 {
+		err = errors.New(folder + " holds no args-file (.yml, .yaml)")
+	}
+	return files, err
+}
+
+func readConfig(name string) (*config, error) {
+	switch {
+	case isArgsFile(name):
+		args, err := cbconfig.ReadArgsFile(name)
+		if err != nil {
+			return nil, err
+		}
+		spec, err := scenario.SpecOf(args.Text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return &config{name, spec, args}, nil
+	case hasExtension(name, ".json"):
+		spec, err := readStored(name, scenario.ReadSpec)
+		if err != nil {
+			return nil, err
+		}
+		return &config{name: name, spec: *spec}, nil
+	}
+	named, err := scenario.Find(name)
+	if err != nil {
+		return nil, fmt.Errorf("%w, and that is no args-file (.yml, .yaml) or spec (.json)", err)
+	}
+	return &config{name: named.Name, spec: named.Spec}, nil
+}
+
+// argsFile writes a scenario's into the scratch folder.
+func (c *config) argsFile(flags *packageFlags, scratch string) (*cbconfig.ArgsFile, error) {
+	if c.args != nil {
+		return c.args, nil
+	}
+	text, err := flags.argsFile(c.name, c.spec)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp(scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(folder, "args.yml")
+	if err := writeText(path, text); err != nil {
+		return nil, err
+	}
+	return cbconfig.ReadArgsFile(path)
+}

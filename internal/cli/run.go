@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"assay/internal/launch"
+	"assay/internal/pbs"
+	"assay/internal/pbs/checks"
+	"assay/internal/pbs/evidence"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+const batchFile = "batch-report.json"
+
+func newRun() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run SCENARIO|FILE|FOLDER...",
+		Short: "Launch scenarios, verify them and tear them down",
+		Example: `  assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
+  assay run configs/generated --jobs 2 --results-dir results`,
+		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveDefault),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return runScenarios(cmd, &flags, slices.Concat(names, flags.configs))
+		},
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+// job is a config that a backend is ready to run.
+type job struct {
+	// name is that of its enclave and its reports.
+	name   string
+	config *config
+	// observe sets the network up, watches it and removes it. The error is for
+	// what it could not remove: all else that goes wrong is in the bundle.
+	observe func(context.Context, *pbs.Plan) (*evidence.Bundle, error)
+}
+
+func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
+	flags.json, flags.resultsDir = flags.json || flags.jsonDir != "", cmp.Or(flags.resultsDir, flags.jsonDir)
+	configs, err := readConfigs(names)
+	if err != nil {
+		return err
+	}
+	scenarios := slices.IndexFunc(configs, func(c *config) bool { return c.args == nil })
+	switch {
+	case flags.jobs < 1:
+		return errors.New("--jobs must be 1 or more")
+	case len(configs) == 0:
+		return errors.New("nothing to run: give a scenario (see assay scenario --list), an args-file or a folder of them")
+	case flags.backend == "" && scenarios >= 0:
+		return fmt.Errorf("%s needs --backend kurtosis", configs[scenarios].name)
+	}
+	scratch, err := launch.NewWorkspace()
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	jobs, err := flags.kurtosisJobs(cmd, configs, scratch.Dir)
+	if err != nil {
+		return err
+	}
+	if err := flags.clearResults(jobs); err != nil {
+		return err
+	}
+
+	// Ctrl-C also ends a tee that reads our output, and the next line of progress
+	// would end us before the tear-down.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	start := time.Now()
+	board := render.NewBoard(cmd.ErrOrStderr(), len(jobs) == 1 || flags.verbose || flags.liveMetrics || flags.launcher.Keep)
+	results := make([]jobResult, len(jobs))
+	var running errgroup.Group
+	running.SetLimit(flags.jobs)
+	for i, job := range jobs {
+		running.Go(func() error {
+			results[i] = flags.run(cmd.Context(), job, board.Add(job.name))
+			return nil
+		})
+	}
+	_ = running.Wait() // Each job's error is in its result.
+	return flags.publish(cmd, start, results, len(names) > 1 || (configs[0].args != nil && configs[0].name != names[0]))
+}
+
+// clearResults comes first, so that a bad folder costs no run, and a kill leaves
+// no earlier report standing as this run's.
+func (f *runFlags) clearResults(jobs []job) error {
+	files := []string{batchFile}
+	for _, job := range jobs {
+		files = append(files, job.name+".json", job.name+"."+bundleFile)
+	}
+	for _, file := range files {
+		out := output{dir: f.resultsDir, file: file}
+		if i := slices.IndexFunc(jobs, func(j job) bool { return out.overwrites(j.config.name) }); i >= 0 {
+			return fmt.Errorf("a report would overwrite %s: give another --results-dir", jobs[i].config.name)
+		}
+		if err := out.prepare(); err != nil {
+			return err
+		}
+		if err := out.clear(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type jobResult struct {
+	// report is nil if the evidence could not be judged.
+	report *verdict.Report
+	run    verdict.Run
+	err    error
+}
+
+func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult {
+	start, plan := time.Now(), f.plan
+	plan.Listener = &verifyProgress{out: row, liveMetrics: f.liveMetrics, printed: start}
+	bundle, leftOver := job.observe(ctx, &plan)
+	if bundle.Provenance != nil {
+		bundle.Provenance.ConfigPath = job.config.name
+	}
+	report, err := checks.Judge(bundle)
+	if err != nil {
+		row.Finish(err.Error())
+		return jobResult{err: err}
+	}
+	if leftOver != nil {
+		report.Errors = append(report.Errors, verdict.Problem{Source: "tear-down", Detail: leftOver.Error()})
+	}
+	report.Conclude()
+	report.Scenario = new(job.config.spec.Expect().Judge(report, bundle))
+	row.Finish(string(report.Scenario.Result))
+	return jobResult{report, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
+		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),
+		f.store(job.name+"."+bundleFile, bundle.Write))}
+}
+
+func (f *runFlags) store(file string, write func(io.Writer) error) error {
+	if f.resultsDir == "" {
+		return nil
+	}
+	return writeFile(filepath.Join(f.resultsDir, file), nil, func(w io.Writer, _ *verdict.Report) error { return write(w) })
+}
+
+// publish shows the verdicts even if some cannot be stored. Of a batch it shows
+// in full only the reports that need a look.
+func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, isBatch bool) error {
+	summary := cmd.OutOrStdout()
+	if f.json {
+		summary = cmd.ErrOrStderr()
+	}
+	var err error
+	var runs []verdict.Run
+	for _, result := range results {
+		if err = errors.Join(err, result.err); result.report == nil {
+			return err
+		}
+		runs = append(runs, result.run)
+		if isBatch && result.run.Result == verdict.Pass {
+			continue
+		}
+		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
+		err = errors.Join(err, render.Text(summary, result.report))
+		if f.resultsDir != "" {
+			stored := filepath.Join(f.resultsDir, result.run.Enclave+"."+bundleFile)
+			fmt.Fprintln(summary, render.Plain("To judge this evidence again: "+shellquote.Join("assay", "verify", "--replay", stored)))
+		}
+		fmt.Fprintln(summary)
+	}
+	batch := verdict.NewBatch(start, runs)
+	err = errors.Join(err, render.Batch(summary, batch), f.store(batchFile, func(w io.Writer) error { return writeJSON(w, batch) }))
+	if f.json && isBatch {
+		err = errors.Join(err, printJSON(cmd, batch))
+	} else if f.json {
+		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), results[0].report))
+	}
+	if err != nil {
+		return err
+	}
+	return exitCode(batch.ExitCode())
+}

@@ -1,0 +1,27 @@
+package render
+
+import (
+	"bufio"
+	"io"
+	"time"
+
+	"assay/internal/verdict"
+)
+
+// Batch writes a line for each scenario, and the totals.
+func Batch(out io.Writer, batch *verdict.Batch) error {
+	w := textWriter{bufio.NewWriter(out)}
+	width := 0
+	for _, run := range batch.Runs {
+		width = max(width, len(run.Config))
+	}
+	for _, run := range batch.Runs {
+		took := time.Duration(run.Seconds * float64(time.Second)).Round(time.Second)
+		w.line("%-5s  %-*s  %d passed, %d warned, %d failed, %d skipped in %s", run.Result, width, run.Config, run.Passed, run.Warnings, run.Failed, run.Skipped, took)
+		if run.Reason != "" {
+			w.line("       %s", shorten(run.Reason, maxDetailLength))
+		}
+	}
+	w.line("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
+	return w.Flush()
+}
