@@ -32,6 +32,8 @@ func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
 		*held = startNetwork(ts, args, verb != "start")
 	case "advance":
 		n.Advance(number(0))
+	case "reject":
+		n.Reject(number(0))
 	case "miss":
 		n.Miss(number(0))
 	case "kill":

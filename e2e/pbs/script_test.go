@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		"assay":    func() { os.Exit(cli.Main()) },
 		"kurtosis": pbstest.Kurtosis,
 		"exits":    exits,
+		"docker":   pbstest.Docker,
 	})
 }
 
@@ -51,7 +52,7 @@ func runScripts(t *testing.T, dir string, env ...string) {
 			e.Values[networkKey{}] = new(*pbstest.Network)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"net": driveNetwork, "check": check},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"net": driveNetwork, "check": check, "host": driveHost},
 	})
 }
 

@@ -85,7 +85,11 @@ func (s *Server) flushLog() error {
 
 // Kurtosis is the main function of a program that stands in for the CLI.
 func Kurtosis() {
-	if err := kurtosis(os.Getenv(DirVariable), os.Args[1:]); err != nil {
+	serve := kurtosis
+	if host := Host(os.Getenv(HostVariable)); host != "" {
+		serve = host.kurtosis
+	}
+	if err := serve(os.Getenv(DirVariable), os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "Error: ", err)
 		os.Exit(1)
 	}

@@ -1,0 +1,246 @@
+package pbstest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/pflag"
+)
+
+// Docker is the main function of a program that stands in for the CLI. With no
+// Host, it has no engine.
+func Docker() {
+	if err := Host(os.Getenv(HostVariable)).docker(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func (h Host) docker(args []string) error {
+	if h == "" || h.has("no-docker") {
+		return errors.New("failed to connect to the docker API; check if the daemon is running")
+	}
+	if err := h.record(append([]string{"docker"}, args...)...); err != nil {
+		return err
+	}
+	known, err := subcommand(args, map[string]func([]string) error{
+		"version": dockerVersion, "pull": h.pullImage, "image inspect": h.inspectImage, "run": h.runContainer,
+		"rm": h.removeContainer, "ps": h.listContainers, "container inspect": h.inspectContainer, "logs": h.containerLog,
+	})
+	if !known {
+		return fmt.Errorf("docker: unknown command: %q", args)
+	}
+	return err
+}
+
+func formatFlag(format *string) func(*pflag.FlagSet) {
+	return func(flags *pflag.FlagSet) { flags.StringVar(format, "format", "", "") }
+}
+
+func printFormatted(format string, object any) error {
+	parsed, err := template.New("").Funcs(template.FuncMap{"json": func(value any) (string, error) {
+		text, err := json.Marshal(value)
+		return string(text), err
+	}}).Parse(format + "\n")
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(os.Stdout, object)
+}
+
+func dockerVersion(args []string) error {
+	var format string
+	if _, err := parse(args, 0, formatFlag(&format)); err != nil {
+		return err
+	}
+	type part struct{ Version string }
+	return printFormatted(format, struct{ Server part }{part{"28.3.0"}})
+}
+
+func repoDigest(name, id string) string {
+	return regexp.MustCompile(`[:@].*`).ReplaceAllString(name, "") + "@sha256:" + enclaveUUID(id) + enclaveUUID(id)
+}
+
+// find is the id of an image's name or digest in a table, whose last line wins.
+func (h Host) find(table, name string) (id string) {
+	text, _ := h.read(table)
+	for line := range strings.Lines(text) {
+		if cells := strings.Fields(line); len(cells) == 2 && (name == cells[0] || name == repoDigest(cells[0], cells[1])) {
+			id = cells[1]
+		}
+	}
+	return id
+}
+
+func (h Host) pull(name string) error {
+	id := h.find("registry", name)
+	if id == "" {
+		return errors.New("error response from daemon: manifest unknown")
+	}
+	return h.write(os.O_APPEND, name+" "+id+"\n", "images")
+}
+
+func (h Host) pullImage(args []string) error {
+	names, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.BoolP("quiet", "q", false, "") })
+	if err != nil {
+		return err
+	}
+	return h.pull(names[0])
+}
+
+func (h Host) inspectImage(args []string) error {
+	var format string
+	names, err := parse(args, 1, formatFlag(&format))
+	if err != nil {
+		return err
+	}
+	image := struct {
+		ID          string `json:"Id"`
+		RepoDigests []string
+	}{ID: h.find("images", names[0])}
+	if image.ID == "" {
+		return errors.New("error response from daemon: No such image: " + names[0])
+	}
+	if h.find("registry", repoDigest(names[0], image.ID)) != "" {
+		image.RepoDigests = []string{repoDigest(names[0], image.ID)}
+	}
+	return printFormatted(format, image)
+}
+
+var helixLaunch = regexp.MustCompile(`^printf %s "\$(\w+)" >(\S+) && exec /app/helix-relay --config (\S+)$`)
+
+// runContainer knows one program: helix, behind a shell that writes its config.
+func (h Host) runContainer(args []string) error {
+	var name, entrypoint string
+	var env []string
+	var remove bool
+	command, err := parse(args, 3, func(flags *pflag.FlagSet) {
+		flags.SetInterspersed(false)
+		flags.BoolVar(&remove, "rm", false, "")
+		flags.StringVar(&name, "name", "", "")
+		flags.String("network", "", "")
+		flags.StringVar(&entrypoint, "entrypoint", "", "")
+		flags.StringArrayVarP(&env, "env", "e", nil, "")
+	})
+	if err != nil {
+		return err
+	}
+	script := helixLaunch.FindStringSubmatch(command[2])
+	if images, _ := h.read("images"); !slices.Contains(strings.Fields(images), command[0]) {
+		return errors.New("unable to find image " + command[0])
+	} else if entrypoint != "sh" || command[1] != "-c" || script == nil || script[2] != script[3] || !slices.Contains(env, script[1]) {
+		return errors.New("sh: 1: not found")
+	}
+	if err := h.write(os.O_EXCL, "", "containers", name); err != nil {
+		return err
+	}
+	err = h.helix(os.Getenv(script[1]), slices.Contains(env, "RELAY_KEY") && os.Getenv("RELAY_KEY") != "")
+	if remove {
+		err = errors.Join(err, os.Remove(h.path("containers", name)))
+	}
+	return err
+}
+
+func (h Host) helix(config string, hasKey bool) error {
+	if log, found := h.fault("helix-exits"); found {
+		return errors.New(log)
+	}
+	if err := LoadHelixConfig(config); err != nil {
+		return fmt.Errorf("thread 'main' panicked at crates/common/src/config.rs:209:51:\nfailed to parse config file: Error(%q, line: 1, column: 1)", err)
+	}
+	if !hasKey {
+		return errors.New("thread 'main' panicked at crates/common/src/config.rs:220:23:\nRELAY_KEY should be set: NotPresent")
+	}
+	if !h.has("helix-is-silent") {
+		fmt.Println("2026-08-20T10:00:00Z INFO helix_common::metrics: starting metrics server")
+	}
+	return h.hang()
+}
+
+func (h Host) removeContainer(args []string) error {
+	var force bool
+	names, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.BoolVarP(&force, "force", "f", false, "") })
+	if err != nil {
+		return err
+	}
+	if !force {
+		return errors.New("cannot remove a running container")
+	}
+	return os.Remove(h.path("containers", names[0]))
+}
+
+// exitedRow is a line of `docker ps`. Each enclave has all the exited services.
+type exitedRow struct{ ID, enclave, service string }
+
+func (r exitedRow) Label(name string) string {
+	return map[string]string{"com.kurtosistech.enclave-id": enclaveUUID(r.enclave), "com.kurtosistech.id": r.service}[name]
+}
+
+func (h Host) listContainers(args []string) error {
+	var format string
+	var all bool
+	var filters []string
+	_, err := parse(args, 0, func(flags *pflag.FlagSet) {
+		formatFlag(&format)(flags)
+		flags.BoolVarP(&all, "all", "a", false, "")
+		flags.StringArrayVar(&filters, "filter", nil, "")
+	})
+	for _, filter := range filters {
+		if filter != "status=exited" && filter != "label=com.kurtosistech.container-type=user-service" {
+			return fmt.Errorf("invalid filter %q", filter)
+		}
+	}
+	for _, service := range h.list("exited") {
+		if !all {
+			break
+		}
+		// Someone else's enclave has a service of the same name, which cannot be read.
+		err = errors.Join(err, printFormatted(format, exitedRow{"0123456789ab", "another", service}))
+		for _, enclave := range h.list("enclaves") {
+			err = errors.Join(err, printFormatted(format, exitedRow{enclaveUUID(service)[:12], enclave, service}))
+		}
+	}
+	return err
+}
+
+func (h Host) exited(id string) (state, log string, err error) {
+	for _, service := range h.list("exited") {
+		if text, _ := h.read("exited", service); enclaveUUID(service)[:12] == id {
+			state, log, _ = strings.Cut(text, "\n")
+			return state, log, nil
+		}
+	}
+	return "", "", errors.New("error response from daemon: No such container: " + id)
+}
+
+func (h Host) inspectContainer(args []string) error {
+	var format string
+	ids, err := parse(args, 1, formatFlag(&format))
+	if err != nil {
+		return err
+	}
+	state, _, err := h.exited(ids[0])
+	if err != nil {
+		return err
+	}
+	return printFormatted(format, struct{ State jsontext.Value }{jsontext.Value(state)})
+}
+
+func (h Host) containerLog(args []string) error {
+	var tail int
+	ids, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.IntVarP(&tail, "tail", "n", 1<<30, "") })
+	if err != nil {
+		return err
+	}
+	_, log, err := h.exited(ids[0])
+	lines := slices.Collect(strings.Lines(log))
+	fmt.Fprint(os.Stderr, strings.Join(lines[max(len(lines)-tail, 0):], ""))
+	return err
+}

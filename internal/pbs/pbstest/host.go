@@ -1,0 +1,154 @@
+package pbstest
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// HostVariable gives the stand-ins a Host. With one, Kurtosis also creates and
+// removes enclaves, each of which shows the network once it is launched.
+const HostVariable = "PBSTEST_HOST"
+
+// Host is a folder with the state of a machine's Docker and Kurtosis.
+//
+//	enclaves/NAME      an enclave; it holds "launched" once it shows the network
+//	launched/NAME.yml  the args-file that it was given
+//	containers/NAME    a container of `docker run`
+//	registry, images   lines of NAME ID: what can be pulled, and what is here
+//	exited/SERVICE     a dead service's state as JSON, and then its whole log
+//	calls              a line for each command
+//	faults/NAME        a way to misbehave; see the uses of fault
+type Host string
+
+func (h Host) path(names ...string) string { return filepath.Join(string(h), filepath.Join(names...)) }
+
+func (h Host) read(names ...string) (string, bool) {
+	text, err := os.ReadFile(h.path(names...))
+	return string(text), err == nil
+}
+
+func (h Host) fault(name string) (string, bool) { return h.read("faults", name) }
+
+func (h Host) has(fault string) bool {
+	_, found := h.fault(fault)
+	return found
+}
+
+func (h Host) write(flag int, text string, names ...string) error {
+	if err := os.MkdirAll(filepath.Dir(h.path(names...)), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(h.path(names...), os.O_WRONLY|os.O_CREATE|flag, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+func (h Host) list(folder string) []string {
+	entries, _ := os.ReadDir(h.path(folder)) // No folder is an empty one.
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func (h Host) record(words ...string) error {
+	return h.write(os.O_APPEND, strings.Join(words, " ")+"\n", "calls")
+}
+
+// lock opens a file that every hanging process shares, and that outlives none.
+func (h Host) lock(how int) (*os.File, error) {
+	file, err := os.OpenFile(h.path("processes.lock"), os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), how); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// hang waits in a child, which a careless kill would leave behind.
+func (h Host) hang() error {
+	held, err := h.lock(syscall.LOCK_SH)
+	if err != nil {
+		return err
+	}
+	child := exec.Command("sleep", "300")
+	child.ExtraFiles = []*os.File{held}
+	if err := errors.Join(child.Start(), h.record("hanging")); err != nil {
+		return err
+	}
+	return child.Wait()
+}
+
+func eventually(condition func() bool) bool {
+	ticks := time.NewTicker(10 * time.Millisecond)
+	defer ticks.Stop()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); <-ticks.C {
+		if condition() {
+			return true
+		}
+	}
+	return false
+}
+
+// Await blocks until a text is in so many calls, or a minute has passed.
+func (h Host) Await(text string, times int) bool {
+	return eventually(func() bool {
+		calls, _ := h.read("calls")
+		return strings.Count(calls, text) >= times
+	})
+}
+
+// LeftOver lists the enclaves and containers, and says if a process lives on.
+func (h Host) LeftOver() []string {
+	left := slices.Concat(h.list("enclaves"), h.list("containers"))
+	if !eventually(func() bool {
+		file, err := h.lock(syscall.LOCK_EX | syscall.LOCK_NB)
+		return err == nil && file.Close() == nil
+	}) {
+		left = append(left, "a process")
+	}
+	return left
+}
+
+func enclaveUUID(name string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(name))) }
+
+// parse takes only the flags that were declared, and exactly so many arguments.
+func parse(args []string, arity int, declare func(*pflag.FlagSet)) ([]string, error) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	declare(flags)
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() != arity {
+		return nil, fmt.Errorf("expected %d args but got %d", arity, flags.NArg())
+	}
+	return flags.Args(), nil
+}
+
+// subcommand finds the handler of a command line, and gives it the other arguments.
+func subcommand(args []string, handlers map[string]func([]string) error) (known bool, err error) {
+	for words := range min(len(args), 2) {
+		if handle := handlers[strings.Join(args[:words+1], " ")]; handle != nil {
+			return true, handle(args[words+1:])
+		}
+	}
+	return false, nil
+}
