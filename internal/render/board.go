@@ -66,16 +66,17 @@ func (r *Row) show(text string, last bool) {
 		b.rows = slices.DeleteFunc(b.rows, func(other *Row) bool { return other == r })
 	}
 	const eraseLineAbove = "\x1b[A\x1b[2K"
-	screen := strings.Repeat(eraseLineAbove, b.drawn)
+	var screen strings.Builder
+	screen.WriteString(strings.Repeat(eraseLineAbove, b.drawn))
 	if last || b.width == 0 {
-		screen += r.text + "\n"
+		fmt.Fprintln(&screen, r.text)
 	}
 	if b.width > 0 {
 		for _, row := range b.rows {
 			// A line that wrapped could not be erased.
-			screen += shorten(row.text, b.width-2) + "\n"
+			fmt.Fprintln(&screen, shorten(row.text, b.width-2))
 		}
 		b.drawn = len(b.rows)
 	}
-	fmt.Fprint(b.out, screen)
+	fmt.Fprint(b.out, screen.String())
 }

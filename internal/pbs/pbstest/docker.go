@@ -153,7 +153,7 @@ func (h Host) helix(config string, hasKey bool) error {
 		return errors.New(log)
 	}
 	if err := LoadHelixConfig(config); err != nil {
-		return fmt.Errorf("thread 'main' panicked at crates/common/src/config.rs:209:51:\nfailed to parse config file: Error(%q, line: 1, column: 1)", err)
+		return fmt.Errorf("thread 'main' panicked at crates/common/src/config.rs:209:51:\nfailed to parse config file: Error(%q, line: 1, column: 1)", err.Error())
 	}
 	if !hasKey {
 		return errors.New("thread 'main' panicked at crates/common/src/config.rs:220:23:\nRELAY_KEY should be set: NotPresent")

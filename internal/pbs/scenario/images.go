@@ -35,9 +35,11 @@ func (i Images) Override(env io.Reader) (*Images, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables, err := godotenv.UnmarshalBytes(text)
+	// The parser would take all that follows a comment and a lone CR for that comment.
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	variables, err := godotenv.Unmarshal(lines)
 	if err != nil {
-		return nil, fmt.Errorf("line %d is not NAME=value", firstBadLine(string(text)))
+		return nil, fmt.Errorf("line %d is not NAME=value", firstBadLine(lines))
 	}
 	fields := map[string]*string{
 		"HELIX_RELAY_IMAGE": &i.Helix, "MEV_RELAY_IMAGE": &i.Relay, "MEV_BOOST_IMAGE": &i.Sidecar,

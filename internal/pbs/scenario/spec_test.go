@@ -87,6 +87,7 @@ func TestImageOverrides(t *testing.T) {
 	want.Sidecar = "me/cb:Dev"
 	for _, env := range []string{
 		"MEV_BOOST_IMAGE=me/cb:Dev",
+		"# mine\rMEV_BOOST_IMAGE=me/cb:Dev\r",
 		"\ufeffMEV_BOOST_IMAGE=me/cb:Dev\r\nHELIX_RELAY_IMAGE=\r\n",
 		"# mine\n\nexport mev_boost_image = 'me/cb:Dev' # built here\nOTHER=\"a b\"\n",
 	} {
