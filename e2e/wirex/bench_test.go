@@ -201,6 +201,14 @@ func BenchmarkExternalGethWithAGenesisPerTest(b *testing.B) {
 	}
 }
 
+func BenchmarkExternalGethOnTheCorpus(b *testing.B) {
+	input := unpack(b, "shanghai", "prague", "paris")
+	for b.Loop() {
+		used := measure(b, "assay", "wirex", "--input", input, gethFlag(b))
+		b.ReportMetric(100*used.ownCPU.Seconds()/used.cpu.Seconds(), "own-CPU-%")
+	}
+}
+
 // oneGroup writes tests that share a genesis and differ in their one block.
 func oneGroup(b *testing.B, count int) string {
 	b.Helper()
