@@ -23,11 +23,16 @@ type metrics struct {
 	ours bool
 	// opened is set once the baseline is final.
 	opened, lifetime bool
-	restarts         int
-	err              error
+	// late is set if the baseline was taken inside the window.
+	late     bool
+	restarts int
+	err      error
 }
 
 func (m *metrics) poll(ctx context.Context, head uint64) {
+	if m.last == nil {
+		m.late = head > m.run.bundle.Window.Start
+	}
 	m.scrape(ctx)
 	// The baseline is the first scrape after the block before the window, as the
 	// requests for a slot come before its block. If that block is missed, it is
@@ -40,7 +45,7 @@ func (m *metrics) poll(ctx context.Context, head uint64) {
 
 func (m *metrics) finish(ctx context.Context, head uint64) {
 	if m.last == nil {
-		m.last, m.growth, m.lifetime = cbmetrics.Counts{}, cbmetrics.Counts{}, true
+		m.last, m.growth, m.lifetime, m.late = cbmetrics.Counts{}, cbmetrics.Counts{}, true, false
 	}
 	m.scrape(ctx)
 	if window := m.run.bundle.Window; window != nil && head+1 < window.Start {
@@ -86,7 +91,7 @@ func (m *metrics) record(bundle *evidence.Bundle) {
 		sum[sample.Series] += sample.Count
 	}
 	bundle.Metrics = &evidence.Metrics{
-		Lifetime: m.lifetime || others.Lifetime, Stale: m.err != nil || others.Stale,
+		Lifetime: m.lifetime || others.Lifetime, Late: m.late || others.Late, Stale: m.err != nil || others.Stale,
 		Restarts: m.restarts + others.Restarts, Samples: sum.Samples(),
 	}
 }

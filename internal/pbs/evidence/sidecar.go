@@ -51,6 +51,8 @@ type Metrics struct {
 	Lifetime bool     `json:"lifetime,omitzero"`
 	Restarts int      `json:"restarts,omitzero"`
 	Samples  []Sample `json:"samples"`
+	// Late marks counters whose baseline is inside the window, so that they start late.
+	Late bool `json:"late,omitzero"`
 	// Stale marks counters whose last scrape failed, so that they end early.
 	Stale bool `json:"stale,omitzero"`
 	// Error is set if no scrape could be used.
