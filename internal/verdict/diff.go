@@ -28,6 +28,9 @@ type Diff struct {
 	// ConfigHash is the two hashes if they differ.
 	ConfigHash *[2]*string   `json:"config_hash"`
 	Images     []ImageChange `json:"images"`
+
+	// noVerdict is the later run's, which To does not show under GateTier1.
+	noVerdict bool
 }
 
 // Change is a check whose result differs.
@@ -61,6 +64,7 @@ func Compare(from, to *Report) (*Diff, error) {
 		return nil, errors.New("a wirex report and a pbs report have no check in common")
 	}
 	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
+	diff.noVerdict = to.ExitCode() == ExitNoVerdict
 	before, after := from.checksByID(), to.checksByID()
 	for _, id := range keysOf(before, after) {
 		switch a, b := before[id], after[id]; {
@@ -98,7 +102,7 @@ func (d *Diff) ExitCode() int {
 	switch {
 	case d.OverallRegressed || d.Regressions() > 0:
 		return ExitFail
-	case d.To == NoVerdict:
+	case d.noVerdict:
 		return ExitNoVerdict
 	default:
 		return ExitPass

@@ -101,6 +101,13 @@ func TestDiffPassesOnlyIfTheLaterRunIsNoWorse(t *testing.T) {
 	})
 }
 
+func TestDiffOfTwoFailedSetUpsGivesNoVerdict(t *testing.T) {
+	report := pbsReport("setup:FAIL", verdict.GateTier1)
+	if diff, _ := verdict.Compare(report, report); diff.ExitCode() != verdict.ExitNoVerdict {
+		t.Errorf("got exit code %d", diff.ExitCode())
+	}
+}
+
 func TestReadReportRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   "no JSON object",
