@@ -31,25 +31,30 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// readConfigs takes a folder for the args-files in it. A scenario's name comes
-// before a folder's.
+// listConfigs takes a folder for the args-files in it. A scenario's name comes
+// before a folder's. An error leaves the other names listed.
+func listConfigs(names []string) (listed []string, err error) {
+	for _, name := range names {
+		if named, unnamed := scenario.Find(name); unnamed == nil {
+			listed = append(listed, named.Name)
+		} else if isFolder(name) {
+			files, unread := argsFilesIn(name)
+			listed, err = append(listed, files...), errors.Join(err, unread)
+		} else {
+			listed = append(listed, name)
+		}
+	}
+	return listed, err
+}
+
 func readConfigs(names []string) ([]*config, error) {
 	var configs []*config
 	for _, name := range names {
-		files := []string{name}
-		if _, unnamed := scenario.Find(name); unnamed != nil && isFolder(name) {
-			var err error
-			if files, err = argsFilesIn(name); err != nil {
-				return nil, err
-			}
+		config, err := readConfig(name)
+		if err != nil {
+			return nil, err
 		}
-		for _, file := range files {
-			config, err := readConfig(file)
-			if err != nil {
-				return nil, err
-			}
-			configs = append(configs, config)
-		}
+		configs = append(configs, config)
 	}
 	return configs, nil
 }

@@ -55,7 +55,11 @@ type job struct {
 
 func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	flags.json, flags.resultsDir = flags.json || flags.jsonDir != "", cmp.Or(flags.resultsDir, flags.jsonDir)
-	configs, err := readConfigs(names)
+	listed, err := listConfigs(names)
+	if err := errors.Join(err, flags.clearResults(listed)); err != nil {
+		return err
+	}
+	configs, err := readConfigs(listed)
 	if err != nil {
 		return err
 	}
@@ -77,9 +81,6 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := flags.clearResults(jobs); err != nil {
-		return err
-	}
 
 	// Ctrl-C also ends a tee that reads our output, and the next line of progress
 	// would end us before the tear-down.
@@ -99,17 +100,19 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	return flags.publish(cmd, start, results, len(names) > 1 || (configs[0].args != nil && configs[0].name != names[0]))
 }
 
-// clearResults comes first, so that a bad folder costs no run, and a kill leaves
-// no earlier report standing as this run's.
-func (f *runFlags) clearResults(jobs []job) error {
+// clearResults comes first, so that a bad folder costs no run, and neither a
+// refusal nor a kill leaves an earlier report standing as this run's.
+func (f *runFlags) clearResults(configs []string) error {
 	files := []string{batchFile}
-	for _, job := range jobs {
-		files = append(files, job.name+".json", job.name+"."+bundleFile)
+	for _, config := range configs {
+		if name, err := f.enclaveFor(config); err == nil {
+			files = append(files, string(name)+".json", bundleName(string(name)))
+		}
 	}
 	for _, file := range files {
 		out := output{dir: f.resultsDir, file: file}
-		if i := slices.IndexFunc(jobs, func(j job) bool { return out.overwrites(j.config.name) }); i >= 0 {
-			return fmt.Errorf("a report would overwrite %s: give another --results-dir", jobs[i].config.name)
+		if i := slices.IndexFunc(configs, out.overwrites); i >= 0 {
+			return fmt.Errorf("a report would overwrite %s: give another --results-dir", configs[i])
 		}
 		if err := out.prepare(); err != nil {
 			return err

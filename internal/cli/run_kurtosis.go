@@ -16,6 +16,10 @@ import (
 	"assay/internal/render"
 )
 
+func (f *runFlags) enclaveFor(config string) (kurtosis.Enclave, error) {
+	return kurtosis.ParseEnclave(cmp.Or(f.enclave, kurtosis.NameFor(f.prefix, config)))
+}
+
 // kurtosisJobs refuses all that can be refused before anything is launched.
 func (f *runFlags) kurtosisJobs(cmd *cobra.Command, configs []*config, scratch string) ([]job, error) {
 	if f.enclave != "" && len(configs) > 1 {
@@ -25,7 +29,7 @@ func (f *runFlags) kurtosisJobs(cmd *cobra.Command, configs []*config, scratch s
 	launcher.Scratch, launcher.Trace = scratch, f.verbose
 	var jobs []job
 	for _, config := range configs {
-		enclave, err := kurtosis.ParseEnclave(cmp.Or(f.enclave, kurtosis.NameFor(f.prefix, config.name)))
+		enclave, err := f.enclaveFor(config.name)
 		if err != nil {
 			return nil, fmt.Errorf("--enclave: %w", err)
 		}

@@ -43,7 +43,8 @@ func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
 	}
 	if !flags.showLogs {
 		flags.output.nameAfter(string(flags.enclave))
-		if err := errors.Join(flags.output.prepare(), flags.output.clear()); err != nil {
+		evidenceOut := output{dir: flags.output.dir, file: bundleName(string(flags.enclave))}
+		if err := errors.Join(flags.output.prepare(), flags.output.clear(), evidenceOut.clear()); err != nil {
 			return err
 		}
 	}
@@ -109,14 +110,18 @@ func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) err
 	return out.publish(cmd, report)
 }
 
+func bundleName(enclave string) string {
+	if enclave == "" {
+		return bundleFile
+	}
+	return enclave + "." + bundleFile
+}
+
 func storeBundle(cmd *cobra.Command, dir string, bundle *evidence.Bundle) error {
 	if dir == "" {
 		return nil
 	}
-	path := filepath.Join(dir, bundleFile)
-	if bundle.Enclave != "" {
-		path = filepath.Join(dir, bundle.Enclave+"."+bundleFile)
-	}
+	path := filepath.Join(dir, bundleName(bundle.Enclave))
 	if err := writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return bundle.Write(w) }); err != nil {
 		return err
 	}
