@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 // As a node boots, its blob pool allocates up to 55 MB of buffers that it never
@@ -19,14 +20,30 @@ const (
 	releaseAfter = ballastSize - 64<<20
 )
 
+// A node that outlives an ordinary test may be running one that holds hundreds
+// of megabytes. The collector then lets the heap grow by less.
+const (
+	ordinaryLife                  = 150 * time.Millisecond
+	ordinaryGrowth, thriftyGrowth = 100, 25
+)
+
 type heapKeeper struct {
 	ballast    []byte
 	releasedAt uint64
+	thrift     *time.Timer
 }
 
-func newHeapKeeper() *heapKeeper { return &heapKeeper{ballast: make([]byte, ballastSize)} }
+func newHeapKeeper() *heapKeeper {
+	return &heapKeeper{
+		ballast: make([]byte, ballastSize),
+		thrift:  time.AfterFunc(ordinaryLife, func() { debug.SetGCPercent(thriftyGrowth) }),
+	}
+}
 
 func (k *heapKeeper) betweenNodes() {
+	if fired := !k.thrift.Reset(ordinaryLife); fired {
+		debug.SetGCPercent(ordinaryGrowth)
+	}
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	if allocated := sample[0].Value.Uint64(); runtime.GOOS == "linux" && allocated-k.releasedAt > releaseAfter {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -25,7 +26,10 @@ type Result struct {
 	ClientVersion string `json:"client_version,omitempty"`
 }
 
-const ballastSize = 48 << 20
+// Tests leave much garbage beside an index that grows with the corpus. A ballast
+// that is never touched costs nothing, and spaces the collections out while the
+// index is small. The low rate of growth keeps a large one from doubling.
+const ballastSize, heapGrowthPercent = 320 << 20, 25
 
 // run is what a run's workers share.
 type run struct {
@@ -48,8 +52,7 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	if err != nil {
 		return err
 	}
-	// Tests leave much garbage and little else. Memory that is never touched
-	// costs nothing, and spaces the collections out.
+	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
 	defer runtime.KeepAlive(make([]byte, ballastSize))
 	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), report: report}
 	batches := schedule(jobs, options)
