@@ -83,6 +83,7 @@ func (m *metrics) record(bundle *evidence.Bundle) {
 	if !m.ours {
 		err := fmt.Errorf("%s: %w", m.sidecar.Name, cmp.Or(m.err, cbmetrics.ErrForeign))
 		bundle.Metrics = cmp.Or(bundle.Metrics, &evidence.Metrics{Error: m.run.Redact(err.Error())})
+		bundle.Metrics.Partial = bundle.Metrics.Error == ""
 		return
 	}
 	sum, others := cbmetrics.Counts{}, cmp.Or(bundle.Metrics, &evidence.Metrics{})
@@ -92,6 +93,6 @@ func (m *metrics) record(bundle *evidence.Bundle) {
 	}
 	bundle.Metrics = &evidence.Metrics{
 		Lifetime: m.lifetime || others.Lifetime, Late: m.late || others.Late, Stale: m.err != nil || others.Stale,
-		Restarts: m.restarts + others.Restarts, Samples: sum.Samples(),
+		Partial: others.Partial || others.Error != "", Restarts: m.restarts + others.Restarts, Samples: sum.Samples(),
 	}
 }

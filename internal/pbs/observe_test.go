@@ -234,3 +234,17 @@ func TestALogFileIsFollowedThroughRotation(t *testing.T) {
 		t.Errorf("got %q", &got)
 	}
 }
+
+func TestMetricsThatLackASidecarSaySo(t *testing.T) {
+	for _, readableFirst := range []bool{true, false} {
+		n := start(t, pbstest.Helix)
+		n.Advance(20)
+		sidecars := []*pbs.Service{service(t, evidence.RoleSidecar, n.Relays[0].Server), service(t, evidence.RoleSidecar, n.Sidecar.Metrics)}
+		if readableFirst {
+			slices.Reverse(sidecars)
+		}
+		if metrics := (<-observe(t, n, 11, 15, sidecars...).bundle).Metrics; !metrics.Partial || metrics.Error != "" {
+			t.Errorf("got %+v", metrics)
+		}
+	}
+}

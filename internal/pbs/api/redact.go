@@ -12,6 +12,8 @@ const redacted = "[redacted]"
 
 var (
 	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s@]+@`)
+	// urlUser is a token in place of a login, or a relay's public key.
+	urlUser = regexp.MustCompile(`://[^/\s:@"]+@`)
 	// urlRest is the path and query, where providers put their tokens.
 	urlRest = regexp.MustCompile(`(\b(?:http|ws)s?://[^/?\s"]+[/?])[^\s"\\)]+`)
 	// namedSecret also reads a string inside a string, and Rust's Some("…").
@@ -27,5 +29,11 @@ func Redact(text string, secrets []string) string {
 		}
 	}
 	text = urlRest.ReplaceAllString(text, "${1}"+redacted)
+	text = urlUser.ReplaceAllStringFunc(text, func(user string) string {
+		if relayKey.MatchString(strings.Trim(user, ":/@")) {
+			return user
+		}
+		return "://" + redacted + "@"
+	})
 	return namedSecret.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+redacted+"@"), "${1}"+redacted)
 }

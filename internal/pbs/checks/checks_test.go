@@ -260,6 +260,7 @@ var cases = map[string][]testCase{
 		{"no bid, strict", all(relaysAnswer("get_header", "9×204"), strict), escalated, ""},
 		{"only 4xx", relaysAnswer("get_header", "9×400"), escalated, ""},
 		{"4xx and a few 5xx", relaysAnswer("get_header", "9×400 1×500"), escalated, ""},
+		{"a sidecar unread", func(b *Bundle) { b.Metrics.Partial = true }, "WARN", "gave no metrics"},
 		{"last scrape failed", func(b *Bundle) { b.Metrics.Stale = true }, "WARN", "last scrape"},
 		{"enclave with no metrics", func(b *Bundle) { b.Metrics = &Metrics{Error: "curl failed"} }, "SKIP", "curl failed"},
 		{"URL with no metrics", all(noEnclave, func(b *Bundle) { b.Metrics = &Metrics{Error: "HTTP 404"} }), inconclusive, "HTTP 404"},

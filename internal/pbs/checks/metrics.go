@@ -28,11 +28,12 @@ func measured(judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *out
 		if found.result == verdict.Skip {
 			return found
 		}
-		if (metrics.Late || metrics.Stale) && found.result == verdict.Pass {
+		if (metrics.Late || metrics.Stale || metrics.Partial) && found.result == verdict.Pass {
 			found.result = verdict.Warn
 		}
 		return found.noting(metrics.Late, "the first scrape came late, so the window's start is not counted").
 			noting(metrics.Stale, "the last scrape failed, so the window's end is not counted").
+			noting(metrics.Partial, "one of the sidecars gave no metrics, so it is not counted").
 			noting(metrics.Lifetime, "counted since the sidecar started, as there was no live window").
 			noting(metrics.Restarts > 0, "summed across %d restart(s)", metrics.Restarts)
 	}

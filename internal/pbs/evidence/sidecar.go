@@ -55,6 +55,8 @@ type Metrics struct {
 	Late bool `json:"late,omitzero"`
 	// Stale marks counters whose last scrape failed, so that they end early.
 	Stale bool `json:"stale,omitzero"`
+	// Partial marks a sum that lacks a sidecar, of which no scrape could be used.
+	Partial bool `json:"partial,omitzero"`
 	// Error is set if no scrape could be used.
 	Error string `json:"error,omitzero"`
 }
