@@ -103,7 +103,7 @@ func (s *server) watchSync(syncer *downloader.Downloader) {
 				if event.Type != downloader.SyncStarted {
 					s.notify(&notice{Kind: noticeSyncEnded})
 				}
-			case <-closed:
+			case <-closed: //nolint:errcheck // Whatever ended the subscription, the node has stopped.
 				return
 			}
 		}
