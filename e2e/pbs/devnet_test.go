@@ -34,10 +34,11 @@ const (
 	chainFlags = "--params.SECONDS_PER_SLOT 1 --params.TERMINAL_TOTAL_DIFFICULTY 0 --params.ALTAIR_FORK_EPOCH 0 " +
 		"--params.BELLATRIX_FORK_EPOCH 0 --params.CAPELLA_FORK_EPOCH 0 --suggestedFeeRecipient 0x00000000000000000000000000000000000000fe"
 
-	// genesisDelay lets the validators be up for the first slots. If they are not, those are missed.
-	genesisDelay = 12 * time.Second
+	// A delay of genesis lets the validators be up for the first slots.
+	firstGenesisDelay, lastGenesisDelay = 25 * time.Second, 100 * time.Second
 	// patience is for a chain on a machine so busy that it misses many slots.
-	patience = 5 * time.Minute
+	patience     = 5 * time.Minute
+	pollInterval = 200 * time.Millisecond
 )
 
 // devnet is geth, a Lodestar beacon node and its validators, on loopback.
@@ -49,9 +50,31 @@ type devnet struct {
 	clock      api.Clock
 	geth       *ethclient.Client
 	validators *launch.Process
+	processes  []*launch.Process
 }
 
+// startDevnet gives a devnet that has a block. A node that has none after an
+// epoch takes itself for out of sync, and serves its validators no duties ever
+// after. So a machine that was too busy to start them in time starts anew.
 func startDevnet(t *testing.T) *devnet {
+	t.Helper()
+	for delay := firstGenesisDelay; delay <= lastGenesisDelay; delay *= 2 {
+		d := launchDevnet(t, delay)
+		for deadline := d.clock.Genesis.Add(time.Duration(d.clock.SlotsPerEpoch) * d.clock.SlotTime); time.Now().Before(deadline); time.Sleep(pollInterval) {
+			if head, err := d.beacon.SlotOf(t.Context(), "head"); err == nil && head > 0 {
+				return d
+			}
+		}
+		t.Logf("no block in the first epoch, with genesis %s after the launch", delay)
+		for _, process := range d.processes {
+			process.Kill()
+		}
+	}
+	t.Fatal("the chain never started")
+	return nil
+}
+
+func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 	t.Helper()
 	lodestar := filepath.Join(testenv.Root(), "tools", "lodestar", "node_modules", ".bin", "lodestar")
 	if _, err := os.Stat(lodestar); err != nil {
@@ -89,6 +112,7 @@ func (d *devnet) start(program, format string, args ...any) *launch.Process {
 	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), "LODESTAR_PRESET="+cmp.Or(os.Getenv("LODESTAR_PRESET"), "minimal"))
 	process, err := launch.Start(cmd)
 	must(d.t, err)
+	d.processes = append(d.processes, process)
 	d.t.Cleanup(func() {
 		if d.t.Failed() {
 			d.t.Logf("%s:\n%s", slices.Concat([]string{filepath.Base(program)}, cmd.Args[1:2]), strings.Join(launch.Excerpt(process.LogSince(0)), "\n"))
@@ -116,7 +140,7 @@ func (d *devnet) nextEpoch() uint64 {
 
 func eventually[T any](t *testing.T, try func() (T, error)) T {
 	t.Helper()
-	value, err := backoff.Retry(t.Context(), try, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(patience))
+	value, err := backoff.Retry(t.Context(), try, backoff.WithBackOff(backoff.NewConstantBackOff(pollInterval)), backoff.WithMaxElapsedTime(patience))
 	must(t, err)
 	return value
 }

@@ -80,7 +80,6 @@ func TestLodestarFinalizesAndThenStops(t *testing.T) {
 func TestLodestarStopsBeforeFinality(t *testing.T) {
 	t.Parallel()
 	d := startDevnet(t)
-	d.awaitAtLeast(1, func() (uint64, error) { return d.beacon.SlotOf(t.Context(), "head") })
 	d.validators.Kill()
 	report := verify(t, verdict.ExitFail, "--beacon %s --target-epoch %d --min-epochs 1", d.beaconURL, max(d.nextEpoch(), 4))
 	must(t, hasCheck(report, "chain_finality", verdict.Fail, `"finalized_epoch":0`))
