@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"assay/internal/pbs/evidence"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -29,6 +30,9 @@ type output struct {
 	// forCI adds JUnit and Markdown, which exist for wirex reports.
 	forCI           bool
 	junit, markdown string
+	html            string
+	// bundle is the evidence that the HTML page plots.
+	bundle *evidence.Bundle
 }
 
 type outputFile struct {
@@ -40,6 +44,7 @@ func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.json, "json", false, "put the JSON report, and nothing else, on stdout")
 	cmd.Flags().StringVar(&o.dir, "output-dir", "", "keep the report and its evidence in this `folder`")
 	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
+	addHTMLFlag(cmd, &o.html)
 }
 
 func (o *output) addWirexFlags(cmd *cobra.Command) {
@@ -62,6 +67,9 @@ func (o *output) files() []outputFile {
 	}
 	if o.markdown != "" {
 		files = append(files, outputFile{o.markdown, render.Markdown})
+	}
+	if o.html != "" {
+		files = append(files, outputFile{o.html, o.page})
 	}
 	return files
 }

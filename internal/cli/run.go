@@ -110,7 +110,7 @@ func (f *runFlags) clearResults(configs []string) error {
 		}
 	}
 	for _, file := range files {
-		out := output{dir: f.resultsDir, file: file}
+		out := output{dir: f.resultsDir, file: file, html: f.html}
 		if i := slices.IndexFunc(configs, out.overwrites); i >= 0 {
 			return fmt.Errorf("a report would overwrite %s: give another --results-dir", configs[i])
 		}
@@ -127,6 +127,7 @@ func (f *runFlags) clearResults(configs []string) error {
 type jobResult struct {
 	// report is nil if the evidence could not be judged.
 	report *verdict.Report
+	bundle *evidence.Bundle
 	run    verdict.Run
 	err    error
 }
@@ -149,7 +150,7 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 	report.Conclude()
 	report.Scenario = new(job.config.spec.Expect().Judge(report, bundle))
 	row.Finish(string(report.Scenario.Result))
-	return jobResult{report, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
+	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),
 		f.store(job.name+"."+bundleFile, bundle.Write))}
 }
@@ -188,6 +189,7 @@ func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobRes
 	}
 	batch := verdict.NewBatch(start, runs)
 	err = errors.Join(err, render.Batch(summary, batch), f.store(batchFile, func(w io.Writer) error { return writeJSON(w, batch) }))
+	err = errors.Join(err, writeBatchPage(f.html, batch, results))
 	if f.json && isBatch {
 		err = errors.Join(err, printJSON(cmd, batch))
 	} else if f.json {

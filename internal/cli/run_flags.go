@@ -22,7 +22,7 @@ type runFlags struct {
 	jobs    int
 	plan    pbs.Plan
 
-	resultsDir, jsonDir        string
+	resultsDir, jsonDir, html  string
 	json, verbose, liveMetrics bool
 
 	// These are for backendKurtosis.
@@ -58,6 +58,7 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.resultsDir, "results-dir", "", "keep each report, its evidence and "+batchFile+" in this `folder`")
 	flags.BoolVar(&f.json, "json", false, "put JSON, and nothing else, on stdout: the report, or for a folder or several arguments the batch report")
 	flags.StringVar(&f.jsonDir, "json-dir", "", "--json, with this `folder` as --results-dir")
+	addHTMLFlag(cmd, &f.html)
 	flags.BoolVar(&f.liveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every request")
 

@@ -107,6 +107,7 @@ func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) err
 	if err != nil {
 		return err
 	}
+	out.bundle = bundle
 	return out.publish(cmd, report)
 }
 

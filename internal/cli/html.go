@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+func addHTMLFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "html", "", "write the report as one self-contained page to this `file`")
+	cobra.CheckErr(cmd.MarkFlagFilename("html", "html"))
+}
+
+func (o *output) page(w io.Writer, report *verdict.Report) error {
+	return render.HTML(w, nil, render.Run{Report: report})
+}
+
+func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
+	if path == "" {
+		return nil
+	}
+	runs := make([]render.Run, len(results))
+	for i, result := range results {
+		runs[i] = render.Run{Report: result.report}
+	}
+	return writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return render.HTML(w, batch, runs...) })
+}
