@@ -40,6 +40,10 @@ func driveHost(ts *testscript.TestScript, negated bool, args []string) {
 		if !host.Await(args[0], times) {
 			ts.Fatalf("the calls never had %q", args[0])
 		}
+	case "comes-to-hold": // the enclaves and containers that a killed run may leave
+		if !host.AwaitLeftOver(args) {
+			ts.Fatalf("left on the host: %q", host.LeftOver())
+		}
 	case "holds": // all that is left, which may be nothing
 		if left := strings.Join(host.LeftOver(), " "); left != strings.Join(args, " ") {
 			ts.Fatalf("left on the host: %q", left)

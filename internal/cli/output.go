@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"assay/internal/pbs/evidence"
 	"assay/internal/render"
@@ -82,6 +83,9 @@ func (o *output) prepare() error {
 		}
 		if info, err := os.Stat(file.path); err == nil && info.IsDir() {
 			return fmt.Errorf("%s is a folder, and a file is needed", file.path)
+		}
+		if err := unix.Access(filepath.Dir(file.path), unix.W_OK); err != nil && isReplaceable(file.path) {
+			return fmt.Errorf("cannot write to the folder %s: %w", filepath.Dir(file.path), err)
 		}
 	}
 	return nil

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -77,18 +79,21 @@ func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
 }
 
 func replay(cmd *cobra.Command, flags *verifyFlags) error {
-	bundle, err := readStored(flags.replay, evidence.Read)
-	if err != nil {
+	bundle, readErr := readStored(flags.replay, evidence.Read)
+	// An earlier report must not outlast a bundle that cannot be read, whose
+	// enclave only the file's name can tell.
+	if readErr == nil {
+		flags.output.nameAfter(bundle.Enclave)
+	} else if enclave, named := strings.CutSuffix(filepath.Base(flags.replay), "."+bundleFile); named {
+		flags.output.nameAfter(enclave)
+	}
+	if flags.output.overwrites(flags.replay) {
+		return cmp.Or(readErr, fmt.Errorf("the report would overwrite %s: give another --output-dir", flags.replay))
+	}
+	if err := errors.Join(readErr, flags.output.prepare(), flags.output.clear()); err != nil {
 		return err
 	}
 	if err := overrideRules(cmd.Flags(), &bundle.Rules); err != nil {
-		return err
-	}
-	flags.output.nameAfter(bundle.Enclave)
-	if flags.output.overwrites(flags.replay) {
-		return fmt.Errorf("the report would overwrite %s: give another --output-dir", flags.replay)
-	}
-	if err := flags.output.prepare(); err != nil {
 		return err
 	}
 	return publishBundle(cmd, &flags.output, bundle)

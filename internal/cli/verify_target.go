@@ -52,7 +52,7 @@ func (f *verifyFlags) addSources(target *pbs.Target) error {
 		return err
 	}
 	for _, path := range f.logs {
-		log, err := pbs.OpenLogFile(path)
+		log, err := pbs.OpenLog(path)
 		if err != nil {
 			return fmt.Errorf("--cb-log: %w", err)
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/ethereum/go-ethereum/node"
 	"github.com/ethereum/go-ethereum/p2p/enode"
 	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/bounded"
 )
 
 // Status is a client's opinion of a payload.
@@ -64,7 +66,7 @@ func Unauthorized(err error) bool {
 
 // httpClient is shared so that connections outlive a Client. It ignores the
 // environment's proxy, which must not see the JWT.
-var httpClient = &http.Client{Transport: &http.Transport{DisableCompression: true}}
+var httpClient = &http.Client{Transport: bounded.Transport{RoundTripper: &http.Transport{DisableCompression: true}}}
 
 // Client calls one execution client. The context bounds every call.
 type Client struct{ conn Conn }

@@ -2,7 +2,6 @@ package pbs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,21 +15,26 @@ import (
 // maxTail holds a crash and its backtrace.
 const maxTail = 256 << 10
 
-// LogFile is a Log on disk, or a pipe. It follows a file through rotation.
+// LogFile is a Log on disk. It follows a file through rotation.
 type LogFile struct {
 	file *os.File
 	// text decodes what is copied. It keeps a character that a read has split.
 	text io.Writer
 }
 
-// OpenLogFile opens a log before the run, so that a bad path costs no wait.
-func OpenLogFile(path string) (*LogFile, error) {
+// OpenLog opens a file or a pipe before the run, so that a bad path costs no wait.
+func OpenLog(path string) (Log, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is not a file", path)
+	case !info.Mode().IsRegular():
+		return openLogPipe(path), nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || info.IsDir() {
-		return nil, errors.Join(fmt.Errorf("%s is not a file", path), file.Close())
 	}
 	return &LogFile{file: file}, nil
 }
@@ -38,10 +42,10 @@ func OpenLogFile(path string) (*LogFile, error) {
 // Close closes the file.
 func (l *LogFile) Close() error { return l.file.Close() }
 
-// Follow leaves a pipe alone, as reading one blocks.
+// Follow copies what has been added.
 func (l *LogFile) Follow(w io.Writer) error {
 	held, err := l.file.Stat()
-	if err != nil || !held.Mode().IsRegular() {
+	if err != nil {
 		return err
 	}
 	if offset, err := l.file.Seek(0, io.SeekCurrent); err == nil && held.Size() < offset {
@@ -64,35 +68,23 @@ func (l *LogFile) Follow(w io.Writer) error {
 	return l.copy(w)
 }
 
-// Finish reads a pipe until its writer closes it.
+// Finish reads to the file's present end.
 func (l *LogFile) Finish(ctx context.Context, w io.Writer) error {
-	if err := l.Follow(w); err != nil {
-		return err
-	}
-	// The read has a goroutine of its own, as not every pipe takes a deadline.
-	reader, writer := io.Pipe()
-	go func() {
-		_, err := io.Copy(writer, l.file)
-		writer.CloseWithError(err)
-	}()
-	defer context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })()
-	_, err := io.Copy(l.decoder(w), reader)
-	return err
+	// Closing the file ends a long read.
+	held := l.file
+	defer context.AfterFunc(ctx, func() { _ = held.Close() })()
+	return l.Follow(w)
 }
 
 func (l *LogFile) copy(w io.Writer) error {
-	_, err := io.Copy(l.decoder(w), l.file)
-	return err
-}
-
-func (l *LogFile) decoder(w io.Writer) io.Writer {
 	if l.text == nil {
 		l.text = transform.NewWriter(w, unicode.BOMOverride(transform.Nop))
 	}
-	return l.text
+	_, err := io.Copy(l.text, l.file)
+	return err
 }
 
-// LastLines is the end of the file. A pipe has none.
+// LastLines is the end of the file.
 func (l *LogFile) LastLines() []string {
 	info, err := l.file.Stat()
 	if err != nil {

@@ -216,9 +216,9 @@ func TestALogFileIsFollowedThroughRotation(t *testing.T) {
 		}
 	}
 	must(os.WriteFile(path, []byte("\ufeffone\n"), 0o600))
-	log, err := pbs.OpenLogFile(path)
+	log, err := pbs.OpenLog(path)
 	must(err)
-	defer log.Close()
+	defer log.(*pbs.LogFile).Close()
 	var got strings.Builder
 	must(log.Follow(&got))
 	old, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)

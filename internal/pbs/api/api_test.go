@@ -72,7 +72,7 @@ func TestAnAnswerThatIsNoPageIsAnError(t *testing.T) {
 		fmt.Sprintf(`[{"slot":"900","block_hash":%q,"value":"1"}]`, pbstest.PayloadHash(1, 1)): "ignores the cursor",
 		`[{"slot":"5"}]`:                  "no block_hash",
 		`<html></html>`:                   "unreadable",
-		`[` + strings.Repeat(" ", 33<<20): "too large",
+		`[` + strings.Repeat(" ", 33<<20): "larger than the limit of 32 MiB",
 	} {
 		relay := api.Relay{Endpoint: endpoint(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))}
 		if err := relay.Deliveries(t.Context(), 1, 10, func(evidence.Delivery) {}); err == nil || !strings.Contains(err.Error(), want) {

@@ -15,11 +15,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tmaxmax/go-sse"
 
+	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
 )
 
 // maxValidatorsBody holds the active set of mainnet twice over.
-const maxValidatorsBody = 1 << 30
+const maxValidatorsBody = bounded.GiB
 
 // Beacon is a beacon node's standard API.
 type Beacon struct{ *Endpoint }

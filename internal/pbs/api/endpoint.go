@@ -19,6 +19,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
+
+	"assay/internal/bounded"
 )
 
 const (
@@ -28,9 +30,7 @@ const (
 	// answerTimeout is for the start of an answer, and bodyTimeout for all of it.
 	answerTimeout = 10 * time.Second
 	bodyTimeout   = 2 * time.Minute
-	// maxBody holds a block of the largest size that gossip allows, as hex.
-	maxBody      = 32 << 20
-	maxErrorBody = 300
+	maxErrorBody  = 300
 
 	// maxFailures lets a request outlast a dropped connection, not an outage.
 	maxFailures = 3
@@ -126,7 +126,7 @@ type request struct {
 	query   url.Values
 	bearer  string
 	accept  string
-	maxBody int64
+	maxBody bounded.Limit
 }
 
 // open sends a request once. The caller closes the body.
@@ -203,7 +203,7 @@ func (e *Endpoint) once(ctx context.Context, r request, read func(io.Reader) err
 		return err
 	}
 	defer body.Close()
-	return read(http.MaxBytesReader(nil, body, cmp.Or(r.maxBody, maxBody)))
+	return read(cmp.Or(r.maxBody, bounded.Reply).Reader(body))
 }
 
 // get repeats a request that was throttled, or that failed in a way that may pass.
@@ -230,7 +230,7 @@ func mayPass(err error) bool {
 	if status, answered := errors.AsType[*StatusError](err); answered {
 		return status.Code >= http.StatusInternalServerError
 	}
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	_, tooLarge := errors.AsType[bounded.Limit](err)
 	network, ok := errors.AsType[net.Error](err)
 	return !tooLarge && (!ok || !network.Timeout())
 }
@@ -262,7 +262,7 @@ func (e *Endpoint) probe(ctx context.Context, r request) error {
 	defer cancel()
 	body, err := e.open(ctx, r)
 	if err == nil {
-		_, _ = io.CopyN(io.Discard, body, maxBody) // A drained connection can be used again.
+		_, _ = io.Copy(io.Discard, bounded.Reply.Reader(body)) // A drained connection can be used again.
 		return body.Close()
 	}
 	if status, answered := errors.AsType[*StatusError](err); answered && (status.Code < http.StatusBadGateway || status.Code > http.StatusGatewayTimeout) {

@@ -8,11 +8,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -21,15 +19,11 @@ import (
 
 	"github.com/holiman/uint256"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
-
-// maxSize holds muxes of 150,000 keys.
-const maxSize = 16 << 20
 
 // devnetRelayKey is the public key of every relay in the ethereum-package.
 const devnetRelayKey = "0xa55c1285d84ba83a5ad26420cd5ad3091e49c55a813eee651cd467db38a8c8e63192f47955e9376f6b42f6d190571cb5"
@@ -59,7 +53,7 @@ func load(name string, devnet bool) (*File, error) {
 	if !slices.Contains([]string{".toml", ".yml", ".yaml"}, extension) {
 		return nil, errors.New("want a Commit-Boost config (.toml) or a Kurtosis args-file (.yml, .yaml)")
 	}
-	text, err := readText(name)
+	text, err := bounded.TextFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -77,19 +71,6 @@ func load(name string, devnet bool) (*File, error) {
 		file.Secrets = append(file.Secrets, strings.TrimSpace(content))
 	}
 	return file, file.parse(args.sidecarConfig(), args, true)
-}
-
-func readText(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
-	if len(text) > maxSize {
-		return nil, fmt.Errorf("larger than the limit of %d MiB", maxSize>>20)
-	}
-	return text, err
 }
 
 func (f *File) parse(template string, args *mevParams, devnet bool) error {

@@ -9,6 +9,8 @@ import (
 	"text/template"
 
 	"go.yaml.in/yaml/v3"
+
+	"assay/internal/bounded"
 )
 
 // ArgsFile is a Kurtosis args-file that is yet to be launched.
@@ -24,7 +26,7 @@ type ArgsFile struct {
 func ReadArgsFile(name string) (*ArgsFile, error) {
 	file := &ArgsFile{Path: name}
 	var err error
-	if file.Text, err = readText(name); err == nil {
+	if file.Text, err = bounded.TextFile(name); err == nil {
 		file.params, err = parseArgsFile(file.Text)
 	}
 	if err == nil {

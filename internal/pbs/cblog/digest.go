@@ -25,6 +25,7 @@ type Digest struct {
 	// routed are the validators whose routes the config fixes.
 	routed map[evidence.Pubkey]bool
 
+	pastSpan             bool
 	event                event
 	lines                [current + 1]int
 	counts               [kinds]int
@@ -55,6 +56,9 @@ func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
 	return d
 }
 
+// PastSpan says whether the log has shown a request for a later slot.
+func (d *Digest) PastSpan() bool { return d.pastSpan }
+
 func (d *Digest) line(line []byte) {
 	d.event = event{}
 	var found layout
@@ -78,6 +82,7 @@ func (d *Digest) add(e *event) {
 		placed = err == nil && d.span != nil
 	}
 	if placed && !d.span.Holds(slot) {
+		d.pastSpan = d.pastSpan || slot > d.span.End
 		return
 	}
 	d.counts[e.kind]++

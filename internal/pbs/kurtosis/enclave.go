@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,6 +59,11 @@ func execute(ctx context.Context, timeout time.Duration, cmd *exec.Cmd, log *[]s
 		return fmt.Errorf("%s: %w", command, err)
 	}
 	defer process.Kill()
+	dismiss, err := launch.UndoIfKilled("kill", "-s", "KILL", "--", strconv.Itoa(-process.PID()))
+	if err != nil {
+		return fmt.Errorf("%s: %w", command, err)
+	}
+	defer dismiss()
 	defer func() { *log = process.LogSince(0) }()
 	select {
 	case <-process.Exited():

@@ -1,6 +1,7 @@
 package kurtosis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,26 +59,29 @@ func (e Enclave) exists(ctx context.Context) (bool, error) {
 	}), err
 }
 
-// create says whether the enclave is ours to remove, which it may be after an
-// error too. `kurtosis run` would instead launch into one that is there.
-func (e Enclave) create(ctx context.Context, replace bool) (ours bool, err error) {
+// makeRoom sees to it that no enclave has the name. `kurtosis run` would instead
+// launch into one that is there.
+func (e Enclave) makeRoom(ctx context.Context, replace bool) error {
 	taken, err := e.exists(ctx)
 	switch {
-	case err != nil:
-		return false, err
-	case taken && !replace:
-		return false, fmt.Errorf("the enclave %s exists already: give --replace to remove it, or another --enclave or --enclave-prefix", e)
-	case taken:
-		if err := e.remove(ctx); err != nil {
-			return false, err
-		}
+	case err != nil || !taken:
+		return cmp.Or(err, ctx.Err())
+	case !replace:
+		return fmt.Errorf("the enclave %s exists already: give --replace to remove it, or another --enclave or --enclave-prefix", e)
+	default:
+		return cmp.Or(e.remove(ctx), ctx.Err())
 	}
-	if ctx.Err() != nil {
-		return false, ctx.Err()
-	}
+}
+
+// create says whether the enclave is ours to remove, which it may be after an error too.
+func (e Enclave) create(ctx context.Context) (ours bool, err error) {
 	// The engine would carry on after an interrupt, and leave an enclave that we knew nothing of.
 	err = run(context.WithoutCancel(ctx), engineTimeout, io.Discard, "enclave", "add", "--name", string(e))
 	return err == nil || errors.Is(err, errNoAnswer), err
+}
+
+func (e Enclave) removeIfKilled() (dismiss func(), err error) {
+	return launch.UndoIfKilled("kurtosis", "enclave", "rm", "--force", string(e))
 }
 
 // remove outlasts an interrupt, and does not mind an enclave that is gone already.

@@ -159,13 +159,18 @@ func (p Probe) startHelix(ctx context.Context, imageID, config string) ([]string
 		key, _, _ := strings.Cut(variable, "=")
 		args = append(args, "--env", key)
 	}
+	dismiss, err := launch.UndoIfKilled("docker", "rm", "--force", name)
+	if err != nil {
+		return nil, err
+	}
+	defer dismiss()
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout := &startWatch{started: stop}
 	cmd := exec.Command("docker", append(args, imageID, "-c", helixScript)...)
 	cmd.Stdout, cmd.Env = stdout, append(os.Environ(), env...)
 	var stderr []string
-	err := execute(running, p.Timeout, cmd, &stderr)
+	err = execute(running, p.Timeout, cmd, &stderr)
 	// A container outlives its client. This fails if it has ended by itself.
 	_, _ = docker(context.WithoutCancel(ctx), commandTimeout, "rm", "--force", name)
 	return slices.Concat(launch.Lines(stdout.text.String()), stderr), err

@@ -45,6 +45,8 @@ type devnet struct {
 	bundle  *evidence.Bundle
 	// ours is set once there is an enclave that this run created.
 	ours bool
+	// dismissGuard is set once a kill would remove the enclave.
+	dismissGuard func()
 }
 
 // Run gives the evidence of a run, however far it got. The error is an enclave
@@ -52,6 +54,11 @@ type devnet struct {
 func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *pbs.Plan) (*evidence.Bundle, error) {
 	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &pbs.Target{Enclave: string(enclave), Module: DevnetModule}}
 	defer d.target.Close()
+	defer func() {
+		if d.dismissGuard != nil {
+			d.dismissGuard()
+		}
+	}()
 	var err error
 	d.target.Config, err = cbconfig.Load(args.Path, true)
 	d.bundle = pbs.NewBundle(d.target, plan.Rules)
@@ -100,7 +107,15 @@ func (d *devnet) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.ours, err = d.enclave.create(ctx, d.Replace); err != nil {
+	if err := d.enclave.makeRoom(ctx, d.Replace); err != nil {
+		return err
+	}
+	if !d.Keep {
+		if d.dismissGuard, err = d.enclave.removeIfKilled(); err != nil {
+			return err
+		}
+	}
+	if d.ours, err = d.enclave.create(ctx); err != nil {
 		return err
 	}
 	d.note("launching")

@@ -115,6 +115,11 @@ func (h Host) Await(text string, times int) bool {
 	})
 }
 
+// AwaitLeftOver blocks until just these are left, or a minute has passed.
+func (h Host) AwaitLeftOver(names []string) bool {
+	return eventually(func() bool { return slices.Equal(h.LeftOver(), names) })
+}
+
 // LeftOver lists the enclaves and containers, and says if a process lives on.
 func (h Host) LeftOver() []string {
 	left := slices.Concat(h.list("enclaves"), h.list("containers"))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/distribution/reference"
 	"github.com/joho/godotenv"
+
+	"assay/internal/bounded"
 )
 
 // Images are the containers that an args-file names.
@@ -31,7 +33,7 @@ func DefaultImages(target Target) Images {
 // Override takes the images that a .env file names. The file may serve other
 // programs too, so their variables are passed over, and none is ever quoted.
 func (i Images) Override(env io.Reader) (*Images, error) {
-	text, err := readText(env)
+	text, err := bounded.Text(env)
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +65,24 @@ func (i Images) Override(env io.Reader) (*Images, error) {
 	return &i, nil
 }
 
-// firstBadLine stands in for the parser's error, which quotes the rest of the file.
+// firstBadLine stands in for the parser's error, which quotes the rest of the
+// file. It parses one assignment at a time, and only a quoted one spans lines.
 func firstBadLine(text string) int {
-	lines := strings.SplitAfter(text, "\n")
-	for good := len(lines) - 1; good > 0; good-- {
-		if _, err := godotenv.Unmarshal(strings.Join(lines[:good], "")); err == nil {
-			return good + 1
+	start, end, quote := 0, 0, ""
+	for line := range strings.Lines(text) {
+		if end += len(line); !strings.Contains(line, quote) {
+			continue
 		}
+		_, err := godotenv.Unmarshal(text[start:end])
+		if err == nil {
+			start, quote = end, ""
+			continue
+		}
+		value, isOpen := strings.CutPrefix(err.Error(), "unterminated quoted value ")
+		if !isOpen {
+			break
+		}
+		quote = value[:1]
 	}
-	return 1
+	return strings.Count(text[:start], "\n") + 1
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"assay/internal/bounded"
 )
 
 // tagged is how cb-testing writes a stream or a floor in a spec.
@@ -40,13 +40,9 @@ func (f Floor) MarshalJSON() ([]byte, error) {
 	return json.Marshal(tagged{Floor: new(float64(f))})
 }
 
-func readText(file io.Reader) ([]byte, error) {
-	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-}
-
 // ReadSpec reads a JSON object of knobs. Those that it leaves out are as in Basic.
 func ReadSpec(file io.Reader) (*Spec, error) {
-	text, err := readText(file)
+	text, err := bounded.Text(file)
 	if err != nil {
 		return nil, err
 	}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
+	"assay/internal/bounded"
 	"assay/internal/engine"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
@@ -29,11 +29,11 @@ type Attached struct {
 
 // NewAttached takes, as peer, an enode or the JSON-RPC URL at which to ask for it.
 func NewAttached(engineURL, secretFile, peer string) (*Attached, error) {
-	text, err := os.ReadFile(secretFile)
+	text, err := bounded.TextFile(secretFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", secretFile, err)
 	}
-	digits := strings.TrimPrefix(strings.ToLower(strings.Trim(string(text), "\uFEFF \t\r\n")), "0x")
+	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(string(text))), "0x")
 	secret, err := hex.DecodeString(digits)
 	if err != nil || len(secret) != 32 {
 		// The decoder's error would quote part of the secret.

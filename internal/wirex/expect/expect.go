@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"assay/internal/bounded"
 	"assay/internal/verdict"
 	"assay/internal/wirex/judge"
 )
@@ -33,9 +33,9 @@ type entry struct {
 
 // Load reads a YAML list of known failures.
 func Load(path string) (*List, error) {
-	text, err := os.ReadFile(path)
+	text, err := bounded.TextFile(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	list, err := parse(text)
 	if err != nil {

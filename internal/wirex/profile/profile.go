@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"assay/internal/bounded"
 	"assay/internal/wirex/network"
 )
 
@@ -128,9 +128,9 @@ func Builtin(name string) (*Profile, error) {
 
 // Load reads a user's profile.
 func Load(path string) (*Profile, error) {
-	text, err := os.ReadFile(path)
+	text, err := bounded.TextFile(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	profile, err := parse(text)
 	if err != nil {

@@ -15,10 +15,15 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/klauspost/compress/gzip"
 
+	"assay/internal/bounded"
 	"assay/internal/render"
 )
 
-const lockRetry = 50 * time.Millisecond
+const (
+	lockRetry = 50 * time.Millisecond
+	// maxDownload keeps a server that never ends from filling the disk.
+	maxDownload = 16 * bounded.GiB
+)
 
 // download gives the archive its name only once all of it has been checked.
 func (c *Cache) download(ctx context.Context, source *url.URL, archive string) error {
@@ -59,10 +64,13 @@ func (c *Cache) transfer(ctx context.Context, source *url.URL, file io.Writer) e
 		return err
 	}
 	defer body.Close()
+	if err := maxDownload.Check(body.size); err != nil {
+		return err
+	}
 	fmt.Fprintf(c.progress, "downloading %s\n", Redact(source.String()))
 	progress := render.NewProgress(c.progress, "download", render.Bytes, body.size)
 	defer progress.Close()
-	return checkArchive(io.TeeReader(body, io.MultiWriter(file, progressWriter{progress})))
+	return checkArchive(io.TeeReader(maxDownload.Reader(body), io.MultiWriter(file, progressWriter{progress})))
 }
 
 // checkArchive reads a .tar.gz to its last byte.
@@ -71,7 +79,7 @@ func checkArchive(content io.Reader) error {
 	if err != nil {
 		return explain(err)
 	}
-	archive := tar.NewReader(unzipped)
+	archive := bounded.NewTar(unzipped)
 	for members := 0; ; members++ {
 		switch _, err := archive.Next(); {
 		case errors.Is(err, io.EOF) && members == 0:

@@ -16,6 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/renameio/v2"
 	"golang.org/x/mod/semver"
+
+	"assay/internal/bounded"
 )
 
 const (
@@ -115,7 +117,7 @@ func (c *Cache) askPage(ctx context.Context, endpoint url.URL, number int) (page
 		return nil, err
 	}
 	defer body.Close()
-	if err := json.UnmarshalRead(body, &page); err != nil {
+	if err := json.UnmarshalRead(bounded.Reply.Reader(body), &page); err != nil {
 		return nil, fmt.Errorf("read the answer: %w", err)
 	}
 	return page, nil

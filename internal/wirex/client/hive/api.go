@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"assay/internal/bounded"
 	"assay/internal/wirex/profile"
 )
 
@@ -27,7 +28,7 @@ const (
 )
 
 // httpClient ignores the environment's proxy, which is there for downloads.
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+var httpClient = &http.Client{Transport: bounded.Transport{RoundTripper: &http.Transport{MaxIdleConnsPerHost: 64}}}
 
 type testID uint32
 
