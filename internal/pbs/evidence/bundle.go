@@ -32,6 +32,8 @@ type Bundle struct {
 	Log        *Log                `json:"log,omitzero"`
 	APIKeys    *APIKeys            `json:"api_keys,omitzero"`
 	Signer     *Signer             `json:"signer,omitzero"`
+	Payments   *Payments           `json:"payments,omitzero"`
+	Rig        *Rig                `json:"rig,omitzero"`
 }
 
 // Rules are the choices that the evidence was judged by.

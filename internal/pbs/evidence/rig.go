@@ -1,0 +1,114 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/holiman/uint256"
+
+	"assay/internal/verdict"
+)
+
+// The programs that a Rig may name.
+const (
+	BuiltInProposer = "built-in"
+	CommitBoost     = "commit-boost"
+)
+
+// Rig is what the counterparts that we run saw, on both sides of the sidecar.
+type Rig struct {
+	Fork       string `json:"fork"`
+	BeaconNode string `json:"beacon_node"`
+	// Sidecar is nil if the proposer spoke straight to the relays.
+	Sidecar *RigSidecar `json:"sidecar,omitzero"`
+	Faults  []Fault     `json:"faults,omitzero"`
+	Relays  []RigRelay  `json:"relays"`
+}
+
+// RigSidecar is the sidecar under test, and the proposer's calls to it.
+type RigSidecar struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// These are how long it was told to wait for a relay.
+	HeaderTimeout  Millis `json:"header_timeout_ms"`
+	PayloadTimeout Millis `json:"payload_timeout_ms"`
+	Traffic
+}
+
+// RigRelay is one of our relays, and the calls that reached it.
+type RigRelay struct {
+	Name string `json:"name"`
+	// IDs are what the Config calls it.
+	IDs []string `json:"ids,omitzero"`
+	Traffic
+}
+
+// Traffic is calls of the builder API in the window, in the order of their ends.
+type Traffic struct {
+	Headers []HeaderCall `json:"headers"`
+	Blocks  []BlockCall  `json:"blocks"`
+}
+
+// Millis is a time in milliseconds.
+type Millis float64
+
+// Call is one request and its answer.
+type Call struct {
+	Slot uint64 `json:"slot"`
+	// At counts from the start of the slot.
+	At   Millis `json:"at_ms"`
+	Took Millis `json:"took_ms"`
+	// Status is 0 if the caller left before the answer.
+	Status    int         `json:"status"`
+	BlockHash common.Hash `json:"block_hash,omitzero"`
+	// Root is the SSZ root of the bid or payload in the answer. It is the same
+	// in every encoding, so it shows whether that was passed on unchanged.
+	Root  common.Hash `json:"root,omitzero"`
+	Error string      `json:"error,omitzero"`
+}
+
+// HeaderCall asks for a bid. With status 200 it got one.
+type HeaderCall struct {
+	Call
+	Proposer Pubkey      `json:"proposer"`
+	Value    uint256.Int `json:"value,omitzero"`
+}
+
+// BlockCall submits a signed blinded block.
+type BlockCall struct {
+	Call
+	Version int `json:"version"`
+}
+
+// FaultName is a way for a relay to misbehave.
+type FaultName string
+
+const (
+	NoBids       FaultName = "no-bids"
+	Slow         FaultName = "slow"
+	BadSignature FaultName = "bad-signature"
+	Withhold     FaultName = "withhold"
+	HTTP5xx      FaultName = "http-5xx"
+	NoV2         FaultName = "no-v2"
+	WrongHash    FaultName = "wrong-hash"
+	Equivocate   FaultName = "equivocate"
+	Underpay     FaultName = "underpay"
+	Die          FaultName = "die"
+)
+
+// FaultNames are all the faults.
+var FaultNames = []FaultName{NoBids, Slow, BadSignature, Withhold, HTTP5xx, NoV2, WrongHash, Equivocate, Underpay, Die}
+
+// Fault is one relay's misbehaviour over some slots.
+type Fault struct {
+	Name  FaultName      `json:"name"`
+	Relay string         `json:"relay"`
+	Slots verdict.Window `json:"slots"`
+}
+
+// Has says whether a relay has one of these faults in a slot.
+func (r *Rig) Has(relay string, slot uint64, names ...FaultName) bool {
+	return slices.ContainsFunc(r.Faults, func(f Fault) bool {
+		return f.Relay == relay && f.Slots.Holds(slot) && slices.Contains(names, f.Name)
+	})
+}
