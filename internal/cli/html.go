@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/plot"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -15,7 +16,11 @@ func addHTMLFlag(cmd *cobra.Command, path *string) {
 }
 
 func (o *output) page(w io.Writer, report *verdict.Report) error {
-	return render.HTML(w, nil, render.Run{Report: report})
+	run := render.Run{Report: report, Pipeline: plot.Of(o.bundle)}
+	if o.dir != "" {
+		run.Transcripts = journalIn(o.dir)
+	}
+	return render.HTML(w, nil, run)
 }
 
 func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
@@ -24,7 +29,11 @@ func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) erro
 	}
 	runs := make([]render.Run, len(results))
 	for i, result := range results {
-		runs[i] = render.Run{Report: result.report}
+		runs[i] = render.Run{Report: result.report, Pipeline: plot.Of(result.bundle)}
 	}
+	return writePage(path, batch, runs)
+}
+
+func writePage(path string, batch *verdict.Batch, runs []render.Run) error {
 	return writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return render.HTML(w, batch, runs...) })
 }

@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(newWirex(), newGenesis(), newMerge(), newVerify(), newChecks(), newDiff())
+	root.AddCommand(newWirex(), newGenesis(), newMerge(), newReport(), newVerify(), newChecks(), newDiff())
 	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newTriage(), newDoctor())
 	return root
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"time"
 
@@ -22,6 +23,10 @@ func Batch(out io.Writer, batch *verdict.Batch) error {
 			w.line("       %s", shorten(run.Reason, maxDetailLength))
 		}
 	}
-	w.line("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
+	w.line("%s", batchHeadline(batch))
 	return w.Flush()
+}
+
+func batchHeadline(batch *verdict.Batch) string {
+	return fmt.Sprintf("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
 }

@@ -26,6 +26,15 @@ func testsOf(report *verdict.Report) ([]test, error) {
 	return tests, nil
 }
 
+// name is the same on every client. A check's id is the test's, the client's
+// name, and the access-list mode.
+func (t test) name() string {
+	if i := strings.LastIndex(t.ID, "-"+t.Client); i >= 0 {
+		return t.ID[:i] + t.ID[i+1+len(t.Client):]
+	}
+	return t.Test
+}
+
 // function is a test's id without its parameters.
 func (t test) function() string {
 	function, _, _ := strings.Cut(t.Test, "[")

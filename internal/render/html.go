@@ -1,31 +1,116 @@
 package render
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
 	"errors"
-	"fmt"
-	"html"
+	"html/template"
 	"io"
+	"io/fs"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"assay/internal/verdict"
 )
 
-// Run is a report, with the evidence that its page shows.
+//go:embed page
+var pageFiles embed.FS
+
+// Run is a report, with the evidence from outside it that its page shows.
 type Run struct {
 	Report *verdict.Report
+	// Pipeline is nil for a pbs report whose bundle is not at hand.
+	Pipeline *Pipeline
+	// Transcripts, if set, finds those of passing tests, by check id.
+	Transcripts func(passes []*verdict.Check) map[string][]verdict.Event
 }
 
-// HTML writes the summaries of runs as one page. The batch may be nil.
-func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) (err error) {
-	var text strings.Builder
-	for _, run := range runs {
-		err = errors.Join(err, Text(&text, run.Report))
+// pageData is all that the page's script reads.
+type pageData struct {
+	Batch *verdict.Batch `json:"batch,omitzero"`
+	Runs  []runData      `json:"runs"`
+}
+
+type runData struct {
+	// Report has no checks where Tests has them.
+	Report   verdict.Report `json:"report"`
+	Headline string         `json:"headline"`
+	Reason   string         `json:"reason,omitzero"`
+	Tests    *testsData     `json:"tests,omitzero"`
+	Pipeline *Pipeline      `json:"pipeline,omitzero"`
+}
+
+// HTML writes one page that needs no other file. It shows one run, or with a
+// batch, each of the batch's runs.
+func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
+	data := pageData{Batch: batch, Runs: make([]runData, len(runs))}
+	for i, run := range runs {
+		var err error
+		if data.Runs[i], err = dataOf(run); err != nil {
+			return err
+		}
 	}
-	if batch != nil {
-		err = errors.Join(err, Batch(&text, batch))
+	// Outside text is only in this JSON, which has no "<" to end its element with.
+	var encoded strings.Builder
+	if err := json.MarshalWrite(&encoded, data, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintf(w, "<!doctype html><meta charset=utf-8><title>assay</title><pre>%s</pre>\n", html.EscapeString(text.String()))
+	script, scriptErr := joinPageFiles("page/*.js")
+	style, styleErr := joinPageFiles("page/*.css")
+	frame, frameErr := template.ParseFS(pageFiles, "page/frame.html")
+	if err := errors.Join(scriptErr, styleErr, frameErr); err != nil {
+		return err
 	}
-	return err
+	name, result, line := data.heading()
+	return frame.Execute(w, struct {
+		Name, Headline, ScriptHash, StyleHash string
+		Result                                verdict.Result
+		Data, Script                          template.JS
+		Style                                 template.CSS
+	}{
+		Name: Plain(name), Result: result, Headline: strings.TrimPrefix(line, string(result)+": "),
+		ScriptHash: policyHash(script), StyleHash: policyHash(style),
+		Data: template.JS(encoded.String()), Script: template.JS(script), Style: template.CSS(style),
+	})
+}
+
+func dataOf(run Run) (data runData, err error) {
+	data = runData{Report: *run.Report, Pipeline: run.Pipeline}
+	if run.Report.Wirex == nil {
+		data.Headline, data.Reason = pbsHeadline(run.Report), pbsReason(run.Report)
+		return data, nil
+	}
+	data.Headline, data.Report.Checks = headline(run.Report), nil
+	data.Tests, err = testsDataOf(run)
+	return data, err
+}
+
+func (d pageData) heading() (name string, result verdict.Result, line string) {
+	if d.Batch != nil {
+		return "run", d.Batch.Result, batchHeadline(d.Batch)
+	}
+	run := &d.Runs[0]
+	return cmp.Or(run.Report.Enclave, "report"), run.Report.Result, run.Headline
+}
+
+func joinPageFiles(pattern string) (string, error) {
+	names, err := fs.Glob(pageFiles, pattern)
+	var joined strings.Builder
+	for _, name := range names {
+		text, readErr := pageFiles.ReadFile(name)
+		err = errors.Join(err, readErr)
+		joined.Write(text)
+	}
+	// A browser hashes the text with LF, whatever a checkout made of it.
+	return strings.ReplaceAll(joined.String(), "\r\n", "\n"), err
+}
+
+// policyHash names a script or a style in a Content-Security-Policy.
+func policyHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }

@@ -63,7 +63,7 @@ func JUnit(w io.Writer, report *verdict.Report) error {
 	}
 	var all junitSuites
 	newSuite := func(name string) *junitSuite {
-		all.Suites = append(all.Suites, &junitSuite{Name: name, Timestamp: report.Timestamp.Format(time.RFC3339)})
+		all.Suites = append(all.Suites, &junitSuite{Name: Plain(name), Timestamp: report.Timestamp.Format(time.RFC3339)})
 		return all.Suites[len(all.Suites)-1]
 	}
 	for _, client := range groupBy(tests, func(t test) string { return t.Client }) {
@@ -79,7 +79,7 @@ func JUnit(w io.Writer, report *verdict.Report) error {
 	if len(obstacles) > 0 {
 		suite := newSuite("wirex")
 		for _, problem := range obstacles {
-			suite.add(junitCase{Name: problem.Source, Class: "assay", Error: &junitMessage{Message: Plain(problem.Detail)}})
+			suite.add(junitCase{Name: Plain(problem.Source), Class: "assay", Error: &junitMessage{Message: Plain(problem.Detail)}})
 		}
 	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
@@ -91,8 +91,8 @@ func JUnit(w io.Writer, report *verdict.Report) error {
 }
 
 func (t test) junit() junitCase {
-	c := junitCase{Name: t.ID, Class: t.function(), Seconds: fmt.Sprintf("%.3f", t.Millis/1000)}
-	message := &junitMessage{Message: Plain(t.explanation()), Type: t.Class}
+	c := junitCase{Name: Plain(t.ID), Class: Plain(t.function()), Seconds: fmt.Sprintf("%.3f", t.Millis/1000)}
+	message := &junitMessage{Message: Plain(t.explanation()), Type: Plain(t.Class)}
 	switch t.Result {
 	case verdict.Fail:
 		lines := append([]string{"Rerun: " + t.Reproduce}, t.evidence()...)

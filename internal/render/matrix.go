@@ -16,15 +16,8 @@ type disagreement struct {
 }
 
 func disagreements(tests []test) []disagreement {
-	// A check's id is the test's, the client's name, and the access-list mode.
-	byTest := groupBy(tests, func(t test) string {
-		if i := strings.LastIndex(t.ID, "-"+t.Client); i >= 0 {
-			return t.ID[:i] + t.ID[i+1+len(t.Client):]
-		}
-		return t.Test
-	})
 	var found []disagreement
-	for _, same := range byTest {
+	for _, same := range groupBy(tests, test.name) {
 		sides := disagreement{test: same.name}
 		for _, t := range same.tests {
 			switch t.Result {

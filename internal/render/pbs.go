@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strings"
 
@@ -19,28 +20,43 @@ func pbsText(out io.Writer, report *verdict.Report) error {
 	for _, check := range report.Checks {
 		width = max(width, len(check.ID))
 	}
-	var gating []string
 	for i := range report.Checks {
 		check := &report.Checks[i]
 		w.line("%s  tier %d  %-*s  %s%s", check.Result, check.Tier, width, check.ID, qualifier(check), shorten(check.Detail, 2*maxDetailLength))
-		if report.Gates(check) {
-			gating = append(gating, check.ID)
-		}
 	}
 	w.line("")
 	for _, death := range report.Deaths {
 		w.line("DEAD %s: %s", death.Service, death.Cause)
 	}
 	w.section("ERROR ", problems(report), maxRows)
-	counts := report.Counts()
-	w.line("%s: %d passed, %d warned, %d failed, %d skipped", report.Result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
-	switch {
-	case len(gating) > 0:
-		w.line("Gated by %s", strings.Join(gating, ", "))
-	case report.Result == verdict.NoVerdict:
-		w.line("No verdict: that takes a whole window, and a tier-1 check that passes")
+	w.line("%s", pbsHeadline(report))
+	if why := pbsReason(report); why != "" {
+		w.line("%s", why)
 	}
 	return w.Flush()
+}
+
+func pbsHeadline(report *verdict.Report) string {
+	counts := report.Counts()
+	return fmt.Sprintf("%s: %d passed, %d warned, %d failed, %d skipped", report.Result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
+}
+
+// pbsReason says what keeps a report from passing.
+func pbsReason(report *verdict.Report) string {
+	var gating []string
+	for _, check := range report.Checks {
+		if report.Gates(&check) {
+			gating = append(gating, check.ID)
+		}
+	}
+	switch {
+	case len(gating) > 0:
+		return "Gated by " + strings.Join(gating, ", ")
+	case report.Result == verdict.NoVerdict:
+		return "No verdict: that takes a whole window, and a tier-1 check that passes"
+	default:
+		return ""
+	}
 }
 
 func qualifier(check *verdict.Check) string {

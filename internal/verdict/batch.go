@@ -1,6 +1,15 @@
 package verdict
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
 
 // Outcome holds a report against what its scenario expects.
 type Outcome struct {
@@ -70,3 +79,19 @@ func NewBatch(start time.Time, runs []Run) *Batch {
 
 // ExitCode is the code that the batch's command exits with.
 func (b *Batch) ExitCode() int { return (&Report{Result: b.Result}).ExitCode() }
+
+// ReadBatch reads a stored batch report.
+func ReadBatch(stored io.Reader) (*Batch, error) {
+	var batch Batch
+	err := json.UnmarshalRead(transform.NewReader(stored, unicode.BOMOverride(transform.Nop)), &batch)
+	if batch.SchemaVersion > SchemaVersion {
+		return nil, fmt.Errorf("the batch report has schema version %d, and this assay reads up to %d", batch.SchemaVersion, SchemaVersion)
+	}
+	if err == nil && len(batch.Runs) == 0 {
+		err = errors.New(`it has no "results"`)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("not a batch report: %w", err)
+	}
+	return NewBatch(batch.Timestamp, batch.Runs), nil
+}

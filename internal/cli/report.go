@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/plot"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+func newReport() *cobra.Command {
+	var out output
+	cmd := &cobra.Command{
+		Use:   "report REPORT|FOLDER",
+		Short: "Write the HTML page of a stored report",
+		Long: `Write the HTML page of a stored report, with the evidence that lies beside it.
+
+Without --html, the page goes beside the report. The exit code is the stored verdict's.`,
+		Example: `  assay report results
+  assay report results/CB-mux.json --html mux.html`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd, args[0], &out) },
+	}
+	addHTMLFlag(cmd, &out.html)
+	cmd.Flags().BoolVar(&out.json, "json", false, "put the JSON report, and nothing else, on stdout")
+	return cmd
+}
+
+func runReport(cmd *cobra.Command, path string, out *output) error {
+	path, err := findReport(path)
+	if err != nil {
+		return err
+	}
+	if out.html == "" {
+		out.html = strings.TrimSuffix(path, ".json") + ".html"
+	}
+	stored := storedRuns{cmd: cmd}
+	if err := stored.load(path); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(stored.files, out.overwrites); i >= 0 {
+		return fmt.Errorf("the page would overwrite %s: give another --html", stored.files[i])
+	}
+	if err := out.prepare(); err != nil {
+		return err
+	}
+	if err := writePage(out.html, stored.batch, stored.runs); err != nil {
+		return err
+	}
+	cmd.PrintErrln(render.Plain("Wrote " + out.html))
+	return stored.conclude(out.json)
+}
+
+// findReport takes a report, or the output folder of any command.
+func findReport(path string) (string, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return path, nil // It is no folder, or opening it will say what is wrong.
+	}
+	var named []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == reportFile || name == batchFile {
+			named = append(named, name)
+		}
+	}
+	if len(named) == 0 {
+		for _, entry := range entries {
+			if enclave, isBundle := strings.CutSuffix(entry.Name(), "."+bundleFile); isBundle {
+				named = append(named, enclave+".json")
+			}
+		}
+	}
+	switch len(named) {
+	case 0:
+		return "", fmt.Errorf("%s holds no %s, %s or evidence bundle: name a report", path, reportFile, batchFile)
+	case 1:
+		return filepath.Join(path, named[0]), nil
+	default:
+		return "", fmt.Errorf("%s holds several reports: name one of %s", path, strings.Join(named, ", "))
+	}
+}
+
+// storedRuns is a report or a batch of them, as read back from an output folder.
+type storedRuns struct {
+	cmd   *cobra.Command
+	batch *verdict.Batch
+	runs  []render.Run
+	// files are those that were read.
+	files []string
+}
+
+func (s *storedRuns) load(path string) (err error) {
+	if filepath.Base(path) != batchFile {
+		if err := s.add(path); err != nil {
+			return err
+		}
+		// A scenario is judged by what it expects, as assay run judges it.
+		if report := s.runs[0].Report; report.Scenario != nil {
+			s.batch = verdict.NewBatch(report.Timestamp, []verdict.Run{verdict.NewRun(report.Enclave, report, 0)})
+		}
+		return nil
+	}
+	if s.batch, err = readStored(path, verdict.ReadBatch); err != nil {
+		return err
+	}
+	s.files = append(s.files, path)
+	for i, run := range s.batch.Runs {
+		name := run.Enclave + ".json"
+		if filepath.Base(name) != name {
+			return fmt.Errorf("%s: %q names no report beside it", path, run.Enclave)
+		}
+		if err := s.add(filepath.Join(filepath.Dir(path), name)); err != nil {
+			return err
+		}
+		if report := s.runs[i].Report; report.Wirex != nil || report.Result != run.Verdict || report.Timestamp.Before(s.batch.Timestamp) {
+			return fmt.Errorf("%s is of another run than %s", name, path)
+		}
+	}
+	return nil
+}
+
+func (s *storedRuns) add(path string) error {
+	report, err := readStored(path, verdict.ReadReport)
+	if err != nil {
+		return err
+	}
+	run := render.Run{Report: report, Transcripts: journalIn(filepath.Dir(path))}
+	if report.Wirex == nil {
+		run.Pipeline = plot.Of(s.bundleBeside(path, report))
+	}
+	s.runs, s.files = append(s.runs, run), append(s.files, path)
+	return nil
+}
+
+// bundleBeside gives nil if the report's own bundle is not there.
+func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence.Bundle {
+	name := bundleFile
+	if base := filepath.Base(path); base != reportFile {
+		name = bundleName(strings.TrimSuffix(base, ".json"))
+	}
+	path = filepath.Join(filepath.Dir(path), name)
+	s.files = append(s.files, path)
+	bundle, err := readStored(path, evidence.Read)
+	if err == nil && !bundle.Started.Truncate(time.Second).Equal(report.Timestamp) {
+		err = fmt.Errorf("%s is of another run", path)
+	}
+	if err == nil {
+		return bundle
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no %s", path)
+	}
+	s.cmd.PrintErrln(render.Plain("warning: the page has no plots: " + err.Error()))
+	return nil
+}
+
+// conclude says and exits as the command did that stored the runs.
+func (s *storedRuns) conclude(asJSON bool) (err error) {
+	summary, report := s.cmd.OutOrStdout(), s.runs[0].Report
+	if asJSON {
+		summary = s.cmd.ErrOrStderr()
+		if filepath.Base(s.files[0]) == batchFile {
+			err = printJSON(s.cmd, s.batch)
+		} else {
+			err = render.JSON(s.cmd.OutOrStdout(), report)
+		}
+	}
+	code := report.ExitCode()
+	if s.batch != nil {
+		code, err = s.batch.ExitCode(), errors.Join(err, render.Batch(summary, s.batch))
+	} else {
+		err = errors.Join(err, render.Text(summary, report))
+	}
+	if err != nil {
+		return err
+	}
+	return exitCode(code)
+}

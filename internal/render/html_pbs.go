@@ -1,0 +1,65 @@
+package render
+
+// Pipeline is what the page of a pbs run plots.
+type Pipeline struct {
+	// SlotsPerEpoch is 0 if no beacon node was asked.
+	SlotsPerEpoch uint64 `json:"slots_per_epoch"`
+	// Slots are in order.
+	Slots     []Slot      `json:"slots"`
+	Latencies []Histogram `json:"latencies"`
+	// MaxLatencyMillis is the p95 that warns.
+	MaxLatencyMillis float64 `json:"max_latency_ms"`
+}
+
+// Origin is where a slot's block came from.
+type Origin string
+
+const (
+	FromRelay Origin = "relay"
+	// FromLocal is a block that no relay delivered, by the word of every relay.
+	FromLocal Origin = "local"
+	Missed    Origin = "missed"
+	// Unattributed is a block about which some relay could not be asked.
+	Unattributed Origin = "unattributed"
+	Unread       Origin = "unread"
+)
+
+// Slot is all that is known of one slot.
+type Slot struct {
+	Number     uint64     `json:"number"`
+	Origin     Origin     `json:"origin"`
+	BlockHash  string     `json:"block_hash,omitzero"`
+	Orphans    []string   `json:"orphans,omitzero"`
+	Error      string     `json:"error,omitzero"`
+	Faults     []string   `json:"faults"`
+	Deliveries []Delivery `json:"deliveries"`
+	Bids       []Bid      `json:"bids"`
+}
+
+// Delivery is a payload that a relay says it gave to the proposer.
+type Delivery struct {
+	Relay     string `json:"relay"`
+	Wei       string `json:"wei"`
+	BlockHash string `json:"block_hash"`
+}
+
+// Bid is a header that a relay offered.
+type Bid struct {
+	Relay string `json:"relay"`
+	Wei   string `json:"wei"`
+}
+
+// Histogram is the latencies of one endpoint of a relay, as the sidecar measured them.
+type Histogram struct {
+	Relay    string   `json:"relay"`
+	Endpoint string   `json:"endpoint"`
+	Buckets  []Bucket `json:"buckets"`
+	// Beyond counts the requests that were slower than every bucket.
+	Beyond uint64 `json:"beyond"`
+}
+
+// Bucket counts the requests that no earlier bucket has.
+type Bucket struct {
+	UpToMillis float64 `json:"up_to_ms"`
+	Count      uint64  `json:"count"`
+}

@@ -1,0 +1,97 @@
+// Plots over slots, in SVG. A series is one path, so a day of slots stays quick.
+
+const plotArea = { width: 1100, height: 260, left: 72, right: 12, top: 24, bottom: 28 };
+
+// Series differ in shape as well as in colour.
+const shapes = [
+  (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
+  (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  (r) => `m${-r} ${-r}h${2 * r}v${2 * r}h${-2 * r}z`,
+  (r) => `m0 ${-1.2 * r}l${1.2 * r} ${2.2 * r}h${-2.4 * r}z`,
+];
+const seriesColours = 5;
+
+function marks(series, points, radius) {
+  const shape = shapes[series % shapes.length](radius);
+  return svg("path", {
+    class: `mark series-${series % seriesColours}`,
+    d: points.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}${shape}`).join(""),
+  });
+}
+
+// roundStep is 1, 2 or 5 times a power of ten.
+function roundStep(atLeast) {
+  const power = 10 ** Math.floor(Math.log10(atLeast));
+  return [1, 2, 5, 10].find((factor) => factor * power >= atLeast) * power;
+}
+
+function ticks(from, to, step) {
+  const first = Math.ceil(from / step);
+  return Array.from({ length: Math.floor(to / step + 1e-9) - first + 1 }, (_, i) => (first + i) * step);
+}
+
+// Each series, and the bars behind them, is {name, points: [[slot, value]]}.
+function slotPlot({ title, unit, slots, series, bars }) {
+  const { width, height, left, right, top, bottom } = plotArea;
+  const [first, last] = [slots[0].number, slots.at(-1).number];
+  const highest =
+    [...series, bars ?? { points: [] }]
+      .flatMap(({ points }) => points)
+      .reduce((most, [, value]) => Math.max(most, value), 0) || 1;
+  const step = roundStep(highest / 4);
+  const ceiling = Math.ceil(highest / step) * step;
+  const slotWidth = (width - left - right) / (last - first + 1);
+  const x = (slot) => left + (slot - first + 0.5) * slotWidth;
+  const y = (value) => top + (1 - value / ceiling) * (height - top - bottom);
+  const columns = (look, points, share) =>
+    svg("path", {
+      class: look,
+      d: points
+        .map(
+          ([slot, value]) => `M${x(slot) - (share * slotWidth) / 2} ${y(0)}V${y(value)}h${share * slotWidth}V${y(0)}z`,
+        )
+        .join(""),
+    });
+  // Series stand side by side in a slot, so that a tie hides none.
+  const offset = (i) => ((i + 0.5) / series.length - 0.5) * 0.6 * slotWidth;
+  const faulty = slots.filter((slot) => slot.faults.length > 0);
+  const key = (name, sample) => el("span", {}, svg("svg", { class: "key", viewBox: "0 0 14 14" }, sample), name);
+  const square = (look) => svg("path", { class: look, d: "M0 0h14v14h-14z" });
+  return el(
+    "figure",
+    { class: "card" },
+    el(
+      "figcaption",
+      { class: "legend" },
+      el("strong", {}, title),
+      series.map(({ name }, i) => key(name, marks(i, [[7, 7]], 5))),
+      bars?.points.length > 0 && key(bars.name, square("column")),
+      faulty.length > 0 && key("fault active", square("fault-band")),
+    ),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
+      columns(
+        "fault-band",
+        faulty.map((slot) => [slot.number, ceiling]),
+        1,
+      ),
+      ticks(0, ceiling, step).map((value) => [
+        svg("path", { class: "grid", d: `M${left} ${y(value)}H${width - right}` }),
+        svg("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, short(value)),
+      ]),
+      svg("text", { x: left - 8, y: 11, "text-anchor": "end" }, unit),
+      ticks(first, last, roundStep(Math.max(1, (last - first) / 10))).map((slot) =>
+        svg("text", { x: x(slot), y: height - 8, "text-anchor": "middle" }, slot),
+      ),
+      bars && columns("column", bars.points, slotWidth > 4 ? 0.8 : 1),
+      series.map(({ points }, i) =>
+        marks(
+          i,
+          points.map(([slot, value]) => [x(slot) + offset(i), y(value)]),
+          Math.max(1.2, Math.min(4.5, slotWidth / 4)),
+        ),
+      ),
+    ),
+  );
+}
