@@ -1,0 +1,142 @@
+// Package html_test opens the HTML report in headless Chromium.
+package html_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/cli"
+	"assay/internal/geth"
+	"assay/internal/launch"
+	"assay/internal/testenv"
+)
+
+// TestMain puts the test binary on PATH as assay.
+func TestMain(m *testing.M) {
+	geth.ServeIfHost()
+	launch.SweepIfJanitor()
+	testscript.Main(m, map[string]func(){"assay": func() { os.Exit(cli.Main()) }})
+}
+
+func assay(tb testing.TB, exitCode int, args ...string) {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), "assay", args...)
+	output, err := cmd.CombinedOutput()
+	if _, ran := errors.AsType[*exec.ExitError](err); !ran {
+		require.NoError(tb, err)
+	}
+	require.Equal(tb, exitCode, cmd.ProcessState.ExitCode(), string(output))
+}
+
+// tab fails its test if a page throws, breaks its policy or asks for another file.
+type tab struct {
+	testing.TB
+	ctx context.Context
+}
+
+func newTab(tb testing.TB) tab {
+	tb.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		testenv.Missing(tb, "Chromium is not installed: %v", err)
+	}
+	// chromedp turns the sandbox off only for root, who cannot have it.
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 900),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	tb.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	tb.Cleanup(stop)
+
+	var mu sync.Mutex
+	var complaints []string
+	ctx, stop = chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch event := event.(type) {
+		case *runtime.EventExceptionThrown:
+			complaints = append(complaints, event.ExceptionDetails.Exception.Description)
+		case *log.EventEntryAdded:
+			complaints = append(complaints, event.Entry.Text)
+		case *network.EventRequestWillBeSent:
+			if event.Type != network.ResourceTypeDocument && !strings.HasPrefix(event.Request.URL, "data:") {
+				complaints = append(complaints, "it asks for "+event.Request.URL)
+			}
+		}
+	}))
+	tb.Cleanup(func() {
+		stop()
+		mu.Lock()
+		defer mu.Unlock()
+		require.Empty(tb, complaints)
+	})
+	t := tab{tb, ctx}
+	t.do(chromedp.Navigate("about:blank"))
+	return t
+}
+
+func (t tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	t.Helper()
+	require.NoError(t, chromedp.Do(t.ctx, steps...))
+}
+
+func (t tab) open(path string) {
+	t.Helper()
+	t.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+}
+
+func evaluate[T any](t tab, format string, args ...any) T {
+	t.Helper()
+	value, err := chromedp.Run(t.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...), chromedp.EvalAwaitPromise))
+	require.NoError(t, err)
+	return value
+}
+
+func (t tab) click(selector string) { t.Helper(); t.do(chromedp.Click(chromedp.CSS(selector))) }
+func (t tab) await(selector string) { t.Helper(); t.do(chromedp.WaitVisible(chromedp.CSS(selector))) }
+func (t tab) press(keys string)     { t.Helper(); t.do(chromedp.KeyEvent(keys)) }
+
+// search starts with a slash sent as a keyboard sends it: in one event, which the page may take.
+func (t tab) search(words string) {
+	t.Helper()
+	_, err := chromedp.Call(t.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+	require.NoError(t, err)
+	t.press(words)
+}
+
+// texts gives what each match shows, with single spaces.
+func (t tab) texts(selector string) []string {
+	t.Helper()
+	return evaluate[[]string](t, `[...document.querySelectorAll(%s)].map((e) => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim())`, strconv.Quote(selector))
+}
+
+func (t tab) text(selector string) string {
+	t.Helper()
+	return strings.Join(t.texts(selector), " ")
+}
+
+func (t tab) prefer(scheme string) {
+	t.Helper()
+	_, err := chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	require.NoError(t, err)
+}
