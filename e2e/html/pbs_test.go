@@ -48,5 +48,5 @@ func TestAPipelineIsPlotted(t *testing.T) {
 	assay(t, verdict.ExitPass, "report", out)
 	page.open(filepath.Join(out, "report.html"))
 	require.Contains(t, page.text("#verdict"), "There are no plots")
-	require.Contains(t, page.text("#checks"), "payload_hash_match")
+	require.Contains(t, page.text("#checks, #other-checks"), "payload_hash_match")
 }

@@ -19,10 +19,16 @@ func Of(b *evidence.Bundle) *render.Pipeline {
 	pipeline := &render.Pipeline{Latencies: latencies(b.Metrics), MaxLatencyMillis: b.Rules.MaxLatencyMillis}
 	known := slots{}
 	known.addDeliveries(b.Relays)
-	known.addLoggedBids(b.Log)
 	if b.Chain != nil {
 		pipeline.SlotsPerEpoch = b.Chain.SlotsPerEpoch
 		known.addChain(b.Chain, b.Relays)
+	}
+	if b.Rig != nil {
+		pipeline.Programs = programs(b.Rig)
+		known.addRig(b.Rig)
+	}
+	if b.Rig == nil || len(b.Rig.Relays) == 0 {
+		known.addLoggedBids(b.Log)
 	}
 	for _, number := range slices.Sorted(maps.Keys(known)) {
 		pipeline.Slots = append(pipeline.Slots, *known[number])

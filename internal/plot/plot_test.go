@@ -1,13 +1,16 @@
 package plot
 
 import (
+	"math"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/holiman/uint256"
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/pbs/evidence"
 	"assay/internal/render"
+	"assay/internal/verdict"
 )
 
 func TestABlockIsLocalOnlyByTheWordOfEveryRelay(t *testing.T) {
@@ -41,4 +44,24 @@ func TestEachRequestIsInOneBucket(t *testing.T) {
 		Relay: "a", Endpoint: "get_header", Beyond: 1,
 		Buckets: []render.Bucket{{UpToMillis: 50, Count: 2}, {UpToMillis: 500}, {UpToMillis: 10_000, Count: 5}},
 	}}, latencies(&metrics))
+}
+
+func TestOurOwnRelaysGiveTheBidsAndTheFaults(t *testing.T) {
+	bid := func(slot uint64, status int, wei uint64) evidence.HeaderCall {
+		return evidence.HeaderCall{Call: evidence.Call{Slot: slot, Status: status, Took: 5}, Value: *uint256.NewInt(wei)}
+	}
+	slots := Of(&evidence.Bundle{
+		Log: &evidence.Log{Auctions: []evidence.Auction{{Slot: 1, Bids: []evidence.Bid{{Relay: "logged"}}}}},
+		Rig: &evidence.Rig{
+			Relays:  []evidence.RigRelay{{Name: "a", Traffic: evidence.Traffic{Headers: []evidence.HeaderCall{bid(1, 200, 7), bid(2, 204, 0)}}}},
+			Sidecar: &evidence.RigSidecar{Traffic: evidence.Traffic{Headers: []evidence.HeaderCall{bid(1, 200, 7)}}},
+			Faults:  []evidence.Fault{{Name: evidence.NoBids, Relay: "a", Slots: verdict.Window{Start: 2, End: math.MaxUint64}}},
+		},
+	}).Slots
+	require.Len(t, slots, 2)
+	require.Equal(t, []render.Bid{{Relay: "a", Wei: "7"}}, slots[0].Bids)
+	require.Len(t, slots[0].Calls, 2)
+	require.Empty(t, slots[0].Faults)
+	require.Empty(t, slots[1].Bids)
+	require.Equal(t, []string{"no-bids on a"}, slots[1].Faults)
 }

@@ -7,8 +7,17 @@ type Pipeline struct {
 	// Slots are in order.
 	Slots     []Slot      `json:"slots"`
 	Latencies []Histogram `json:"latencies"`
+	// Programs names what ran, where assay ran it. Bids are then all that the
+	// relays offered, and otherwise those that stood in the sidecar's log.
+	Programs []Program `json:"programs"`
 	// MaxLatencyMillis is the p95 that warns.
 	MaxLatencyMillis float64 `json:"max_latency_ms"`
+}
+
+// Program is one part of a pipeline that assay ran.
+type Program struct {
+	Role string `json:"role"`
+	Name string `json:"name"`
 }
 
 // Origin is where a slot's block came from.
@@ -34,6 +43,7 @@ type Slot struct {
 	Faults     []string   `json:"faults"`
 	Deliveries []Delivery `json:"deliveries"`
 	Bids       []Bid      `json:"bids"`
+	Calls      []Call     `json:"calls"`
 }
 
 // Delivery is a payload that a relay says it gave to the proposer.
@@ -47,6 +57,22 @@ type Delivery struct {
 type Bid struct {
 	Relay string `json:"relay"`
 	Wei   string `json:"wei"`
+}
+
+// Call is a request of the builder API that assay timed.
+type Call struct {
+	// To is a relay, or the sidecar.
+	To        string `json:"to"`
+	ToSidecar bool   `json:"to_sidecar,omitzero"`
+	// Endpoint is named as in the sidecar's metrics.
+	Endpoint string `json:"endpoint"`
+	// AtMillis counts from the start of the slot.
+	AtMillis   float64 `json:"at_ms"`
+	TookMillis float64 `json:"took_ms"`
+	// Status is 0 if there was no answer.
+	Status int    `json:"status"`
+	Error  string `json:"error,omitzero"`
+	Wei    string `json:"wei,omitzero"`
 }
 
 // Histogram is the latencies of one endpoint of a relay, as the sidecar measured them.

@@ -6,10 +6,14 @@ function pbsView({ report, headline, reason, pipeline }, scenario) {
     `${service}: ${cause}`,
     root?.log_tail && logBlock(root.log_tail.split("\n")),
   ];
+  const { troubled = [], calm = [] } = Object.groupBy(report.checks, ({ result }) =>
+    result === "FAIL" || result === "WARN" ? "troubled" : "calm",
+  );
   return [
     section(
       "Verdict",
-      el("p", { class: `callout ${report.result}` }, el("strong", {}, headline), reason && `. ${reason}`),
+      (outcome || reason) &&
+        el("p", { class: `callout ${report.result}` }, el("strong", {}, headline), reason && `. ${reason}`),
       errorsOf(report),
       callout("FAIL", "Dead services", (report.dead_services ?? []).map(death)),
       facts([
@@ -23,6 +27,7 @@ function pbsView({ report, headline, reason, pipeline }, scenario) {
           ],
         ],
         ["Network", report.enclave],
+        ...(pipeline?.programs ?? []).map(({ role, name }) => [role, name]),
         ["Started", utc(report.timestamp)],
         ["Window", window && `slots ${window.start_slot} to ${window.end_slot}`],
         ["Gate", report.gate],
@@ -31,25 +36,27 @@ function pbsView({ report, headline, reason, pipeline }, scenario) {
       ]),
       !pipeline && hint("There are no plots: this report's evidence bundle was not beside it."),
     ),
+    troubled.length > 0 && checkSection("Findings", troubled),
     pipeline && [slotSection(pipeline), bidSection(pipeline), latencySection(pipeline)],
-    checkSection(report.checks),
+    checkSection(troubled.length > 0 ? "Other checks" : "Checks", calm),
   ];
 }
 
-function checkSection(checks) {
+function checkSection(title, checks) {
   const urgency = (check) =>
     check.anomaly || check.inconclusive ? 0.5 : ["FAIL", "WARN", "PASS", "SKIP"].indexOf(check.result);
   const row = (check) =>
     fold(
       [
         badge(check.result),
+        el("span", { class: "tier hint" }, `tier ${check.tier}`),
+        el("span", { class: "check name" }, check.id),
         el(
           "span",
-          { class: "check" },
-          el("span", { class: "name" }, check.id),
-          hint(`tier ${check.tier}`, check.anomaly && ", anomaly", check.inconclusive && ", inconclusive"),
+          {},
+          el("strong", {}, check.anomaly && "anomaly: ", check.inconclusive && "inconclusive: "),
+          check.detail,
         ),
-        el("span", {}, check.detail),
       ],
       () =>
         Object.keys(check.data ?? {}).length > 0
@@ -57,10 +64,13 @@ function checkSection(checks) {
           : hint("This check stores no further evidence."),
     );
   const ordered = checks.toSorted((a, b) => urgency(a) - urgency(b) || a.tier - b.tier);
-  return section(
-    "Checks",
-    hint("Only tier 1 gates. Open a check for its evidence."),
-    el("div", { class: "card" }, ordered.map(row)),
+  return (
+    checks.length > 0 &&
+    section(
+      title,
+      hint("Only tier 1 gates. Open a check for its evidence."),
+      el("div", { class: "card" }, ordered.map(row)),
+    )
   );
 }
 

@@ -1,12 +1,18 @@
 // Each relay's bids, against the value that was delivered.
 
-function bidSection({ slots }) {
+// Every plot lists the same relays, so that each keeps its mark.
+function relaysOf(slots) {
+  const called = (slot) => slot.calls.filter((call) => !call.to_sidecar).map((call) => call.to);
+  return distinct(slots.flatMap((slot) => [...slot.bids.map((bid) => bid.relay), ...called(slot)]));
+}
+
+function bidSection({ slots, programs }) {
   const inEther = (wei) => Number(wei) / 1e18;
   const offers = slots.flatMap((slot) => slot.bids.map((bid) => ({ ...bid, slot })));
   const deliveries = slots.flatMap((slot) => slot.deliveries.map((delivery) => ({ ...delivery, slot })));
   if (offers.length + deliveries.length === 0) return null;
   const point = ({ slot, wei }) => [slot.number, inEther(wei)];
-  const bidders = distinct(offers.map((bid) => bid.relay)).map((name) => ({
+  const bidders = relaysOf(slots).map((name) => ({
     name,
     bids: offers.filter((bid) => bid.relay === name),
   }));
@@ -33,6 +39,11 @@ function bidSection({ slots }) {
   ];
   return section(
     "Bids",
+    hint(
+      programs.length > 0
+        ? "Every bid that a relay offered, whether or not it was valid and in time."
+        : "The bids that stood, by the sidecar's log.",
+    ),
     slotPlot({
       title: "Value by slot",
       unit: "ETH",
@@ -40,6 +51,6 @@ function bidSection({ slots }) {
       series: bidders.map(({ name, bids }) => ({ name, points: bids.map(point) })),
       bars: { name: "delivered", points: deliveries.map(point) },
     }),
-    offers.length > 0 ? table(columns, bidders) : hint("No bid is known: they are read from the sidecar's log."),
+    offers.length > 0 ? table(columns, bidders) : hint("No bid is known."),
   );
 }

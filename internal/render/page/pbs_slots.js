@@ -109,13 +109,32 @@ function slotDetails(slot) {
     `${relay}: ${ether(wei)}`,
     slot.origin !== "unread" && delivered !== slot.block_hash && [", not on the chain: ", hash(delivered)],
   ];
-  return facts([
+  const summary = facts([
     [`Slot ${slot.number}`, el("strong", {}, origins[slot.origin].text)],
     ["Fault active", lines(slot.faults)],
     ["Error", slot.error],
     ["Block", slot.block_hash && hash(slot.block_hash)],
     ["Orphaned", lines((slot.orphans ?? []).map(hash))],
     ["Delivered", lines(slot.deliveries.map(delivery))],
-    ["Bids", lines(slot.bids.map(({ relay, wei }) => `${relay}: ${ether(wei)}`))],
+    ["Bids", slot.calls.length === 0 && lines(slot.bids.map(({ relay, wei }) => `${relay}: ${ether(wei)}`))],
   ]);
+  return [summary, slot.calls.length > 0 && callTable(slot.calls)];
+}
+
+function callTable(calls) {
+  const columns = [
+    { title: "Into the slot", class: "number", cell: (call) => duration(call.at_ms) },
+    { title: "Request", cell: (call) => call.endpoint },
+    { title: "To", class: "whole", cell: (call) => call.to },
+    { title: "Took", class: "number", cell: (call) => duration(call.took_ms) },
+    {
+      title: "Answer",
+      class: "wide",
+      cell: (call) => [call.status || "none", call.wei && `: ${ether(call.wei)}`, call.error && `: ${call.error}`],
+    },
+  ];
+  return table(
+    columns,
+    calls.toSorted((a, b) => a.at_ms - b.at_ms),
+  );
 }
