@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"assay/internal/bounded"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -30,15 +31,11 @@ Exit 1 if a check got worse or newly fails, 2 if the later run gave no verdict.`
 }
 
 func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) error {
-	before, err := loadReport(beforePath)
+	reports, err := loadReports(beforePath, afterPath)
 	if err != nil {
 		return err
 	}
-	after, err := loadReport(afterPath)
-	if err != nil {
-		return err
-	}
-	diff, err := verdict.Compare(before, after)
+	diff, err := verdict.Compare(reports[0], reports[1])
 	if err != nil {
 		return err
 	}
@@ -55,6 +52,9 @@ func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) erro
 	return exitCode(diff.ExitCode())
 }
 
+// maxStored holds the report of a whole release on thirty clients.
+const maxStored = 8 * bounded.GiB
+
 // readStored reads a report or a bundle, and names the file in any error.
 func readStored[T any](path string, read func(io.Reader) (*T, error)) (*T, error) {
 	file, err := os.Open(path)
@@ -62,7 +62,10 @@ func readStored[T any](path string, read func(io.Reader) (*T, error)) (*T, error
 		return nil, err
 	}
 	defer file.Close()
-	stored, err := read(file)
+	if info, err := file.Stat(); err == nil && maxStored.Check(info.Size()) != nil {
+		return nil, fmt.Errorf("%s: %w", path, maxStored)
+	}
+	stored, err := read(maxStored.Reader(file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"assay/internal/verdict"
 )
@@ -17,13 +20,13 @@ func newMerge() *cobra.Command {
 		Example: "  assay merge shard-*/ --output-dir results",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			reports, err := loadReports(paths...)
+			if err != nil {
+				return err
+			}
 			parts := make([]verdict.Part, len(paths))
 			for i, path := range paths {
-				report, err := loadReport(path)
-				if err != nil {
-					return err
-				}
-				parts[i] = verdict.Part{Source: path, Report: report}
+				parts[i] = verdict.Part{Source: path, Report: reports[i]}
 			}
 			merged, err := verdict.Merge(parts)
 			if err != nil {
@@ -49,4 +52,19 @@ func reportPath(path string) string {
 
 func loadReport(path string) (*verdict.Report, error) {
 	return readStored(reportPath(path), verdict.ReadReport)
+}
+
+// loadReports reads on all cores, and gives the error of the first path that has one.
+func loadReports(paths ...string) ([]*verdict.Report, error) {
+	reports, errs := make([]*verdict.Report, len(paths)), make([]error, len(paths))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		reading.Go(func() error {
+			reports[i], errs[i] = loadReport(path)
+			return nil
+		})
+	}
+	_ = reading.Wait() // errs has them in order.
+	return reports, cmp.Or(errs...)
 }

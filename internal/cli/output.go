@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -122,10 +123,7 @@ func isReplaceable(path string) bool {
 // One place that cannot be written does not cost the others.
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
-	var err error
-	for _, file := range o.files() {
-		err = errors.Join(err, writeFile(file.path, report, file.format))
-	}
+	err := o.store(report)
 	summary := cmd.OutOrStdout()
 	if o.json {
 		summary = cmd.ErrOrStderr()
@@ -137,11 +135,32 @@ func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	return exitCode(report.ExitCode())
 }
 
+// store writes the files at once, but for those that may share a stream.
+func (o *output) store(report *verdict.Report) error {
+	files := o.files()
+	errs := make([]error, len(files))
+	var writing sync.WaitGroup
+	for i, file := range files {
+		write := func() {
+			if err := writeFile(file.path, report, file.format); err != nil {
+				errs[i] = fmt.Errorf("%s is not stored: %w", file.path, err)
+			}
+		}
+		if isReplaceable(file.path) {
+			writing.Go(write)
+		} else {
+			write()
+		}
+	}
+	writing.Wait()
+	return errors.Join(errs...)
+}
+
 // writeFile leaves either the whole file or the one that was there.
 func writeFile(path string, report *verdict.Report, format func(io.Writer, *verdict.Report) error) error {
 	write := func(file io.Writer) error {
-		buffered := bufio.NewWriter(file)
-		return errors.Join(format(buffered, report), buffered.Flush())
+		buffered := bufio.NewWriterSize(file, 64<<10)
+		return cmp.Or(format(buffered, report), buffered.Flush())
 	}
 	if !isReplaceable(path) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)

@@ -66,13 +66,13 @@ func Compare(from, to *Report) (*Diff, error) {
 	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
 	diff.noVerdict = to.ExitCode() == ExitNoVerdict
 	before, after := from.checksByID(), to.checksByID()
-	for _, id := range keysOf(before, after) {
+	for _, id := range differing(before, after) {
 		switch a, b := before[id], after[id]; {
 		case a == nil:
 			diff.Added = append(diff.Added, Presence{id, b.Result})
 		case b == nil:
 			diff.Removed = append(diff.Removed, Presence{id, a.Result})
-		case a.Severity() != b.Severity():
+		default:
 			diff.Changed = append(diff.Changed, Change{id, a.Result, b.Result, direction(a, b), b.Detail})
 		}
 	}
@@ -132,6 +132,22 @@ func direction(from, to *Check) Direction {
 	default:
 		return Improved
 	}
+}
+
+// differing sorts only the ids that changed, which are few of a release's.
+func differing(before, after map[string]*Check) (ids []string) {
+	for id, b := range after {
+		if a := before[id]; a == nil || a.Severity() != b.Severity() {
+			ids = append(ids, id)
+		}
+	}
+	for id := range before {
+		if after[id] == nil {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // checksByID keeps the worst of checks that share an id.

@@ -13,9 +13,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
+const (
+	// readSize saves system calls: the decoders ask for only 4 KiB at a time.
+	readSize = 256 << 10
+	// maxLog is what may come before the JSON.
+	maxLog = 64 << 20
+)
+
 // ReadReport reads a stored report: one of ours, or one of cb-verify's.
 func ReadReport(stored io.Reader) (*Report, error) {
-	text, err := skipLogLines(bufio.NewReader(transform.NewReader(stored, unicode.BOMOverride(transform.Nop))))
+	text, err := skipLogLines(bufio.NewReader(transform.NewReader(bufio.NewReaderSize(stored, readSize), unicode.BOMOverride(transform.Nop))))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +47,7 @@ func ReadReport(stored io.Reader) (*Report, error) {
 // skipLogLines finds the JSON in cb-verify's stdout, which holds its log too.
 func skipLogLines(text *bufio.Reader) (io.Reader, error) {
 	const blank = " \t\r\n"
-	for {
+	for skipped := 0; skipped <= maxLog; {
 		next, err := text.Peek(1)
 		switch {
 		case errors.Is(err, io.EOF):
@@ -51,10 +58,13 @@ func skipLogLines(text *bufio.Reader) (io.Reader, error) {
 			return text, nil
 		case strings.Contains(blank, string(next)):
 			_, _ = text.Discard(1) // It was peeked.
+			skipped++
 		default:
-			_, _ = text.ReadSlice('\n') // The next Peek meets the same error.
+			line, _ := text.ReadSlice('\n') // The next Peek meets the same error.
+			skipped += len(line)
 		}
 	}
+	return nil, fmt.Errorf("not a report: no JSON object starts within the limit of %d MiB", maxLog>>20)
 }
 
 func (r *Report) validate() error {
