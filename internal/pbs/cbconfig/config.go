@@ -53,7 +53,11 @@ func load(name string, devnet bool) (*File, error) {
 	if !slices.Contains([]string{".toml", ".yml", ".yaml"}, extension) {
 		return nil, errors.New("want a Commit-Boost config (.toml) or a Kurtosis args-file (.yml, .yaml)")
 	}
-	text, err := bounded.TextFile(name)
+	read := bounded.YAMLFile
+	if extension == ".toml" {
+		read = bounded.TextFile
+	}
+	text, err := read(name)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +108,9 @@ func (f *File) parse(template string, args *mevParams, devnet bool) error {
 
 func (f *File) decode(text []byte) (*document, error) {
 	walk := walkKeys(text)
+	if len(walk.unknown) > maxUnknownKeys {
+		return nil, fmt.Errorf("line %d: more unknown keys than the limit of %d", walk.unknown[maxUnknownKeys].Line, maxUnknownKeys)
+	}
 	f.Config.UnknownKeys = walk.unknown
 	// The decoder would take a key in the wrong case for the right one.
 	text = bytes.Clone(text)

@@ -152,6 +152,9 @@ func TestABrokenConfigNamesItsLine(t *testing.T) {
 		{"a.toml", strings.Repeat("#", 17<<20), "limit of 16 MiB"},
 		{"a.yml", argsFile("[pbs]\nport = = 1"), "line 8: "},
 		{"a.yml", "mev_params:\n\tx: 1", "line 2: "},
+		{"a.yml", "```yaml\nmev_params:", "line 1: "},
+		{"a.yml", "a: 1\n# caf\xe9", "line 2 is not UTF-8"},
+		{"a.yml", "a: 1\nb: 2\na: 3", `line 3: the key "a" is already on line 1`},
 		{"a.yml", "participants: []", "no mev_params.commit_boost_config"},
 		{"a.json", "{}", "(.toml)"},
 	} {

@@ -32,6 +32,9 @@ func keysOf(table reflect.Type, prefix string, keys map[string]bool) map[string]
 	return keys
 }
 
+// maxUnknownKeys is there as finding the line of each takes a pass over the text.
+const maxUnknownKeys = 1000
+
 // keyWalk finds unknown keys. The decoder's strict mode would not do: it takes
 // keys in any letter case, and Commit-Boost does not.
 type keyWalk struct {
@@ -64,7 +67,7 @@ func (w *keyWalk) key(path toml.Key, node *unstable.Node) (toml.Key, bool) {
 		path = append(path, string(part.Data))
 		dotted := strings.Join(path, ".")
 		free, known := knownKeys[dotted]
-		if !known {
+		if !known && len(w.unknown) <= maxUnknownKeys {
 			line := w.parser.Shape(part.Raw).Start.Line
 			w.unknown = append(w.unknown, evidence.UnknownKey{Key: dotted, Line: line, Meant: meant(path)})
 			w.spans = append(w.spans, part.Raw)

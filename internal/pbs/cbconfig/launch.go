@@ -26,7 +26,7 @@ type ArgsFile struct {
 func ReadArgsFile(name string) (*ArgsFile, error) {
 	file := &ArgsFile{Path: name}
 	var err error
-	if file.Text, err = bounded.TextFile(name); err == nil {
+	if file.Text, err = bounded.YAMLFile(name); err == nil {
 		file.params, err = parseArgsFile(file.Text)
 	}
 	if err == nil {

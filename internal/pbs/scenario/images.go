@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -39,6 +40,9 @@ func (i Images) Override(env io.Reader) (*Images, error) {
 	}
 	// The parser would take all that follows a comment and a lone CR for that comment.
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	if err := checkExpansion(lines); err != nil {
+		return nil, err
+	}
 	variables, err := godotenv.Unmarshal(lines)
 	if err != nil {
 		return nil, fmt.Errorf("line %d is not NAME=value", firstBadLine(lines))
@@ -63,6 +67,33 @@ func (i Images) Override(env io.Reader) (*Images, error) {
 		*field, given[field] = image, true
 	}
 	return &i, nil
+}
+
+// maxExpanded is for all that references to earlier variables add to a file.
+const maxExpanded = 16 * bounded.MiB
+
+var assignedOrUsed = regexp.MustCompile(`(\w+)[ \t]*[=:]|\$\{?(\w+)`)
+
+// checkExpansion works out an upper bound on what the parser will build, which
+// a dozen lines can make gigabytes.
+func checkExpansion(text string) error {
+	sizes, total, number := map[string]int64{}, int64(0), 0
+	for line := range strings.Lines(text) {
+		number++
+		matches, added := assignedOrUsed.FindAllStringSubmatch(line, -1), int64(0)
+		for _, match := range matches {
+			added += sizes[match[2]]
+		}
+		if total += added; maxExpanded.Check(total) != nil {
+			return fmt.Errorf("line %d: with its variables expanded, the file is %w", number, maxExpanded)
+		}
+		for _, match := range matches {
+			if name := match[1]; name != "" {
+				sizes[name] = int64(len(line)) + added
+			}
+		}
+	}
+	return nil
 }
 
 // firstBadLine stands in for the parser's error, which quotes the rest of the

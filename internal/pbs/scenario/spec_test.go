@@ -96,9 +96,11 @@ func TestImageOverrides(t *testing.T) {
 		require.Equal(t, want, *images, env)
 	}
 	for env, problem := range map[string]string{
-		`MEV_BOOST_IMAGE='a" b: c'`:            "not the name of an image",
-		"MEV_BOOST_IMAGE=a\nmev_boost_image=b": "given twice",
-		"A=1\nB=2\nC='open\nD=4\n":             "line 3",
+		`MEV_BOOST_IMAGE='a" b: c'`:              "not the name of an image",
+		"MEV_BOOST_IMAGE=a\nmev_boost_image=b":   "given twice",
+		"A='1\n2'\n\nB C$\nD='4'\n":              "line 4",
+		"A=1\n" + strings.Repeat("A=$A$A\n", 40): "limit of 16 MiB",
+		"A=1\nB=2\nC='open\nD=4\n":               "line 3",
 	} {
 		_, err := defaults.Override(strings.NewReader(env))
 		require.ErrorContains(t, err, problem, env)

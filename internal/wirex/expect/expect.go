@@ -33,7 +33,7 @@ type entry struct {
 
 // Load reads a YAML list of known failures.
 func Load(path string) (*List, error) {
-	text, err := bounded.TextFile(path)
+	text, err := bounded.YAMLFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

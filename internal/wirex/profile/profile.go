@@ -128,7 +128,7 @@ func Builtin(name string) (*Profile, error) {
 
 // Load reads a user's profile.
 func Load(path string) (*Profile, error) {
-	text, err := bounded.TextFile(path)
+	text, err := bounded.YAMLFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
