@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Direction is what a change of one check's result means.
@@ -65,15 +66,17 @@ func Compare(from, to *Report) (*Diff, error) {
 	}
 	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
 	diff.noVerdict = to.ExitCode() == ExitNoVerdict
-	before, after := from.checksByID(), to.checksByID()
-	for _, id := range differing(before, after) {
-		switch a, b := before[id], after[id]; {
-		case a == nil:
-			diff.Added = append(diff.Added, Presence{id, b.Result})
-		case b == nil:
-			diff.Removed = append(diff.Removed, Presence{id, a.Result})
+	for before, after := from.sortedChecks(), to.sortedChecks(); len(before)+len(after) > 0; {
+		switch {
+		case len(before) == 0 || (len(after) > 0 && after[0].ID < before[0].ID):
+			diff.Added, after = append(diff.Added, Presence{after[0].ID, after[0].Result}), after[1:]
+		case len(after) == 0 || before[0].ID < after[0].ID:
+			diff.Removed, before = append(diff.Removed, Presence{before[0].ID, before[0].Result}), before[1:]
 		default:
-			diff.Changed = append(diff.Changed, Change{id, a.Result, b.Result, direction(a, b), b.Detail})
+			if a, b := before[0], after[0]; a.Severity() != b.Severity() {
+				diff.Changed = append(diff.Changed, Change{a.ID, a.Result, b.Result, direction(a, b), b.Detail})
+			}
+			before, after = before[1:], after[1:]
 		}
 	}
 	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))
@@ -134,32 +137,15 @@ func direction(from, to *Check) Direction {
 	}
 }
 
-// differing sorts only the ids that changed, which are few of a release's.
-func differing(before, after map[string]*Check) (ids []string) {
-	for id, b := range after {
-		if a := before[id]; a == nil || a.Severity() != b.Severity() {
-			ids = append(ids, id)
-		}
-	}
-	for id := range before {
-		if after[id] == nil {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-// checksByID keeps the worst of checks that share an id.
-func (r *Report) checksByID() map[string]*Check {
-	checks := make(map[string]*Check, len(r.Checks))
+// sortedChecks keeps the worst of checks that share an id. A wirex report is in
+// order already, which makes this far quicker than a map.
+func (r *Report) sortedChecks() []*Check {
+	checks := make([]*Check, len(r.Checks))
 	for i := range r.Checks {
-		check := &r.Checks[i]
-		if other := checks[check.ID]; other == nil || check.Severity() > other.Severity() {
-			checks[check.ID] = check
-		}
+		checks[i] = &r.Checks[i]
 	}
-	return checks
+	slices.SortStableFunc(checks, func(a, b *Check) int { return cmp.Or(strings.Compare(a.ID, b.ID), b.Severity()-a.Severity()) })
+	return slices.CompactFunc(checks, func(a, b *Check) bool { return a.ID == b.ID })
 }
 
 func (d *Diff) compareProvenance(from, to *Provenance) {

@@ -107,9 +107,9 @@ func (f *File) parse(template string, args *mevParams, devnet bool) error {
 }
 
 func (f *File) decode(text []byte) (*document, error) {
-	walk := walkKeys(text)
-	if len(walk.unknown) > maxUnknownKeys {
-		return nil, fmt.Errorf("line %d: more unknown keys than the limit of %d", walk.unknown[maxUnknownKeys].Line, maxUnknownKeys)
+	walk, err := walkKeys(text)
+	if err != nil {
+		return nil, err
 	}
 	f.Config.UnknownKeys = walk.unknown
 	// The decoder would take a key in the wrong case for the right one.
@@ -123,7 +123,7 @@ func (f *File) decode(text []byte) (*document, error) {
 		}
 	}
 	var doc document
-	err := toml.Unmarshal(text, &doc)
+	err = toml.Unmarshal(text, &doc)
 	if broken, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := broken.Position()
 		return nil, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(broken.Error(), "toml: "))

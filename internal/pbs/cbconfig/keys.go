@@ -1,6 +1,7 @@
 package cbconfig
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,8 +33,13 @@ func keysOf(table reflect.Type, prefix string, keys map[string]bool) map[string]
 	return keys
 }
 
-// maxUnknownKeys is there as finding the line of each takes a pass over the text.
-const maxUnknownKeys = 1000
+const (
+	// maxUnknownKeys is there as finding the line of each takes a pass over the text.
+	maxUnknownKeys = 1000
+	// maxKeys is for those up to the next [[table]], each of which the decoder
+	// compares with every other.
+	maxKeys = 10_000
+)
 
 // keyWalk finds unknown keys. The decoder's strict mode would not do: it takes
 // keys in any letter case, and Commit-Boost does not.
@@ -44,19 +50,44 @@ type keyWalk struct {
 	spans []unstable.Range
 }
 
-func walkKeys(text []byte) *keyWalk {
+func walkKeys(text []byte) (*keyWalk, error) {
 	walk := &keyWalk{}
 	walk.parser.Reset(text)
 	table, inKnownTable := toml.Key(nil), true
-	for walk.parser.NextExpression() {
-		switch node := walk.parser.Expression(); {
+	for keys := 0; walk.parser.NextExpression(); {
+		node := walk.parser.Expression()
+		if keys += countKeys(node); node.Kind == unstable.ArrayTable {
+			keys = 0
+		}
+		if keys > maxKeys {
+			return nil, fmt.Errorf("a table has more keys than the limit of %d", maxKeys)
+		}
+		switch {
 		case node.Kind != unstable.KeyValue:
 			table, inKnownTable = walk.key(nil, node)
 		case inKnownTable:
 			walk.pair(table, node)
 		}
 	}
-	return walk
+	if len(walk.unknown) > maxUnknownKeys {
+		return nil, fmt.Errorf("line %d: more unknown keys than the limit of %d", walk.unknown[maxUnknownKeys].Line, maxUnknownKeys)
+	}
+	return walk, nil
+}
+
+func countKeys(node *unstable.Node) (count int) {
+	if node.Kind == unstable.Key {
+		return 1
+	}
+	for children := node.Children(); children.Next(); {
+		// The elements of an array are tables apart.
+		if below := countKeys(children.Node()); node.Kind == unstable.Array {
+			count = max(count, below)
+		} else {
+			count += below
+		}
+	}
+	return count
 }
 
 // key extends a path, and says whether the keys under it are ours to check.
