@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	root.AddCommand(newWirex(), newGenesis(), newMerge(), newReport(), newVerify(), newChecks(), newDiff())
-	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newTriage(), newDoctor())
+	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newRelay(), newTriage(), newDoctor())
 	return root
 }
 

@@ -21,6 +21,7 @@ import (
 	"assay/internal/pbs"
 	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/scenario"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -30,9 +31,11 @@ const batchFile = "batch-report.json"
 func newRun() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run SCENARIO|FILE|FOLDER...",
+		Use:   "run [SCENARIO|FILE|FOLDER...]",
 		Short: "Launch scenarios, verify them and tear them down",
-		Example: `  assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
+		Example: `  assay run
+  assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
+  assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
   assay run configs/generated --jobs 2 --results-dir results`,
 		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -48,14 +51,16 @@ type job struct {
 	// name is that of its enclave and its reports.
 	name   string
 	config *config
+	expect scenario.Expectation
 	// observe sets the network up, watches it and removes it. The error is for
-	// what it could not remove: all else that goes wrong is in the bundle.
+	// what went wrong in the tear-down: all else that goes wrong is in the bundle.
 	observe func(context.Context, *pbs.Plan) (*evidence.Bundle, error)
 }
 
 func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	flags.json, flags.resultsDir = flags.json || flags.jsonDir != "", cmp.Or(flags.resultsDir, flags.jsonDir)
 	listed, err := listConfigs(names)
+	flags.chooseBackend(listed)
 	if err := errors.Join(err, flags.clearResults(listed)); err != nil {
 		return err
 	}
@@ -63,21 +68,22 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	if err != nil {
 		return err
 	}
-	scenarios := slices.IndexFunc(configs, func(c *config) bool { return c.args == nil })
-	switch {
-	case flags.jobs < 1:
+	if flags.jobs < 1 {
 		return errors.New("--jobs must be 1 or more")
-	case len(configs) == 0:
-		return errors.New("nothing to run: give a scenario (see assay scenario --list), an args-file or a folder of them")
-	case flags.backend == "" && scenarios >= 0:
-		return fmt.Errorf("%s needs --backend kurtosis", configs[scenarios].name)
+	}
+	if err := flags.refuseForeignFlags(cmd.Flags()); err != nil {
+		return err
 	}
 	scratch, err := launch.NewWorkspace()
 	if err != nil {
 		return err
 	}
 	defer scratch.Close()
-	jobs, err := flags.kurtosisJobs(cmd, configs, scratch.Dir)
+	makeJobs := flags.localJobs
+	if flags.backend == backendKurtosis {
+		makeJobs = flags.kurtosisJobs
+	}
+	jobs, err := makeJobs(cmd, configs, scratch)
 	if err != nil {
 		return err
 	}
@@ -97,17 +103,28 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 		})
 	}
 	_ = running.Wait() // Each job's error is in its result.
-	return flags.publish(cmd, start, results, len(names) > 1 || (configs[0].args != nil && configs[0].name != names[0]))
+	return flags.publish(cmd, start, results, len(jobs) > 1 || (len(names) == 1 && isFolder(names[0]) && configs[0].args != nil))
+}
+
+// jobNames leaves out those that are not valid, which the backend then refuses.
+func (f *runFlags) jobNames(configs []string) (names []string) {
+	if f.backend == backendLocal {
+		return f.localNames(configs)
+	}
+	for _, config := range configs {
+		if name, err := f.enclaveFor(config); err == nil {
+			names = append(names, string(name))
+		}
+	}
+	return names
 }
 
 // clearResults comes first, so that a bad folder costs no run, and neither a
 // refusal nor a kill leaves an earlier report standing as this run's.
 func (f *runFlags) clearResults(configs []string) error {
 	files := []string{batchFile}
-	for _, config := range configs {
-		if name, err := f.enclaveFor(config); err == nil {
-			files = append(files, string(name)+".json", bundleName(string(name)))
-		}
+	for _, name := range f.jobNames(configs) {
+		files = append(files, name+".json", bundleName(name))
 	}
 	for _, file := range files {
 		out := output{dir: f.resultsDir, file: file, html: f.html}
@@ -148,7 +165,7 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 		report.Errors = append(report.Errors, verdict.Problem{Source: "tear-down", Detail: leftOver.Error()})
 	}
 	report.Conclude()
-	report.Scenario = new(job.config.spec.Expect().Judge(report, bundle))
+	report.Scenario = new(job.expect.Judge(report, bundle))
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),

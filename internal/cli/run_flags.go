@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +17,10 @@ import (
 // backend is what sets a scenario's network up.
 type backend string
 
-const backendKurtosis backend = "kurtosis"
+const (
+	backendLocal    backend = "local"
+	backendKurtosis backend = "kurtosis"
+)
 
 type runFlags struct {
 	backend backend
@@ -24,6 +30,10 @@ type runFlags struct {
 
 	resultsDir, jsonDir, html  string
 	json, verbose, liveMetrics bool
+
+	// only has the flags that are for one backend.
+	only map[string]backend
+	localFlags
 
 	// These are for backendKurtosis.
 	packageFlags
@@ -49,7 +59,7 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 		}
 		return pflag.NormalizedName(name)
 	})
-	flags.Var(oneOf(&f.backend, backendKurtosis), "backend", "what runs the network: kurtosis, which an args-file implies")
+	flags.Var(oneOf(&f.backend, backendLocal, backendKurtosis), "backend", "what runs the network: local, or kurtosis, which an args-file implies")
 	flags.StringArrayVar(&f.configs, "config", nil, "an args-`file`, as if it were an argument")
 	flags.IntVarP(&f.jobs, "jobs", "j", 2, "how many scenarios run at once")
 	addWindowFlags(flags, &f.plan)
@@ -62,6 +72,11 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.liveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every request")
 
+	f.only = map[string]backend{}
+	f.claimNew(flags, "")
+	f.localFlags.addTo(cmd)
+	f.claimNew(flags, backendLocal)
+
 	addPackageFlag(cmd, &f.locator)
 	f.packageFlags.addTo(cmd)
 	flags.StringVar(&f.enclave, "enclave", "", "the enclave's `name`, for one scenario")
@@ -73,8 +88,35 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	f.launcher.LaunchTimeout = 30 * time.Minute
 	flags.Var(seconds(&f.launcher.LaunchTimeout, false), "launch-timeout", "how long a devnet may take to come up")
 	flags.BoolVar(&f.lowMemoryAborts, "low-mem-abort", os.Getenv("LOW_MEM_ABORT") == "1", "launch nothing if memory is short, as LOW_MEM_ABORT=1 does")
+	f.claimNew(flags, backendKurtosis)
 
 	cmd.MarkFlagsMutuallyExclusive("enclave", "enclave-prefix")
 	cmd.MarkFlagsMutuallyExclusive("results-dir", "json-dir")
-	complete(cmd, "backend", backendKurtosis)
+	complete(cmd, "backend", backendLocal, backendKurtosis)
+}
+
+// claimNew gives a backend the flags that were added since the last call.
+func (f *runFlags) claimNew(flags *pflag.FlagSet, owner backend) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if _, claimed := f.only[flag.Name]; !claimed {
+			f.only[flag.Name] = owner
+		}
+	})
+}
+
+func (f *runFlags) chooseBackend(configs []string) {
+	if f.backend == "" && slices.ContainsFunc(configs, isArgsFile) {
+		f.backend = backendKurtosis
+	}
+	f.backend = cmp.Or(f.backend, backendLocal)
+}
+
+// refuseForeignFlags keeps a flag from being given, and silently doing nothing.
+func (f *runFlags) refuseForeignFlags(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if owner := f.only[flag.Name]; owner != "" && owner != f.backend {
+			err = fmt.Errorf("--%s is for --backend %s, and this run's is %s", flag.Name, owner, f.backend)
+		}
+	})
+	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/launch"
 	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
@@ -21,7 +22,11 @@ func (f *runFlags) enclaveFor(config string) (kurtosis.Enclave, error) {
 }
 
 // kurtosisJobs refuses all that can be refused before anything is launched.
-func (f *runFlags) kurtosisJobs(cmd *cobra.Command, configs []*config, scratch string) ([]job, error) {
+func (f *runFlags) kurtosisJobs(cmd *cobra.Command, configs []*config, workspace *launch.Workspace) ([]job, error) {
+	scratch := workspace.Dir
+	if len(configs) == 0 {
+		return nil, errors.New("nothing to run: give a scenario (see assay scenario --list), an args-file or a folder of them")
+	}
 	if f.enclave != "" && len(configs) > 1 {
 		return nil, errors.New("--enclave names one enclave: for several scenarios give --enclave-prefix")
 	}
@@ -40,7 +45,7 @@ func (f *runFlags) kurtosisJobs(cmd *cobra.Command, configs []*config, scratch s
 		if err != nil {
 			return nil, err
 		}
-		jobs = append(jobs, job{string(enclave), config, func(ctx context.Context, plan *pbs.Plan) (*evidence.Bundle, error) {
+		jobs = append(jobs, job{string(enclave), config, config.spec.Expect(), func(ctx context.Context, plan *pbs.Plan) (*evidence.Bundle, error) {
 			return launcher.Run(ctx, enclave, args, plan)
 		}})
 	}

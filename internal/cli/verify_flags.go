@@ -22,9 +22,9 @@ type verifyFlags struct {
 	enclave kurtosis.Enclave
 	config  string
 	// URLs are parsed later, as a flag's error would quote their credentials.
-	beacon, signer        string
-	relays, metrics, logs []string
-	replay                string
+	beacon, signer, execution string
+	relays, metrics, logs     []string
+	replay                    string
 
 	plan                           pbs.Plan
 	output                         output
@@ -37,6 +37,7 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 	flags.Var(&parsedValue[kurtosis.Enclave]{&f.enclave, kurtosis.ParseEnclave, "name", ""}, "enclave", "find every source in this Kurtosis enclave")
 	flags.StringVar(&f.beacon, "beacon", "", "a beacon node's `URL`")
 	flags.StringArrayVar(&f.relays, "relay", nil, "a relay's `URL` (repeatable)")
+	flags.StringVar(&f.execution, "execution", "", "the `URL` of an execution client's JSON-RPC API, which shows what each block paid")
 	flags.StringArrayVar(&f.metrics, "cb-metrics", nil, "the `URL` of Commit-Boost's metrics (repeatable)")
 	flags.StringArrayVar(&f.logs, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
 	flags.StringVar(&f.signer, "signer", "", "the `URL` of Commit-Boost's signer; "+jwtVariable+" holds MODULE_ID=secret")
@@ -52,10 +53,10 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.showLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every request")
 
-	for _, source := range []string{"beacon", "relay", "cb-metrics", "cb-log", "signer"} {
+	for _, source := range []string{"beacon", "relay", "execution", "cb-metrics", "cb-log", "signer"} {
 		cmd.MarkFlagsMutuallyExclusive("enclave", source)
 	}
-	for _, live := range []string{"enclave", "beacon", "relay", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs"} {
+	for _, live := range []string{"enclave", "beacon", "relay", "execution", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs"} {
 		cmd.MarkFlagsMutuallyExclusive("replay", live)
 	}
 	cmd.MarkFlagsMutuallyExclusive("slots", "target-epoch")

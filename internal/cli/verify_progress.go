@@ -38,7 +38,7 @@ func (p *verifyProgress) Waiting(window verdict.Window, head uint64, delivered i
 	if head < window.Start {
 		p.Note(fmt.Sprintf("slot %d: waiting for the window, slots %d to %d", head, window.Start, window.End))
 	} else {
-		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %d payload(s) delivered", head, head-window.Start, window.End-window.Start, delivered))
+		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %d payload(s) delivered", head, head-window.Start+1, window.End-window.Start+1, delivered))
 	}
 }
 

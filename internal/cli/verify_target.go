@@ -51,6 +51,11 @@ func (f *verifyFlags) addSources(target *pbs.Target) error {
 	if err != nil {
 		return err
 	}
+	if f.execution != "" {
+		if target.Execution, err = api.NewEndpoint(f.execution); err != nil {
+			return fmt.Errorf("--execution: %w", err)
+		}
+	}
 	for _, path := range f.logs {
 		log, err := pbs.OpenLog(path)
 		if err != nil {

@@ -31,19 +31,9 @@ type Node struct {
 
 // Start boots a full-syncing node on the given genesis.
 func Start(genesis *core.Genesis, key *ecdsa.PrivateKey) (*Node, error) {
-	stack, err := node.New(&node.Config{
-		Name: "Geth",
-		// No wallet backend reads this folder. Naming one that exists keeps
-		// the node from making a temporary folder that a kill would leave.
-		KeyStoreDir: os.TempDir(),
-		P2P: p2p.Config{
-			PrivateKey:  key,
-			ListenAddr:  "127.0.0.1:0",
-			MaxPeers:    8,
-			NoDiscovery: true,
-			NoDial:      true,
-		},
-	})
+	config := nodeConfig()
+	config.P2P.PrivateKey, config.P2P.ListenAddr, config.P2P.MaxPeers = key, "127.0.0.1:0", 8
+	stack, err := node.New(config)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +42,16 @@ func Start(genesis *core.Genesis, key *ecdsa.PrivateKey) (*Node, error) {
 		return nil, errors.Join(err, stack.Close())
 	}
 	return started, nil
+}
+
+func nodeConfig() *node.Config {
+	return &node.Config{
+		Name: "Geth",
+		// No wallet backend reads this folder. Naming one that exists keeps
+		// the node from making a temporary folder that a kill would leave.
+		KeyStoreDir: os.TempDir(),
+		P2P:         p2p.Config{NoDiscovery: true, NoDial: true},
+	}
 }
 
 func startEth(stack *node.Node, genesis *core.Genesis) (*Node, error) {

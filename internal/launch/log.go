@@ -2,6 +2,8 @@ package launch
 
 import (
 	"errors"
+	"io"
+	"math"
 	"os"
 	"regexp"
 	"strings"
@@ -31,6 +33,9 @@ func (p *Process) LogMark() int64 {
 	}
 	return info.Size()
 }
+
+// LogReader reads the whole log. After an end, it gives what has been added since.
+func (p *Process) LogReader() io.Reader { return io.NewSectionReader(p.log, 0, math.MaxInt64) }
 
 // LogSince returns the lines written after a mark, without colours.
 func (p *Process) LogSince(mark int64) []string {

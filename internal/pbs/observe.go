@@ -37,6 +37,7 @@ type run struct {
 	health     *health
 	chain      *chainReader
 	relays     []*deliveries
+	payments   *payments
 	collectors []collector
 }
 
@@ -102,6 +103,9 @@ func (r *run) observe(ctx context.Context) error {
 	}
 	finishing.Go(func() { r.health.takeInventory(ctx) })
 	finishing.Wait()
+	if r.payments != nil {
+		r.payments.readSince(ctx, 0)
+	}
 	// After the reading, so that a service that died during it is known.
 	r.health.probeAll(ctx)
 	if r.chain != nil {
@@ -147,7 +151,7 @@ func (r *run) placeWindow(ctx context.Context) (err error) {
 	if r.head, err = beacon.SlotOf(ctx, "head"); err != nil {
 		return &lostError{r.beacon, err}
 	}
-	window := r.window(r.clock, r.head)
+	window := r.Window(r.clock, r.head)
 	r.bundle.Window, r.bundle.Chain = &window, &evidence.Chain{SlotsPerEpoch: r.clock.SlotsPerEpoch, Head: r.head}
 	return CheckWindow(window)
 }
@@ -173,6 +177,10 @@ func (r *run) addCollectors() {
 		if validators != nil {
 			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, work: work})
 		}
+	}
+	if r.Execution != nil {
+		r.payments = &payments{execution: api.Execution{Endpoint: r.Execution}, relays: r.relays, read: map[evidence.Delivery]evidence.Payment{}}
+		r.collectors = append(r.collectors, r.payments)
 	}
 	for _, service := range r.WithRole(evidence.RoleSidecar) {
 		if service.Scrape != nil {

@@ -37,7 +37,8 @@ type Listener interface {
 	Note(text string)
 }
 
-func (p *Plan) window(clock api.Clock, head uint64) verdict.Window {
+// Window places the plan on a chain.
+func (p *Plan) Window(clock api.Clock, head uint64) verdict.Window {
 	switch {
 	case p.Slots != nil:
 		return *p.Slots

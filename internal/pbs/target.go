@@ -17,6 +17,8 @@ type Target struct {
 	Enclave  string
 	Config   *cbconfig.File
 	Services []*Service
+	// Execution is an execution client's JSON-RPC API, or nil.
+	Execution *api.Endpoint
 	// Module is who we are to the signer.
 	Module api.Module
 	// Supervisor is nil if nothing that we can ask runs the services.
@@ -81,6 +83,9 @@ func (t *Target) Trace(report func(line string)) {
 
 // Close lets go of the target's connections and files.
 func (t *Target) Close() {
+	if t.Execution != nil {
+		t.Execution.Close()
+	}
 	for _, service := range t.Services {
 		if service.API != nil {
 			service.API.Close()

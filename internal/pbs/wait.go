@@ -83,7 +83,8 @@ func (r *run) over(headMoved time.Time) bool {
 		r.bundle.Reason = fmt.Sprintf("the wait ended at slot %d, before slot %d, as no %s was left alive", r.head, end, role)
 		return true
 	}
-	if time.Now().After(r.clock.Start(end+1)) && time.Since(headMoved) > stallSlots*r.clock.SlotTime {
+	// The slot after the window is given its time: its block would end the wait.
+	if time.Now().After(r.clock.Start(end+2)) && time.Since(headMoved) > stallSlots*r.clock.SlotTime {
 		r.bundle.Ending = evidence.Stalled
 		r.bundle.Reason = fmt.Sprintf("the chain stopped at slot %d, and never reached slot %d", r.head, end)
 		return true

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/go-json-experiment/json"
@@ -37,41 +35,6 @@ func getData[T any](ctx context.Context, b Beacon, r request) (*T, error) {
 		return nil, fmt.Errorf("%s: %w", r.path, err)
 	}
 	return envelope.Data, nil
-}
-
-// Clock is a chain's own timing.
-type Clock struct {
-	Genesis       time.Time
-	SlotTime      time.Duration
-	SlotsPerEpoch uint64
-}
-
-// Start is when a slot begins.
-func (c Clock) Start(slot uint64) time.Time {
-	return time.UnixMilli(c.Genesis.UnixMilli() + int64(slot)*c.SlotTime.Milliseconds())
-}
-
-// Clock reads the chain's timing.
-func (b Beacon) Clock(ctx context.Context) (Clock, error) {
-	genesis, err := getData[struct {
-		Time int64 `json:"genesis_time,string"`
-	}](ctx, b, request{path: "/eth/v1/beacon/genesis"})
-	if err != nil {
-		return Clock{}, err
-	}
-	spec, err := getData[struct {
-		Seconds       uint16 `json:"SECONDS_PER_SLOT,string"`
-		Millis        uint32 `json:"SLOT_DURATION_MS,string"`
-		SlotsPerEpoch uint16 `json:"SLOTS_PER_EPOCH,string"`
-	}](ctx, b, request{path: "/eth/v1/config/spec"})
-	if err != nil {
-		return Clock{}, err
-	}
-	slotTime := cmp.Or(time.Duration(spec.Millis)*time.Millisecond, time.Duration(spec.Seconds)*time.Second)
-	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
-		return Clock{}, errors.New("its spec lacks the length of a slot or of an epoch")
-	}
-	return Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, nil
 }
 
 type header struct {
@@ -176,11 +139,16 @@ func (b Beacon) Syncing(ctx context.Context) (bool, error) {
 
 // ActiveValidators lists the keys of the active set.
 func (b Beacon) ActiveValidators(ctx context.Context) ([]evidence.Pubkey, error) {
+	return b.Validators(ctx, "active_ongoing")
+}
+
+// Validators lists the keys of those that have one of these statuses.
+func (b Beacon) Validators(ctx context.Context, statuses ...string) ([]evidence.Pubkey, error) {
 	validators, err := getData[[]struct {
 		Validator struct {
 			Pubkey string `json:"pubkey"`
 		} `json:"validator"`
-	}](ctx, b, request{path: "/eth/v1/beacon/states/head/validators", query: url.Values{"status": {"active_ongoing"}}, maxBody: maxValidatorsBody})
+	}](ctx, b, request{path: "/eth/v1/beacon/states/head/validators", query: url.Values{"status": statuses}, maxBody: maxValidatorsBody})
 	if err != nil {
 		return nil, err
 	}
@@ -200,7 +168,14 @@ type Event struct {
 
 // Follow reports events until the stream ends.
 func (b Beacon) Follow(ctx context.Context, report func(Event)) error {
-	stream, err := b.open(ctx, request{path: "/eth/v1/events", query: url.Values{"topics": {"head", "block"}}, accept: eventStream})
+	return follow(ctx, b, []string{"head", "block"}, func(topic string, event Event) {
+		event.IsHead = topic == "head"
+		report(event)
+	})
+}
+
+func follow[T any](ctx context.Context, b Beacon, topics []string, report func(topic string, event T)) error {
+	stream, err := b.open(ctx, request{path: "/eth/v1/events", query: url.Values{"topics": topics}, accept: eventStream})
 	if err != nil {
 		return err
 	}
@@ -209,9 +184,8 @@ func (b Beacon) Follow(ctx context.Context, report func(Event)) error {
 		if err != nil {
 			return err
 		}
-		event := Event{IsHead: message.Type == "head"}
-		if json.Unmarshal([]byte(message.Data), &event) == nil {
-			report(event)
+		if event := new(T); json.Unmarshal([]byte(message.Data), event) == nil {
+			report(message.Type, *event)
 		}
 	}
 	return errors.New("the event stream ended")

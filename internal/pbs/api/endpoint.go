@@ -3,11 +3,13 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -120,8 +122,10 @@ func hasStatus(err error, code int) bool {
 
 const eventStream = "text/event-stream"
 
-// request is a GET below the base URL.
+// request is a GET below the base URL, or with a body a POST.
 type request struct {
+	body    []byte
+	header  http.Header
 	path    string
 	query   url.Values
 	bearer  string
@@ -129,15 +133,23 @@ type request struct {
 	maxBody bounded.Limit
 }
 
+func (r *request) method() string {
+	if r.body != nil {
+		return http.MethodPost
+	}
+	return http.MethodGet
+}
+
 // open sends a request once. The caller closes the body.
 func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	address := e.base
 	address.Path += r.path
 	address.RawQuery = strings.Trim(address.RawQuery+"&"+r.query.Encode(), "&")
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	req, err := http.NewRequestWithContext(ctx, r.method(), address.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
+	maps.Copy(req.Header, r.header)
 	req.Header.Set("Accept", cmp.Or(r.accept, "application/json"))
 	req.Header.Set("User-Agent", "assay")
 	if r.bearer != "" {
@@ -166,7 +178,7 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 
 func (e *Endpoint) trace(r request, outcome string) {
 	if e.Trace != nil {
-		e.Trace(fmt.Sprintf("GET %s%s: %s", e, strings.TrimSuffix(r.path+"?"+r.query.Encode(), "?"), outcome))
+		e.Trace(fmt.Sprintf("%s %s%s: %s", r.method(), e, strings.TrimSuffix(r.path+"?"+r.query.Encode(), "?"), outcome))
 	}
 }
 

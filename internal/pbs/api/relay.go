@@ -31,9 +31,10 @@ func (r Relay) Probe(ctx context.Context) error {
 }
 
 type trace struct {
-	Slot      uint64      `json:"slot,string"`
-	BlockHash common.Hash `json:"block_hash"`
-	Value     uint256.Int `json:"value"`
+	Slot      uint64         `json:"slot,string"`
+	BlockHash common.Hash    `json:"block_hash"`
+	Value     uint256.Int    `json:"value"`
+	Recipient common.Address `json:"proposer_fee_recipient"`
 }
 
 var lowerLimit = regexp.MustCompile(`maximum limit is (\d+)`)

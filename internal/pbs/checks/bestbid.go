@@ -62,16 +62,17 @@ func (d *bidData) add(bids []evidence.Bid, claims []claim) {
 }
 
 func bestBid(b *evidence.Bundle) *outcome {
+	log := auctionLog(b)
 	switch {
 	case len(b.Relays) == 0:
 		return noRelay(b)
 	case len(b.Relays) == 1:
-		return skip("one relay has no rival: give a second --relay")
-	case b.Log == nil:
+		return skip("one relay has no rival")
+	case log == nil:
 		return needs("--cb-log")
 	}
 	requests := map[uint64][]evidence.Auction{}
-	for _, auction := range b.Log.Auctions {
+	for _, auction := range log.Auctions {
 		requests[auction.Slot] = append(requests[auction.Slot], auction)
 	}
 	var data bidData
@@ -84,8 +85,8 @@ func bestBid(b *evidence.Bundle) *outcome {
 	case data.SuboptimalCount > 0:
 		first := &data.Suboptimal[0]
 		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s wei for %s", data.SuboptimalCount, data.Verified, first.Slot, first.Delivered.Dec(), first.Best.Dec())
-	case data.Competitive == 0 && b.Log.Error != "":
-		found = inconclusive("no bids to compare: %s", b.Log.Error)
+	case data.Competitive == 0 && log.Error != "":
+		found = inconclusive("no bids to compare: %s", log.Error)
 	case data.Competitive == 0:
 		found = warn("not exercised: none of %d slot(s) with bids had them from two relays", data.WithBids).absent()
 	case data.Verified == 0:

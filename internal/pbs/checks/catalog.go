@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"slices"
+
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -13,15 +15,17 @@ const VerdictRule = "Exit 1 if a tier-1 check is FAIL, inconclusive or an anomal
 type Source string
 
 const (
-	fromBeacon   Source = "beacon-api"
-	fromRelay    Source = "relay-data-api"
-	fromRelayLog Source = "relay-logs"
-	fromLog      Source = "cb-logs"
-	fromMetrics  Source = "cb-prometheus"
-	fromSigner   Source = "cb-signer-api"
-	fromConfig   Source = "cb-config"
-	fromKurtosis Source = "kurtosis-inspect"
-	fromRun      Source = "run"
+	fromBeacon    Source = "beacon-api"
+	fromRelay     Source = "relay-data-api"
+	fromRelayLog  Source = "relay-logs"
+	fromLog       Source = "cb-logs"
+	fromMetrics   Source = "cb-prometheus"
+	fromSigner    Source = "cb-signer-api"
+	fromConfig    Source = "cb-config"
+	fromKurtosis  Source = "kurtosis-inspect"
+	fromRun       Source = "run"
+	fromRig       Source = "local-rig"
+	fromExecution Source = "execution-rpc"
 )
 
 // Entry is one check of the catalog.
@@ -38,6 +42,8 @@ type Entry struct {
 
 	// escalates moves a FAIL, or an inconclusive WARN, to tier 1.
 	escalates bool
+	// trippedBy are the faults that cause a FAIL behind a correct sidecar too. If we injected one, that is a WARN.
+	trippedBy []evidence.FaultName
 	judge     func(*evidence.Bundle) *outcome
 }
 
@@ -48,7 +54,9 @@ const (
 )
 
 // Catalog is every check, in the order of a report.
-var Catalog = []Entry{
+var Catalog = slices.Concat(pipelineEntries, faultEntries(), sidecarEntries)
+
+var pipelineEntries = []Entry{
 	{
 		ID: verdict.SetupID, Tier: verdict.TierMust, Source: fromRun, judge: setup,
 		Title: "the window could be observed",
@@ -68,7 +76,7 @@ var Catalog = []Entry{
 	{
 		ID: "chain_finality", Tier: verdict.TierMust, Source: fromBeacon, judge: chainFinality,
 		Title: "epoch 2 or a later one is final",
-		Note:  "FAIL if it is not and the window reaches epoch 5. SKIP before that, or with --skip-finalization-check.",
+		Note:  "FAIL if it is not and the window reaches epoch 5. SKIP before that, with --skip-finalization-check, or behind the built-in proposer.",
 	},
 	{
 		ID: "sync_status", Tier: verdict.TierMust, Source: fromBeacon, judge: syncStatus,
@@ -77,20 +85,20 @@ var Catalog = []Entry{
 	},
 	{
 		ID: "cb_running", Tier: verdict.TierMust, Source: fromKurtosis, judge: sidecarRunning,
-		Title: "a commit-boost service is running",
-		Note:  "FAIL if none is, or none answers. Without --enclave: FAIL if --cb-metrics stops answering, else SKIP.",
+		Title: "the sidecar is running",
+		Note:  "FAIL if none is, or none answers. Without --enclave: FAIL if --cb-metrics stops answering, else SKIP. SKIP in a rig with no sidecar.",
 	},
 	{
 		ID: "missed_slots", Tier: verdict.TierShould, Source: fromBeacon, judge: missedSlots,
 		Title: "under 10% of the slots are missed (--missed-threshold)",
-		Note: "WARN from 10% up, over the window less its last slot. A slot that could not be read is not missed, " +
+		Note: "WARN from 10% up, over the window less its last slot, or all of a rig's. A slot that could not be read is not missed, " +
 			"and makes the check inconclusive if it could tip the rate. SKIP for a window of one slot. FAIL for an inverted one.",
 	},
 	{
 		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered,
 		Title: "some relay delivered a payload",
 		Note: "FAIL if none did, or if every relay is dead. Inconclusive if a live relay that could not be read leaves that open. " +
-			"SKIP if feature.min_bid passes and no bid won.",
+			"SKIP if feature.min_bid passes and no bid won, or if injected faults left a sidecar none to deliver.",
 	},
 	{
 		ID: "relay.builder_blocks_received", Tier: verdict.TierShould, Source: fromRelay, judge: builderBlocksReceived,
@@ -116,6 +124,21 @@ var Catalog = []Entry{
 			"Inconclusive if a delivered slot or a live relay could not be read, or if no delivery is on the chain. SKIP with no delivery.",
 	},
 	{
+		ID: "proposer_paid", Tier: verdict.TierMust, Source: fromExecution, judge: proposerPaid,
+		Title: "each delivered block on the chain paid its fee recipient what the bid promised",
+		Note: "Paid is a last transaction of that value, or a balance that grew by it, withdrawals aside. FAIL otherwise. " +
+			"Inconclusive if a block or a needed balance cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
+	},
+	{
+		ID: "sidecar.auctions", Tier: verdict.TierMust, Source: fromRig, judge: sidecarAuctions,
+		Title: "the sidecar asked its relays, served the best bid that it may or else 204, and passed the signed block and its payload on unchanged",
+		Note: "Only in a local rig, over the slots with no fault. FAIL otherwise. What it left out only when its time had run out is a WARN, " +
+			"or a FAIL in over half of the slots. A slot in which our side was late does not count. SKIP with no sidecar.",
+	},
+}
+
+var sidecarEntries = []Entry{
+	{
 		ID: "relay.best_bid", Tier: verdict.TierShould, Source: fromLog, Feature: true, judge: bestBid,
 		Title: "the best bid on offer was delivered",
 		Note: "Counts each relay's last bid that the sidecar did not reject. WARN if less was delivered, if no slot had two bids and a delivery, " +
@@ -130,7 +153,7 @@ var Catalog = []Entry{
 	{
 		ID: "feature.timing_games", Tier: verdict.TierMust, Source: fromLog, Feature: true,
 		judge: when(func(c *evidence.Config) bool { return c.TimingGames }, timingGames),
-		Title: "timing games ran: the log has a TG: line",
+		Title: "timing games ran: the log has a TG: line, or a rig's relay was polled",
 		Note:  "Only with enable_timing_games. " + markerNote,
 	},
 	{
@@ -147,8 +170,8 @@ var Catalog = []Entry{
 	{
 		ID: "feature.skip_sigverify", Tier: verdict.TierMust, Source: fromLog, Feature: true,
 		judge: when(func(c *evidence.Config) bool { return c.SkipSigverify }, skipSigverify),
-		Title: "a relay won although its URL has a wrong key",
-		Note:  "Only with skip_sigverify. Inconclusive if that relay never won. A plain WARN if no URL is known to be wrong, which takes a devnet's relay key.",
+		Title: "a bid won although its signature, or the key in its relay's URL, is wrong",
+		Note:  "Only with skip_sigverify. Inconclusive if no such bid won. A plain WARN if none is known to be wrong, which takes a devnet's relay key or --fault bad-signature.",
 	},
 	{
 		ID: "feature.ws_header_stream", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(streams, headerStream),
@@ -184,24 +207,28 @@ var Catalog = []Entry{
 	},
 	{
 		ID: "cb_get_header_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("get_header", headerCodes),
-		Title: "relays answer header requests with bids",
-		Note:  "WARN with only 204s, or FAIL with --strict. FAIL with only 4xx." + matrixNote,
+		trippedBy: []evidence.FaultName{evidence.HTTP5xx, evidence.NoBids},
+		Title:     "relays answer header requests with bids",
+		Note:      "WARN with only 204s, or FAIL with --strict. FAIL with only 4xx." + matrixNote,
 	},
 	{
 		ID: "cb_register_validator_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("register_validator", registrationCodes),
-		Title: "relays accept every batch of registrations",
-		Note:  "WARN with some 4xx. FAIL with only 4xx." + matrixNote,
+		trippedBy: []evidence.FaultName{evidence.HTTP5xx},
+		Title:     "relays accept every batch of registrations",
+		Note:      "WARN with some 4xx. FAIL with only 4xx." + matrixNote,
 	},
 	{
 		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(submitEndpoint, submissionCodes),
-		Title: "the beacon node is served the blocks that it signed",
+		trippedBy: []evidence.FaultName{evidence.Withhold, evidence.NoV2},
+		Title:     "the beacon node is served the blocks that it signed",
 		Note: "Judged by what the beacon node got: FAIL on any 5xx; WARN if it was served none, or FAIL with --strict. " +
 			"Without such counts, by the relays' answers: FAIL with only 4xx." + matrixNote,
 	},
 	{
 		ID: "cb_status_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("status", statusCodes),
-		Title: "relays answer status requests with 200",
-		Note:  "SKIP with no 200." + matrixNote,
+		trippedBy: []evidence.FaultName{evidence.HTTP5xx},
+		Title:     "relays answer status requests with 200",
+		Note:      "SKIP with no 200." + matrixNote,
 	},
 	{
 		ID: "cb_get_header_stream_matrix", Tier: verdict.TierShould, Source: fromMetrics, judge: when(streams, streamMatrix),
@@ -215,8 +242,9 @@ var Catalog = []Entry{
 	},
 	{
 		ID: "cb_relay_v2_unsupported", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: measured(v2Unsupported),
-		Title: "no v2 submission met a relay's 404",
-		Note:  "FAIL otherwise, which moves to tier 1. The usual cause is the relay's list of routes.",
+		trippedBy: []evidence.FaultName{evidence.NoV2},
+		Title:     "no v2 submission met a relay's 404",
+		Note:      "FAIL otherwise, which moves to tier 1. The usual cause is the relay's list of routes.",
 	},
 	{
 		ID: "cb_v2_fallback", Tier: verdict.TierShould, Source: fromMetrics, judge: measured(v2Fallback),

@@ -14,6 +14,8 @@ func chainFinality(b *evidence.Bundle) *outcome {
 	switch {
 	case b.Rules.SkipFinality:
 		return skip("turned off by --skip-finalization-check")
+	case b.Rig != nil && b.Rig.BeaconNode == evidence.BuiltInProposer:
+		return skip("the built-in proposer runs no consensus, so nothing is ever final: --beacon-node lodestar does")
 	case chain == nil:
 		return needs("--beacon")
 	}
@@ -53,13 +55,14 @@ func missedSlots(b *evidence.Bundle) *outcome {
 	switch {
 	case window.Start > window.End:
 		return fail("the window ends at slot %d, before its start at slot %d", window.End, window.Start)
-	case window.Start == window.End:
+	case window.Start == window.End && b.Rig == nil:
 		return skip("a window of one slot has no rate")
 	}
 	slots := map[evidence.SlotState]int{}
 	total := 0
 	for _, slot := range b.Chain.Slots {
-		if window.Holds(slot.Number) && slot.Number != window.End {
+		// A window of epochs ends on the first slot of the next. A rig's is all its own.
+		if window.Holds(slot.Number) && (slot.Number != window.End || b.Rig != nil) {
 			slots[slot.State]++
 			total++
 		}

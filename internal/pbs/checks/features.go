@@ -59,7 +59,13 @@ func marked(b *evidence.Bundle, f feature, hint string, markers ...evidence.Mark
 }
 
 func timingGames(b *evidence.Bundle) *outcome {
-	return marked(b, feature{"timing games", "enable_timing_games"}, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
+	games := feature{"timing games", "enable_timing_games"}
+	if polled := polledSlots(b); polled > 0 {
+		return pass("a relay was polled more than once in %d slot(s)", polled).with(games)
+	} else if testsSidecar(b) {
+		return inconclusive("%s is set, and no relay was polled more than once in a slot", games.ConfigKey).with(games)
+	}
+	return marked(b, games, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
 }
 
 func extraValidation(b *evidence.Bundle) *outcome {
@@ -83,15 +89,22 @@ func relayHeaderFile(b *evidence.Bundle) *outcome {
 
 func skipSigverify(b *evidence.Bundle) *outcome {
 	poisoned := b.Config.PoisonedRelays
+	offered, served := unverifiedWins(b)
 	data := struct {
 		feature
 		Verifiable bool `json:"verifiable_at_runtime"`
 		Poisoned   bool `json:"poisoned_relay"`
 		Winners    *int `json:"auction_winners,omitzero"`
-	}{feature{"skip sigverify", "skip_sigverify"}, len(poisoned) > 0, len(poisoned) > 0, nil}
+	}{feature{"skip sigverify", "skip_sigverify"}, len(poisoned)+offered > 0, len(poisoned) > 0, nil}
 	switch {
+	case served > 0:
+		data.Winners = &served
+		return pass("a bid with a wrong signature or key won %d auction(s), which the signature check would have prevented", served).with(data)
+	case testsSidecar(b) && data.Verifiable:
+		data.Winners = &served
+		return inconclusive("none of %d best bid(s) with a wrong signature or key was served", offered).with(data)
 	case len(poisoned) == 0:
-		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would").with(data)
+		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would, or --fault bad-signature in a local rig").with(data)
 	case b.Log == nil:
 		return needs("--cb-log")
 	}
@@ -110,7 +123,8 @@ func skipSigverify(b *evidence.Bundle) *outcome {
 }
 
 func minBid(b *evidence.Bundle) *outcome {
-	if b.Log == nil {
+	log := auctionLog(b)
+	if log == nil {
 		return needs("--cb-log")
 	}
 	data := struct {
@@ -119,12 +133,12 @@ func minBid(b *evidence.Bundle) *outcome {
 		Rejections int     `json:"rejections"`
 		Winners    int     `json:"auction_winners"`
 		Below      int     `json:"winners_below_floor"`
-	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, seen(b.Log, evidence.MarkBelowFloor), seen(b.Log, evidence.MarkWinner), b.Log.WinsBelowFloor}
+	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, seen(log, evidence.MarkBelowFloor), seen(log, evidence.MarkWinner), log.WinsBelowFloor}
 	switch {
 	case data.Below > 0:
 		return fail("%d of %d auction winner(s) bid under the floor of %g ETH, so the floor was not applied", data.Below, data.Winners, data.Floor).with(data)
-	case data.Rejections == 0 || b.Log.Error != "":
-		return unseen(b.Log, "no bid was rejected: either all cleared the floor of %g ETH, or it was ignored", data.Floor).with(data)
+	case data.Rejections == 0 || log.Error != "":
+		return unseen(log, "no bid was rejected: either all cleared the floor of %g ETH, or it was ignored", data.Floor).with(data)
 	default:
 		return pass("%d bid(s) under the floor of %g ETH were rejected, and none won", data.Rejections, data.Floor).with(data)
 	}
@@ -134,7 +148,7 @@ func hasFloor(config *evidence.Config) bool { return !config.MinBid.IsZero() }
 
 // floorRejectedEveryBid explains a window with no payload. One winner would not be explained.
 func floorRejectedEveryBid(b *evidence.Bundle) bool {
-	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(b.Log, evidence.MarkWinner) == 0
+	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(auctionLog(b), evidence.MarkWinner) == 0
 }
 
 func relaySawAPIKey(b *evidence.Bundle) *outcome {

@@ -49,6 +49,12 @@ func (e *Entry) check(b *evidence.Bundle, o *outcome) (verdict.Check, error) {
 	if b.Ending == evidence.CutShort && o.fromAbsence {
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
 	}
+	if o.lacksSource && b.Rig != nil {
+		o = skip("%s", unmeasuredInRig(b.Rig))
+	}
+	if fault, injected := excuse(b, e.trippedBy); injected && o.result == verdict.Fail {
+		o = warn("as the fault %s should cause: %s", fault, o.detail).with(o.data)
+	}
 	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly}
 	if e.escalates && (o.result == verdict.Fail || o.inconclusive) {
 		check.Tier = verdict.TierMust
@@ -71,6 +77,7 @@ type outcome struct {
 	// fromAbsence marks a finding that rests on what did not happen, which a
 	// window that was cut short cannot show.
 	fromAbsence bool
+	lacksSource bool
 }
 
 func pass(format string, args ...any) *outcome { return newOutcome(verdict.Pass, format, args...) }
@@ -116,7 +123,23 @@ func strictly(b *evidence.Bundle, format string, args ...any) *outcome {
 }
 
 // needs is the SKIP of a check whose source was not given.
-func needs(flags string) *outcome { return skip("not measured: give %s", flags) }
+func needs(flags string) *outcome {
+	o := skip("not measured: give %s", flags)
+	o.lacksSource = true
+	return o
+}
+
+// unmeasuredInRig stands in for advice on flags that a rig does not have.
+func unmeasuredInRig(rig *evidence.Rig) string {
+	switch {
+	case rig.Sidecar == nil:
+		return noSidecar
+	case rig.Sidecar.Name != evidence.CommitBoost:
+		return "it is for Commit-Boost, and the sidecar is " + rig.Sidecar.Name
+	default:
+		return "not measured: --sidecar-metrics is off"
+	}
+}
 
 func setup(b *evidence.Bundle) *outcome {
 	if b.Ending == evidence.Aborted || b.Ending == evidence.Stalled {

@@ -63,26 +63,27 @@ func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
 }
 
 func muxRouting(b *evidence.Bundle) *outcome {
+	log := auctionLog(b)
 	switch {
 	case b.Config == nil:
 		return needs("--config")
 	case len(b.Config.Muxes) == 0:
 		return skip("the config has no [[mux]]")
-	case b.Log == nil:
+	case log == nil:
 		return needs("--cb-log")
 	}
-	data := checkRoutes(b.Config.Muxes, b.Log)
+	data := checkRoutes(b.Config.Muxes, log)
 	listed := slices.ContainsFunc(b.Config.Muxes, func(m evidence.Mux) bool { return len(m.Validators) > 0 })
 	var found *outcome
 	switch {
 	case len(data.Violations) > 0:
 		first := data.Violations[0]
-		found = fail("%d log line(s) show a misrouted request. At slot %d, validator %s went to %s, and belongs to %s", data.ViolationCount,
+		found = fail("%d request(s) or bid(s) were misrouted. At slot %d, validator %s went to %s, and belongs to %s", data.ViolationCount,
 			first.Slot, first.Proposer, describeRoute(first.Mux, first.Relay), describeRoute(first.ExpectedMux, first.ExpectedRelay))
 	case !listed:
 		found = warn("every mux takes its keys from a loader, so the config does not say where a validator belongs")
-	case b.Log.Error != "":
-		found = inconclusive("routing cannot be confirmed: %s", b.Log.Error)
+	case log.Error != "":
+		found = inconclusive("routing cannot be confirmed: %s", log.Error)
 	case data.Events == 0:
 		found = inconclusive("the log shows no header request in the window")
 	case data.Decisions == 0:

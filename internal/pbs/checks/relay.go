@@ -83,6 +83,8 @@ func payloadsDelivered(b *evidence.Bundle) *outcome {
 		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End)
 	case floorRejectedEveryBid(b):
 		found = skip("no payload, as expected: every bid was under the floor of min_bid_eth")
+	case faultsLeftNoPayload(b):
+		found = skip("no payload, as expected: every slot had a fault that keeps one from the proposer")
 	default:
 		found = fail("%s", summary).absent()
 	}

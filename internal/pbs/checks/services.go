@@ -12,6 +12,8 @@ import (
 func sidecarRunning(b *evidence.Bundle) *outcome {
 	deaths := b.Dead(evidence.RoleSidecar)
 	switch {
+	case b.Rig != nil && b.Rig.Sidecar == nil:
+		return skip(noSidecar)
 	case b.Inventory == nil && len(deaths) > 0:
 		return fail("%s", describeDeaths(deaths))
 	case b.Inventory == nil:
@@ -86,7 +88,7 @@ func logReadable(b *evidence.Bundle) *outcome {
 }
 
 func configKeys(b *evidence.Bundle) *outcome {
-	if b.Config == nil {
+	if b.Config == nil || (testsSidecar(b) && b.Rig.Sidecar.Name != evidence.CommitBoost) {
 		return needs("--config")
 	}
 	var named []string

@@ -31,6 +31,8 @@ type Delivery struct {
 	Slot      uint64      `json:"slot"`
 	BlockHash common.Hash `json:"block_hash"`
 	Value     uint256.Int `json:"value"`
+	// Recipient is who the value is owed to.
+	Recipient common.Address `json:"fee_recipient,omitzero"`
 }
 
 // APIKeys counts the header streams that the relays' logs say they admitted.

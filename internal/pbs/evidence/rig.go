@@ -1,7 +1,9 @@
 package evidence
 
 import (
+	"net/http"
 	"slices"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
@@ -43,14 +45,22 @@ type RigRelay struct {
 	Traffic
 }
 
-// Traffic is calls of the builder API in the window, in the order of their ends.
+// Traffic is calls of the builder API in the window, in order.
 type Traffic struct {
 	Headers []HeaderCall `json:"headers"`
 	Blocks  []BlockCall  `json:"blocks"`
 }
 
+// GaveBid says whether any request for a header was answered with one.
+func (t *Traffic) GaveBid() bool {
+	return slices.ContainsFunc(t.Headers, func(call HeaderCall) bool { return call.Status == http.StatusOK })
+}
+
 // Millis is a time in milliseconds.
 type Millis float64
+
+// InMillis keeps whole microseconds.
+func InMillis(d time.Duration) Millis { return Millis(d.Microseconds()) / 1000 }
 
 // Call is one request and its answer.
 type Call struct {
@@ -66,6 +76,9 @@ type Call struct {
 	Root  common.Hash `json:"root,omitzero"`
 	Error string      `json:"error,omitzero"`
 }
+
+// CallSlot lets code read the slot of either kind of call.
+func (c Call) CallSlot() uint64 { return c.Slot }
 
 // HeaderCall asks for a bid. With status 200 it got one.
 type HeaderCall struct {

@@ -21,7 +21,8 @@ var DevnetModule = api.Module{ID: "TEST_MODULE", Secret: "b3d1f5a4c8e2079b6d4f1a
 const defaultMetricsPort = 9090
 
 var (
-	beaconName = regexp.MustCompile(`^cl-\d+-`)
+	beaconName    = regexp.MustCompile(`^cl-\d+-`)
+	executionName = regexp.MustCompile(`^el-\d+-`)
 	// helper is a service that is named after the one that it serves.
 	helper = regexp.MustCompile(`-(validator$|postgres|redis|website|housekeeper)`)
 
@@ -78,6 +79,11 @@ func (e Enclave) Discover(ctx context.Context, target *pbs.Target) error {
 		return err
 	}
 	target.Supervisor, target.Services = e, e.Sources(listed)
+	for _, row := range listed {
+		if target.Execution == nil && executionName.MatchString(row.Name) {
+			target.Execution = row.endpoint(row.port("rpc", "ws-rpc"))
+		}
+	}
 	if len(target.WithRole(evidence.RoleBeacon)) == 0 {
 		return errors.New("the enclave has no beacon node: no service is named cl-<number>-…")
 	}

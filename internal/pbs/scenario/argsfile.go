@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Target is the ethereum-package that an args-file is written for.
@@ -49,15 +50,24 @@ const (
 	apiKeyFile  = "relay-api-key"
 )
 
-func (s Spec) site(target Target, execution, consensus string) Site {
-	site := Site{
+func (s Spec) site(target Target, execution, consensus string) (site Site, err error) {
+	const ms = time.Millisecond
+	site = Site{
 		Chain: `{ genesis_time_secs = {{ .Timestamp }}, path = "{{ .Network }}" }`,
 		Host:  "0.0.0.0", Port: "{{ .Port }}",
 		// Relays are numbered on from the participants: ours, and the builder.
 		FirstRelayHost: "helix-relay-2:4040",
 		ExecutionRPC:   fmt.Sprintf("http://el-1-%s-%s:8545", execution, consensus),
 		APIKeyFile:     "/config/" + apiKeyFile,
+		SignerPort:     20000,
 		Keystores:      "/keystores",
+		Timing:         Timing{LateInSlot: 2000 * ms, HeaderTimeout: 950 * ms, MuxHeaderTimeout: 900 * ms, PayloadTimeout: 4000 * ms, FirstPoll: 100 * ms, PollInterval: 200 * ms},
+	}
+	if s.TimingGames {
+		site.HeaderTimeout, site.MuxHeaderTimeout, site.PayloadTimeout = 400*ms, 400*ms, 2000*ms
+	}
+	if s.Topology == Mux {
+		site.Validators, err = muxKeys()
 	}
 	for i := range s.Relays() {
 		site.Relays = append(site.Relays, fmt.Sprintf("{{ index .Relays %d }}", i))
@@ -67,7 +77,7 @@ func (s Spec) site(target Target, execution, consensus string) Site {
 		site.Chain = fmt.Sprintf(`{ genesis_time_secs = {{ .Timestamp }}, slot_time_secs = %d, genesis_fork_version = "0x10000038", fulu_fork_slot = 0, chain_id = %q }`, slotSeconds, chainID)
 		site.FirstRelayHost = "mev-relay-api:9062"
 	}
-	return site
+	return site, err
 }
 
 // ArgsFile is the scenario as `kurtosis run --args-file` takes it.
@@ -89,11 +99,15 @@ func (s Spec) ArgsFile(target Target, images Images) (string, error) {
 		APIKeyFile, APIKey         string
 		Helix, CommitBoost         string
 	}{
-		Spec: s, Images: images, Stock: target == Stock, AdmitStream: s.streamAdmitted(), Mark: strings.TrimSpace(specMark + " " + s.Settings()),
-		ChainID: chainID, Mnemonic: Mnemonic, SlotSeconds: slotSeconds, APIKeyFile: apiKeyFile, APIKey: streamAPIKey,
+		Spec: s, Images: images, Stock: target == Stock, AdmitStream: s.StreamAdmitted(), Mark: strings.TrimSpace(specMark + " " + s.Settings()),
+		ChainID: chainID, Mnemonic: Mnemonic, SlotSeconds: slotSeconds, APIKeyFile: apiKeyFile, APIKey: StreamAPIKey,
 	}
 	args.Execution, args.Consensus, _ = strings.Cut(string(s.Clients), "-")
-	if args.CommitBoost, err = s.CommitBoostConfig(s.site(target, args.Execution, args.Consensus)); err != nil {
+	site, err := s.site(target, args.Execution, args.Consensus)
+	if err != nil {
+		return "", err
+	}
+	if args.CommitBoost, err = s.CommitBoostConfig(site); err != nil {
 		return "", err
 	}
 	if args.Helix, err = execute("helix.yml.tmpl", args); err != nil {

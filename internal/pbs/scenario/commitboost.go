@@ -2,10 +2,12 @@ package scenario
 
 import (
 	"embed"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"text/template"
+	"time"
 
 	"assay/internal/pbs/evidence"
 )
@@ -22,8 +24,11 @@ func execute[T any](name string, data T) (string, error) {
 	return text.String(), err
 }
 
-// streamAPIKey is no secret: a devnet's relay takes any key in this form.
-const streamAPIKey = "5a7e0c1d-93b4-4f62-8a15-c0ffee00a55a"
+// StreamAPIKey is no secret: a devnet's relay takes any key in this form.
+const StreamAPIKey = "5a7e0c1d-93b4-4f62-8a15-c0ffee00a55a"
+
+// SignerModule is the module that the config lets the signer serve.
+const SignerModule = "TEST_MODULE"
 
 // Site is where a backend puts Commit-Boost. A value may be a template hole.
 type Site struct {
@@ -36,8 +41,29 @@ type Site struct {
 	FirstRelayHost string
 	ExecutionRPC   string
 	APIKeyFile     string
-	// Keystores holds the folders teku-keys and teku-secrets.
-	Keystores string
+	SignerPort     int
+	// The signer's keys are in KeyFile, or if that is empty in the folders
+	// teku-keys and teku-secrets of Keystores.
+	KeyFile, Keystores string
+	// Validators are split between the muxes.
+	Validators []evidence.Pubkey
+	Timing
+}
+
+// Timing is when a sidecar asks, and how long it waits.
+type Timing struct {
+	LateInSlot, HeaderTimeout, MuxHeaderTimeout, PayloadTimeout time.Duration
+	// These are for timing games.
+	FirstPoll, PollInterval time.Duration
+}
+
+// RelayIDs are what the config calls a relay, among the default ones and in a mux.
+func RelayIDs(index int) []string {
+	ids := []string{"mev_relay_" + strconv.Itoa(index)}
+	if index < len(muxRelayIDs) {
+		ids = append(ids, muxRelayIDs[index])
+	}
+	return ids
 }
 
 type relayEntry struct {
@@ -53,6 +79,24 @@ type muxEntry struct {
 	Relay      relayEntry
 }
 
+// RelayURLs are those that the sidecar is given.
+func (s Spec) RelayURLs(site *Site) ([]string, error) {
+	if !s.Poisoned() {
+		return site.Relays, nil
+	}
+	// A validator's key is a valid one that no relay signs with.
+	keys, err := ValidatorKeys(1)
+	if err != nil {
+		return nil, err
+	}
+	return append([]string{"http://" + string(keys[0]) + "@" + site.FirstRelayHost}, site.Relays[1:]...), nil
+}
+
+// MuxShares are the validators of each relay's mux.
+func (s *Site) MuxShares() [][]evidence.Pubkey {
+	return slices.Collect(slices.Chunk(s.Validators, len(s.Validators)/len(s.Relays)))
+}
+
 // CommitBoostConfig is the sidecar's TOML.
 func (s Spec) CommitBoostConfig(site Site) (string, error) {
 	config := struct {
@@ -61,25 +105,17 @@ func (s Spec) CommitBoostConfig(site Site) (string, error) {
 		Entries []relayEntry
 		Muxes   []muxEntry
 	}{Spec: s, Site: site}
-	for i, url := range site.Relays {
-		config.Entries = append(config.Entries, relayEntry{s, site, "mev_relay_" + strconv.Itoa(i), url, streamAPIKey})
+	urls, err := s.RelayURLs(&site)
+	if err != nil {
+		return "", err
 	}
-	if s.poisoned() {
-		// A validator's key is a valid one that no relay signs with.
-		keys, err := ValidatorKeys(1)
-		if err != nil {
-			return "", err
-		}
-		config.Entries[0].URL = "http://" + string(keys[0]) + "@" + site.FirstRelayHost
+	for i, url := range urls {
+		config.Entries = append(config.Entries, relayEntry{s, site, RelayIDs(i)[0], url, StreamAPIKey})
 	}
 	if s.Topology == Mux {
-		keys, err := muxKeys()
-		if err != nil {
-			return "", err
-		}
 		for i, relay := range config.Entries {
 			relay.ID = muxRelayIDs[i]
-			config.Muxes = append(config.Muxes, muxEntry{"node_" + strconv.Itoa(i) + "_to_helix", keys[i*keysPerMux:][:keysPerMux], relay})
+			config.Muxes = append(config.Muxes, muxEntry{"node_" + strconv.Itoa(i) + "_to_helix", site.MuxShares()[i], relay})
 		}
 	}
 	return execute("commit-boost.toml.tmpl", config)

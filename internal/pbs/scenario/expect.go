@@ -36,7 +36,7 @@ func (s Spec) Expect() Expectation {
 		{s.ExtraValidation, "feature.extra_validation"},
 		{s.MinBid != NoFloor, "feature.min_bid"},
 		{s.Sigverify == SkipPoisoned, "feature.skip_sigverify"},
-		{s.streamAdmitted(), "feature.ws_header_stream"},
+		{s.StreamAdmitted(), "feature.ws_header_stream"},
 		{s.GetHeader != HTTP, "feature.ws_stream_served"},
 		{s.GetHeader == StreamFileKey, "feature.relay_header_file"},
 		{s.Signer, "signer.pubkeys"},
@@ -78,8 +78,8 @@ func (e Expectation) Judge(report *verdict.Report, bundle *evidence.Bundle) verd
 		return outcome(verdict.NoVerdict, "no tier-1 check proved anything")
 	case control && !failedAsIntended:
 		return outcome(verdict.Fail, "this control must fail %s, and did not", deliveryCheck)
-	case control && !rejectedEveryBid(bundle.Log):
-		return outcome(verdict.Fail, "nothing was delivered, but the log does not show every bid rejected, so the control proves nothing")
+	case control && !rejectedEveryBid(bundle):
+		return outcome(verdict.Fail, "nothing was delivered, but the evidence does not show every bid rejected, so the control proves nothing")
 	}
 	if unproven := e.unproven(report); len(unproven) > 0 {
 		return outcome(verdict.Fail, "the scenario needs a PASS of %s", strings.Join(unproven, ", "))
@@ -91,7 +91,11 @@ func (e Expectation) Judge(report *verdict.Report, bundle *evidence.Bundle) verd
 }
 
 // rejectedEveryBid tells a control that works from a builder that never bid.
-func rejectedEveryBid(log *evidence.Log) bool {
+func rejectedEveryBid(bundle *evidence.Bundle) bool {
+	if rig := bundle.Rig; rig != nil && rig.Sidecar != nil {
+		return rig.Relays[0].GaveBid() && !rig.Sidecar.GaveBid()
+	}
+	log := bundle.Log
 	return log != nil && log.Error == "" && log.Markers[evidence.MarkRejected] > 0 && log.Markers[evidence.MarkWinner] == 0
 }
 

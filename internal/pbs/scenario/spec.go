@@ -208,9 +208,11 @@ func (s Spec) Subsidies() []int {
 	}
 }
 
-func (s Spec) poisoned() bool { return s.Sigverify == SkipPoisoned || s.Sigverify == PoisonedControl }
+// Poisoned says that the first relay's URL has a wrong key.
+func (s Spec) Poisoned() bool { return s.Sigverify == SkipPoisoned || s.Sigverify == PoisonedControl }
 
-func (s Spec) streamAdmitted() bool { return s.GetHeader == Stream || s.GetHeader == StreamFileKey }
+// StreamAdmitted says that bids should come over the header stream.
+func (s Spec) StreamAdmitted() bool { return s.GetHeader == Stream || s.GetHeader == StreamFileKey }
 
 // Validate refuses a combination that could not prove what it turns on.
 func (s Spec) Validate() error {
@@ -222,11 +224,11 @@ func (s Spec) Validate() error {
 	}{
 		{s.MinBid >= 1, "Commit-Boost does not start with a min_bid of 1 ETH or more"},
 		{floor && s.Topology == DivergentRelays, "min_bid takes the subsidies away, and without them divergent-relays bid alike"},
-		{s.poisoned() && s.Topology != Single, "a poisoned key needs topology=single: with the key of one relay poisoned, the other would deliver either way"},
-		{floor && s.poisoned(), "min_bid rejects a bid before its signature is looked at, so the poisoned key would show nothing"},
+		{s.Poisoned() && s.Topology != Single, "a poisoned key needs topology=single: with the key of one relay poisoned, the other would deliver either way"},
+		{floor && s.Poisoned(), "min_bid rejects a bid before its signature is looked at, so the poisoned key would show nothing"},
 		{rejectsBids && s.ExtraValidation, "min_bid and poisoned-control reject a bid before extra_validation looks at it"},
-		{rejectsBids && s.streamAdmitted(), "a stream is proven by a bid that is accepted, and min_bid and poisoned-control are there to reject them"},
-		{s.TimingGames && s.streamAdmitted(), "timing_games are played over HTTP only, so they never run beside a stream that works"},
+		{rejectsBids && s.StreamAdmitted(), "a stream is proven by a bid that is accepted, and min_bid and poisoned-control are there to reject them"},
+		{s.TimingGames && s.StreamAdmitted(), "timing_games are played over HTTP only, so they never run beside a stream that works"},
 	} {
 		if rule.broken {
 			return errors.New("this scenario could prove nothing: " + rule.reason)

@@ -1,0 +1,225 @@
+package checks
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sort"
+
+	"assay/internal/pbs/evidence"
+)
+
+// audit holds what a sidecar did with one request for a bid against what our
+// relays gave it. It rests on no log, so it holds for any sidecar.
+type audit struct {
+	request evidence.HeaderCall
+	// routed are the relays that the config has it ask.
+	routed []*evidence.RigRelay
+	offers []offer
+	// served is nil unless it passed one of the offers on.
+	served *offer
+	// submission is nil unless the proposer signed the bid.
+	submission *evidence.BlockCall
+
+	// wrong says what it should not have done, if anything.
+	wrong string
+	// byDeadline marks a wrong that a starved process would show too: it left
+	// something out only when its time had run out.
+	byDeadline bool
+	// undecided marks a slot in which our own side was too late to ask anything of it.
+	undecided bool
+}
+
+// offer is a bid that a relay gave.
+type offer struct {
+	relay *evidence.RigRelay
+	evidence.HeaderCall
+	// unverifiable marks a wrong signature, or a wrong key in the relay's URL.
+	unverifiable, belowFloor bool
+	// barred says why the sidecar must not serve it, if it must not.
+	barred string
+}
+
+// silencing are the faults under which a relay gives no bid in time.
+var silencing = []evidence.FaultName{evidence.NoBids, evidence.Slow, evidence.HTTP5xx, evidence.Die}
+
+// audits is empty without a sidecar.
+func audits(b *evidence.Bundle) []*audit {
+	if !testsSidecar(b) {
+		return nil
+	}
+	var all []*audit
+	for _, request := range b.Rig.Sidecar.Headers {
+		a := &audit{request: request}
+		a.gather(b)
+		if a.judgeBid(b.Rig); a.wrong == "" && a.submission != nil {
+			a.judgePayload(b.Rig)
+		}
+		all = append(all, a)
+	}
+	return all
+}
+
+func testsSidecar(b *evidence.Bundle) bool {
+	return b.Rig != nil && b.Rig.Sidecar != nil && b.Config != nil
+}
+
+func isAmong(relay *evidence.RigRelay, ids []string) bool {
+	return slices.ContainsFunc(relay.IDs, func(id string) bool { return slices.Contains(ids, id) })
+}
+
+func routes(config *evidence.Config, validator evidence.Pubkey, relay *evidence.RigRelay) bool {
+	i := slices.IndexFunc(config.Muxes, func(mux evidence.Mux) bool { return slices.Contains(mux.Validators, validator) })
+	return i < 0 || isAmong(relay, config.Muxes[i].Relays)
+}
+
+// inSlot takes calls that are in order.
+func inSlot[T interface{ CallSlot() uint64 }](calls []T, slot uint64) []T {
+	from := func(slot uint64) int {
+		return sort.Search(len(calls), func(i int) bool { return calls[i].CallSlot() >= slot })
+	}
+	return calls[from(slot):from(slot+1)]
+}
+
+func (a *audit) gather(b *evidence.Bundle) {
+	rig, config, slot := b.Rig, b.Config, a.request.Slot
+	for i := range rig.Relays {
+		relay := &rig.Relays[i]
+		routed := routes(config, a.request.Proposer, relay)
+		if routed {
+			a.routed = append(a.routed, relay)
+		}
+		// A relay has one bid for a slot, however often it is asked.
+		calls := inSlot(relay.Headers, slot)
+		first := slices.IndexFunc(calls, func(call evidence.HeaderCall) bool { return call.Status == http.StatusOK })
+		if first < 0 {
+			continue
+		}
+		o := offer{relay: relay, HeaderCall: calls[first], belowFloor: calls[first].Value.Lt(&config.MinBid)}
+		o.unverifiable = rig.Has(relay.Name, slot, evidence.BadSignature) || isAmong(relay, config.PoisonedRelays)
+		switch {
+		case !routed:
+			o.barred = "is not in the proposer's mux"
+		case o.belowFloor:
+			o.barred = "is under the floor"
+		case o.unverifiable && !config.SkipSigverify:
+			o.barred = "is not signed with the key in the relay's URL"
+		case rig.Has(relay.Name, slot, evidence.Slow):
+			o.barred = "came after the timeout"
+		}
+		a.offers = append(a.offers, o)
+	}
+	if i := slices.IndexFunc(a.offers, func(o offer) bool { return o.Root == a.request.Root }); i >= 0 {
+		a.served = &a.offers[i]
+	}
+	blocks := inSlot(rig.Sidecar.Blocks, slot)
+	if i := slices.IndexFunc(blocks, func(call evidence.BlockCall) bool { return a.served != nil && call.BlockHash == a.served.BlockHash }); i >= 0 {
+		a.submission = &blocks[i]
+	}
+}
+
+// usable are the offers that it may serve.
+func (a *audit) usable() []offer {
+	return slices.DeleteFunc(slices.Clone(a.offers), func(o offer) bool { return o.barred != "" })
+}
+
+// outbids says whether an offer is above every other usable one.
+func (a *audit) outbids(o *offer) bool {
+	return !slices.ContainsFunc(a.usable(), func(other offer) bool { return other.relay != o.relay && !other.Value.Lt(&o.Value) })
+}
+
+// blame records an omission in a call that the sidecar had so long for.
+func (a *audit) blame(call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
+	a.wrong, a.byDeadline = fmt.Sprintf(format, args...), call.Took >= timeout*0.9
+}
+
+// prompt says whether a relay's call ended in the first half of the time that the sidecar had.
+func prompt(call, asked *evidence.Call, timeout evidence.Millis) bool {
+	return call.At+call.Took-asked.At <= timeout/2
+}
+
+func describeAnswer(call *evidence.Call) string {
+	switch {
+	case call.Status == 0:
+		return fmt.Sprintf("gave no answer in %.0f ms", call.Took)
+	case call.Error != "":
+		return fmt.Sprintf("answered %d (%s)", call.Status, call.Error)
+	default:
+		return fmt.Sprintf("answered %d", call.Status)
+	}
+}
+
+func (a *audit) judgeBid(rig *evidence.Rig) {
+	request, timeout := &a.request.Call, rig.Sidecar.HeaderTimeout
+	gaveBid := request.Status == http.StatusOK && request.Error == ""
+	switch {
+	case gaveBid && a.served == nil:
+		a.wrong = fmt.Sprintf("it served a bid for %s that no relay gave it in that form", request.BlockHash)
+	case gaveBid && a.served.barred != "":
+		a.wrong = fmt.Sprintf("it served the bid of %s, which %s", a.served.relay.Name, a.served.barred)
+	// So far into the slot it may cut its wait short, or not ask at all.
+	case request.At > timeout/2:
+		a.undecided = true
+	case !gaveBid && request.Status != http.StatusNoContent:
+		a.blame(request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
+	default:
+		a.judgeChoice(rig)
+	}
+}
+
+func (a *audit) judgeChoice(rig *evidence.Rig) {
+	request, timeout := &a.request.Call, rig.Sidecar.HeaderTimeout
+	for _, relay := range a.routed {
+		calls := inSlot(relay.Headers, request.Slot)
+		switch {
+		case rig.Has(relay.Name, request.Slot, silencing...):
+		case len(calls) == 0:
+			a.blame(request, timeout, "it did not ask %s", relay.Name)
+			return
+		case !prompt(&calls[0].Call, request, timeout):
+			a.undecided = true
+		case calls[0].Status == 0:
+			a.blame(request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
+			return
+		}
+	}
+	for _, o := range a.usable() {
+		switch {
+		case !prompt(&o.Call, request, timeout):
+		case a.served == nil:
+			a.blame(request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
+		case o.Value.Gt(&a.served.Value):
+			a.blame(request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
+		}
+	}
+}
+
+func succeeded(call evidence.BlockCall) bool {
+	return call.Status == http.StatusOK || call.Status == http.StatusAccepted
+}
+
+func (a *audit) judgePayload(rig *evidence.Rig) {
+	submission, relay, timeout := &a.submission.Call, a.served.relay, rig.Sidecar.PayloadTimeout
+	calls := inSlot(relay.Blocks, submission.Slot)
+	taken := slices.IndexFunc(calls, succeeded)
+	switch {
+	case taken < 0 && succeeded(*a.submission):
+		a.wrong = fmt.Sprintf("it %s to a signed block that %s had not taken", describeAnswer(submission), relay.Name)
+	case len(calls) == 0:
+		a.blame(submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
+	case taken < 0 && submission.Status == 0:
+		a.blame(submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
+	case taken < 0 && !rig.Has(relay.Name, submission.Slot, evidence.Withhold, evidence.NoV2):
+		// A relay that is sent the block as it was signed, and in time, takes it.
+		if a.undecided = calls[0].Status != http.StatusBadRequest || !prompt(&calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
+			a.wrong = fmt.Sprintf("it passed the signed block on so that %s %s", relay.Name, describeAnswer(&calls[0].Call))
+		}
+	case taken < 0:
+	case !succeeded(*a.submission) || submission.Error != "":
+		if a.undecided = !prompt(&calls[taken].Call, submission, timeout); !a.undecided {
+			a.blame(submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
+		}
+	case a.submission.Version == 1 && submission.Root != calls[taken].Root:
+		a.wrong = fmt.Sprintf("it changed the payload that %s gave it", relay.Name)
+	}
+}

@@ -1,0 +1,196 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+const noSidecar = "no sidecar is under test"
+
+type lapse struct {
+	Slot uint64 `json:"slot"`
+	What string `json:"what"`
+	// ByDeadline marks what the sidecar left out only when its time had run out.
+	ByDeadline bool `json:"by_deadline"`
+}
+
+type conductData struct {
+	// Tested counts the slots that could show a lapse.
+	Tested    int     `json:"tested_slots"`
+	Undecided int     `json:"undecided_slots"`
+	Lapses    []lapse `json:"lapses"`
+}
+
+// conduct judges some slots, of which those that a test accepts can prove the
+// sidecar right. It is nil if none proves anything.
+func conduct(slots []*audit, tests func(*audit) bool, right string) *outcome {
+	var data conductData
+	for _, a := range slots {
+		switch {
+		case a.wrong != "":
+			data.Tested++
+			data.Lapses = append(data.Lapses, lapse{a.request.Slot, a.wrong, a.byDeadline})
+		case a.undecided:
+			data.Undecided++
+		case tests(a):
+			data.Tested++
+		}
+	}
+	firm := slices.IndexFunc(data.Lapses, func(l lapse) bool { return !l.ByDeadline })
+	var found *outcome
+	switch lapses := len(data.Lapses); {
+	case data.Tested == 0:
+		return nil
+	case lapses == 0:
+		found = pass("in all %d slot(s) %s", data.Tested, right)
+	case firm >= 0 || 2*lapses > data.Tested:
+		first := data.Lapses[max(firm, 0)]
+		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", lapses, data.Tested, first.Slot, first.What)
+	default:
+		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", lapses, data.Tested, data.Lapses[0].Slot, data.Lapses[0].What)
+	}
+	return found.noting(data.Undecided > 0, "in %d more the proposer or a relay was too late to tell", data.Undecided).with(data)
+}
+
+func hasFaultAt(rig *evidence.Rig, slot uint64) bool {
+	return slices.ContainsFunc(rig.Faults, func(f evidence.Fault) bool { return f.Slots.Holds(slot) })
+}
+
+func sidecarAuctions(b *evidence.Bundle) *outcome {
+	if b.Rig == nil {
+		return nil
+	} else if !testsSidecar(b) {
+		return skip(noSidecar)
+	}
+	all := audits(b)
+	healthy := slices.DeleteFunc(slices.Clone(all), func(a *audit) bool { return hasFaultAt(b.Rig, a.request.Slot) })
+	if found := conduct(healthy, func(a *audit) bool { return len(a.offers) > 0 }, "it served the best bid that it may, or none, and passed on what was signed"); found != nil {
+		return found
+	}
+	if len(all) > 0 && len(healthy) == 0 {
+		return skip("every slot had a fault, and is judged by that fault's check")
+	}
+	return inconclusive("no relay gave a bid in time in any of %d slot(s) with a request", len(healthy))
+}
+
+// faultRule is what a fault does, and what a correct sidecar does about it.
+type faultRule struct {
+	name          evidence.FaultName
+	does, correct string
+	// tests says whether the fault of a relay made a difference in a slot.
+	tests func(a *audit, relay string) bool
+}
+
+func asked(a *audit, relay string) bool {
+	return slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return r.Name == relay })
+}
+
+func wouldWin(a *audit, relay string) bool {
+	i := slices.IndexFunc(a.offers, func(o offer) bool { return o.relay.Name == relay && !o.belowFloor })
+	return i >= 0 && asked(a, relay) && a.outbids(&a.offers[i])
+}
+
+func won(a *audit, relay string) bool { return a.submission != nil && a.served.relay.Name == relay }
+
+func sawBlock(a *audit, relay string) bool { return a.submission != nil && asked(a, relay) }
+
+const (
+	servesOthers = "it served the best bid of the other relays in time, or with none 204"
+	cannotSee    = "it served the auction as usual, since it cannot see this fault"
+)
+
+var faultRules = []faultRule{
+	{evidence.NoBids, "answers 204 to a request for a bid", servesOthers, asked},
+	{evidence.Slow, "holds its bid back for nine tenths of a slot", servesOthers, asked},
+	{evidence.BadSignature, "signs its bid with another key", "it dropped the badly signed bid, or with skip_sigverify took it", wouldWin},
+	{evidence.Withhold, "bids, and never answers the signed block", "it gave the proposer an error in time", won},
+	{evidence.HTTP5xx, "answers 500 on the whole builder API", servesOthers, asked},
+	{evidence.NoV2, "answers 404 to a block sent by v2", "it fell back to v1 or gave an error, and claimed no false success", won},
+	{evidence.WrongHash, "lists another hash than that of the block it delivered", cannotSee, won},
+	{evidence.Equivocate, "lists a second block as delivered for the slot", cannotSee, sawBlock},
+	{evidence.Underpay, "pays half of what its bid promised", cannotSee, won},
+	{evidence.Die, "closes its port", servesOthers, asked},
+}
+
+func faultEntries() []Entry {
+	var entries []Entry
+	for _, rule := range faultRules {
+		entries = append(entries, Entry{
+			ID: "fault." + strings.ReplaceAll(string(rule.name), "-", "_"), Tier: verdict.TierMust, Source: fromRig, judge: rule.judge,
+			Title: "while a relay " + rule.does + ", the sidecar was right: " + rule.correct,
+			Note:  "Only with --fault " + string(rule.name) + ". As sidecar.auctions, over the fault's slots. Inconclusive if the fault made no difference in any.",
+		})
+	}
+	return entries
+}
+
+func (r faultRule) judge(b *evidence.Bundle) *outcome {
+	if b.Rig == nil {
+		return nil
+	}
+	faults := slices.DeleteFunc(slices.Clone(b.Rig.Faults), func(f evidence.Fault) bool { return f.Name != r.name })
+	const idle = "the fault made no difference in any slot: give it to a relay that is asked, and that bids the most"
+	switch {
+	case len(faults) == 0:
+		return nil
+	case !testsSidecar(b) && !slices.ContainsFunc(faults, func(f evidence.Fault) bool { return fired(b.Rig, f) }):
+		return inconclusive(idle)
+	case !testsSidecar(b):
+		return skip("%s; the other checks show what came of the fault", noSidecar)
+	}
+	inForce := func(a *audit, test func(*audit, string) bool) bool {
+		return slices.ContainsFunc(faults, func(f evidence.Fault) bool { return f.Slots.Holds(a.request.Slot) && test(a, f.Relay) })
+	}
+	slots := slices.DeleteFunc(audits(b), func(a *audit) bool { return !inForce(a, func(*audit, string) bool { return true }) })
+	if found := conduct(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct); found != nil {
+		return found
+	}
+	return inconclusive(idle)
+}
+
+// fired says whether a fault met a call, by the relay's own record.
+func fired(rig *evidence.Rig, fault evidence.Fault) bool {
+	i := slices.IndexFunc(rig.Relays, func(r evidence.RigRelay) bool { return r.Name == fault.Relay })
+	if i < 0 || fault.Name == evidence.Die {
+		return i >= 0
+	}
+	relay := &rig.Relays[i]
+	return slices.ContainsFunc(relay.Headers, func(bid evidence.HeaderCall) bool {
+		blocks := inSlot(relay.Blocks, bid.Slot)
+		switch {
+		case !fault.Slots.Holds(bid.Slot):
+			return false
+		case fault.Name == evidence.Equivocate:
+			return len(blocks) > 0
+		case fault.Name == evidence.BadSignature || slices.Contains(silencing, fault.Name):
+			return true
+		default:
+			return slices.ContainsFunc(blocks, func(block evidence.BlockCall) bool { return block.BlockHash == bid.BlockHash })
+		}
+	})
+}
+
+// faultsLeftNoPayload explains a window with no payload, if every slot had a
+// fault that keeps one from a correct sidecar. The faults' checks judge whether it was one.
+func faultsLeftNoPayload(b *evidence.Bundle) bool {
+	all := audits(b)
+	blocking := append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
+	return len(all) > 0 && !slices.ContainsFunc(all, func(a *audit) bool {
+		return !slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return b.Rig.Has(r.Name, a.request.Slot, blocking...) })
+	})
+}
+
+// excuse names an injected fault among those that trip a check by design.
+func excuse(b *evidence.Bundle, trippedBy []evidence.FaultName) (evidence.FaultName, bool) {
+	if testsSidecar(b) {
+		for _, fault := range b.Rig.Faults {
+			if slices.Contains(trippedBy, fault.Name) {
+				return fault.Name, true
+			}
+		}
+	}
+	return "", false
+}

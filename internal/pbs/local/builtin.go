@@ -1,0 +1,79 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"assay/internal/pbs"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/local/proposer"
+)
+
+// leadTime lets the relays build, and the collectors take a baseline, before the first slot.
+const leadTime = slotTime / 2
+
+// builtIn is the proposer that runs in this process.
+type builtIn struct {
+	*rig
+	proposer *proposer.Proposer
+	stopping chan struct{}
+	stopOnce sync.Once
+	running  sync.WaitGroup
+}
+
+func (b *builtIn) prepare() (network *builderapi.Network, url string, err error) {
+	// Slot 1 is then about two seconds away: time for a sidecar to start.
+	network = builtInNetwork(b.Fork, time.Now().Add(time.Second+leadTime).Truncate(time.Second))
+	b.stopping = make(chan struct{})
+	b.proposer, err = proposer.New(proposer.Config{
+		Network: network, Fork: b.Fork, Validators: b.validators, GasLimit: gasLimit, Genesis: b.genesis, Local: b.builder, Log: b.note,
+	})
+	if err == nil {
+		_, url, err = b.serve(b.proposer.Handler())
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	b.target.Services = append(b.target.Services, &pbs.Service{Name: "proposer", Role: evidence.RoleBeacon, API: endpoint(url)})
+	return network, url, nil
+}
+
+func (b *builtIn) start(ctx context.Context, sellers []proposer.Seller) (uint64, error) {
+	if err := b.connectRelays(ctx); err != nil {
+		return 0, err
+	}
+	for _, started := range b.relays {
+		started.FollowProposals()
+	}
+	// With no sidecar it has a sidecar's deadlines. With one, it waits for those to pass.
+	market := &proposer.Market{
+		Network: b.network, Fork: b.Fork, Sellers: sellers, Client: &http.Client{Transport: new(http.Transport)},
+		HeaderTimeout: timing.HeaderTimeout, PayloadTimeout: timing.PayloadTimeout,
+	}
+	if b.Sidecar != nil {
+		market.HeaderTimeout, market.PayloadTimeout = 2*timing.HeaderTimeout, 3*timing.PayloadTimeout
+	}
+	b.undo = append(b.undo, market.Client.CloseIdleConnections, b.stop)
+	// A sidecar that loses registrations is for the checks to judge.
+	if err := b.proposer.Register(ctx, market); err != nil {
+		b.note(err.Error())
+	}
+	return b.network.SlotAt(time.Now().Add(leadTime)) + 1, ctx.Err()
+}
+
+func (b *builtIn) propose(ctx context.Context, first uint64) {
+	b.running.Go(func() {
+		if err := b.proposer.Run(ctx, first, b.stopping); err != nil {
+			b.fail(fmt.Errorf("the built-in proposer failed: %w", err))
+		}
+	})
+}
+
+func (b *builtIn) stop() {
+	b.stopOnce.Do(func() { close(b.stopping) })
+	b.running.Wait()
+}

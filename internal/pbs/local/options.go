@@ -1,0 +1,155 @@
+// Package local is the backend that needs no Docker: a sidecar's real binary,
+// between relays and a proposer that we run and watch.
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/params"
+	"github.com/holiman/uint256"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/local/sidecar"
+	"assay/internal/pbs/scenario"
+	"assay/internal/verdict"
+)
+
+// MaxRelays is twice what mainnet has. Each builds its own block in every slot.
+const MaxRelays = 16
+
+// Options say what a rig is made of.
+type Options struct {
+	Spec scenario.Spec
+	// Sidecar is nil if the proposer speaks straight to the relays.
+	Sidecar        *sidecar.Binary
+	SidecarMetrics bool
+	// Lodestar is the path of its binary, or empty for the built-in proposer.
+	Lodestar string
+	// Fork is 0 for the newest that the programs can serve.
+	Fork builderapi.Fork
+	// Subsidies has one for each relay, in wei. If it is empty, they are the spec's.
+	Subsidies []uint256.Int
+	// Faults count their slots from the window's first, and may name a relay by its number.
+	Faults []evidence.Fault
+	// WindowSlots is 0 to take the window from the plan's epochs.
+	WindowSlots uint64
+}
+
+// Ether is so many ether in wei.
+func Ether(amount int) uint256.Int {
+	return *new(uint256.Int).Mul(uint256.NewInt(uint64(amount)), uint256.NewInt(params.Ether))
+}
+
+func relayName(index int) string { return "relay-" + strconv.Itoa(index) }
+
+// Complete fills in the defaults, and refuses all that can be refused before a launch.
+func (o *Options) Complete(windowSlots uint64) error {
+	if o.Fork == 0 {
+		o.Fork = builderapi.Fulu
+		if o.Lodestar != "" {
+			o.Fork = lodestarFork
+		} else if o.Sidecar != nil {
+			o.Fork = o.Sidecar.NewestFork()
+		}
+	}
+	if len(o.Subsidies) == 0 {
+		for _, ether := range o.Spec.Subsidies() {
+			o.Subsidies = append(o.Subsidies, Ether(ether))
+		}
+	}
+	if err := cmp.Or(o.Spec.Validate(), o.checkRelays(), o.checkPrograms()); err != nil {
+		return err
+	}
+	given := o.Faults
+	o.Faults = nil
+	for _, fault := range given {
+		if err := o.addFault(fault, windowSlots); err != nil {
+			return fmt.Errorf("--fault %s: %w", fault.Name, err)
+		}
+	}
+	return nil
+}
+
+func (o *Options) checkRelays() error {
+	switch relays := len(o.Subsidies); {
+	case relays > MaxRelays:
+		return fmt.Errorf("%d relays are more than the limit of %d", relays, MaxRelays)
+	case relays != o.Spec.Relays() && (o.Spec.Topology == scenario.Mux || o.Spec.Poisoned()):
+		return fmt.Errorf("this scenario takes %d relay(s)", o.Spec.Relays())
+	case relays > 1 && o.Lodestar != "" && o.Sidecar == nil:
+		return errors.New("a beacon node speaks to one builder: for several relays give --sidecar")
+	}
+	return nil
+}
+
+func (o *Options) checkPrograms() error {
+	plain := scenario.Basic()
+	plain.Clients = o.Spec.Clients
+	if o.Spec.Topology != scenario.Mux {
+		plain.Topology = o.Spec.Topology
+	}
+	switch clients := o.Spec.Clients; {
+	case clients == scenario.GethLodestar && o.Lodestar == "":
+		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
+	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
+		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
+	case o.Sidecar != nil:
+		return o.Sidecar.Fits(o.Spec, o.Fork)
+	case o.Spec != plain:
+		return errors.New("it tests a sidecar's feature, and so needs a sidecar")
+	}
+	return nil
+}
+
+// addFault gives a fault that names no relay to each.
+func (o *Options) addFault(fault evidence.Fault, windowSlots uint64) error {
+	var names []string
+	for i := range o.Subsidies {
+		names = append(names, relayName(i))
+	}
+	if fault.Relay != "" {
+		name := "relay-" + strings.TrimPrefix(fault.Relay, "relay-")
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no relay %q: there are %s", fault.Relay, strings.Join(names, ", "))
+		}
+		names = []string{name}
+	}
+	switch {
+	case fault.Slots.Start > windowSlots:
+		return fmt.Errorf("slot %d is past the window of %d slots", fault.Slots.Start, windowSlots)
+	case fault.Name == evidence.NoV2 && o.Fork < builderapi.Fulu:
+		return fmt.Errorf("proposers use v2 from fulu on, and the fork is %s", o.Fork)
+	}
+	for _, fault.Relay = range names {
+		o.Faults = append(o.Faults, fault)
+	}
+	return nil
+}
+
+// faultsIn places the faults in a window. None outlasts it, so that the chain
+// gets past its end.
+func (o *Options) faultsIn(window verdict.Window) []evidence.Fault {
+	faults := slices.Clone(o.Faults)
+	for i := range faults {
+		slots := &faults[i].Slots
+		slots.Start, slots.End = slots.Start+window.Start-1, min(slots.End+window.Start-1, window.End)
+	}
+	return faults
+}
+
+// Expect is what a correct sidecar does in this rig.
+func (o *Options) Expect() scenario.Expectation {
+	expected := o.Spec.Expect()
+	// A fault, or other relays than the scenario's, may leave no slot with unequal bids.
+	unequal := slices.ContainsFunc(o.Subsidies, func(s uint256.Int) bool { return s != o.Subsidies[0] })
+	if o.Sidecar == nil || len(o.Faults) > 0 || !unequal {
+		expected.Features = slices.DeleteFunc(expected.Features, func(id string) bool { return id == "relay.best_bid" })
+	}
+	return expected
+}

@@ -1,0 +1,102 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"time"
+
+	"assay/internal/launch"
+	"assay/internal/pbs"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/sidecar"
+)
+
+const startTimeout = 2 * time.Minute
+
+// program is a binary that a rig has started.
+type program struct {
+	*launch.Process
+	service *pbs.Service
+}
+
+// overriding matches the variables that would change what a scenario sets, or
+// send loopback traffic to a proxy.
+var overriding = regexp.MustCompile(`(?i)^(CB_\w+|RELAYS|RELAY_\w+|\w+_PROXY)=`)
+
+// launch returns once the program listens on its port. It gives no other sign.
+func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binary string, command sidecar.Command, port int) (*program, error) {
+	cmd := exec.Command(binary, command.Args...)
+	cmd.Dir, cmd.Env = r.dir, append(slices.DeleteFunc(os.Environ(), overriding.MatchString), command.Env...)
+	process, err := r.Workspace.Start(cmd)
+	if err != nil {
+		return nil, fmt.Errorf("%s did not start: %w", name, err)
+	}
+	started := &program{process, &pbs.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
+	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
+	for began := time.Now(); ; {
+		if conn, err := net.DialTimeout("tcp", loopback(port), time.Second); err == nil {
+			return started, conn.Close()
+		}
+		if time.Since(began) > startTimeout {
+			return nil, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout)
+		}
+		select {
+		case <-process.Exited():
+			return nil, started.death()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(max(time.Since(began)/16, 5*time.Millisecond)):
+		}
+	}
+}
+
+func (p *program) death() error {
+	return fmt.Errorf("%s ended as it started, with %s", p.service.Name, launch.Death(p.ExitStatus(), p.LogSince(0)))
+}
+
+// Inventory implements pbs.Supervisor.
+func (r *rig) Inventory(context.Context) ([]evidence.Service, error) {
+	var services []evidence.Service
+	for _, started := range r.programs {
+		listed := evidence.Service{Name: started.service.Name, Role: started.service.Role}
+		select {
+		case <-started.Exited():
+		default:
+			listed.Running = true
+		}
+		services = append(services, listed)
+	}
+	return services, nil
+}
+
+// LastLines implements pbs.Supervisor.
+func (r *rig) LastLines(_ context.Context, service string) []string {
+	if i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Name == service }); i >= 0 {
+		return r.programs[i].LogSince(0)
+	}
+	return nil
+}
+
+func (r *rig) keepLogs() (err error) {
+	for _, started := range r.programs {
+		err = errors.Join(err, r.KeepLog(started.service.Name, started.LogReader()))
+	}
+	return err
+}
+
+// processLog is a pbs.Log.
+type processLog struct{ io.Reader }
+
+func (l processLog) Follow(w io.Writer) error {
+	_, err := io.Copy(w, l.Reader)
+	return err
+}
+
+func (l processLog) Finish(_ context.Context, w io.Writer) error { return l.Follow(w) }

@@ -1,0 +1,180 @@
+package proposer
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/beacon/engine"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/crypto"
+	"github.com/ethereum/go-ethereum/crypto/kzg4844"
+	"github.com/go-json-experiment/json"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/local/builderapi"
+)
+
+// keptEvents is how far a subscriber may fall behind.
+const keptEvents = 64
+
+// link is a block of the chain.
+type link struct {
+	slot              uint64
+	root, payloadHash common.Hash
+	// signed is the full block in JSON. The genesis has none.
+	signed []byte
+}
+
+// signedBlock is a proposal that waits for its contents.
+type signedBlock struct {
+	*builderapi.BlindedBlock
+	imported chan struct{}
+}
+
+type event struct{ topic, data string }
+
+// chain has no forks: it takes only the block that its proposer has just signed.
+type chain struct {
+	// importing is held while geth validates, and guards awaited.
+	importing sync.Mutex
+	awaited   *signedBlock
+
+	mu    sync.Mutex
+	links []link
+	// events are the newest, of which dropped came before.
+	events  []event
+	dropped int
+	// grown is closed, and replaced, when there is a new event.
+	grown chan struct{}
+}
+
+func newChain(genesis common.Hash) *chain {
+	return &chain{links: []link{{root: crypto.Keccak256Hash(genesis[:]), payloadHash: genesis}}, grown: make(chan struct{})}
+}
+
+func (c *chain) head() link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.links[len(c.links)-1]
+}
+
+func (c *chain) find(match func(link) bool) (link, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, candidate := range slices.Backward(c.links) {
+		if match(candidate) {
+			return candidate, true
+		}
+	}
+	return link{}, false
+}
+
+func (c *chain) open(block *builderapi.BlindedBlock) *signedBlock {
+	c.importing.Lock()
+	defer c.importing.Unlock()
+	c.awaited = &signedBlock{block, make(chan struct{})}
+	return c.awaited
+}
+
+// close ends the wait for a block, and says whether it came.
+func (c *chain) close(block *signedBlock) bool {
+	c.importing.Lock()
+	defer c.importing.Unlock()
+	c.awaited = nil
+	return c.head().root == block.BlockRoot
+}
+
+func (c *chain) pending() *signedBlock {
+	c.importing.Lock()
+	defer c.importing.Unlock()
+	return c.awaited
+}
+
+var errNotAwaited = errors.New("it is not the block that this slot's proposer signed")
+
+// unblind makes a block the head, if the contents are its own and geth finds them valid.
+func (c *chain) unblind(ctx context.Context, geth builder.RPC, block *signedBlock, contents *builderapi.Contents) error {
+	c.importing.Lock()
+	defer c.importing.Unlock()
+	switch {
+	case !block.Matches(contents):
+		return errors.New("the payload is not the one whose header was signed")
+	case c.head().root == block.BlockRoot:
+		return nil
+	case c.awaited != block:
+		return errNotAwaited
+	}
+	full, _ := block.Unblind(contents)
+	signed, err := full.Encode(builderapi.JSON)
+	if err == nil {
+		// Half an import would leave geth's head ahead of ours.
+		err = execute(context.WithoutCancel(ctx), geth, block.BlindedBlock, contents)
+	}
+	if err != nil {
+		return err
+	}
+	added := link{uint64(block.Block.Slot), block.BlockRoot, block.BlockHash(), signed}
+	c.mu.Lock()
+	c.links = append(c.links, added)
+	c.mu.Unlock()
+	close(block.imported)
+	data := fmt.Sprintf(`{"slot":"%d","block":%q,"execution_optimistic":false}`, added.slot, added.root)
+	c.emit(event{"block", data}, event{"head", data})
+	return nil
+}
+
+func execute(ctx context.Context, geth builder.RPC, block *builderapi.BlindedBlock, contents *builderapi.Contents) error {
+	newPayload, update, args := "engine_newPayloadV2", "engine_forkchoiceUpdatedV2", []any{contents.Executable(block.Fork)}
+	if block.Fork >= builderapi.Deneb {
+		hashes := []common.Hash{}
+		for _, commitment := range contents.Bundle.Commitments {
+			hashes = append(hashes, kzg4844.CalcBlobHashV1(sha256.New(), new(kzg4844.Commitment(commitment))))
+		}
+		newPayload, update, args = "engine_newPayloadV3", "engine_forkchoiceUpdatedV3", append(args, hashes, common.Hash(block.Block.ParentRoot))
+	}
+	if block.Fork >= builderapi.Electra {
+		newPayload, args = "engine_newPayloadV4", append(args, builderapi.RequestLists(block.Block.Body.ExecutionRequests))
+	}
+	var answer engine.ForkChoiceResponse
+	status := &answer.PayloadStatus
+	err := geth.CallContext(ctx, status, newPayload, args...)
+	if err == nil && status.Status == engine.VALID {
+		err = geth.CallContext(ctx, &answer, update, engine.ForkchoiceStateV1{HeadBlockHash: block.BlockHash()}, nil)
+	}
+	switch {
+	case err != nil || status.Status == engine.VALID:
+		return err
+	case status.ValidationError != nil:
+		return fmt.Errorf("geth says %s: %s", status.Status, *status.ValidationError)
+	default:
+		return fmt.Errorf("geth says %s", status.Status)
+	}
+}
+
+const proposalTopic = "payload_attributes"
+
+func (c *chain) announce(fork builderapi.Fork, proposal *api.Proposal) {
+	data, _ := json.Marshal(proposal) // It has only numbers and hashes.
+	c.emit(event{proposalTopic, fmt.Sprintf(`{"version":%q,"data":%s}`, fork, data)})
+}
+
+func (c *chain) emit(events ...event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	excess := max(len(c.events)-keptEvents, 0)
+	c.events, c.dropped = append(c.events[excess:], events...), c.dropped+excess
+	close(c.grown)
+	c.grown = make(chan struct{})
+}
+
+// eventsAfter gives those past the first so many, the new count, and a signal of more.
+func (c *chain) eventsAfter(seen int) ([]event, int, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.events[max(seen-c.dropped, 0):], c.dropped + len(c.events), c.grown
+}

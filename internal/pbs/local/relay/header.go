@@ -1,0 +1,134 @@
+package relay
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/attestantio/go-eth2-client/spec/phase0"
+	"github.com/coder/websocket"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/builderapi"
+)
+
+// headerCutoff is how far into its slot a bid is still given.
+const headerCutoff = 3 * time.Second
+
+type headerRequest struct {
+	auctionKey
+	proposer phase0.BLSPubKey
+}
+
+func (r *Relay) parseHeaderRequest(request *http.Request) (parsed headerRequest, err error) {
+	if parsed.slot, err = strconv.ParseUint(request.PathValue("slot"), 10, 40); err != nil {
+		return parsed, badRequest("invalid slot")
+	}
+	if hexutil.UnmarshalFixedText("", []byte(request.PathValue("pubkey")), parsed.proposer[:]) != nil {
+		return parsed, badRequest("invalid pubkey")
+	}
+	if parsed.parent.UnmarshalText([]byte(request.PathValue("parent"))) != nil {
+		return parsed, badRequest("invalid hash")
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// The newest announced slot is one past the head.
+	if parsed.slot+1 < r.newestSlot {
+		return parsed, badRequest("slot is too old")
+	}
+	return parsed, r.brokenAt(parsed.slot)
+}
+
+// offerFor gives nil for no bid.
+func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, error) {
+	if r.has(evidence.Slow, request.slot) {
+		stall(ctx, r.network.SlotTime*9/10)
+	}
+	into := time.Since(r.network.Start(request.slot))
+	if r.has(evidence.NoBids, request.slot) || into > headerCutoff || into < -2*r.network.SlotTime {
+		return nil, ctx.Err()
+	}
+	a := r.auctionFor(request.auctionKey)
+	if a == nil {
+		return nil, nil
+	}
+	// After a late block, a proposer asks as its beacon node announces the parent.
+	select {
+	case <-a.announced:
+	case <-time.After(min(r.network.SlotTime/4, headerCutoff/10)):
+		return nil, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	made, err := r.offerIn(a)
+	if err != nil {
+		r.logf("no bid for slot %d: %v", request.slot, err)
+	}
+	if err != nil || made == nil || made.trace.Proposer != request.proposer || made.bid.Message.Value.IsZero() {
+		return nil, ctx.Err()
+	}
+	return made, ctx.Err()
+}
+
+func (r *Relay) header(w http.ResponseWriter, request *http.Request) error {
+	encoding, err := accepted(request)
+	if err != nil {
+		return err
+	}
+	parsed, err := r.parseHeaderRequest(request)
+	if err != nil {
+		return err
+	}
+	made, err := r.offerFor(request.Context(), parsed)
+	if err != nil {
+		return err
+	}
+	if made == nil {
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	return made.bid.In(made.fork).Respond(w, encoding)
+}
+
+// stream is helix's header stream, as Commit-Boost reads it. With one bid to a
+// slot there is one frame, and then a close, on which Commit-Boost answers at once.
+func (r *Relay) stream(w http.ResponseWriter, request *http.Request) error {
+	began := time.Now()
+	if !r.AdmitsStream(request.Header) {
+		return &refusal{http.StatusUnauthorized, "this API key may not stream headers"}
+	}
+	parsed, err := r.parseHeaderRequest(request)
+	if err != nil {
+		return err
+	}
+	conn, err := websocket.Accept(w, request, nil)
+	if err != nil {
+		return nil // Accept has answered.
+	}
+	defer conn.Close(websocket.StatusNormalClosure, "")
+	ctx := conn.CloseRead(r.life)
+	made, err := r.offerFor(ctx, parsed)
+	if made != nil && err == nil {
+		err = writeBid(ctx, conn, made)
+	}
+	call := evidence.HeaderCall{Call: r.network.Timed(parsed.slot, began, time.Now()), Proposer: builderapi.Pubkey(parsed.proposer)}
+	if err == nil && made == nil {
+		call.Status = http.StatusNoContent
+	} else if err == nil {
+		call.Status = http.StatusOK
+		made.bid.Describe(made.fork, &call)
+	}
+	r.Streamed(call)
+	return nil
+}
+
+func writeBid(ctx context.Context, conn *websocket.Conn, made *offer) error {
+	const bidFrame = 1
+	encoded, err := made.bid.In(made.fork).Encode(builderapi.SSZ)
+	if err != nil {
+		return err
+	}
+	return conn.Write(ctx, websocket.MessageBinary, append([]byte{bidFrame, byte(made.fork)}, encoded...))
+}

@@ -1,0 +1,273 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/geth"
+	"assay/internal/launch"
+	"assay/internal/pbs"
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/local/relay"
+	"assay/internal/pbs/scenario"
+	"assay/internal/verdict"
+)
+
+// drainTime lets the calls of the last slot end by themselves.
+const drainTime = 3 * slotTime
+
+// Launcher takes a rig from its start to its tear-down.
+type Launcher struct {
+	Options
+	Workspace *launch.Workspace
+	// Trace reports every request of the collectors.
+	Trace bool
+	// KeepLog is handed the log of each program that was started.
+	KeepLog func(service string, log io.Reader) error
+}
+
+// beaconNode is the built-in proposer, or a real node in its place.
+type beaconNode interface {
+	// prepare fixes the genesis, which the relays and the sidecar need.
+	prepare() (network *builderapi.Network, url string, err error)
+	// start returns once the node could buy a block, with the first slot in which it can.
+	start(ctx context.Context, sellers []proposer.Seller) (uint64, error)
+	// propose starts on the window, if the node waited for that.
+	propose(ctx context.Context, first uint64)
+	// stop ends with the slot that is under way.
+	stop()
+}
+
+// rig is one run of a Launcher.
+type rig struct {
+	*Launcher
+	plan   *pbs.Plan
+	target *pbs.Target
+	dir    string
+	// fail ends the run for a fault of our own.
+	fail context.CancelCauseFunc
+	// undo runs last to first.
+	undo []func()
+
+	geth       *geth.DevNode
+	genesis    common.Hash
+	builder    *builder.Builder
+	validators []*builderapi.Key
+	network    *builderapi.Network
+	beacon     beaconNode
+	relays     []*rigRelay
+	// front sees what the proposer asks: of the sidecar, or else of the first relay.
+	front       *recorder
+	frontServer *http.Server
+	programs    []*program
+}
+
+type rigRelay struct {
+	*relay.Relay
+	address  string
+	recorder *recorder
+}
+
+// Run gives the evidence of a run, however far it got. The error is a log that could not be kept.
+func (l *Launcher) Run(ctx context.Context, name string, plan *pbs.Plan) (*evidence.Bundle, error) {
+	life, fail := context.WithCancelCause(ctx)
+	r := &rig{Launcher: l, plan: plan, target: &pbs.Target{Enclave: name}, fail: fail}
+	defer r.close()
+	started := time.Now().UTC()
+	window, err := r.start(life)
+	bundle := pbs.NewBundle(r.target, plan.Rules)
+	bundle.Started = started
+	if err == nil {
+		plan.Slots = &window
+		pbs.Observe(life, r.target, plan, bundle)
+	}
+	switch {
+	case ctx.Err() != nil:
+		pbs.Abort(bundle, r.target, errors.New("interrupted"))
+	case err != nil || life.Err() != nil:
+		pbs.Abort(bundle, r.target, cmp.Or(context.Cause(life), err))
+	default:
+		bundle.Rig = r.finish(life, window)
+	}
+	return bundle, r.keepLogs()
+}
+
+func (r *rig) note(text string) { r.plan.Listener.Note(r.target.Redact(text)) }
+
+func (r *rig) close() {
+	r.fail(nil)
+	r.target.Close()
+	for _, undo := range slices.Backward(r.undo) {
+		undo()
+	}
+}
+
+func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
+	if r.Sidecar == nil {
+		r.note(fmt.Sprintf("no sidecar is under test: the proposer speaks straight to %d relay(s), on %s", len(r.Subsidies), r.Fork))
+	} else {
+		r.note(fmt.Sprintf("testing %s with %d relay(s), on %s", r.Sidecar, len(r.Subsidies), r.Fork))
+	}
+	if err := r.startExecution(); err != nil {
+		return window, fmt.Errorf("the embedded geth did not start: %w", err)
+	}
+	r.validators, r.target.Supervisor = validatorKeys(), r
+	if r.beacon = (&builtIn{rig: r}); r.Lodestar != "" {
+		r.beacon = &lodestar{rig: r}
+	}
+	var beaconURL string
+	if r.network, beaconURL, err = r.beacon.prepare(); err != nil {
+		return window, err
+	}
+	sellers, err := r.startRelays(ctx, beaconURL)
+	if err == nil && r.Sidecar != nil {
+		sellers, err = r.startSidecar(ctx)
+	}
+	if err != nil {
+		return window, err
+	}
+	first, err := r.beacon.start(ctx, sellers)
+	if err != nil {
+		return window, err
+	}
+	if window = (verdict.Window{Start: first, End: first + r.WindowSlots - 1}); r.WindowSlots == 0 {
+		window = r.plan.Window(r.network.Clock, first)
+	}
+	if window.Start < first {
+		return window, fmt.Errorf("the window starts at slot %d, and the proposer could buy no block before slot %d", window.Start, first)
+	}
+	r.inject(window)
+	if r.Trace {
+		r.target.Trace(r.note)
+	}
+	r.beacon.propose(ctx, first)
+	return window, nil
+}
+
+func (r *rig) secretFile() string { return filepath.Join(r.dir, "jwt.hex") }
+
+func (r *rig) startExecution() (err error) {
+	if r.dir, err = os.MkdirTemp(r.Workspace.Dir, ""); err != nil {
+		return err
+	}
+	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // The janitor takes what is left.
+	genesis := executionGenesis(r.Fork)
+	if r.geth, err = geth.StartDevNode(genesis, r.secretFile()); err != nil {
+		return err
+	}
+	r.undo = append(r.undo, func() { _ = r.geth.Close() }) // It is all in memory.
+	id := big.NewInt(chainID)
+	r.genesis = genesis.ToBlock().Hash()
+	r.builder = &builder.Builder{Geth: r.geth.Client, ChainID: id, Key: builderKey, Stream: &builder.Stream{ChainID: id, Key: streamKey}}
+	r.target.Execution = endpoint(r.geth.URL())
+	return nil
+}
+
+// endpoint is for an address of our own making.
+func endpoint(address string) *api.Endpoint {
+	made, _ := api.NewEndpoint(address)
+	return made
+}
+
+func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
+
+// serve answers on a new loopback port until the rig closes.
+func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
+	listener, err := net.Listen("tcp", loopback(0))
+	if err != nil {
+		return nil, "", err
+	}
+	server := builderapi.Serve(listener, handler)
+	r.undo = append(r.undo, func() { _ = server.Close() }) // Nobody is left to answer.
+	return server, "http://" + listener.Addr().String(), nil
+}
+
+func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []proposer.Seller, err error) {
+	for i, subsidy := range r.Subsidies {
+		// Not the kernel's choice: a relay that died must find its port free again.
+		port, err := launch.FreePort()
+		if err != nil {
+			return nil, err
+		}
+		listener, err := net.Listen("tcp", loopback(port))
+		if err != nil {
+			return nil, err
+		}
+		name, seen := relayName(i), newRecorder(r.network)
+		started := relay.New(ctx, relay.Config{
+			Name: name, Key: builderapi.DevKey([]byte(name)), Subsidy: subsidy, Builder: r.builder, Beacon: api.Beacon{Endpoint: endpoint(beaconURL)},
+			AdmitsStream: func(header http.Header) bool { return header.Get("X-Api-Key") == scenario.StreamAPIKey },
+			Streamed:     seen.addHeader, Log: r.note,
+		})
+		started.Serve(listener, seen.around(started.Handler()))
+		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
+		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen}), cmp.Or(r.front, seen)
+		r.target.Services = append(r.target.Services, &pbs.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))})
+		sellers = append(sellers, proposer.Seller{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})
+	}
+	return sellers, nil
+}
+
+func (r *rig) connectRelays(ctx context.Context) error {
+	for _, started := range r.relays {
+		if _, err := started.Connect(ctx); err != nil {
+			return fmt.Errorf("%s cannot read the beacon node: %w", started.Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *rig) inject(window verdict.Window) {
+	for _, started := range r.relays {
+		own := slices.DeleteFunc(r.faultsIn(window), func(f evidence.Fault) bool { return f.Relay != started.Name })
+		for i := range own {
+			// A relay that is dead at the end must be found so.
+			if own[i].Name == evidence.Die && own[i].Slots.End == window.End {
+				own[i].Slots.End = relay.Forever
+			}
+		}
+		started.Inject(own)
+	}
+}
+
+// finish stops the proposer and the relays, and gives what they saw.
+func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
+	r.beacon.stop()
+	seen := &evidence.Rig{Fork: r.Fork.String(), BeaconNode: evidence.BuiltInProposer, Faults: r.faultsIn(window)}
+	if r.Lodestar != "" {
+		seen.BeaconNode = LodestarName
+	}
+	if r.Sidecar != nil {
+		draining, cancel := context.WithTimeout(ctx, drainTime)
+		defer cancel()
+		if r.frontServer.Shutdown(draining) != nil {
+			_ = r.frontServer.Close() // Its calls are recorded as unanswered.
+		}
+		seen.Sidecar = &evidence.RigSidecar{
+			Name: r.Sidecar.Name, Version: r.Sidecar.Version, Traffic: r.front.in(window),
+			HeaderTimeout: evidence.InMillis(timing.HeaderTimeout), PayloadTimeout: evidence.InMillis(timing.PayloadTimeout),
+		}
+	}
+	r.fail(nil)
+	for i, started := range r.relays {
+		seen.Relays = append(seen.Relays, evidence.RigRelay{Name: started.Name, IDs: scenario.RelayIDs(i), Traffic: started.recorder.in(window)})
+	}
+	return seen
+}

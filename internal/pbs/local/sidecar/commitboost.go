@@ -1,0 +1,49 @@
+package sidecar
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"strconv"
+
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/scenario"
+)
+
+var commitBoost = Profile{
+	Name:     evidence.CommitBoost,
+	Releases: "https://github.com/Commit-Boost/commit-boost-client/releases",
+	eras:     []era{{"", builderapi.Electra, builderapi.Fulu}, {"v0.11", builderapi.Fulu, builderapi.Fulu}},
+	lacks: func(spec scenario.Spec, before func(string) bool) string {
+		if spec.GetHeader != scenario.HTTP && before("v0.11") {
+			return "header stream, which came with v0.11"
+		}
+		return ""
+	},
+	layOut: layOutCommitBoost,
+}
+
+func layOutCommitBoost(setup *Setup) (*Layout, error) {
+	config := "CB_CONFIG=" + setup.ConfigFile
+	layout := &Layout{PBS: Command{[]string{"pbs"}, []string{config}}}
+	// The config's [metrics] table alone starts nothing.
+	if setup.MetricsPort != 0 {
+		layout.PBS.Env = append(layout.PBS.Env, "CB_METRICS_PORT="+strconv.Itoa(setup.MetricsPort))
+	}
+	if err := os.WriteFile(setup.Site.APIKeyFile, []byte(scenario.StreamAPIKey), 0o600); err != nil || !setup.Spec.Signer {
+		return layout, err
+	}
+	layout.Signer = &Command{[]string{"signer"}, []string{config, "CB_JWTS=" + setup.Module.ID + "=" + setup.Module.Secret, "CB_SIGNER_ADMIN_JWT=" + rand.Text()}}
+	secrets := make([]hexutil.Bytes, len(setup.Validators))
+	for i, key := range setup.Validators {
+		secrets[i] = key.Secret()
+	}
+	keys, err := json.Marshal(secrets)
+	if err != nil {
+		return nil, err
+	}
+	return layout, os.WriteFile(setup.Site.KeyFile, keys, 0o600)
+}

@@ -1,0 +1,81 @@
+package pbs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"assay/internal/pbs/api"
+	"assay/internal/pbs/evidence"
+)
+
+// payments asks the execution client what each delivered block paid. It asks
+// while the window runs, since a node keeps only recent state.
+type payments struct {
+	execution api.Execution
+	relays    []*deliveries
+
+	mu   sync.Mutex
+	read map[evidence.Delivery]evidence.Payment
+	// answered is set once the client has shown that it is one.
+	answered bool
+	err      error
+}
+
+// recentSlots is how long each poll asks again for a block that is not there.
+const recentSlots = 4
+
+func (p *payments) poll(ctx context.Context, head uint64) {
+	p.readSince(ctx, head-min(head, recentSlots))
+}
+
+// finish has nothing to do: the relays' collectors are still reading then.
+func (*payments) finish(context.Context, uint64) {}
+
+// readSince stops at a failure of a client that has never answered.
+func (p *payments) readSince(ctx context.Context, first uint64) {
+	requests, ctx := errgroup.WithContext(ctx)
+	requests.SetLimit(api.Concurrency)
+	for _, relay := range p.relays {
+		for _, delivery := range relay.list() {
+			if delivery.Slot >= first {
+				requests.Go(func() error { return p.readOne(ctx, delivery) })
+			}
+		}
+	}
+	p.err = requests.Wait()
+}
+
+func (p *payments) readOne(ctx context.Context, delivery evidence.Delivery) error {
+	p.mu.Lock()
+	known, found := p.read[delivery]
+	p.mu.Unlock()
+	if found && known.Error == "" {
+		return nil
+	}
+	payment, err := p.execution.Payment(ctx, delivery.BlockHash, delivery.Recipient)
+	payment.Error = errorText(err)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.read[delivery], p.answered = payment, p.answered || err == nil || errors.Is(err, api.ErrNoBlock)
+	if p.answered {
+		return nil
+	}
+	return err
+}
+
+func (p *payments) record(bundle *evidence.Bundle) {
+	if !p.answered {
+		bundle.Payments = &evidence.Payments{Error: errorText(p.err)}
+		return
+	}
+	bundle.Payments = &evidence.Payments{Blocks: slices.SortedFunc(maps.Values(p.read), func(a, b evidence.Payment) int {
+		return cmp.Or(bytes.Compare(a.BlockHash[:], b.BlockHash[:]), a.Recipient.Cmp(b.Recipient))
+	})}
+}
