@@ -55,3 +55,4 @@ jobs:
           persist-credentials: false
       - run: docker build -t assay .
       - run: docker run --rm assay wirex
+      - run: docker run --rm assay run --window-slots 8

@@ -33,6 +33,7 @@ jobs:
           tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP" --strip-components 1
           cd "$RUNNER_TEMP"
           ./assay wirex
+          ./assay run --window-slots 8
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

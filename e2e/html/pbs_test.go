@@ -50,3 +50,21 @@ func TestAPipelineIsPlotted(t *testing.T) {
 	require.Contains(t, page.text("#verdict"), "There are no plots")
 	require.Contains(t, page.text("#checks, #other-checks"), "payload_hash_match")
 }
+
+func TestEachRunOfABatchShowsItsFaults(t *testing.T) {
+	page, out := newTab(t), t.TempDir()
+	assay(t, verdict.ExitFail, "run", "--window-slots", "4", "--repeat", "2", "--fault", "underpay@1:2..3", "--html", filepath.Join(out, "runs.html"))
+	page.open(filepath.Join(out, "runs.html"))
+	require.Contains(t, page.text("h1"), "FAIL 0 of 2 scenarios as expected")
+	require.Contains(t, page.text("#findings"), "FAIL tier 1 proposer_paid")
+	require.Len(t, page.texts(".strip .slot"), 4)
+	require.Len(t, page.texts(".strip .fault"), 2)
+	page.click(".strip .fault")
+	require.Regexp(t, `Fault active underpay on relay-1 .* get_header relay-1 [\d.]+ ms 200: 2\.\d+ ETH`, page.text(".slot-details"))
+	require.Equal(t, []string{"relay-0", "relay-1", "delivered", "fault active"}, page.texts("#bids .legend > span"))
+	require.Equal(t, []string{"get_header", "submit_blinded_block"}, page.texts("#latency figcaption strong"))
+
+	require.NotContains(t, page.text("#verdict"), "local-2")
+	page.click("#scenarios tbody tr:last-child button")
+	require.Contains(t, page.text("#verdict"), "local-2")
+}

@@ -67,10 +67,12 @@ func TestInstalling(t *testing.T) {
 	require.NoError(t, os.RemoveAll(clone))
 	for name, assay := range programs {
 		t.Run("the "+name+" program", func(t *testing.T) {
+			t.Parallel()
 			home := t.TempDir()
 			bare := []string{"HOME=" + home, "PATH=" + home}
 			require.Regexp(t, `(?m)^PASS: [1-9]\d* passed, 0 failed`, run(t, home, bare, assay, "wirex", "--html", "wirex.html"))
 			require.Contains(t, read(t, home, "wirex.html"), "<title>PASS")
+			require.Contains(t, run(t, home, bare, assay, "run", "--window-slots", "8"), "PASS: 1 of 1 scenario")
 		})
 	}
 }

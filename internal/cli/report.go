@@ -167,20 +167,25 @@ func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence
 
 // conclude says and exits as the command did that stored the runs.
 func (s *storedRuns) conclude(asJSON bool) (err error) {
-	summary, report := s.cmd.OutOrStdout(), s.runs[0].Report
+	stdout, report := s.cmd.OutOrStdout(), s.runs[0].Report
+	summary, code := stdout, report.ExitCode()
 	if asJSON {
 		summary = s.cmd.ErrOrStderr()
-		if filepath.Base(s.files[0]) == batchFile {
-			err = printJSON(s.cmd, s.batch)
-		} else {
-			err = render.JSON(s.cmd.OutOrStdout(), report)
-		}
 	}
-	code := report.ExitCode()
 	if s.batch != nil {
-		code, err = s.batch.ExitCode(), errors.Join(err, render.Batch(summary, s.batch))
+		code = s.batch.ExitCode()
+	}
+	if filepath.Base(s.files[0]) == batchFile {
+		if err = render.Batch(summary, s.batch); asJSON {
+			err = errors.Join(err, writeJSON(stdout, s.batch))
+		}
 	} else {
-		err = errors.Join(err, render.Text(summary, report))
+		if err = render.Text(summary, report); asJSON {
+			err = errors.Join(err, render.JSON(stdout, report))
+		}
+		if outcome := report.Scenario; outcome != nil {
+			fmt.Fprintln(summary, render.Plain(fmt.Sprintf("%s as a scenario, which expects %s", outcome.Result, outcome.Expected)))
+		}
 	}
 	if err != nil {
 		return err

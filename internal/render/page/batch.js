@@ -8,6 +8,7 @@ function showBatch(batch, runs) {
     const columns = [
       { title: "Outcome", cell: (s) => badge(s.result) },
       { title: "Scenario", class: "wide", cell: (s) => [name(s), s.reason && hint(s.reason)] },
+      { title: "Name", class: "whole", cell: (s) => s.enclave },
       { title: "Expected", cell: (s) => s.expected },
       { title: "Verdict", cell: (s) => s.verdict },
       ...[

@@ -1,6 +1,6 @@
 // Plots over slots, in SVG. A series is one path, so a day of slots stays quick.
 
-const plotArea = { width: 1100, height: 260, left: 72, right: 12, top: 24, bottom: 28 };
+const plotArea = { width: 1100, height: 260, left: 72, right: 12, top: 24, bottom: 34 };
 
 // Series differ in shape as well as in colour.
 const shapes = [
@@ -56,7 +56,6 @@ function slotPlot({ title, unit, slots, series, bars }) {
   const offset = (i) => ((i + 0.5) / series.length - 0.5) * 0.6 * slotWidth;
   const faulty = slots.filter((slot) => slot.faults.length > 0);
   const key = (name, sample) => el("span", {}, svg("svg", { class: "key", viewBox: "0 0 14 14" }, sample), name);
-  const square = (look) => svg("path", { class: look, d: "M0 0h14v14h-14z" });
   return el(
     "figure",
     { class: "card" },
@@ -65,17 +64,16 @@ function slotPlot({ title, unit, slots, series, bars }) {
       { class: "legend" },
       el("strong", {}, title),
       series.map(({ name }, i) => key(name, marks(i, [[7, 7]], 5))),
-      bars?.points.length > 0 && key(bars.name, square("column")),
-      faulty.length > 0 && key("fault active", square("fault-band")),
+      bars?.points.length > 0 && key(bars.name, svg("path", { class: "column", d: "M0 0h14v14h-14z" })),
+      faulty.length > 0 && key("fault active", svg("path", { class: "fault-line", d: "M0 7h14" })),
     ),
     svg(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
-      columns(
-        "fault-band",
-        faulty.map((slot) => [slot.number, ceiling]),
-        1,
-      ),
+      svg("path", {
+        class: "fault-line",
+        d: faulty.map((slot) => `M${x(slot.number) - slotWidth / 2} ${y(0) + 8}h${slotWidth}`).join(""),
+      }),
       ticks(0, ceiling, step).map((value) => [
         svg("path", { class: "grid", d: `M${left} ${y(value)}H${width - right}` }),
         svg("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, short(value)),

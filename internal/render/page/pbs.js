@@ -26,7 +26,7 @@ function pbsView({ report, headline, reason, pipeline }, scenario) {
             outcome.reason && `: ${outcome.reason}`,
           ],
         ],
-        ["Network", report.enclave],
+        ["Name", report.enclave],
         ...(pipeline?.programs ?? []).map(({ role, name }) => [role, name]),
         ["Started", utc(report.timestamp)],
         ["Window", window && `slots ${window.start_slot} to ${window.end_slot}`],
