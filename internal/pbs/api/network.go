@@ -64,14 +64,15 @@ type ScheduledFork struct {
 func (b Beacon) Network(ctx context.Context) (Network, error) {
 	genesis, err := getData[struct {
 		Time           int64       `json:"genesis_time,string"`
-		Version        Version     `json:"genesis_fork_version"`
 		ValidatorsRoot common.Hash `json:"genesis_validators_root"`
 	}](ctx, b, request{path: "/eth/v1/beacon/genesis"})
 	if err != nil {
 		return Network{}, err
 	}
 	spec, err := getData[struct {
-		Preset        string                    `json:"PRESET_BASE"`
+		Preset string `json:"PRESET_BASE"`
+		// The genesis endpoint has one too, but Lodestar 1.5 gives that of the fork at slot 0.
+		Version       Version                   `json:"GENESIS_FORK_VERSION"`
 		Seconds       uint16                    `json:"SECONDS_PER_SLOT,string"`
 		Millis        uint32                    `json:"SLOT_DURATION_MS,string"`
 		SlotsPerEpoch uint16                    `json:"SLOTS_PER_EPOCH,string"`
@@ -84,7 +85,7 @@ func (b Beacon) Network(ctx context.Context) (Network, error) {
 	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
 		return Network{}, errors.New("its spec lacks the length of a slot or of an epoch")
 	}
-	network := Network{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Preset, genesis.Version, genesis.ValidatorsRoot, nil}
+	network := Network{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Preset, spec.Version, genesis.ValidatorsRoot, nil}
 	for _, name := range []string{"CAPELLA", "DENEB", "ELECTRA", "FULU", "GLOAS"} {
 		fork, epoch := ScheduledFork{Name: strings.ToLower(name)}, spec.Others[name+"_FORK_EPOCH"]
 		if epoch == nil {

@@ -81,6 +81,11 @@ func inSlot[T interface{ CallSlot() uint64 }](calls []T, slot uint64) []T {
 	return calls[from(slot):from(slot+1)]
 }
 
+// askedOf gives the requests for the same slot and parent.
+func (a *audit) askedOf(traffic *evidence.Traffic) []evidence.HeaderCall {
+	return slices.DeleteFunc(slices.Clone(inSlot(traffic.Headers, a.request.Slot)), func(call evidence.HeaderCall) bool { return call.Parent != a.request.Parent })
+}
+
 func (a *audit) gather(b *evidence.Bundle) {
 	rig, config, slot := b.Rig, b.Config, a.request.Slot
 	for i := range rig.Relays {
@@ -89,8 +94,8 @@ func (a *audit) gather(b *evidence.Bundle) {
 		if routed {
 			a.routed = append(a.routed, relay)
 		}
-		// A relay has one bid for a slot, however often it is asked.
-		calls := inSlot(relay.Headers, slot)
+		// A relay has one bid for a slot and parent, however often it is asked.
+		calls := a.askedOf(&relay.Traffic)
 		first := slices.IndexFunc(calls, func(call evidence.HeaderCall) bool { return call.Status == http.StatusOK })
 		if first < 0 {
 			continue
@@ -170,7 +175,7 @@ func (a *audit) judgeBid(rig *evidence.Rig) {
 func (a *audit) judgeChoice(rig *evidence.Rig) {
 	request, timeout := &a.request.Call, rig.Sidecar.HeaderTimeout
 	for _, relay := range a.routed {
-		calls := inSlot(relay.Headers, request.Slot)
+		calls := a.askedOf(&relay.Traffic)
 		switch {
 		case rig.Has(relay.Name, request.Slot, silencing...):
 		case len(calls) == 0:

@@ -133,7 +133,7 @@ var pipelineEntries = []Entry{
 		ID: "sidecar.auctions", Tier: verdict.TierMust, Source: fromRig, judge: sidecarAuctions,
 		Title: "the sidecar asked its relays, served the best bid that it may or else 204, and passed the signed block and its payload on unchanged",
 		Note: "Only in a local rig, over the slots with no fault. FAIL otherwise. What it left out only when its time had run out is a WARN, " +
-			"or a FAIL in over half of the slots. A slot in which our side was late does not count. SKIP with no sidecar.",
+			"or a FAIL in over half of the slots. A slot in which our side was late does not count, and with only such slots there is no verdict. SKIP with no sidecar.",
 	},
 }
 

@@ -25,7 +25,7 @@ type conductData struct {
 }
 
 // conduct judges some slots, of which those that a test accepts can prove the
-// sidecar right. It is nil if none proves anything.
+// sidecar right. It is nil if there was nothing to test.
 func conduct(slots []*audit, tests func(*audit) bool, right string) *outcome {
 	var data conductData
 	for _, a := range slots {
@@ -42,8 +42,12 @@ func conduct(slots []*audit, tests func(*audit) bool, right string) *outcome {
 	firm := slices.IndexFunc(data.Lapses, func(l lapse) bool { return !l.ByDeadline })
 	var found *outcome
 	switch lapses := len(data.Lapses); {
-	case data.Tested == 0:
+	case data.Tested == 0 && data.Undecided == 0:
 		return nil
+	case data.Tested == 0:
+		found = skip("in all %d slot(s) the proposer or a relay was too late to tell: the machine is too busy for slots of one second", data.Undecided)
+		found.ourFault = true
+		return found.with(data)
 	case lapses == 0:
 		found = pass("in all %d slot(s) %s", data.Tested, right)
 	case firm >= 0 || 2*lapses > data.Tested:

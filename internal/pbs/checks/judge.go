@@ -40,6 +40,9 @@ func Judge(b *evidence.Bundle) (*verdict.Report, error) {
 				return nil, err
 			}
 			report.Checks = append(report.Checks, check)
+			if found.ourFault {
+				report.Errors = append(report.Errors, verdict.Problem{Source: entry.ID, Detail: found.detail})
+			}
 		}
 	}
 	return report, nil
@@ -78,6 +81,8 @@ type outcome struct {
 	// window that was cut short cannot show.
 	fromAbsence bool
 	lacksSource bool
+	// ourFault marks a check that our own side kept from running, which leaves no verdict.
+	ourFault bool
 }
 
 func pass(format string, args ...any) *outcome { return newOutcome(verdict.Pass, format, args...) }

@@ -72,9 +72,9 @@ func unverifiedWins(b *evidence.Bundle) (offered, served int) {
 // polledSlots counts the requests for which some relay was asked more than once.
 func polledSlots(b *evidence.Bundle) (polled int) {
 	for _, a := range audits(b) {
-		requests := len(inSlot(b.Rig.Sidecar.Headers, a.request.Slot))
+		requests := len(a.askedOf(&b.Rig.Sidecar.Traffic))
 		for _, relay := range a.routed {
-			if len(inSlot(relay.Headers, a.request.Slot)) > requests {
+			if len(a.askedOf(&relay.Traffic)) > requests {
 				polled++
 				break
 			}

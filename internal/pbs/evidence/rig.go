@@ -83,6 +83,7 @@ func (c Call) CallSlot() uint64 { return c.Slot }
 // HeaderCall asks for a bid. With status 200 it got one.
 type HeaderCall struct {
 	Call
+	Parent   common.Hash `json:"parent_hash"`
 	Proposer Pubkey      `json:"proposer"`
 	Value    uint256.Int `json:"value,omitzero"`
 }

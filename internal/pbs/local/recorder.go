@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -23,8 +24,9 @@ import (
 // recorder keeps the auctions that pass through a handler: a relay's, or the
 // one that stands between the proposer and the sidecar.
 type recorder struct {
-	network *builderapi.Network
-	// asked is closed by the first request for a bid.
+	network    *builderapi.Network
+	registered atomic.Bool
+	// asked is closed by the first request for a bid after a registration.
 	asked     chan struct{}
 	firstOnce sync.Once
 
@@ -72,11 +74,19 @@ func (e *exchange) Write(data []byte) (int, error) {
 func (r *recorder) around(next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
+	mux.HandleFunc(builderapi.RegisterRoute, func(w http.ResponseWriter, request *http.Request) {
+		next.ServeHTTP(w, request)
+		if request.Context().Err() == nil {
+			r.registered.Store(true)
+		}
+	})
 	for route, note := range map[string]func(*http.Request, *exchange, http.Header){
 		builderapi.HeaderRoute: r.noteHeader, builderapi.BlockRouteV1: r.noteBlock, builderapi.BlockRouteV2: r.noteBlock,
 	} {
 		mux.HandleFunc(route, func(w http.ResponseWriter, request *http.Request) {
-			r.firstOnce.Do(func() { close(r.asked) })
+			if r.registered.Load() {
+				r.firstOnce.Do(func() { close(r.asked) })
+			}
 			r.change(func() { r.open++ })
 			seen := &exchange{ResponseWriter: w, caller: request.Context(), began: time.Now()}
 			request.Body = io.NopCloser(io.TeeReader(request.Body, &seen.request))
@@ -131,7 +141,7 @@ func (r *recorder) noteHeader(request *http.Request, seen *exchange, header http
 	}
 	var bid *builderapi.SignedBid
 	var fork builderapi.Fork
-	call := evidence.HeaderCall{Proposer: evidence.Pubkey(strings.ToLower(request.PathValue("pubkey")))}
+	call := evidence.HeaderCall{Parent: common.HexToHash(request.PathValue("parent")), Proposer: evidence.Pubkey(strings.ToLower(request.PathValue("pubkey")))}
 	call.Call = r.call(slot, seen, header, func(body builderapi.Body) (err error) {
 		bid, err = body.Bid()
 		fork = body.Fork

@@ -105,6 +105,11 @@ func (l *Launcher) Run(ctx context.Context, name string, plan *pbs.Plan) (*evide
 		pbs.Abort(bundle, r.target, cmp.Or(context.Cause(life), err))
 	default:
 		bundle.Rig = r.finish(life, window)
+		for i, death := range bundle.Deaths {
+			if bundle.Rig.Has(death.Service, window.End, evidence.Die) {
+				bundle.Deaths[i].Cause = "the fault die closed its port"
+			}
+		}
 	}
 	return bundle, r.keepLogs()
 }

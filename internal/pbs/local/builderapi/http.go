@@ -16,11 +16,12 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-// The routes of an auction, as patterns of http.ServeMux.
+// The routes that carry messages, as patterns of http.ServeMux.
 const (
-	HeaderRoute  = "GET /eth/v1/builder/header/{slot}/{parent}/{pubkey}"
-	BlockRouteV1 = "POST /eth/v1/builder/blinded_blocks"
-	BlockRouteV2 = "POST /eth/v2/builder/blinded_blocks"
+	RegisterRoute = "POST /eth/v1/builder/validators"
+	HeaderRoute   = "GET /eth/v1/builder/header/{slot}/{parent}/{pubkey}"
+	BlockRouteV1  = "POST /eth/v1/builder/blinded_blocks"
+	BlockRouteV2  = "POST /eth/v2/builder/blinded_blocks"
 )
 
 // Serve answers on the listener until the server is closed.

@@ -56,7 +56,8 @@ func (p *Proposer) genesis(*http.Request) (string, bool) {
 
 func (p *Proposer) spec(*http.Request) (string, bool) {
 	n := p.Network
-	spec := fmt.Sprintf(`{"PRESET_BASE":%q,"SECONDS_PER_SLOT":"%.0f","SLOTS_PER_EPOCH":"%d"`, n.Preset, n.SlotTime.Seconds(), n.SlotsPerEpoch)
+	spec := fmt.Sprintf(`{"PRESET_BASE":%q,"SECONDS_PER_SLOT":"%.0f","SLOTS_PER_EPOCH":"%d","GENESIS_FORK_VERSION":"%#x"`,
+		n.Preset, n.SlotTime.Seconds(), n.SlotsPerEpoch, n.GenesisVersion[:])
 	for _, fork := range n.Forks {
 		spec += fmt.Sprintf(`,"%s_FORK_VERSION":"%#x","%[1]s_FORK_EPOCH":"%[3]d"`, strings.ToUpper(fork.Name), fork.Version[:], fork.Epoch)
 	}

@@ -113,7 +113,7 @@ func (r *Relay) stream(w http.ResponseWriter, request *http.Request) error {
 	if made != nil && err == nil {
 		err = writeBid(ctx, conn, made)
 	}
-	call := evidence.HeaderCall{Call: r.network.Timed(parsed.slot, began, time.Now()), Proposer: builderapi.Pubkey(parsed.proposer)}
+	call := evidence.HeaderCall{Call: r.network.Timed(parsed.slot, began, time.Now()), Parent: parsed.parent, Proposer: builderapi.Pubkey(parsed.proposer)}
 	if err == nil && made == nil {
 		call.Status = http.StatusNoContent
 	} else if err == nil {

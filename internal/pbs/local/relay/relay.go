@@ -130,7 +130,7 @@ func (r *Relay) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]handler{
 		"GET /eth/v1/builder/status":                                 r.status,
-		"POST /eth/v1/builder/validators":                            r.register,
+		builderapi.RegisterRoute:                                     r.register,
 		builderapi.HeaderRoute:                                       r.header,
 		"GET /eth/v1/builder/header_stream/{slot}/{parent}/{pubkey}": r.stream,
 		builderapi.BlockRouteV1:                                      r.submitV1,
