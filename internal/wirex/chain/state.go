@@ -24,7 +24,7 @@ func (b *Builder) postState(post *fixture.PostState, root common.Hash) (*state.S
 		return nil, errors.New("the fixture has no post state")
 	}
 	if b.states == nil {
-		b.states = state.NewDatabase(triedb.NewDatabase(rawdb.NewMemoryDatabase(), nil), nil)
+		b.states = state.NewDatabase(triedb.NewDatabase(rawdb.NewMemoryDatabase(), nil), state.NewCodeDB(newCodeStore()))
 	}
 	base := types.EmptyRootHash
 	if post.IsDiff {
