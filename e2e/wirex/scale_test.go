@@ -80,7 +80,7 @@ func BenchmarkScaleOneTest(b *testing.B) {
 
 func BenchmarkScaleFormat(b *testing.B) {
 	for _, format := range fixture.Formats {
-		for _, tests := range []int{200, 2000} {
+		for _, tests := range []int{100, 1000} {
 			b.Run(fmt.Sprint(format, "/", tests), func(b *testing.B) { passAll(b, tests, "--input", manyTests(b, format, tests)) })
 		}
 	}

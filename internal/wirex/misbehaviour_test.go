@@ -251,6 +251,29 @@ func TestRunGoesOnAfterItsClient(t *testing.T) {
 	}
 }
 
+type onAFullDisk struct{ client.Monitor }
+
+func (onAFullDisk) LogSince(int64) []string {
+	return []string{"CRIT Failed to write block err=\"write 000002.log: no space left on device\""}
+}
+
+func TestAFullDiskIsNotChargedToTheClient(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		instance.Monitor = onAFullDisk{instance.Monitor}
+		intercept(t, instance, func(c *call) reply {
+			if _, parent := c.subject(); parent == blockHash(invalidTest, 2) || c.is("forkchoice") {
+				return c.answer(engine.Valid, nil)
+			}
+			return failing(c)
+		})
+	})
+	refused := run(t, source, builtIn(validTest))[0]
+	require.Equal(t, string(judge.Setup), refused.Class)
+	require.Contains(t, refused.Detail, "its disk is full")
+	require.Equal(t, string(judge.Accepted), run(t, source, builtIn(invalidTest))[0].Class)
+}
+
 func TestRealRefusalEndsTheTestWithItsReason(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{invalidTest, "invalid_state_root[fork_Berlin]"} {

@@ -81,7 +81,10 @@ func TestAPassIsExactlyWhatTheRulesAllow(t *testing.T) {
 			}
 		}
 	})
-	require.Len(t, passes, 2, "the draws must reach a pass of each kind")
+	// rapid makes a fifth of the draws in a short run.
+	if !testing.Short() {
+		require.Len(t, passes, 2, "the draws must reach a pass of each kind")
+	}
 }
 
 func TestTheZeroHashNamesOnlyGenesisOrProofOfWork(t *testing.T) {
