@@ -1,6 +1,7 @@
 package pbs_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -108,5 +109,29 @@ func BenchmarkLog(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkRig is the whole command, with its default window of 32 slots.
+func BenchmarkRig(b *testing.B) {
+	for _, runs := range []int{1, 4} {
+		b.Run(fmt.Sprint(runs), func(b *testing.B) {
+			for b.Loop() {
+				dir := b.TempDir()
+				cmd := exec.Command("assay", "run", "--repeat", fmt.Sprint(runs), "--jobs", fmt.Sprint(runs), "--results-dir", dir)
+				must(b, cmd.Run())
+				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1000, "peak-MB")
+				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "CPU-s")
+				fewest := 32
+				bundles, _ := filepath.Glob(filepath.Join(dir, "*.evidence.json"))
+				for _, stored := range bundles {
+					report := verify(b, verdict.ExitPass, "--replay %s", stored)
+					var payments struct{ Paid int }
+					must(b, json.Unmarshal(report.Checks[slices.IndexFunc(report.Checks, func(c verdict.Check) bool { return c.ID == "proposer_paid" })].Data, &payments))
+					fewest = min(fewest, payments.Paid)
+				}
+				b.ReportMetric(float64(fewest), "paid-slots")
+			}
+		})
 	}
 }

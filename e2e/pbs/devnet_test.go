@@ -74,13 +74,18 @@ func startDevnet(t *testing.T) *devnet {
 	return nil
 }
 
-func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
-	t.Helper()
+func findLodestar(tb testing.TB) string {
+	tb.Helper()
 	lodestar := filepath.Join(testenv.Root(), "tools", "lodestar", "node_modules", ".bin", "lodestar")
 	if _, err := os.Stat(lodestar); err != nil {
-		testenv.Missing(t, "Lodestar is absent: run tools/lodestar/install")
+		testenv.Missing(tb, "Lodestar is absent: run tools/lodestar/install")
 	}
-	geth := testenv.GoTool(t, "geth")
+	return lodestar
+}
+
+func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
+	t.Helper()
+	lodestar, geth := findLodestar(t), testenv.GoTool(t, "geth")
 	d := &devnet{t: t, dir: t.TempDir()}
 	for name, text := range map[string]string{"genesis.json": executionGenesis, "geth.toml": gethConfig, "jwt.hex": strings.Repeat("5a", 32)} {
 		must(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))

@@ -1,4 +1,4 @@
-// Package pbs_test runs verify, checks and diff as users do.
+// Package pbs_test runs the pbs commands as users do.
 package pbs_test
 
 import (
@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 		"kurtosis": pbstest.Kurtosis,
 		"exits":    exits,
 		"docker":   pbstest.Docker,
+		"careless": carelessSidecar,
 	})
 }
 

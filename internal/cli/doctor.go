@@ -33,6 +33,7 @@ const (
 
 var modes = []mode{
 	{Name: "wirex", Commands: "wirex on the embedded client"},
+	{Name: "local", Commands: "run on the local rig, relay"},
 	{Name: "verify", Commands: "verify by URLs, diff, merge"},
 	{Name: "generate", Commands: "generate, scenario"},
 	{Name: "preflight", Commands: "preflight", Needs: []need{needDocker}},

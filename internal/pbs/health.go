@@ -141,7 +141,7 @@ func (h *health) extinctRole() (evidence.Role, bool) {
 	defer h.mu.Unlock()
 	for _, role := range []evidence.Role{evidence.RoleSidecar, evidence.RoleRelay, evidence.RoleSigner} {
 		services := slices.DeleteFunc(h.WithRole(role), func(s *Service) bool { return s.API == nil && h.dead[s] == nil })
-		if len(services) > 0 && !slices.ContainsFunc(services, func(s *Service) bool { return h.dead[s] == nil }) {
+		if len(services) > 0 && !slices.ContainsFunc(services, func(s *Service) bool { return h.dead[s] == nil || s.WillReturn }) {
 			return role, true
 		}
 	}

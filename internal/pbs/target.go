@@ -38,7 +38,9 @@ type Service struct {
 	Role evidence.Role
 	// Stopped is set if the supervisor listed it so before the run.
 	Stopped bool
-	API     *api.Endpoint
+	// WillReturn is set if an outage is planned, which must not end the wait.
+	WillReturn bool
+	API        *api.Endpoint
 	// Scrape fetches a sidecar's metrics.
 	Scrape func(ctx context.Context) ([]byte, error)
 	Log    Log

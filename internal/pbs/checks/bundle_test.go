@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/checks"
@@ -22,7 +23,7 @@ var alice, bob = pbstest.Validator(0), pbstest.Validator(1)
 func wei(n uint64) uint256.Int { return *uint256.NewInt(n) }
 
 func delivery(slot uint64, relay int) Delivery {
-	return Delivery{Slot: slot, BlockHash: pbstest.PayloadHash(slot, relay), Value: wei(uint64(10 + 10*relay))}
+	return Delivery{Slot: slot, BlockHash: pbstest.PayloadHash(slot, relay), Value: wei(uint64(10 + 10*relay)), Recipient: common.Address{1}}
 }
 
 func bid(slot uint64, relay int) Bid {
@@ -54,13 +55,15 @@ func healthy() *Bundle {
 			Wins:   map[string]int{"b": 1},
 			Routes: []Route{{Validator: alice, Mux: "one", Count: 1}, {Validator: alice, Relay: "a", Count: 1}},
 		},
-		APIKeys: &APIKeys{KeyBytes: 8, Admitted: 1, WithAnyKey: 1, WithThisKey: 1},
-		Signer:  &Signer{Keys: 128, ActiveKeys: 128},
-		Metrics: &Metrics{Samples: []Sample{{Series: Series{Metric: V2Fallback, Relay: "a"}}}},
+		Payments: new(Payments),
+		APIKeys:  &APIKeys{KeyBytes: 8, Admitted: 1, WithAnyKey: 1, WithThisKey: 1},
+		Signer:   &Signer{Keys: 128, ActiveKeys: 128},
+		Metrics:  &Metrics{Samples: []Sample{{Series: Series{Metric: V2Fallback, Relay: "a"}}}},
 	}
 	for slot := uint64(first); slot <= last; slot++ {
 		b.Chain.Slots = append(b.Chain.Slots, Slot{Number: slot, State: Proposed, BlockHash: pbstest.PayloadHash(slot, 1)})
 		b.Relays[1].Deliveries = append(b.Relays[1].Deliveries, delivery(slot, 1))
+		b.Payments.Blocks = append(b.Payments.Blocks, Payment{BlockHash: pbstest.PayloadHash(slot, 1), Recipient: common.Address{1}, Transfer: wei(20)})
 		b.Log.Auctions = append(b.Log.Auctions, Auction{Slot: slot, Bids: []Bid{bid(slot, 0), bid(slot, 1)}})
 	}
 	for _, endpoint := range []string{"get_header", "get_header_stream", "register_validator", "submit_blinded_block", "status"} {

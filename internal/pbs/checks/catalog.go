@@ -133,7 +133,7 @@ var pipelineEntries = []Entry{
 		ID: "sidecar.auctions", Tier: verdict.TierMust, Source: fromRig, judge: sidecarAuctions,
 		Title: "the sidecar asked its relays, served the best bid that it may or else 204, and passed the signed block and its payload on unchanged",
 		Note: "Only in a local rig, over the slots with no fault. FAIL otherwise. What it left out only when its time had run out is a WARN, " +
-			"or a FAIL in over half of the slots. A slot in which our side was late does not count, and with only such slots there is no verdict. SKIP with no sidecar.",
+			"or a FAIL in over a third of the slots. A slot in which our side was late does not count, and with only such slots there is no verdict. SKIP with no sidecar.",
 	},
 }
 
@@ -219,9 +219,8 @@ var sidecarEntries = []Entry{
 	},
 	{
 		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(submitEndpoint, submissionCodes),
-		trippedBy: []evidence.FaultName{evidence.Withhold, evidence.NoV2},
-		Title:     "the beacon node is served the blocks that it signed",
-		Note: "Judged by what the beacon node got: FAIL on any 5xx; WARN if it was served none, or FAIL with --strict. " +
+		Title: "the beacon node is served the blocks that it signed",
+		Note: "Judged by what the beacon node got: FAIL on any 5xx, or WARN in a rig, whose own checks judge each; WARN if it was served none, or FAIL with --strict. " +
 			"Without such counts, by the relays' answers: FAIL with only 4xx." + matrixNote,
 	},
 	{

@@ -304,7 +304,7 @@ var cases = map[string][]testCase{
 func TestBoundaries(t *testing.T) {
 	for _, entry := range checks.Catalog {
 		want := "PASS"
-		if entry.ID == verdict.SetupID {
+		if entry.ID == verdict.SetupID || entry.Source == "local-rig" {
 			want = absent
 		}
 		testCase{"healthy", all(), want, ""}.run(t, entry.ID)

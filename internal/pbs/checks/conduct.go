@@ -50,7 +50,8 @@ func conduct(slots []*audit, tests func(*audit) bool, right string) *outcome {
 		return found.with(data)
 	case lapses == 0:
 		found = pass("in all %d slot(s) %s", data.Tested, right)
-	case firm >= 0 || 2*lapses > data.Tested:
+	// Half would be too many: the proposer asks for each encoding in every other slot.
+	case firm >= 0 || lapses == data.Tested || (lapses > 1 && 3*lapses > data.Tested):
 		first := data.Lapses[max(firm, 0)]
 		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", lapses, data.Tested, first.Slot, first.What)
 	default:
@@ -177,13 +178,14 @@ func fired(rig *evidence.Rig, fault evidence.Fault) bool {
 	})
 }
 
-// faultsLeftNoPayload explains a window with no payload, if every slot had a
-// fault that keeps one from a correct sidecar. The faults' checks judge whether it was one.
+// faultsLeftNoPayload says that in every slot, a fault kept the winner's payload
+// from the proposer, or each relay that was to be asked had one that may.
 func faultsLeftNoPayload(b *evidence.Bundle) bool {
 	all := audits(b)
 	blocking := append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
 	return len(all) > 0 && !slices.ContainsFunc(all, func(a *audit) bool {
-		return !slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return b.Rig.Has(r.Name, a.request.Slot, blocking...) })
+		withheld := a.served != nil && b.Rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
+		return !withheld && slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !b.Rig.Has(r.Name, a.request.Slot, blocking...) })
 	})
 }
 

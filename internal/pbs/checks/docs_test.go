@@ -14,13 +14,14 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/pbs-checks.md from the catalog")
 
-const docsHead = `# The checks of assay verify
+const docsHead = `# The checks of assay verify and assay run
 
 <!-- Written by: go test ./internal/pbs/checks -run Docs -update -->
 
 %s
 
 A check whose source was not given is SKIP, and names the flag that would supply it.
+In a [local rig](rig.md), the relays' own records take the place of the log for best bid, mux, floor, timing games and signatures.
 *Inconclusive* and *anomaly* are kinds of WARN: see [the gate](pbs.md#the-gate).
 ` + "`assay checks --json`" + ` prints this table.
 

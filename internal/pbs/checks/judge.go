@@ -35,6 +35,10 @@ func Judge(b *evidence.Bundle) (*verdict.Report, error) {
 			continue
 		}
 		if found := entry.judge(b); found != nil {
+			if entry.Feature && entry.Tier == verdict.TierMust && found.fromAbsence && faultsLeftNoPayload(b) {
+				found = skip("the faults left no slot in which this could show: %s", found.detail).with(found.data)
+				found.ourFault = true
+			}
 			check, err := entry.check(b, found)
 			if err != nil {
 				return nil, err

@@ -172,6 +172,9 @@ const submitEndpoint = "submit_blinded_block"
 
 func payloadsServed(b *evidence.Bundle, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {
+	// A fault, or a relay of ours that is late, causes one behind a correct sidecar too.
+	case c[broken] > 0 && b.Rig != nil:
+		return warn("the proposer signed %d block(s) and got no payload; sidecar.auctions and the faults' checks say whose doing that was", c[broken])
 	case c[broken] > 0:
 		return fail("the proposer signed %d block(s) and got no payload; the beacon node was given %s", c[broken], c)
 	case c[ok]+c[accepted] > 0:

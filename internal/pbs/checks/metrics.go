@@ -19,7 +19,7 @@ func measured(judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *out
 		case metrics == nil:
 			return needs("--cb-metrics")
 		// Many enclaves turn metrics off. A URL that the user gave must work.
-		case metrics.Error != "" && b.Inventory != nil:
+		case metrics.Error != "" && b.Inventory != nil && b.Rig == nil:
 			return skip("no metrics: %s", metrics.Error)
 		case metrics.Error != "":
 			return inconclusive("no metrics: %s", metrics.Error)

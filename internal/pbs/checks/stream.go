@@ -122,6 +122,8 @@ func streamWindow(b *evidence.Bundle) *outcome {
 		return warn("%d frame(s) of the stream were invalid", data.Invalid).with(data)
 	case data.Streams == 0:
 		return skip("no stream was counted; Commit-Boost counts them from v0.11.0-rc2").with(data)
+	case data.Updated == 0 && b.Rig != nil:
+		return skip("no frame was invalid, and a rig's relay has one bid for a slot").with(data)
 	case data.Updated == 0:
 		return warn("none of %d stream(s) carried more than one bid, so none did more than HTTP would", data.Streams).with(data).absent()
 	default:

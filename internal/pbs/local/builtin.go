@@ -13,8 +13,9 @@ import (
 	"assay/internal/pbs/local/proposer"
 )
 
-// leadTime lets the relays build, and the collectors take a baseline, before the first slot.
-const leadTime = slotTime / 2
+// leadTime lets the relays build, and the collectors take a baseline, before the
+// first slot. Commit-Boost also has its first look at the relays, and would exit if a fault met that.
+const leadTime = slotTime * 3 / 4
 
 // builtIn is the proposer that runs in this process.
 type builtIn struct {
@@ -27,7 +28,7 @@ type builtIn struct {
 
 func (b *builtIn) prepare() (network *builderapi.Network, url string, err error) {
 	// Slot 1 is then about two seconds away: time for a sidecar to start.
-	network = builtInNetwork(b.Fork, time.Now().Add(time.Second+leadTime).Truncate(time.Second))
+	network = builtInNetwork(b.Fork, time.Now().Add(3*time.Second/2).Truncate(time.Second))
 	b.stopping = make(chan struct{})
 	b.proposer, err = proposer.New(proposer.Config{
 		Network: network, Fork: b.Fork, Validators: b.validators, GasLimit: gasLimit, Genesis: b.genesis, Local: b.builder, Log: b.note,

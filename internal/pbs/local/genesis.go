@@ -1,6 +1,7 @@
 package local
 
 import (
+	"crypto/ecdsa"
 	"math/big"
 	"time"
 
@@ -28,7 +29,8 @@ var (
 	streamKey  = crypto.ToECDSAUnsafe(crypto.Keccak256([]byte("assay stream")))
 )
 
-func executionGenesis(fork builderapi.Fork) *core.Genesis {
+// ExecutionGenesis starts at a fork, with some accounts funded.
+func ExecutionGenesis(fork builderapi.Fork, funded ...*ecdsa.PrivateKey) *core.Genesis {
 	from := func(first builderapi.Fork) *uint64 {
 		if fork < first {
 			return nil
@@ -40,8 +42,9 @@ func executionGenesis(fork builderapi.Fork) *core.Genesis {
 	config.CancunTime, config.PragueTime, config.OsakaTime = from(builderapi.Deneb), from(builderapi.Electra), from(builderapi.Fulu)
 	config.AmsterdamTime, config.BogotaTime = nil, nil
 	genesis := &core.Genesis{Config: &config, GasLimit: gasLimit, Difficulty: new(big.Int), Alloc: core.SystemContractAllocs()}
-	funds := types.Account{Balance: new(big.Int).Lsh(big.NewInt(1), 160)}
-	genesis.Alloc[crypto.PubkeyToAddress(builderKey.PublicKey)], genesis.Alloc[crypto.PubkeyToAddress(streamKey.PublicKey)] = funds, funds
+	for _, key := range funded {
+		genesis.Alloc[crypto.PubkeyToAddress(key.PublicKey)] = types.Account{Balance: new(big.Int).Lsh(big.NewInt(1), 160)}
+	}
 	return genesis
 }
 

@@ -99,6 +99,8 @@ func (o *Options) checkPrograms() error {
 		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
 	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
 		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
+	case o.Sidecar != nil && o.Lodestar != "" && o.Fork == lodestarFork && o.Sidecar.Name == evidence.CommitBoost:
+		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --backend kurtosis, or for a newer Lodestar --fork", o.Fork)
 	case o.Sidecar != nil:
 		return o.Sidecar.Fits(o.Spec, o.Fork)
 	case o.Spec != plain:

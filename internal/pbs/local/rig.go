@@ -83,6 +83,7 @@ type rigRelay struct {
 	*relay.Relay
 	address  string
 	recorder *recorder
+	service  *pbs.Service
 }
 
 // Run gives the evidence of a run, however far it got. The error is a log that could not be kept.
@@ -106,7 +107,7 @@ func (l *Launcher) Run(ctx context.Context, name string, plan *pbs.Plan) (*evide
 	default:
 		bundle.Rig = r.finish(life, window)
 		for i, death := range bundle.Deaths {
-			if bundle.Rig.Has(death.Service, window.End, evidence.Die) {
+			if slices.ContainsFunc(r.Faults, func(f evidence.Fault) bool { return f.Name == evidence.Die && f.Relay == death.Service }) {
 				bundle.Deaths[i].Cause = "the fault die closed its port"
 			}
 		}
@@ -173,7 +174,7 @@ func (r *rig) startExecution() (err error) {
 		return err
 	}
 	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // The janitor takes what is left.
-	genesis := executionGenesis(r.Fork)
+	genesis := ExecutionGenesis(r.Fork, builderKey, streamKey)
 	if r.geth, err = geth.StartDevNode(genesis, r.secretFile()); err != nil {
 		return err
 	}
@@ -205,6 +206,11 @@ func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
 }
 
 func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []proposer.Seller, err error) {
+	var latency time.Duration
+	// Commit-Boost validates only a bid that comes after the parent block, which it fetches at the same time.
+	if r.Spec.ExtraValidation {
+		latency = timing.HeaderTimeout / 4
+	}
 	for i, subsidy := range r.Subsidies {
 		// Not the kernel's choice: a relay that died must find its port free again.
 		port, err := launch.FreePort()
@@ -219,12 +225,13 @@ func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []prop
 		started := relay.New(ctx, relay.Config{
 			Name: name, Key: builderapi.DevKey([]byte(name)), Subsidy: subsidy, Builder: r.builder, Beacon: api.Beacon{Endpoint: endpoint(beaconURL)},
 			AdmitsStream: func(header http.Header) bool { return header.Get("X-Api-Key") == scenario.StreamAPIKey },
-			Streamed:     seen.addHeader, Log: r.note,
+			Latency:      latency, Streamed: seen.addHeader, Log: r.note,
 		})
 		started.Serve(listener, seen.around(started.Handler()))
 		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
-		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen}), cmp.Or(r.front, seen)
-		r.target.Services = append(r.target.Services, &pbs.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))})
+		service := &pbs.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))}
+		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen, service}), cmp.Or(r.front, seen)
+		r.target.Services = append(r.target.Services, service)
 		sellers = append(sellers, proposer.Seller{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})
 	}
 	return sellers, nil
@@ -243,9 +250,13 @@ func (r *rig) inject(window verdict.Window) {
 	for _, started := range r.relays {
 		own := slices.DeleteFunc(r.faultsIn(window), func(f evidence.Fault) bool { return f.Relay != started.Name })
 		for i := range own {
+			switch {
+			case own[i].Name != evidence.Die:
 			// A relay that is dead at the end must be found so.
-			if own[i].Name == evidence.Die && own[i].Slots.End == window.End {
+			case own[i].Slots.End == window.End:
 				own[i].Slots.End = relay.Forever
+			default:
+				started.service.WillReturn = true
 			}
 		}
 		started.Inject(own)

@@ -133,10 +133,7 @@ func proxyTo(url string) http.Handler {
 		},
 		Transport: &http.Transport{DisableCompression: true},
 		ErrorLog:  log.New(io.Discard, "", 0),
-		ErrorHandler: func(w http.ResponseWriter, request *http.Request, err error) {
-			if request.Context().Err() == nil {
-				builderapi.Fail(w, http.StatusBadGateway, "no answer: "+err.Error())
-			}
-		},
+		// A 502 of ours would pass for the program's own answer.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}
 }

@@ -56,12 +56,13 @@ func (p *Proposer) genesis(*http.Request) (string, bool) {
 
 func (p *Proposer) spec(*http.Request) (string, bool) {
 	n := p.Network
-	spec := fmt.Sprintf(`{"PRESET_BASE":%q,"SECONDS_PER_SLOT":"%.0f","SLOTS_PER_EPOCH":"%d","GENESIS_FORK_VERSION":"%#x"`,
+	var spec strings.Builder
+	fmt.Fprintf(&spec, `{"PRESET_BASE":%q,"SECONDS_PER_SLOT":"%.0f","SLOTS_PER_EPOCH":"%d","GENESIS_FORK_VERSION":"%#x"`,
 		n.Preset, n.SlotTime.Seconds(), n.SlotsPerEpoch, n.GenesisVersion[:])
 	for _, fork := range n.Forks {
-		spec += fmt.Sprintf(`,"%s_FORK_VERSION":"%#x","%[1]s_FORK_EPOCH":"%[3]d"`, strings.ToUpper(fork.Name), fork.Version[:], fork.Epoch)
+		fmt.Fprintf(&spec, `,"%s_FORK_VERSION":"%#x","%[1]s_FORK_EPOCH":"%[3]d"`, strings.ToUpper(fork.Name), fork.Version[:], fork.Epoch)
 	}
-	return spec + "}", true
+	return spec.String() + "}", true
 }
 
 func (p *Proposer) syncing(*http.Request) (string, bool) {

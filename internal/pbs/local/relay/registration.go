@@ -72,11 +72,10 @@ func (r *Relay) register(_ http.ResponseWriter, request *http.Request) error {
 	return nil
 }
 
+// admit takes a time before genesis, as the builder spec does and mev-boost-relay
+// does not: Lodestar signs one registration as it starts, and sends that ever after.
 func (r *Relay) admit(ctx context.Context, message *apiv1.ValidatorRegistration) error {
-	switch {
-	case message.Timestamp.Before(r.network.Genesis):
-		return badRequest("timestamp too early")
-	case time.Until(message.Timestamp) > maxClockLead:
+	if time.Until(message.Timestamp) > maxClockLead {
 		return badRequest("timestamp too far in the future")
 	}
 	known, err := r.knows(ctx, message.Pubkey)

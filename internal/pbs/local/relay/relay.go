@@ -34,6 +34,8 @@ type Config struct {
 	Subsidy uint256.Int
 	Builder *builder.Builder
 	Beacon  api.Beacon
+	// Latency is added to each bid.
+	Latency time.Duration
 	// AdmitsStream says whether a request with these headers may stream bids.
 	AdmitsStream func(http.Header) bool
 	// Streamed hears of each stream, which no HTTP handler around ours can read.

@@ -56,6 +56,8 @@ func layOutMevBoost(setup *Setup) (*Layout, error) {
 			"-addr", site.Host + ":" + site.Port, "-loglevel", "debug", "-min-bid", strconv.FormatFloat(float64(spec.MinBid), 'f', -1, 64),
 			"-genesis-fork-version", fmt.Sprintf("%#x", setup.Network.GenesisVersion[:]), "-genesis-timestamp", fmt.Sprint(setup.Network.Genesis.Unix()),
 			"-request-timeout-getheader", fmt.Sprint(site.HeaderTimeout.Milliseconds()), "-request-timeout-getpayload", fmt.Sprint(site.PayloadTimeout.Milliseconds()),
+			// It answers a block only once it has retried the relays that lost, 100 ms apart.
+			"-request-max-retries", "2",
 		},
 		Env: []string{fmt.Sprint("SLOT_SEC=", setup.Network.SlotTime.Seconds()), "SKIP_RELAY_SIGNATURE_CHECK=" + skip},
 	}

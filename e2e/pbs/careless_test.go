@@ -1,0 +1,64 @@
+package pbs_test
+
+import (
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"assay/internal/verdict"
+)
+
+// carelessSidecar takes mev-boost's flags, and passes everything to its first
+// relay and back unread. It is there to be caught.
+func carelessSidecar() {
+	value := func(name string) string {
+		if i := slices.Index(os.Args, name); i > 0 {
+			return os.Args[i+1]
+		}
+		return ""
+	}
+	// With a mux the relays are in a file.
+	config, _ := os.ReadFile(value("-config"))
+	relay, err := url.Parse(regexp.MustCompile(`http://[^,\s]+`).FindString(value("-relays") + " " + string(config)))
+	if err != nil || relay.Host == "" {
+		os.Exit(2)
+	}
+	proxy := httputil.NewSingleHostReverseProxy(relay)
+	log.Fatal(http.ListenAndServe(value("-addr"), http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.Contains(request.URL.Path, "/header/") && os.Getenv("CARELESS_CRASH") != "" {
+			log.SetFlags(0)
+			log.Fatal("panic: out of patience")
+		}
+		proxy.ServeHTTP(w, request)
+	})))
+}
+
+func TestACarelessSidecarIsCaught(t *testing.T) {
+	type finding struct {
+		exit              int
+		check, want, says string
+	}
+	sideBySide(t, map[string]finding{
+		"cb-basic":                           {0, "sidecar.auctions", "PASS", ""},
+		"cb-basic --fork deneb":              {0, "sidecar.auctions", "PASS", ""},
+		"cb-multiple-relays":                 {1, "sidecar.auctions", "FAIL", "did not ask relay-1"},
+		"cb-mux":                             {1, "mux.routing", "FAIL", "belongs to mux node_1_to_helix"},
+		"cb-min-bid":                         {1, "feature.min_bid", "FAIL", "under the floor"},
+		"cb-basic --fault bad-signature:2..": {1, "fault.bad_signature", "FAIL", "not signed with the key"},
+		"cb-basic --fault slow:2..":          {1, "fault.slow", "FAIL", "gave no answer"},
+		"cb-basic --fault http-5xx:2..":      {1, "fault.http_5xx", "FAIL", "answered 500"},
+	}, func(t *testing.T, args string, want finding) {
+		t.Helper()
+		run := runRig(t, args+" --window-slots 6 --sidecar mev-boost=careless")
+		assert.NoError(t, hasCheck(run.report, want.check, verdict.Result(want.want), want.says), run.output)
+		assert.Equal(t, want.exit, run.exit, run.output)
+	})
+}

@@ -1,0 +1,264 @@
+package checks_test
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ethereum/go-ethereum/common"
+	"pgregory.net/rapid"
+
+	. "assay/internal/pbs/evidence" //nolint:revive // The cases are made of its types.
+	"assay/internal/pbs/pbstest"
+	"assay/internal/verdict"
+)
+
+const rigSlots = 8
+
+// rigged is the evidence of a correct sidecar between the relays a and b, of which b bids more.
+func rigged(config Config, faults ...Fault) *Bundle {
+	rig := &Rig{
+		BeaconNode: BuiltInProposer, Faults: faults, Sidecar: &RigSidecar{Name: "mev-boost", HeaderTimeout: 400, PayloadTimeout: 500},
+		Relays: []RigRelay{{Name: "a", IDs: []string{"a"}}, {Name: "b", IDs: []string{"b"}}},
+	}
+	b := &Bundle{
+		Version: Version, Rules: DefaultRules(), Ending: Complete, Window: &verdict.Window{Start: 1, End: rigSlots}, Config: &config, Rig: rig,
+		Inventory: &Inventory{Services: []Service{{Name: "mev-boost", Role: RoleSidecar, Running: true}}},
+		Chain:     &Chain{SlotsPerEpoch: 32, Head: rigSlots}, Relays: []Relay{{Name: "a"}, {Name: "b"}},
+	}
+	for slot := uint64(1); slot <= rigSlots; slot++ {
+		block := Slot{Number: slot, State: Proposed, BlockHash: pbstest.PayloadHash(slot, -1)}
+		if winner := auction(b, slot); winner >= 0 {
+			block = submitTo(b, slot, winner)
+		}
+		b.Chain.Slots = append(b.Chain.Slots, block)
+	}
+	return b
+}
+
+func auction(b *Bundle, slot uint64) (winner int) {
+	rig, proposer := b.Rig, []Pubkey{alice, bob}[slot%2]
+	served, winner := HeaderCall{Call: Call{Slot: slot, At: 10, Took: 5, Status: http.StatusNoContent}, Proposer: proposer}, -1
+	for i := range rig.Relays {
+		relay, bid := &rig.Relays[i], delivery(slot, i)
+		call := HeaderCall{Call: Call{Slot: slot, At: 11, Took: 1}, Proposer: proposer}
+		switch {
+		case rig.Has(relay.Name, slot, Die), len(b.Config.Muxes) > 0 && b.Config.Muxes[i].Validators[0] != proposer:
+			continue
+		case rig.Has(relay.Name, slot, HTTP5xx):
+			call.Status = http.StatusInternalServerError
+		case rig.Has(relay.Name, slot, Slow):
+			call.Took, served.Took = 400, 402
+		case rig.Has(relay.Name, slot, NoBids):
+			call.Status = http.StatusNoContent
+		default:
+			call.Status, call.BlockHash, call.Root, call.Value = http.StatusOK, bid.BlockHash, bid.BlockHash, bid.Value
+			if !bid.Value.Lt(&b.Config.MinBid) && (b.Config.SkipSigverify || !rig.Has(relay.Name, slot, BadSignature)) {
+				winner, served.Status, served.BlockHash, served.Root, served.Value = i, call.Status, call.BlockHash, call.Root, call.Value
+			}
+		}
+		relay.Headers = append(relay.Headers, call)
+	}
+	rig.Sidecar.Headers = append(rig.Sidecar.Headers, served)
+	return winner
+}
+
+func submitTo(b *Bundle, slot uint64, winner int) Slot {
+	relay, block := &b.Rig.Relays[winner], Slot{Number: slot, State: Missed}
+	call := BlockCall{Call: Call{Slot: slot, At: 20, Took: 5, BlockHash: pbstest.PayloadHash(slot, winner)}, Version: 1}
+	answer := call
+	switch {
+	case b.Rig.Has(relay.Name, slot, NoV2):
+		call.Status, answer.Status = http.StatusNotFound, http.StatusBadGateway
+	case b.Rig.Has(relay.Name, slot, Withhold):
+		call.Took, answer.Took, answer.Status = 500, 600, http.StatusBadGateway
+	default:
+		call.Status, call.Root, answer.Status, answer.Root = http.StatusOK, common.Hash{1}, http.StatusOK, common.Hash{1}
+		block.State, block.BlockHash = Proposed, call.BlockHash
+		b.Relays[winner].Deliveries = append(b.Relays[winner].Deliveries, delivery(slot, winner))
+	}
+	relay.Blocks, b.Rig.Sidecar.Blocks = append(relay.Blocks, call), append(b.Rig.Sidecar.Blocks, answer)
+	return block
+}
+
+func throughout(name FaultName, relay string) Fault {
+	return Fault{Name: name, Relay: relay, Slots: verdict.Window{Start: 1, End: rigSlots}}
+}
+
+func inRig(config Config, faults ...Fault) fault {
+	return func(b *Bundle) { *b = *rigged(config, faults...) }
+}
+
+// serves changes the first so many answers to a relay's bid, or with -1 to none.
+func serves(slots, relay int, took Millis) fault {
+	return func(b *Bundle) {
+		for i := range slots {
+			call := &b.Rig.Sidecar.Headers[i]
+			call.Took, call.Status, call.BlockHash, call.Root = took, http.StatusNoContent, common.Hash{}, common.Hash{}
+			if relay >= 0 {
+				bid := delivery(call.Slot, relay)
+				call.Status, call.BlockHash, call.Root, call.Value = http.StatusOK, bid.BlockHash, bid.BlockHash, bid.Value
+			}
+		}
+	}
+}
+
+func answersBlock(status int) fault {
+	return func(b *Bundle) { b.Rig.Sidecar.Blocks[0].Status = status }
+}
+
+func lateProposer(slots int) fault {
+	return func(b *Bundle) {
+		for i := range slots {
+			b.Rig.Sidecar.Headers[i].At = 201
+		}
+	}
+}
+
+var (
+	plainRig = inRig(Config{})
+	muxes    = Config{Muxes: []Mux{{ID: "one", Validators: []Pubkey{alice}, Relays: []string{"a"}}, {ID: "two", Validators: []Pubkey{bob}, Relays: []string{"b"}}}}
+	// misroutes has relay a asked for the first slot too, which is bob's.
+	misroutes = func(b *Bundle) {
+		b.Rig.Relays[0].Headers = slices.Insert(b.Rig.Relays[0].Headers, 0, rigged(Config{}).Rig.Relays[0].Headers[0])
+	}
+)
+
+func direct(b *Bundle) { b.Rig.Sidecar, b.Config = nil, nil }
+
+func faultID(name FaultName) string { return "fault." + strings.ReplaceAll(string(name), "-", "_") }
+
+func faultCases(name FaultName) []testCase {
+	faulty := inRig(Config{}, throughout(name, "b"))
+	wrong := testCase{"a changed payload", all(faulty, func(b *Bundle) { b.Rig.Sidecar.Blocks[0].Root[1]++ }), "FAIL", "changed the payload"}
+	switch name {
+	case NoBids, HTTP5xx, Die:
+		wrong = testCase{"no bid from the other relay", all(faulty, serves(1, -1, 5)), "FAIL", "it served no bid, and a had offered 10 wei"}
+	case Slow:
+		wrong = testCase{"waiting in vain", all(faulty, serves(5, -1, 402)), "FAIL", "wrong in 5 of 8"}
+	case BadSignature:
+		wrong = testCase{"taking the bid", all(faulty, serves(1, 1, 5)), "FAIL", "is not signed with the key"}
+	case Withhold, NoV2:
+		wrong = testCase{"a false success", all(faulty, answersBlock(http.StatusAccepted)), "FAIL", "answered 202 to a signed block that b had not taken"}
+	}
+	return []testCase{{"a correct sidecar", faulty, "PASS", "in all 8"}, {"no sidecar", all(faulty, direct), "SKIP", "no sidecar"}, wrong}
+}
+
+func paid(change func(*Payment)) fault { return func(b *Bundle) { change(&b.Payments.Blocks[0]) } }
+
+var rigCases = map[string][]testCase{
+	"sidecar.auctions": {
+		{"correct", plainRig, "PASS", "in all 8"},
+		{"no sidecar", all(plainRig, direct), "SKIP", "no sidecar"},
+		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "it served 10 wei from a, and b had offered 20"},
+		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
+		{"the lower bid at its deadline, in 3", all(plainRig, serves(3, 0, 400)), "FAIL", "3 of 8"},
+		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
+		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 200 }), "PASS", "in 1 more"},
+		{"always asked late", all(plainRig, lateProposer(rigSlots)), "SKIP", "too busy"},
+		{"a bid of its own", all(plainRig, func(b *Bundle) { b.Rig.Sidecar.Headers[0].Root[0]++ }), "FAIL", "no relay gave it in that form"},
+		{"an error for a bid", all(plainRig, serves(1, -1, 5), func(b *Bundle) { b.Rig.Sidecar.Headers[0].Status = 502 }), "FAIL", "where a bid or 204 was due"},
+		{"a relay not asked", all(plainRig, func(b *Bundle) { b.Rig.Relays[0].Headers = nil }), "FAIL", "did not ask a"},
+		{"a block not passed on", all(plainRig, answersBlock(502), func(b *Bundle) { b.Rig.Relays[1].Blocks = nil }), "FAIL", "did not pass the signed block on to b"},
+		{"a block spoilt", all(plainRig, answersBlock(502), func(b *Bundle) { b.Rig.Relays[1].Blocks[0].Status = 400 }), "FAIL", "so that b answered 400"},
+		{"a payload lost", all(plainRig, answersBlock(502)), "FAIL", "that b had taken"},
+		{"a bid from outside the mux", all(inRig(muxes), misroutes, serves(1, 0, 5)), "FAIL", "not in the proposer's mux"},
+		{"a second request, on another parent", all(plainRig, func(b *Bundle) {
+			for _, traffic := range []*Traffic{&b.Rig.Sidecar.Traffic, &b.Rig.Relays[0].Traffic, &b.Rig.Relays[1].Traffic} {
+				again := traffic.Headers[0]
+				again.Parent[0], again.Root[0] = 1, ^again.Root[0]
+				traffic.Headers = slices.Insert(traffic.Headers, 1, again)
+			}
+		}), "PASS", "in all 9"},
+	},
+	"fault.bad_signature": {
+		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "made no difference"},
+		{"dropped in spite of skip_sigverify", all(inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), serves(1, 0, 5)), "FAIL", "b had offered"},
+	},
+	"fault.underpay": {{"on the relay that loses, with no sidecar", all(inRig(Config{}, throughout(Underpay, "a")), direct), inconclusive, ""}},
+	"fault.withhold": {{"no answer", all(inRig(Config{}, throughout(Withhold, "b")), func(b *Bundle) {
+		for i := range b.Rig.Sidecar.Blocks {
+			b.Rig.Sidecar.Blocks[i].Status = 0
+		}
+	}), "FAIL", "gave no answer"}},
+	"chain_finality": {{"the built-in proposer", plainRig, "SKIP", "runs no consensus"}},
+	"cb_running":     {{"a rig with no sidecar", all(plainRig, direct), "SKIP", "no sidecar is under test"}},
+	"config.keys":    {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
+	"relay.payloads_delivered_multi": {
+		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
+		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
+		{"the floor leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under the floor"},
+	},
+	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "all 8 contested"}},
+	"mux.routing": {
+		{"by the relays' word", inRig(muxes), "PASS", "8 request(s) of 2 validator(s)"},
+		{"misrouted, by the relays' word", all(inRig(muxes), misroutes), "FAIL", "went to mux one"},
+	},
+	"feature.min_bid": {
+		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bid(s) under the floor"},
+		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 auction winner(s)"},
+		{"a bid at the floor", inRig(Config{MinBid: wei(10)}), inconclusive, ""},
+	},
+	"feature.skip_sigverify": {
+		{"a badly signed bid wins", inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), "PASS", "won 8"},
+		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "none of 2"},
+	},
+	"feature.timing_games": {
+		{"asked once", inRig(Config{TimingGames: true}), inconclusive, "no relay was polled"},
+		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "left no slot"},
+		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot(s)"},
+	},
+	"cb_get_header_matrix": {{"an injected 5xx", all(inRig(Config{}, throughout(HTTP5xx, "b")), func(b *Bundle) { b.Metrics = new(Metrics) },
+		relaysAnswer("get_header", "8×200 8×500")), "WARN", "as the fault http-5xx should cause"}},
+	"cb_submit_blinded_block_matrix": {{"a 502 in a rig", all(plainRig, func(b *Bundle) {
+		b.Metrics = &Metrics{Samples: []Sample{{Series: Series{Metric: BeaconStatus, Endpoint: submit, Code: "502"}, Count: 1}}}
+	}), "WARN", "whose doing"}},
+	"cb_status_matrix": {{"metrics that a rig turned on are dead", all(plainRig, func(b *Bundle) { b.Metrics = &Metrics{Error: "refused"} }), inconclusive, "refused"}},
+	"proposer_paid": {
+		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b promised 20 wei"},
+		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "all 101"},
+		{"to a contract that passes it on", paid(func(p *Payment) { p.Gain = new(wei(0)) }), "PASS", ""},
+		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the balances"},
+		{"a block that geth lacks", paid(func(p *Payment) { p.Error = "no such block" }), inconclusive, "no such block"},
+		{"no endpoint", func(b *Bundle) { b.Payments = nil }, "SKIP", "--execution"},
+		{"a dead URL", func(b *Bundle) { b.Payments, b.Inventory = &Payments{Error: "refused"}, nil }, inconclusive, "refused"},
+		{"an enclave's closed port", func(b *Bundle) { b.Payments = &Payments{Error: "refused"} }, "SKIP", "refused"},
+	},
+}
+
+func init() {
+	for _, id := range slices.Sorted(maps.Keys(rigCases)) {
+		cases[id] = append(cases[id], rigCases[id]...)
+	}
+	for _, name := range FaultNames {
+		cases[faultID(name)] = append(cases[faultID(name)], faultCases(name)...)
+	}
+}
+
+func TestNoMixOfFaultsIsChargedToACorrectSidecar(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		config := rapid.SampledFrom([]Config{{}, muxes, {SkipSigverify: true}, {MinBid: wei(15)}}).Draw(t, "config")
+		faults := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Fault {
+			start := rapid.Uint64Range(1, rigSlots).Draw(t, "start")
+			return Fault{
+				Name: rapid.SampledFrom(FaultNames).Draw(t, "name"), Relay: rapid.SampledFrom([]string{"a", "b"}).Draw(t, "relay"),
+				Slots: verdict.Window{Start: start, End: rapid.Uint64Range(start, rigSlots).Draw(t, "end")},
+			}
+		}), 0, 5).Draw(t, "faults")
+		for _, check := range judge(t, rigged(config, faults...)).Checks {
+			if check.Tier == verdict.TierMust && check.Result == verdict.Fail {
+				t.Fatalf("%s: %s", check.ID, check.Detail)
+			}
+		}
+	})
+}
+
+func TestABusyMachineGivesNoVerdict(t *testing.T) {
+	b := rigged(Config{})
+	lateProposer(rigSlots)(b)
+	if code := judge(t, b).ExitCode(); code != verdict.ExitNoVerdict {
+		t.Errorf("got exit code %d", code)
+	}
+}
