@@ -26,11 +26,6 @@ func hasExtension(path string, extensions ...string) bool {
 
 func isArgsFile(path string) bool { return hasExtension(path, ".yml", ".yaml") }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // listConfigs takes a folder for the args-files in it. A scenario's name comes
 // before a folder's. An error leaves the other names listed.
 func listConfigs(names []string) (listed []string, err error) {

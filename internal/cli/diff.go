@@ -1,15 +1,8 @@
 package cli
 
 import (
-	"fmt"
-	"io"
-	"os"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"assay/internal/bounded"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -39,41 +32,13 @@ func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) erro
 	if err != nil {
 		return err
 	}
-	summary := cmd.OutOrStdout()
 	if asJSON {
-		summary = cmd.ErrOrStderr()
 		if err := printJSON(cmd, diff); err != nil {
 			return err
 		}
 	}
-	if err := render.Diff(summary, diff); err != nil {
+	if err := render.Diff(summaryOut(cmd, asJSON), diff); err != nil {
 		return err
 	}
 	return exitCode(diff.ExitCode())
-}
-
-// maxStored holds the report of a whole release on thirty clients.
-const maxStored = 8 * bounded.GiB
-
-// readStored reads a report or a bundle, and names the file in any error.
-func readStored[T any](path string, read func(io.Reader) (*T, error)) (*T, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && maxStored.Check(info.Size()) != nil {
-		return nil, fmt.Errorf("%s: %w", path, maxStored)
-	}
-	stored, err := read(maxStored.Reader(file))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return stored, nil
-}
-
-func printJSON[T any](cmd *cobra.Command, value T) error { return writeJSON(cmd.OutOrStdout(), value) }
-
-func writeJSON[T any](w io.Writer, value T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }

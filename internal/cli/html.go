@@ -35,5 +35,5 @@ func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) erro
 }
 
 func writePage(path string, batch *verdict.Batch, runs []render.Run) error {
-	return writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return render.HTML(w, batch, runs...) })
+	return writeFile(path, func(w io.Writer) error { return render.HTML(w, batch, runs...) })
 }

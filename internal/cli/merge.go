@@ -1,13 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"runtime"
-
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"assay/internal/verdict"
 )
@@ -40,31 +34,4 @@ func newMerge() *cobra.Command {
 	}
 	out.addWirexFlags(cmd)
 	return cmd
-}
-
-// reportPath takes a report, or the output folder that holds one.
-func reportPath(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return filepath.Join(path, reportFile)
-	}
-	return path
-}
-
-func loadReport(path string) (*verdict.Report, error) {
-	return readStored(reportPath(path), verdict.ReadReport)
-}
-
-// loadReports reads on all cores, and gives the error of the first path that has one.
-func loadReports(paths ...string) ([]*verdict.Report, error) {
-	reports, errs := make([]*verdict.Report, len(paths)), make([]error, len(paths))
-	var reading errgroup.Group
-	reading.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		reading.Go(func() error {
-			reports[i], errs[i] = loadReport(path)
-			return nil
-		})
-	}
-	_ = reading.Wait() // errs has them in order.
-	return reports, cmp.Or(errs...)
 }

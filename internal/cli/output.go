@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
@@ -20,8 +18,6 @@ import (
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
-
-const reportFile = "report.json"
 
 // output is where a command that gives a verdict puts it.
 type output struct {
@@ -113,23 +109,15 @@ func (o *output) clear() error {
 	return nil
 }
 
-// isReplaceable is false for a link, a pipe or a device such as /dev/stdout.
-func isReplaceable(path string) bool {
-	info, err := os.Lstat(path)
-	return err != nil || info.Mode().IsRegular()
-}
-
 // publish concludes the report, shows and stores it, and gives the exit code.
 // One place that cannot be written does not cost the others.
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
 	err := o.store(report)
-	summary := cmd.OutOrStdout()
 	if o.json {
-		summary = cmd.ErrOrStderr()
 		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), report))
 	}
-	if err = errors.Join(err, render.Text(summary, report)); err != nil {
+	if err = errors.Join(err, render.Text(summaryOut(cmd, o.json), report)); err != nil {
 		return err
 	}
 	return exitCode(report.ExitCode())
@@ -142,7 +130,7 @@ func (o *output) store(report *verdict.Report) error {
 	var writing sync.WaitGroup
 	for i, file := range files {
 		write := func() {
-			if err := writeFile(file.path, report, file.format); err != nil {
+			if err := writeFile(file.path, func(w io.Writer) error { return file.format(w, report) }); err != nil {
 				errs[i] = fmt.Errorf("%s is not stored: %w", file.path, err)
 			}
 		}
@@ -154,28 +142,4 @@ func (o *output) store(report *verdict.Report) error {
 	}
 	writing.Wait()
 	return errors.Join(errs...)
-}
-
-// writeFile leaves either the whole file or the one that was there.
-func writeFile(path string, report *verdict.Report, format func(io.Writer, *verdict.Report) error) error {
-	write := func(file io.Writer) error {
-		buffered := bufio.NewWriterSize(file, 64<<10)
-		return cmp.Or(format(buffered, report), buffered.Flush())
-	}
-	if !isReplaceable(path) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(file), file.Close())
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }

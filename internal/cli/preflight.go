@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"assay/internal/launch"
 	"assay/internal/pbs/kurtosis"
-	"assay/internal/render"
 	"assay/internal/verdict"
 )
-
-var errInterrupted = errors.New("interrupted")
 
 func addProbeFlags(cmd *cobra.Command, probe *kurtosis.Probe) {
 	*probe = kurtosis.Probe{Download: kurtosis.DownloadAlways, Timeout: 30 * time.Second}
@@ -71,17 +66,4 @@ func runPreflight(cmd *cobra.Command, flags *preflightFlags, name string) error 
 	default:
 		return nil
 	}
-}
-
-// printFindings gives a report as JSON, or else its lines of outside text.
-func printFindings[T any](cmd *cobra.Command, asJSON bool, report T, lines []string) error {
-	if asJSON {
-		return printJSON(cmd, report)
-	}
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), render.Plain(line)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -168,10 +168,7 @@ func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence
 // conclude says and exits as the command did that stored the runs.
 func (s *storedRuns) conclude(asJSON bool) (err error) {
 	stdout, report := s.cmd.OutOrStdout(), s.runs[0].Report
-	summary, code := stdout, report.ExitCode()
-	if asJSON {
-		summary = s.cmd.ErrOrStderr()
-	}
+	summary, code := summaryOut(s.cmd, asJSON), report.ExitCode()
 	if s.batch != nil {
 		code = s.batch.ExitCode()
 	}

@@ -24,6 +24,8 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
+var errInterrupted = errors.New("interrupted")
+
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	geth.ServeIfHost()

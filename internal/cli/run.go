@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
@@ -25,8 +24,6 @@ import (
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
-
-const batchFile = "batch-report.json"
 
 func newRun() *cobra.Command {
 	var flags runFlags
@@ -169,23 +166,20 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),
-		f.store(job.name+"."+bundleFile, bundle.Write))}
+		f.store(bundleName(job.name), bundle.Write))}
 }
 
 func (f *runFlags) store(file string, write func(io.Writer) error) error {
 	if f.resultsDir == "" {
 		return nil
 	}
-	return writeFile(filepath.Join(f.resultsDir, file), nil, func(w io.Writer, _ *verdict.Report) error { return write(w) })
+	return writeFile(filepath.Join(f.resultsDir, file), write)
 }
 
 // publish shows the verdicts even if some cannot be stored. Of a batch it shows
 // in full only the reports that need a look.
 func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, isBatch bool) error {
-	summary := cmd.OutOrStdout()
-	if f.json {
-		summary = cmd.ErrOrStderr()
-	}
+	summary := summaryOut(cmd, f.json)
 	var err error
 	var runs []verdict.Run
 	for _, result := range results {
@@ -199,8 +193,7 @@ func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobRes
 		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
 		err = errors.Join(err, render.Text(summary, result.report))
 		if f.resultsDir != "" {
-			stored := filepath.Join(f.resultsDir, result.run.Enclave+"."+bundleFile)
-			fmt.Fprintln(summary, render.Plain("To judge this evidence again: "+shellquote.Join("assay", "verify", "--replay", stored)))
+			fmt.Fprintln(summary, replayHint(filepath.Join(f.resultsDir, bundleName(result.run.Enclave))))
 		}
 		fmt.Fprintln(summary)
 	}

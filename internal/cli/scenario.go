@@ -7,14 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"assay/internal/pbs/scenario"
-	"assay/internal/verdict"
 )
 
 const defaultEnvFile = ".env"
@@ -157,14 +155,4 @@ func listScenarios(cmd *cobra.Command, asJSON bool) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, strings.Join(e.Targets, ", "), e.Expects.Verdict, e.Proves)
 	}
 	return table.Flush()
-}
-
-func writeText(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
 }

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"assay/internal/pbs"
@@ -19,10 +17,7 @@ import (
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/render"
-	"assay/internal/verdict"
 )
-
-const bundleFile = "evidence.json"
 
 func newVerify() *cobra.Command {
 	var flags verifyFlags
@@ -116,22 +111,15 @@ func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) err
 	return out.publish(cmd, report)
 }
 
-func bundleName(enclave string) string {
-	if enclave == "" {
-		return bundleFile
-	}
-	return enclave + "." + bundleFile
-}
-
 func storeBundle(cmd *cobra.Command, dir string, bundle *evidence.Bundle) error {
 	if dir == "" {
 		return nil
 	}
 	path := filepath.Join(dir, bundleName(bundle.Enclave))
-	if err := writeFile(path, nil, func(w io.Writer, _ *verdict.Report) error { return bundle.Write(w) }); err != nil {
+	if err := writeFile(path, bundle.Write); err != nil {
 		return err
 	}
-	cmd.PrintErrln(render.Plain("To judge this evidence again: " + shellquote.Join("assay", "verify", "--replay", path)))
+	cmd.PrintErrln(replayHint(path))
 	return nil
 }
 
