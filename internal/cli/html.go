@@ -8,6 +8,7 @@ import (
 	"assay/internal/plot"
 	"assay/internal/render"
 	"assay/internal/verdict"
+	"assay/internal/wirex"
 )
 
 func addHTMLFlag(cmd *cobra.Command, path *string) {
@@ -21,6 +22,10 @@ func (o *output) page(w io.Writer, report *verdict.Report) error {
 		run.Transcripts = journalIn(o.dir)
 	}
 	return render.HTML(w, nil, run)
+}
+
+func journalIn(dir string) func([]*verdict.Check) map[string][]verdict.Event {
+	return func(checks []*verdict.Check) map[string][]verdict.Event { return wirex.Transcripts(dir, checks) }
 }
 
 func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {

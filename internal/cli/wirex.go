@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -98,20 +96,6 @@ func (r *wirexRun) close() {
 	}
 }
 
-func (r *wirexRun) resume() (err error) {
-	if r.resumeDir == "" {
-		return nil
-	}
-	if filepath.Clean(cmp.Or(r.output.dir, r.resumeDir)) != filepath.Clean(r.resumeDir) {
-		return errors.New("--resume writes to its own folder: leave --output-dir out")
-	}
-	r.output.dir = r.resumeDir
-	if r.journal, err = wirex.OpenJournal(r.resumeDir); err != nil {
-		return err
-	}
-	return restoreFlags(r.cmd.Flags(), r.journal.Header.Flags)
-}
-
 // prepareOutput comes first, so that no way to fail leaves an old report standing.
 func (r *wirexRun) prepareOutput() error {
 	if r.list {
@@ -148,69 +132,6 @@ func (r *wirexRun) readFiles() (err error) {
 		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
 	}
 	return err
-}
-
-func (r *wirexRun) openClients() error {
-	choices, err := r.choices()
-	if err != nil {
-		return err
-	}
-	if r.sources = r.hive.sources(); r.sources != nil {
-		if len(choices) > 0 || r.attach.engineURL != "" {
-			return errors.New("HIVE_SIMULATOR is set, so Hive chooses the clients: leave --client and --attach out")
-		}
-		r.options.Workers, r.options.Reproduce = max(r.options.Workers, 1), reproducer(r.cmd.Flags(), nil)
-		return nil
-	}
-	if r.attach.engineURL != "" {
-		return r.openAttached()
-	}
-	if len(choices) == 0 {
-		if r.rerun != nil && !r.rerun.onlyEmbedded() {
-			return errors.New("--rerun-failed: the report is of other clients than the embedded one: name them with --client")
-		}
-		choices = []clientChoice{{name: client.EmbeddedName}}
-	}
-	if r.options.Workers == autoWorkers {
-		r.options.Workers = workersFor(choices)
-	}
-	flagsOf := map[string][]string{}
-	for _, choice := range choices {
-		source, err := choice.open(r.options.Workers, r.syncLoopMillis)
-		if err != nil {
-			return err
-		}
-		r.sources, flagsOf[choice.name] = append(r.sources, source), choice.flags
-	}
-	r.options.Reproduce = reproducer(r.cmd.Flags(), flagsOf)
-	return nil
-}
-
-// workersFor gives embedded clients more workers than there are cores, since a
-// test waits between its messages. Other clients fill those gaps by booting.
-func workersFor(choices []clientChoice) int {
-	const most = 32 // Each worker is a process of some hundred megabytes.
-	workers := runtime.GOMAXPROCS(0)
-	if len(choices) == 1 && choices[0].profile == nil {
-		workers += workers / 2
-	}
-	return min(workers, most)
-}
-
-func (r *wirexRun) openAttached() error {
-	source, err := client.NewAttached(r.attach.engineURL, r.attach.secretFile, r.attach.peer)
-	if err != nil {
-		return err
-	}
-	r.sources, r.options.Workers = []client.Source{source}, 1
-	r.options.Reproduce = reproducer(r.cmd.Flags(), map[string][]string{
-		source.Name(): attachFlags(r.attach.engineURL, r.attach.secretFile, r.attach.peer),
-	})
-	return nil
-}
-
-func attachFlags(engineURL, secretFile, peer string) []string {
-	return redacted([]string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer})
 }
 
 func (r *wirexRun) plan() error {
@@ -287,21 +208,4 @@ func (r *wirexRun) runJobs(report *verdict.Report) error {
 	}
 	recorder.Finish(time.Since(r.start))
 	return nil
-}
-
-func (r *wirexRun) openJournal(recorder *wirex.Recorder) error {
-	if r.output.dir == "" {
-		return nil
-	}
-	header, err := journalHeader(r.cmd.Flags(), r.jobs)
-	switch {
-	case err != nil:
-		return err
-	case r.journal == nil:
-		r.journal, err = wirex.CreateJournal(r.output.dir, header)
-		return err
-	case r.journal.Header.Fingerprint != header.Fingerprint:
-		return fmt.Errorf("--resume: these are not the tests and clients of that run, which was started in %s", r.journal.Header.Folder)
-	}
-	return r.journal.Replay(recorder.Restore)
 }

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"runtime"
+
+	"assay/internal/wirex/client"
+)
+
+func (r *wirexRun) openClients() error {
+	choices, err := r.choices()
+	if err != nil {
+		return err
+	}
+	if r.sources = r.hive.sources(); r.sources != nil {
+		if len(choices) > 0 || r.attach.engineURL != "" {
+			return errors.New("HIVE_SIMULATOR is set, so Hive chooses the clients: leave --client and --attach out")
+		}
+		r.options.Workers, r.options.Reproduce = max(r.options.Workers, 1), reproducer(r.cmd.Flags(), nil)
+		return nil
+	}
+	if r.attach.engineURL != "" {
+		return r.openAttached()
+	}
+	if len(choices) == 0 {
+		if r.rerun != nil && !r.rerun.onlyEmbedded() {
+			return errors.New("--rerun-failed: the report is of other clients than the embedded one: name them with --client")
+		}
+		choices = []clientChoice{{name: client.EmbeddedName}}
+	}
+	if r.options.Workers == autoWorkers {
+		r.options.Workers = workersFor(choices)
+	}
+	flagsOf := map[string][]string{}
+	for _, choice := range choices {
+		source, err := choice.open(r.options.Workers, r.syncLoopMillis)
+		if err != nil {
+			return err
+		}
+		r.sources, flagsOf[choice.name] = append(r.sources, source), choice.flags
+	}
+	r.options.Reproduce = reproducer(r.cmd.Flags(), flagsOf)
+	return nil
+}
+
+func (r *wirexRun) openAttached() error {
+	source, err := client.NewAttached(r.attach.engineURL, r.attach.secretFile, r.attach.peer)
+	if err != nil {
+		return err
+	}
+	r.sources, r.options.Workers = []client.Source{source}, 1
+	r.options.Reproduce = reproducer(r.cmd.Flags(), map[string][]string{
+		source.Name(): attachFlags(r.attach.engineURL, r.attach.secretFile, r.attach.peer),
+	})
+	return nil
+}
+
+func attachFlags(engineURL, secretFile, peer string) []string {
+	return redacted([]string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer})
+}
+
+// workersFor gives embedded clients more workers than there are cores, since a
+// test waits between its messages. Other clients fill those gaps by booting.
+func workersFor(choices []clientChoice) int {
+	const most = 32 // Each worker is a process of some hundred megabytes.
+	workers := runtime.GOMAXPROCS(0)
+	if len(choices) == 1 && choices[0].profile == nil {
+		workers += workers / 2
+	}
+	return min(workers, most)
+}

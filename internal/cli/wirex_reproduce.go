@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex"
+	"assay/internal/wirex/fixture"
+)
+
+// commandFor gives the command that selects a test, with more flags.
+func commandFor(entry *fixture.Entry, flags []string) string {
+	words := []string{"assay", "wirex"}
+	if entry.Input != "" {
+		words = append(words, "--input", entry.Input)
+	}
+	// The id always needs quoting, and reads best inside one pair of quotes.
+	return shellquote.Join(append(words, flags...)...) + " --sim.limit '" + strings.ReplaceAll("id:"+entry.ID, "'", `'\''`) + "'"
+}
+
+// isSetting says whether a flag changes how a test is run. The access-list mode
+// is left out, as it is part of each check.
+func isSetting(name string) bool { return strings.HasPrefix(name, "wirex-") && name != "wirex-bals" }
+
+func settingsOf(flags *pflag.FlagSet) (settings []verdict.Flag) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if isSetting(flag.Name) {
+			settings = append(settings, verdict.Flag{Name: flag.Name, Value: flag.Value.String()})
+		}
+	})
+	return settings
+}
+
+// reproducer gives the command that reruns a job on its client, with the same
+// protocol settings.
+func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wirex.Job) string {
+	var settings []string
+	for _, flag := range settingsOf(flags) {
+		settings = append(settings, "--"+flag.Name+"="+flag.Value)
+	}
+	return func(job *wirex.Job) string {
+		words := slices.Concat(clientFlags[job.Client.Name()], settings)
+		if job.AccessLists == wirex.Serve {
+			words = append(words, "--wirex-bals=serve")
+		}
+		return commandFor(job.Entry, words)
+	}
+}

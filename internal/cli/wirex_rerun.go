@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+)
+
+// failures are the checks that failed in an earlier report.
+type failures struct {
+	inputs   []string
+	settings []verdict.Flag
+	// on has, for each test's id, the client and mode of each of its failures.
+	on      map[string][]verdict.TestData
+	clients map[string]bool
+	served  bool
+}
+
+func loadFailures(path string) (*failures, error) {
+	report, err := loadReport(path)
+	if err != nil {
+		return nil, err
+	}
+	if report.Wirex == nil {
+		return nil, fmt.Errorf("%s is not a wirex report", path)
+	}
+	failed := &failures{inputs: report.Wirex.Inputs, on: map[string][]verdict.TestData{}, clients: map[string]bool{}}
+	failed.settings = slices.DeleteFunc(report.Wirex.Settings, func(flag verdict.Flag) bool { return !isSetting(flag.Name) })
+	for _, known := range report.Wirex.Clients {
+		failed.clients[known.Name] = true
+	}
+	for _, check := range report.Checks {
+		if check.Result != verdict.Fail {
+			continue
+		}
+		data, err := check.TestData()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		failed.on[data.Test] = append(failed.on[data.Test], verdict.TestData{Client: data.Client, AccessLists: data.AccessLists})
+		failed.served = failed.served || data.AccessLists == string(wirex.Serve)
+	}
+	if len(failed.on) == 0 {
+		return nil, fmt.Errorf("no test failed in %s", path)
+	}
+	return failed, nil
+}
+
+// keep drops the jobs that did not fail. A client that the report does not have
+// gets the failures of all.
+func (f *failures) keep(jobs []*wirex.Job) []*wirex.Job {
+	return slices.DeleteFunc(jobs, func(job *wirex.Job) bool {
+		return !slices.ContainsFunc(f.on[job.Entry.ID], func(failure verdict.TestData) bool {
+			sameClient := failure.Client == job.Client.Name() || !f.clients[job.Client.Name()]
+			return sameClient && failure.AccessLists == string(job.AccessLists)
+		})
+	})
+}
+
+func (f *failures) ids() []string { return slices.Collect(maps.Keys(f.on)) }
+
+// absent gives an error for each failed test that the inputs no longer hold.
+func (f *failures) absent(entries []*fixture.Entry) (problems []fixture.FileError) {
+	missing := maps.Clone(f.on)
+	for _, entry := range entries {
+		delete(missing, entry.ID)
+	}
+	for id := range missing {
+		problems = append(problems, fixture.FileError{File: id, Err: errors.New("it failed before, and is not in the input")})
+	}
+	return problems
+}
+
+// onlyEmbedded says whether a rerun needs no --client. A report is outside
+// data, so it never picks a binary to run.
+func (f *failures) onlyEmbedded() bool {
+	return len(f.clients) == 1 && f.clients[client.EmbeddedName]
+}
