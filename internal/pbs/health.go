@@ -23,8 +23,6 @@ const (
 	// A probe that decides by itself is repeated, as one may meet a dropped connection.
 	probeTries = 3
 	probePause = 100 * time.Millisecond
-	// maxCauseLength keeps a one-line panic with a whole config in it out of a report.
-	maxCauseLength = 600
 )
 
 var errStopped = errors.New("it is not running, or publishes no port")
@@ -193,6 +191,5 @@ func (h *health) cause(ctx context.Context, service *Service, err error) string 
 	if cause, found := launch.RootCause(lines); found {
 		text = cause.Message
 	}
-	characters := []rune(h.Redact(text))
-	return string(characters[:min(len(characters), maxCauseLength)])
+	return h.Quote(text)
 }

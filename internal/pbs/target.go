@@ -74,6 +74,15 @@ func (t *Target) Redact(text string) string {
 	return api.Redact(text, secrets)
 }
 
+// maxQuote keeps a one-line panic with a whole config in it out of a report.
+const maxQuote = 600
+
+// Quote is Redact for one line, which it also cuts short.
+func (t *Target) Quote(line string) string {
+	characters := []rune(t.Redact(line))
+	return string(characters[:min(len(characters), maxQuote)])
+}
+
 // Trace has every request to the target's APIs reported.
 func (t *Target) Trace(report func(line string)) {
 	for _, service := range t.Services {

@@ -30,9 +30,15 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 			}
 		})
 	}
-	failsFirst := func(p verdict.Presence) int { return -slices.Index([]verdict.Result{verdict.Fail}, p.Status) }
-	added := slices.SortedStableFunc(slices.Values(diff.Added), func(a, b verdict.Presence) int { return failsFirst(a) - failsFirst(b) })
-	listSome(w, added, "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
+	var failing, others []verdict.Presence
+	for _, check := range diff.Added {
+		if check.Status == verdict.Fail {
+			failing = append(failing, check)
+		} else {
+			others = append(others, check)
+		}
+	}
+	listSome(w, append(failing, others...), "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
 	listSome(w, diff.Removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
 	if hash := diff.ConfigHash; hash != nil {
 		w.line("config: %s -> %s", orNone(hash[0]), orNone(hash[1]))
@@ -45,11 +51,12 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 }
 
 func listSome[T any](w textWriter, items []T, label string, show func(T)) {
-	for _, item := range items[:min(len(items), maxChanges)] {
+	shown, more := firstOf(items, maxChanges)
+	for _, item := range shown {
 		show(item)
 	}
-	if len(items) > maxChanges {
-		w.line("%s: %d more", label, len(items)-maxChanges)
+	if more > 0 {
+		w.line("%s: %d more", label, more)
 	}
 }
 

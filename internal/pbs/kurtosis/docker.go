@@ -1,12 +1,8 @@
 package kurtosis
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/distribution/reference"
@@ -15,25 +11,6 @@ import (
 
 // pullTimeout is for some hundred megabytes on a slow line.
 const pullTimeout = 15 * time.Minute
-
-var subcommand = regexp.MustCompile(`^[a-z]+$`)
-
-// commandName is the program and its subcommand, as in "kurtosis enclave rm".
-func commandName(cmd *exec.Cmd) string {
-	words := 1
-	for words < min(len(cmd.Args), 3) && subcommand.MatchString(cmd.Args[words]) {
-		words++
-	}
-	return strings.Join(cmd.Args[:words], " ")
-}
-
-func docker(ctx context.Context, timeout time.Duration, args ...string) ([]byte, error) {
-	var stdout bytes.Buffer
-	cmd := exec.Command("docker", args...)
-	cmd.Stdout = &stdout
-	err := execute(ctx, timeout, cmd, new([]string))
-	return stdout.Bytes(), err
-}
 
 // Download is when images are pulled, in the words of `kurtosis run`.
 type Download string

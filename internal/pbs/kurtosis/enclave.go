@@ -2,15 +2,11 @@
 package kurtosis
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,8 +20,6 @@ const (
 	logsTimeout = 10 * time.Minute
 	// tailLines hold a crash and its backtrace.
 	tailLines = "2000"
-	// errorLines are the end of the CLI's complaint, where it gives the cause.
-	errorLines = 3
 )
 
 // Enclave is the name of an enclave.
@@ -39,51 +33,6 @@ func ParseEnclave(name string) (Enclave, error) {
 		return "", errors.New("want an enclave's name: letters, digits and dashes")
 	}
 	return Enclave(name), nil
-}
-
-var errNoAnswer = errors.New("no answer")
-
-func run(ctx context.Context, timeout time.Duration, stdout io.Writer, args ...string) error {
-	cmd := exec.Command("kurtosis", args...)
-	cmd.Stdout = stdout
-	return execute(ctx, timeout, cmd, new([]string))
-}
-
-// execute runs a CLI to its end, or kills it and its children at the time-out.
-// The log gets all that it printed, less what went to cmd.Stdout.
-func execute(ctx context.Context, timeout time.Duration, cmd *exec.Cmd, log *[]string) error {
-	command := commandName(cmd)
-	cmd.WaitDelay = time.Second
-	process, err := launch.Start(cmd)
-	if err != nil {
-		return fmt.Errorf("%s: %w", command, err)
-	}
-	defer process.Kill()
-	dismiss, err := launch.UndoIfKilled("kill", "-s", "KILL", "--", strconv.Itoa(-process.PID()))
-	if err != nil {
-		return fmt.Errorf("%s: %w", command, err)
-	}
-	defer dismiss()
-	defer func() { *log = process.LogSince(0) }()
-	select {
-	case <-process.Exited():
-	case <-time.After(timeout):
-		return fmt.Errorf("%s: %w within %s", command, errNoAnswer, timeout)
-	case <-ctx.Done():
-		return fmt.Errorf("%s: %w", command, context.Cause(ctx))
-	}
-	if process.Succeeded() {
-		return nil
-	}
-	complaint := process.LogSince(0)
-	complaint = complaint[max(len(complaint)-errorLines, 0):]
-	return errors.New(strings.Join(slices.Concat([]string{command, process.ExitStatus()}, complaint), ": "))
-}
-
-func output(ctx context.Context, args ...string) ([]byte, error) {
-	var stdout bytes.Buffer
-	err := run(ctx, commandTimeout, &stdout, args...)
-	return stdout.Bytes(), err
 }
 
 // Services lists what the enclave runs.

@@ -85,7 +85,7 @@ func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.Args
 	}
 	d.note("tearing down")
 	if err := enclave.remove(ctx); err != nil {
-		return d.bundle, fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", enclave, quote(d.target, err.Error()))
+		return d.bundle, fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", enclave, d.target.Quote(err.Error()))
 	}
 	return d.bundle, nil
 }
@@ -119,9 +119,8 @@ func (d *devnet) launch(ctx context.Context) error {
 		return err
 	}
 	d.note("launching")
-	var log []string
-	err = execute(ctx, d.LaunchTimeout, exec.Command("kurtosis", "run", d.Package,
-		"--enclave", string(d.enclave), "--args-file", argsFile, "--image-download", string(d.Download)), &log)
+	log, err := execute(ctx, d.LaunchTimeout, exec.Command("kurtosis", "run", d.Package,
+		"--enclave", string(d.enclave), "--args-file", argsFile, "--image-download", string(d.Download)))
 	swapped := d.recordImages(ctx, preflight)
 	if err != nil {
 		return d.explainLaunch(err, log)
@@ -178,7 +177,7 @@ func (d *devnet) explainLaunch(err error, log []string) error {
 		}
 		err = errors.New(strings.Join(strings.Fields(strings.Join(lines, " ")), " "))
 	}
-	return fmt.Errorf("the launch failed: %s", quote(d.target, err.Error()))
+	return fmt.Errorf("the launch failed: %s", d.target.Quote(err.Error()))
 }
 
 // recordImages comes after the launch, which pulls. It fails if helix is not the
@@ -206,7 +205,7 @@ func (d *devnet) recordImages(ctx context.Context, preflight *PreflightReport) (
 func (d *devnet) triage(ctx context.Context) {
 	report, err := d.enclave.Triage(ctx, d.target)
 	if err != nil {
-		d.note("triage: " + quote(d.target, err.Error()))
+		d.note("triage: " + d.target.Quote(err.Error()))
 		return
 	}
 	for _, failure := range report.Failed {

@@ -17,11 +17,7 @@ import (
 	"assay/internal/verdict"
 )
 
-const (
-	logTailLines = 20
-	// maxQuote keeps a one-line panic with a whole config in it out of a report.
-	maxQuote = 600
-)
+const logTailLines = 20
 
 // TriageReport is the dead services of an enclave.
 type TriageReport struct {
@@ -94,8 +90,7 @@ func (e Enclave) diagnose(ctx context.Context, target *pbs.Target, service strin
 		return rootCause(target, log)
 	}
 	if !found || cause.Kind != launch.Panic {
-		var whole []string
-		if execute(ctx, commandTimeout, exec.Command("docker", "logs", "--tail", tailLines, dead.id), &whole) == nil && len(whole) > 0 {
+		if whole, err := execute(ctx, commandTimeout, exec.Command("docker", "logs", "--tail", tailLines, dead.id)); err == nil && len(whole) > 0 {
 			log = whole
 		}
 	}
@@ -123,19 +118,13 @@ func rootCause(target *pbs.Target, log []string) *verdict.RootCause {
 func describe(target *pbs.Target, cause launch.Cause, log []string) *verdict.RootCause {
 	tail := slices.Clone(log[max(len(log)-logTailLines, 0):])
 	for i, line := range tail {
-		tail[i] = quote(target, line)
+		tail[i] = target.Quote(line)
 	}
-	root := &verdict.RootCause{Kind: string(cause.Kind), Message: quote(target, cause.Message), LogTail: strings.Join(tail, "\n")}
+	root := &verdict.RootCause{Kind: string(cause.Kind), Message: target.Quote(cause.Message), LogTail: strings.Join(tail, "\n")}
 	if cause.Location != "" {
-		root.Location = new(quote(target, cause.Location))
+		root.Location = new(target.Quote(cause.Location))
 	}
 	return root
-}
-
-// quote makes a line of outside text fit for a report.
-func quote(target *pbs.Target, text string) string {
-	characters := []rune(target.Redact(text))
-	return string(characters[:min(len(characters), maxQuote)])
 }
 
 // container is the state of a service's container.
