@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -40,21 +39,12 @@ func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binar
 	}
 	started := &program{process, &pbs.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
 	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
-	for began := time.Now(); ; {
-		if conn, err := net.DialTimeout("tcp", loopback(port), time.Second); err == nil {
-			return started, conn.Close()
-		}
-		if time.Since(began) > startTimeout {
-			return nil, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout)
-		}
-		select {
-		case <-process.Exited():
-			return nil, started.death()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(max(time.Since(began)/16, 5*time.Millisecond)):
-		}
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout))
+	defer cancel()
+	if err = process.AwaitListener(ctx, loopback(port)); errors.Is(err, launch.ErrExited) {
+		err = started.death()
 	}
+	return started, err
 }
 
 func (p *program) death() error {

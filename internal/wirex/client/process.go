@@ -102,7 +102,7 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Insta
 		process.Kill()
 		_ = os.RemoveAll(setup.Dir)
 	}}
-	if err := awaitReady(ctx, instance, layout); err != nil {
+	if err := awaitReady(ctx, process, instance, layout); err != nil {
 		return nil, abandon(process, err)
 	}
 	return instance, nil
@@ -128,47 +128,43 @@ func (p *Process) initialize(ctx context.Context, dir string, layout *profile.La
 	case <-process.Exited():
 	}
 	if !process.Succeeded() {
-		return fmt.Errorf("in its init step %w", abandon(process, errExited))
+		return fmt.Errorf("in its init step %w", abandon(process, launch.ErrExited))
 	}
 	process.Kill()
 	return nil
 }
 
-var errExited = errors.New("it exited")
-
 // abandon kills a client that did not come up, and keeps its log.
 func abandon(process *launch.Process, cause error) error {
 	defer process.Kill()
 	failure := &StartError{Err: cause, Log: process.LogSince(0)}
-	if errors.Is(cause, errExited) {
+	if errors.Is(cause, launch.ErrExited) {
 		failure.Err = fmt.Errorf("%w with %s", cause, launch.Death(process.ExitStatus(), failure.Log))
 	}
 	return failure
 }
 
 // awaitReady waits until the Engine API takes our secret and shows the genesis,
-// and the client tells its enode. No client signals that moment, so we ask.
-func awaitReady(ctx context.Context, instance *Instance, layout *profile.Layout) error {
+// and the client tells its enode.
+func awaitReady(ctx context.Context, process *launch.Process, instance *Instance, layout *profile.Layout) error {
 	engineAPI, err := instance.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer engineAPI.Close()
-	for start := time.Now(); ; {
-		err := askReady(ctx, engineAPI, instance, layout)
-		if err == nil {
-			return nil
-		}
-		if engine.Unauthorized(err) {
-			return fmt.Errorf("it does not take the secret in {{.JWTSecret}}: %w", err)
-		}
-		select {
-		case <-instance.Monitor.Exited():
-			return errExited
-		case <-ctx.Done():
-			return fmt.Errorf("it was not ready after %s: %w", time.Since(start).Round(time.Second), err)
-		case <-time.After(max(time.Since(start)/16, 5*time.Millisecond)):
-		}
+	start := time.Now()
+	var answer error
+	err = process.Await(ctx, func() bool {
+		answer = askReady(ctx, engineAPI, instance, layout)
+		return answer == nil || engine.Unauthorized(answer)
+	})
+	switch {
+	case engine.Unauthorized(answer):
+		return fmt.Errorf("it does not take the secret in {{.JWTSecret}}: %w", answer)
+	case err == nil, errors.Is(err, launch.ErrExited):
+		return err
+	default:
+		return fmt.Errorf("it was not ready after %s: %w", time.Since(start).Round(time.Second), answer)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"assay/internal/engine"
 	"assay/internal/launch"
@@ -86,7 +85,7 @@ func (h *host) newNode(client string, variables map[string]string) (*node, error
 func (n *node) boot(ctx context.Context, form *multipart.Form, livePort uint16) error {
 	err := n.runWrapper(ctx, form)
 	if err == nil {
-		err = n.awaitPort(ctx, livePort)
+		err = n.process.AwaitListener(ctx, n.address(livePort))
 	}
 	if err == nil {
 		return nil
@@ -127,21 +126,6 @@ func (n *node) start(args, env []string) (err error) {
 	cmd.Dir, cmd.Env = n.dir, append([]string{"HOME=" + n.dir}, env...)
 	n.process, err = launch.Start(cmd)
 	return err
-}
-
-func (n *node) awaitPort(ctx context.Context, port uint16) error {
-	for {
-		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.address(port)); err == nil {
-			return conn.Close()
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-n.process.Exited():
-			return errors.New("geth exited")
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
 }
 
 func (n *node) address(port uint16) string { return netip.AddrPortFrom(n.ip, port).String() }
