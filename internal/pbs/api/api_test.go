@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -148,5 +149,27 @@ func TestAProxyForADeadServiceIsNotAlive(t *testing.T) {
 		if err := e.Probe(t.Context()); (err == nil) != alive {
 			t.Errorf("%d: got %v", code, err)
 		}
+	}
+}
+
+func TestCloseDropsTheConnectionOfARefusedStream(t *testing.T) {
+	closed := make(chan struct{})
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			close(closed)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	beacon := api.Beacon{Endpoint: endpoint(t, server.URL)}
+	if err := beacon.Follow(t.Context(), func(api.Event) {}); err == nil {
+		t.Fatal("a 404 passed for a stream")
+	}
+	beacon.Close()
+	select {
+	case <-closed:
+	case <-time.After(10 * time.Second):
+		t.Error("the connection is still open")
 	}
 }

@@ -101,7 +101,10 @@ func (e *Endpoint) Same(other *Endpoint) bool {
 }
 
 // Close drops idle connections.
-func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
+func (e *Endpoint) Close() {
+	e.client.CloseIdleConnections()
+	e.streams.CloseIdleConnections()
+}
 
 // StatusError is an answer other than 200.
 type StatusError struct {
