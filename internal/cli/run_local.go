@@ -8,7 +8,6 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/holiman/uint256"
@@ -90,14 +89,15 @@ func (f *localFlags) localNames(configs []string) (names []string) {
 	if len(configs) == 0 {
 		configs = []string{""}
 	}
+	taken := map[string]bool{}
 	for _, config := range configs {
+		stem := kurtosis.NameFor(string(backendLocal), config)
+		name, n := stem, 2
 		for range min(f.repeat, maxRepeat) {
-			stem := kurtosis.NameFor(string(backendLocal), config)
-			name := stem
-			for n := 2; slices.Contains(names, name); n++ {
+			for ; taken[name]; n++ {
 				name = fmt.Sprint(stem, "-", n)
 			}
-			names = append(names, name)
+			names, taken[name] = append(names, name), true
 		}
 	}
 	return names
