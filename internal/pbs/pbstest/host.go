@@ -97,7 +97,7 @@ func (h Host) hang() error {
 }
 
 func eventually(condition func() bool) bool {
-	ticks := time.NewTicker(10 * time.Millisecond)
+	ticks := time.NewTicker(5 * time.Millisecond)
 	defer ticks.Stop()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); <-ticks.C {
 		if condition() {

@@ -101,36 +101,34 @@ func kurtosis(dir string, args []string) error {
 	if !known {
 		return fmt.Errorf("unknown command %q for \"kurtosis\"", command)
 	}
-	flags := pflag.NewFlagSet(command, pflag.ContinueOnError)
 	var all bool
 	var last int
-	if command == "service logs" {
-		flags.BoolVarP(&all, "all", "a", false, "")
-		flags.IntVarP(&last, "num", "n", 200, "")
-	}
-	if err := flags.Parse(args[2:]); err != nil {
+	args, err := parse(args[2:], arity, func(flags *pflag.FlagSet) {
+		if command == "service logs" {
+			flags.BoolVarP(&all, "all", "a", false, "")
+			flags.IntVarP(&last, "num", "n", 200, "")
+		}
+	})
+	if err != nil {
 		return err
 	}
-	if flags.NArg() != arity {
-		return fmt.Errorf("expected %d args but got %d", arity, flags.NArg())
+	if args[0] != Enclave {
+		return fmt.Errorf("no enclave found for identifier '%s'", args[0])
 	}
-	if flags.Arg(0) != Enclave {
-		return fmt.Errorf("no enclave found for identifier '%s'", flags.Arg(0))
-	}
-	file := map[string]string{"enclave inspect": inspectFile, "service logs": flags.Arg(1) + ".log", "service exec": metricsFile}[command]
+	file := map[string]string{"enclave inspect": inspectFile, "service logs": args[arity-1] + ".log", "service exec": metricsFile}[command]
 	text, err := os.ReadFile(filepath.Join(dir, file))
 	switch {
 	case err != nil:
 		return err
 	case command == "service exec":
-		return execCurl(flags.Arg(1), flags.Arg(2), string(text))
+		return execCurl(args[1], args[2], string(text))
 	case command == "service logs":
 		lines := slices.Collect(strings.Lines(string(text)))
 		if !all {
 			lines = lines[max(len(lines)-last, 0):]
 		}
 		for _, line := range lines {
-			fmt.Print("[", flags.Arg(1), "] ", line)
+			fmt.Print("[", args[1], "] ", line)
 		}
 	default:
 		fmt.Print(string(text))

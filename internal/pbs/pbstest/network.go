@@ -86,17 +86,11 @@ func (n *Network) Change(change func()) {
 
 // Await blocks until a condition on the services' fields holds, or a minute has passed.
 func (n *Network) Await(condition func() bool) bool {
-	ticks := time.NewTicker(5 * time.Millisecond)
-	defer ticks.Stop()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); <-ticks.C {
+	return eventually(func() bool {
 		n.mu.Lock()
-		holds := condition()
-		n.mu.Unlock()
-		if holds {
-			return true
-		}
-	}
-	return false
+		defer n.mu.Unlock()
+		return condition()
+	})
 }
 
 // Validator is the public key of a validator.

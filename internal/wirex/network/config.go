@@ -7,8 +7,8 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 )
 
-// neverBlock is beyond the head of every test.
-const neverBlock = 1_000_000_000
+// NeverBlock is beyond the head of every test.
+const NeverBlock = 1_000_000_000
 
 // DepositContract is where every test network has its deposit contract.
 var DepositContract = common.HexToAddress("0x00000000219ab540356cBB839Cbe05303d7705Fa")
@@ -45,7 +45,7 @@ func (r *Rules) ChainConfig() *params.ChainConfig {
 	}
 	if r.After == Constantinople {
 		// Left unset, Petersburg would activate along with Constantinople.
-		config.PetersburgBlock = big.NewInt(neverBlock)
+		config.PetersburgBlock = big.NewInt(NeverBlock)
 	}
 	if r.Before.Includes(Paris) {
 		config.MergeNetsplitBlock = new(big.Int)

@@ -15,10 +15,6 @@ import (
 	"assay/internal/wirex/network"
 )
 
-// neverBlock schedules a fork that the network lacks. Left out, the early ones
-// would hold from genesis.
-const neverBlock = 1_000_000_000
-
 // chainspec is a Parity-style genesis file, as Nethermind reads it.
 type chainspec struct {
 	Engine struct {
@@ -133,11 +129,13 @@ func (f *GenesisFormat) transitions(rules *network.Rules) chainConfig {
 	return config
 }
 
+// activationBlock also schedules a fork that the network lacks. Left out, the
+// early ones would hold from genesis.
 func activationBlock(rules *network.Rules, fork network.Fork) hexutil.Uint64 {
 	at, active := rules.Activation(fork)
 	// A merge after genesis comes at a difficulty, which is no block number.
 	if !active || fork == network.Paris && at > 0 {
-		return neverBlock
+		return network.NeverBlock
 	}
 	return hexutil.Uint64(at)
 }

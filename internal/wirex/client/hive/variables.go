@@ -10,8 +10,7 @@ import (
 	"assay/internal/wirex/network"
 )
 
-// never is a block beyond the head of every test.
-var never = big.NewInt(1_000_000_000)
+var never = big.NewInt(network.NeverBlock)
 
 // variables is the environment from which a client's wrapper writes its config.
 type variables map[string]string
