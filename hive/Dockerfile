@@ -6,11 +6,17 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY cmd cmd
 COPY internal internal
-RUN go build -trimpath -o /assay ./cmd/assay
+COPY tools/collect-licenses tools/
+# Without this flag, blst ends the program at its start on a processor without ADX.
+RUN CGO_CFLAGS="-O2 -D__BLST_PORTABLE__" go build -trimpath -ldflags=-s -o /assay ./cmd/assay \
+    && tools/collect-licenses /licenses
 
 FROM debian:bookworm-slim
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /assay /usr/local/bin/assay
+COPY NOTICE.md /usr/share/doc/assay/
+COPY --from=build /licenses /usr/share/doc/assay/licenses
+COPY --from=build /src /usr/share/doc/assay/source
 
 # A URL or a release name such as tests@latest. Empty runs the built-in suite.
 ARG fixtures=""
