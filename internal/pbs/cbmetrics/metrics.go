@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,10 @@ import (
 )
 
 const prefix = "cb_pbs_"
+
+// maxCount is the largest that a sample can state exactly. The parser turns a
+// negative bucket into one above it.
+const maxCount = 1 << 53
 
 var wanted = []evidence.Metric{
 	evidence.RelayStatus, evidence.BeaconStatus, evidence.V2Unsupported, evidence.V2Fallback,
@@ -75,14 +78,16 @@ func (c Counts) addSample(metric evidence.Metric, sample *dto.Metric) {
 	}
 	if sample.Histogram == nil {
 		// The one value that is set is the one of the declared type.
-		if value := sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue(); value >= 0 && value < math.MaxInt64 {
+		if value := sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue(); value >= 0 && value <= maxCount {
 			c[series] += uint64(value)
 		}
 		return
 	}
 	for _, bucket := range sample.Histogram.GetBucket() {
 		series.Bound = strconv.FormatFloat(bucket.GetUpperBound(), 'g', -1, 64)
-		c[series] += bucket.GetCumulativeCount()
+		if count := bucket.GetCumulativeCount(); count <= maxCount {
+			c[series] += count
+		}
 	}
 }
 
