@@ -13,7 +13,7 @@ func newChecks() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "checks",
-		Short: "List the checks that verify runs",
+		Short: "List the checks of verify and run",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asJSON {

@@ -64,6 +64,8 @@ func (f *clientFlags) choices() ([]clientChoice, error) {
 			err = fmt.Errorf("it is given twice: tell builds apart as %s@old and %[1]s@new", profileName)
 		case !isOwn && name == client.EmbeddedName && binary != "":
 			err = errors.New("the embedded client has no binary: use geth=PATH")
+		case !isOwn && strings.Contains(profileName, "/"):
+			err = errors.New("name the client before its binary, as in geth=PATH")
 		case !isOwn && name != client.EmbeddedName:
 			choice.profile, err = profile.Builtin(profileName)
 		}

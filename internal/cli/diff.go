@@ -12,7 +12,7 @@ func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff BEFORE AFTER",
 		Short: "Compare two reports, and fail on a regression",
-		Long: `Compare two reports of wirex, or two of verify or cb-verify.
+		Long: `Compare two reports of wirex, or two of verify, run or cb-verify.
 
 Exit 1 if a check got worse or newly fails, 2 if the later run gave no verdict.`,
 		Example: "  assay diff old/report.json new/report.json",

@@ -49,7 +49,7 @@ func Main() int {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "assay",
-		Short:         "Tell whether an Ethereum client can be released",
+		Short:         "Tell whether an execution client or a builder sidecar can be released",
 		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

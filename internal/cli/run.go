@@ -30,6 +30,11 @@ func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE|FOLDER...]",
 		Short: "Launch scenarios, verify them and tear them down",
+		Long: `Launch scenarios, verify them and tear them down. "assay scenario --list" names them.
+
+The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
+own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
+--min-epochs: the defaults shown for those two are for Kurtosis.`,
 		Example: `  assay run
   assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
   assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
