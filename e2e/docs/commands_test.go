@@ -1,0 +1,193 @@
+package docs_test
+
+import (
+	"cmp"
+	"flag"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/pbs/pbstest"
+	"assay/internal/testenv"
+)
+
+var mevBoost = flag.String("mev-boost", "", "run the commands that need mev-boost with this binary")
+
+func rowFor(line string) int {
+	return slices.IndexFunc(rows, func(r row) bool {
+		start, open := strings.CutSuffix(r.line, "…")
+		return line == r.line || open && strings.HasPrefix(line, start)
+	})
+}
+
+func TestEachRowIsInTheManual(t *testing.T) {
+	used := map[int]bool{}
+	for _, p := range readManual(t) {
+		for _, c := range p.commands {
+			used[rowFor(c.line)] = true
+		}
+	}
+	for i, r := range rows {
+		assert.True(t, used[i], "no page shows: %s", r.line)
+	}
+}
+
+// TestCommands runs each page's commands in order, in a folder of its own.
+func TestCommands(t *testing.T) {
+	network := pbstest.Start(pbstest.Options{Relays: []pbstest.Flavour{pbstest.Flashbots}})
+	t.Cleanup(network.Close)
+	network.Advance(300)
+	pages := readManual(t)
+	// The README takes longest, and comes early in this order.
+	for _, name := range slices.Sorted(maps.Keys(pages)) {
+		p := pages[name]
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, p, "BEACON="+network.Beacon.URL, "RELAY="+network.Relays[0].URL)
+			for _, c := range p.commands {
+				t.Run(c.line, func(t *testing.T) { d.try(t, c) })
+			}
+		})
+	}
+}
+
+// desk is a reader's working folder. Its PATH has only what a command has asked
+// for, so that none reaches this machine's Docker or Kurtosis.
+type desk struct {
+	dir string
+	env []string
+	// lacks is set once a command was skipped for want of a program or data, as later ones may need its files.
+	lacks bool
+}
+
+func newDesk(t *testing.T, p *page, env ...string) *desk {
+	t.Helper()
+	d := &desk{dir: t.TempDir()}
+	d.env = append([]string{"HOME=" + d.dir, "PATH=" + filepath.Join(d.dir, "bin")}, env...)
+	d.linkProgram(t, "assay")
+	for name, text := range p.files {
+		require.NoError(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))
+	}
+	return d
+}
+
+func (d *desk) try(t *testing.T, c command) {
+	t.Helper()
+	i := rowFor(c.line)
+	require.NotEqual(t, -1, i, "add a row for this command, with its exit code or the reason why it cannot run")
+	r := rows[i]
+	if r.cannot != "" || strings.Contains(c.line, "./mev-boost") && *mevBoost == "" {
+		if _, args, found := strings.Cut(" "+c.line, " assay "); found {
+			// Flags and their values are parsed before help is given.
+			assert.Contains(t, d.run(t, "assay "+args+" --help", 0), "Usage:")
+		}
+		t.Skip("not run: ", cmp.Or(r.cannot, "give -mev-boost"))
+	}
+	if d.lacks {
+		t.Skip("an earlier command of the page was skipped")
+	}
+	d.lacks = true
+	for _, provide := range r.needs {
+		provide(t, d)
+	}
+	d.lacks = false
+	output := d.run(t, c.line, r.exit)
+	assert.Regexp(t, r.prints, output)
+	for line := range strings.Lines(c.shown) {
+		assert.Regexp(t, shownPattern(line), output, "the page shows other output")
+	}
+}
+
+func (d *desk) run(t *testing.T, line string, wantExit int) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
+	cmd.Dir, cmd.Env = d.dir, d.env
+	output, err := cmd.CombinedOutput()
+	require.Equal(t, wantExit, cmd.ProcessState.ExitCode(), "%v\n%s", err, output)
+	return string(output)
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// shownPattern lets numbers and spacing differ, since they depend on the machine's load. "…" is any text.
+func shownPattern(line string) string {
+	pattern := regexp.QuoteMeta(strings.Join(strings.Fields(line), " "))
+	return strings.NewReplacer(" ", " +", "…", ".*").Replace(digits.ReplaceAllString(pattern, `\d+`))
+}
+
+// link puts a file on the desk, under each name.
+func (d *desk) link(t *testing.T, target string, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		path := filepath.Join(d.dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		if err := os.Symlink(target, path); !os.IsExist(err) {
+			require.NoError(t, err)
+		}
+	}
+}
+
+func (d *desk) linkProgram(t *testing.T, name string) {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		testenv.Missing(t, "%v", err)
+	}
+	d.link(t, path, "bin/"+name)
+}
+
+// need puts something on the desk that a command takes for granted.
+type need func(*testing.T, *desk)
+
+func realGeth(t *testing.T, d *desk) {
+	t.Helper()
+	d.link(t, testenv.GoTool(t, "geth"), "bin/geth", "build/bin/geth", "geth-old")
+}
+
+func realEthereumJS(t *testing.T, d *desk) {
+	t.Helper()
+	path := filepath.Join(testenv.Root(), "tools", "ethereumjs", "node_modules", ".bin", "ethereumjs")
+	if _, err := os.Stat(path); err != nil {
+		testenv.Missing(t, "EthereumJS is not installed: run npm ci --ignore-scripts --prefix tools/ethereumjs")
+	}
+	d.link(t, path, "bin/ethereumjs")
+	d.linkProgram(t, "node")
+}
+
+func realMevBoost(t *testing.T, d *desk) {
+	t.Helper()
+	d.link(t, *mevBoost, "mev-boost")
+}
+
+func jq(t *testing.T, d *desk) {
+	t.Helper()
+	d.linkProgram(t, "jq")
+}
+
+// corpus is two folders of release v5.4.0: go-ethereum passes one, and fails tests of the other.
+func corpus(t *testing.T, d *desk) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it reads a corpus")
+	}
+	archive := filepath.Join(d.dir, "fixtures.tar.gz")
+	if _, err := os.Stat(archive); err == nil {
+		return
+	}
+	unpacked := t.TempDir()
+	for _, args := range [][]string{
+		{"-xzf", testenv.Shared(t, "corpus/blockchain.tar.gz"), "-C", unpacked, "fixtures/blockchain_tests/shanghai/eip3855_push0", "fixtures/blockchain_tests/paris/eip7610_create_collision"},
+		{"-czf", archive, "-C", unpacked, "fixtures"},
+	} {
+		output, err := exec.CommandContext(t.Context(), "tar", args...).CombinedOutput()
+		require.NoError(t, err, string(output))
+	}
+}

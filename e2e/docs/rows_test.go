@@ -1,0 +1,97 @@
+package docs_test
+
+// row says what becomes of a command of the manual.
+type row struct {
+	// line is the command. One that ends in "…" stands for all that start so.
+	line  string
+	needs []need
+	exit  int
+	// prints is a pattern for its output.
+	prints string
+	// cannot is why it is not run. If it calls assay, its flags are still parsed.
+	cannot string
+}
+
+const (
+	allPassed     = `(?m)^PASS: [1-9]\d* passed, 0 failed`
+	needsFork     = "it changes the checkout, and needs the reader's own go-ethereum"
+	needsKurtosis = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
+)
+
+var rows = []row{
+	// README.md
+	{line: "go install ./cmd/assay", cannot: "it writes outside the desk; e2e/release runs it in a clone"},
+	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
+	{line: "assay wirex", prints: allPassed},
+	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: 1 of 1 scenario`},
+	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
+	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", needs: []need{realMevBoost}},
+
+	// install.md and development.md
+	{line: `docker run --rm --user "$(id -u)" -v "$PWD:/data" assay wirex --output-dir results`, cannot: "it needs Docker"},
+	{line: "assay doctor wirex local", prints: `ready +wirex(?s:.*)ready +local`},
+	{line: "assay completion bash > assay.bash"},
+	{line: "LODESTAR_PRESET=mainnet go test …", cannot: "it is the test suite itself"},
+	{line: "goreleaser release --snapshot --clean", cannot: "it writes into the checkout; e2e/release runs it in a clone"},
+
+	// NOTICE.md
+	{line: "go mod edit -replace github.com/ethereum/go-ethereum=../go-ethereum", cannot: needsFork},
+	{line: "go mod tidy", cannot: needsFork},
+	{line: "go build ./cmd/assay", cannot: needsFork},
+
+	// wirex.md
+	{line: "assay wirex --input fixtures.tar.gz --fork Prague --sim.limit eip3855", needs: []need{corpus}, prints: allPassed},
+	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
+
+	// clients.md
+	{line: "assay wirex --client geth --fork Osaka", needs: []need{realGeth}, prints: allPassed},
+	{line: "assay wirex --client reth=target/release/reth", cannot: "it needs reth"},
+	{line: "assay wirex --client geth@old=./geth-old --client geth@new=build/bin/geth --client ethereumjs --sim.limit invalid_base_fee", needs: []need{realGeth, realEthereumJS}, exit: 1},
+	{line: "assay genesis --client geth --sim.limit 'id:invalid_state_root[fork_Prague]' --output-dir debug", needs: []need{realGeth}, prints: "--attach"},
+	{line: "assay wirex --client-profile mine.yaml --client mine --fork Osaka", needs: []need{realGeth}, prints: allPassed},
+
+	// ci.md
+	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed"},
+	{line: "assay wirex --input fixtures.tar.gz --fork Prague --output-dir failed", needs: []need{corpus}, exit: 1, prints: "FAIL: 39 passed, 10 failed"},
+	{line: "assay wirex --rerun-failed failed/report.json --confirm 2", exit: 1, prints: "FAIL: 0 passed, 10 failed"},
+	{line: "assay wirex --resume results", prints: "PASS: 39 passed"},
+	{line: "assay wirex --shard 1/2 --output-dir shard-1", prints: allPassed},
+	{line: "assay wirex --shard 2/2 --output-dir shard-2", prints: allPassed},
+	{line: "assay merge shard-*/ --junit junit.xml", prints: allPassed},
+
+	// hive.md
+	{line: "./hive --sim assay/hive …", cannot: "it needs Hive and Docker"},
+	{line: "HIVE_SIMULATOR=http://127.0.0.1:3000 assay wirex --wirex-bals both", cannot: "it needs Hive; e2e/hive runs the like on a stand-in"},
+
+	// scenarios.md
+	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: 1 of 1 scenario"},
+	{line: "assay run cb-basic cb-mux", cannot: "it needs Commit-Boost"},
+	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", needs: []need{realMevBoost}, prints: `PASS .* feature.min_bid`},
+	{line: "assay run --beacon-node lodestar --target-epoch 4", cannot: "it takes over three minutes; e2e/pbs runs the like with -finality"},
+	{line: "assay scenario --list", prints: "cb-mux"},
+	{line: "assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml"},
+	{line: `echo '{"topology": "two-relays", "min_bid": 0.25}' > spec.json`},
+	{line: "assay scenario --spec spec.json --show-spec", prints: "min_bid_eth = 0.25"},
+	{line: "assay run --window-slots 8 --fault underpay@1:3..4", exit: 1, prints: `FAIL +tier 1 +proposer_paid`},
+	{line: `ASSAY_BUILDER_KEY="$KEY" assay relay …`, cannot: "it serves a devnet until it is interrupted; e2e/pbs runs the like with a real geth"},
+
+	// kurtosis.md, on a desk that has neither Kurtosis nor Docker
+	{line: "assay doctor kurtosis", exit: 1, prints: `missing +kurtosis`},
+	{line: "assay generate"},
+	{line: "assay preflight configs/generated/cb-mux.yml", prints: `helix.*inconclusive(?s:.*)commit-boost.*pass`},
+	{line: "assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1", cannot: needsKurtosis},
+	{line: "assay run configs/generated --jobs 2 --results-dir results", cannot: needsKurtosis},
+
+	// pbs.md, with stand-ins for the beacon node and the relay
+	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --slots 200..264 --output-dir results`, prints: `PASS .* payload_hash_match`},
+	{line: "assay verify --replay results/evidence.json --mev-threshold 0.9", prints: `PASS .* payload_hash_match`},
+	{line: "assay verify --enclave CB-Testnet --config cb-mux.yml", cannot: needsKurtosis},
+	{line: "assay checks", prints: "proposer_paid"},
+
+	// reports.md
+	{line: "assay wirex --output-dir results", prints: allPassed},
+	{line: `jq -r 'select(.check.id // "" | contains("ommers")) | .transcript[].text' results/journal.jsonl`, needs: []need{jq}, prints: "forkchoiceUpdated"},
+	{line: "assay report results", prints: "report.html"},
+	{line: "assay wirex --output-dir after", prints: allPassed},
+	{line: "assay diff results after", prints: "PASS -> PASS: 0 regressions"},
+}
