@@ -3,25 +3,18 @@ package hive_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"testing"
 
-	"assay/internal/cli"
+	"github.com/stretchr/testify/require"
+
+	"assay/e2e/e2etest"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client/hive/hivetest"
 )
 
-// commandVariable makes the test binary the assay command.
-const commandVariable = "ASSAY_TEST_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(commandVariable) != "" {
-		os.Exit(cli.Main())
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { e2etest.Main(m, nil) }
 
 // simulation is one run of assay wirex under a stand-in.
 type simulation struct {
@@ -33,14 +26,10 @@ type simulation struct {
 
 func newSimulation(t *testing.T, config hivetest.Config, env []string, args ...string) *simulation {
 	t.Helper()
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	s := &simulation{t: t, server: hivetest.Start(t, config)}
-	s.cmd = exec.CommandContext(t.Context(), self, append([]string{"wirex", "--json"}, args...)...)
+	s.cmd = exec.CommandContext(t.Context(), "assay", append([]string{"wirex", "--json"}, args...)...)
 	// Hive always sets these three, and its defaults are these.
-	s.cmd.Env = append(os.Environ(), commandVariable+"=1", "HIVE_SIMULATOR="+s.server.URL, "HIVE_PARALLELISM=1", "HIVE_TEST_PATTERN=")
+	s.cmd.Env = append(os.Environ(), "HIVE_SIMULATOR="+s.server.URL, "HIVE_PARALLELISM=1", "HIVE_TEST_PATTERN=")
 	s.cmd.Env = append(s.cmd.Env, env...)
 	s.cmd.Stdout, s.cmd.Stderr = &s.stdout, t.Output()
 	return s
@@ -48,9 +37,7 @@ func newSimulation(t *testing.T, config hivetest.Config, env []string, args ...s
 
 func (s *simulation) start() {
 	s.t.Helper()
-	if err := s.cmd.Start(); err != nil {
-		s.t.Fatal(err)
-	}
+	require.NoError(s.t, s.cmd.Start())
 }
 
 func (s *simulation) wait(wantExit int) hivetest.Results {
@@ -75,9 +62,7 @@ func (s *simulation) run(wantExit int) hivetest.Results {
 
 func (s *simulation) report() *verdict.Report {
 	s.t.Helper()
-	report := new(verdict.Report)
-	if err := json.Unmarshal(s.stdout.Bytes(), report); err != nil {
-		s.t.Fatalf("the report: %v", err)
-	}
+	report, err := verdict.ReadReport(&s.stdout)
+	require.NoError(s.t, err)
 	return report
 }

@@ -3,10 +3,8 @@ package html_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -20,30 +18,17 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
-	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/cli"
-	"assay/internal/geth"
-	"assay/internal/launch"
+	"assay/e2e/e2etest"
 	"assay/internal/testenv"
 )
 
-// TestMain puts the test binary on PATH as assay.
-func TestMain(m *testing.M) {
-	geth.ServeIfHost()
-	launch.SweepIfJanitor()
-	testscript.Main(m, map[string]func(){"assay": func() { os.Exit(cli.Main()) }})
-}
+func TestMain(m *testing.M) { e2etest.Main(m, nil) }
 
 func assay(tb testing.TB, exitCode int, args ...string) {
 	tb.Helper()
-	cmd := exec.CommandContext(tb.Context(), "assay", args...)
-	output, err := cmd.CombinedOutput()
-	if _, ran := errors.AsType[*exec.ExitError](err); !ran {
-		require.NoError(tb, err)
-	}
-	require.Equal(tb, exitCode, cmd.ProcessState.ExitCode(), string(output))
+	e2etest.Exits(tb, exitCode, "assay", args...)
 }
 
 // tab fails its test if a page throws, breaks its policy or asks for another file.

@@ -25,10 +25,7 @@ func failingInput(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	failing := fixturetest.New("invalid_state_root[fork_Prague]", fixture.Format("blockchain_test"))
-	for _, block := range failing.JSON["blocks"].([]fixturetest.Object) {
-		delete(block, "expectException")
-		block["blockHeader"] = fixturetest.Object{}
-	}
+	failing.ClaimValid()
 	require.NoError(t, fixturetest.Write(dir, failing, fixturetest.New("transactions[fork_Paris]", failing.Format)))
 	return dir
 }

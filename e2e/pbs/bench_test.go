@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
 )
@@ -44,17 +46,17 @@ func BenchmarkDay(b *testing.B) {
 	start := time.Now()
 	for i := range sampled {
 		response, err := http.Get(fmt.Sprintf("%s/relay/v1/data/validator_registration?pubkey=%s", n.Relays[0].URL, pbstest.Validator(i)))
-		must(b, err)
+		require.NoError(b, err)
 		_, err = io.Copy(io.Discard, response.Body)
-		must(b, err)
-		must(b, response.Body.Close())
+		require.NoError(b, err)
+		require.NoError(b, response.Body.Close())
 	}
 	each := time.Since(start) / sampled
 	n.Requests.Store(0)
 	for b.Loop() {
 		report := verify(b, verdict.ExitPass, "%s --slots 0..7200", flags)
-		must(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
-		must(b, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":10000,`))
+		require.NoError(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
+		require.NoError(b, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":10000,`))
 	}
 	requests := float64(n.Requests.Load())
 	b.ReportMetric(requests/float64(b.N), "requests/op")
@@ -80,7 +82,7 @@ func BenchmarkReportDelay(b *testing.B) {
 		}()
 		report := verify(b, verdict.ExitPass, "%s --slots 0..7200 --output-dir %s", flags, b.TempDir())
 		delay += time.Since(<-ended)
-		must(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
+		require.NoError(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
 	}
 	b.ReportMetric(float64(delay.Milliseconds())/float64(b.N), "ms-to-report")
 }
@@ -91,12 +93,12 @@ func BenchmarkLog(b *testing.B) {
 		for _, size := range []int64{100e6, 1000e6} {
 			b.Run(fmt.Sprintf("%s/%dMB", name, size/1e6), func(b *testing.B) {
 				file, err := os.Create(filepath.Join(b.TempDir(), "cb.log"))
-				must(b, err)
+				require.NoError(b, err)
 				defer file.Close()
 				written := 0
 				for slot := uint64(0); int64(written) < size; slot++ {
 					length, err := file.WriteString(pbstest.BusySlot(slot%7200, format))
-					must(b, err)
+					require.NoError(b, err)
 					written += length
 				}
 				b.SetBytes(int64(written))
@@ -119,7 +121,7 @@ func BenchmarkRig(b *testing.B) {
 			for b.Loop() {
 				dir := b.TempDir()
 				cmd := exec.Command("assay", "run", "--repeat", fmt.Sprint(runs), "--jobs", fmt.Sprint(runs), "--results-dir", dir)
-				must(b, cmd.Run())
+				require.NoError(b, cmd.Run())
 				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1000, "peak-MB")
 				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "CPU-s")
 				fewest := 32
@@ -127,7 +129,7 @@ func BenchmarkRig(b *testing.B) {
 				for _, stored := range bundles {
 					report := verify(b, verdict.ExitPass, "--replay %s", stored)
 					var payments struct{ Paid int }
-					must(b, json.Unmarshal(report.Checks[slices.IndexFunc(report.Checks, func(c verdict.Check) bool { return c.ID == "proposer_paid" })].Data, &payments))
+					require.NoError(b, json.Unmarshal(report.Checks[slices.IndexFunc(report.Checks, func(c verdict.Check) bool { return c.ID == "proposer_paid" })].Data, &payments))
 					fewest = min(fewest, payments.Paid)
 				}
 				b.ReportMetric(float64(fewest), "paid-slots")

@@ -14,6 +14,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/ethclient"
+	"github.com/stretchr/testify/require"
 
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
@@ -88,7 +89,7 @@ func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 	lodestar, geth := findLodestar(t), testenv.GoTool(t, "geth")
 	d := &devnet{t: t, dir: t.TempDir()}
 	for name, text := range map[string]string{"genesis.json": executionGenesis, "geth.toml": gethConfig, "jwt.hex": strings.Repeat("5a", 32)} {
-		must(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))
 	}
 	<-d.start(geth, "init --datadir el genesis.json").Exited()
 	rpc, engine := freePort(t), freePort(t)
@@ -96,7 +97,7 @@ func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 		"--http --http.addr 127.0.0.1 --http.port %d --authrpc.addr 127.0.0.1 --authrpc.port %d --authrpc.jwtsecret jwt.hex", rpc, engine)
 	var err error
 	d.geth, err = ethclient.Dial(fmt.Sprint("http://127.0.0.1:", rpc))
-	must(t, err)
+	require.NoError(t, err)
 	genesis := eventually(t, func() (*types.Header, error) { return d.geth.HeaderByNumber(t.Context(), nil) })
 
 	rest := freePort(t)
@@ -105,7 +106,7 @@ func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 		"--listenAddress 127.0.0.1 --port %d --discv5 false --mdns false --targetPeers 0 --rest.address 127.0.0.1 --rest.port %d --rest.namespace * "+chainFlags,
 		time.Now().Add(genesisDelay).Unix(), genesis.Hash(), engine, freePort(t), rest)
 	d.beacon.Endpoint, err = api.NewEndpoint(d.beaconURL)
-	must(t, err)
+	require.NoError(t, err)
 	d.clock = eventually(t, func() (api.Clock, error) { return d.beacon.Clock(t.Context()) })
 	d.validators = d.start(lodestar, "validator --network dev --dataDir vc --interopIndexes 0..63 --beaconNodes %s "+chainFlags, d.beaconURL)
 	return d
@@ -116,7 +117,7 @@ func (d *devnet) start(program, format string, args ...any) *launch.Process {
 	// The minimal preset has 8 slots to an epoch, and is final four times as soon.
 	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), "LODESTAR_PRESET="+cmp.Or(os.Getenv("LODESTAR_PRESET"), "minimal"))
 	process, err := launch.Start(cmd)
-	must(d.t, err)
+	require.NoError(d.t, err)
 	d.processes = append(d.processes, process)
 	d.t.Cleanup(func() {
 		if d.t.Failed() {
@@ -146,20 +147,13 @@ func (d *devnet) nextEpoch() uint64 {
 func eventually[T any](t *testing.T, try func() (T, error)) T {
 	t.Helper()
 	value, err := backoff.Retry(t.Context(), try, backoff.WithBackOff(backoff.NewConstantBackOff(pollInterval)), backoff.WithMaxElapsedTime(patience))
-	must(t, err)
+	require.NoError(t, err)
 	return value
 }
 
 func freePort(t *testing.T) int {
 	t.Helper()
 	port, err := launch.FreePort()
-	must(t, err)
+	require.NoError(t, err)
 	return port
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math/big"
-	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
+	"assay/e2e/e2etest"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
@@ -16,14 +18,10 @@ import (
 // verify runs the command, and asserts its exit code.
 func verify(tb testing.TB, wantExit int, format string, args ...any) *verdict.Report {
 	tb.Helper()
-	cmd := exec.CommandContext(tb.Context(), "assay", strings.Fields("verify --json "+fmt.Sprintf(format, args...))...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantExit || strings.Contains(stderr.String(), "for want of events") {
-		tb.Fatalf("%s: want exit code %d and an event stream, got %v:\n%s", cmd.Args, wantExit, err, &stderr)
-	}
-	report, err := verdict.ReadReport(&stdout)
-	must(tb, err)
+	ran := e2etest.Exits(tb, wantExit, "assay", strings.Fields("verify --json "+fmt.Sprintf(format, args...))...)
+	require.NotContains(tb, ran.Stderr, "for want of events")
+	report, err := verdict.ReadReport(bytes.NewReader(ran.Stdout))
+	require.NoError(tb, err)
 	return report
 }
 
@@ -36,7 +34,7 @@ func (d *devnet) gethBlocks(window *verdict.Window) []evidence.Delivery {
 			blocks = append(blocks, evidence.Delivery{Slot: slot, BlockHash: header.Hash()})
 		}
 	}
-	must(d.t, err)
+	require.NoError(d.t, err)
 	return blocks
 }
 
@@ -48,9 +46,9 @@ func TestLodestarFinalizesAndThenStops(t *testing.T) {
 	// A busy machine may miss some slots, so geth says how many.
 	report := verify(t, verdict.ExitPass, "--beacon %s --target-epoch %d --min-epochs 1 --missed-threshold 1", d.beaconURL, d.nextEpoch())
 	blocks := d.gethBlocks(report.Window)
-	must(t, hasCheck(report, "chain_finality", verdict.Pass))
-	must(t, hasCheck(report, "sync_status", verdict.Pass))
-	must(t, hasCheck(report, "missed_slots", verdict.Pass,
+	require.NoError(t, hasCheck(report, "chain_finality", verdict.Pass))
+	require.NoError(t, hasCheck(report, "sync_status", verdict.Pass))
+	require.NoError(t, hasCheck(report, "missed_slots", verdict.Pass,
 		fmt.Sprintf(`"missed":%d,"unread":0,"total":%d,`, int(d.clock.SlotsPerEpoch)-len(blocks), d.clock.SlotsPerEpoch)))
 
 	// A relay that claims geth's blocks since genesis agrees with Lodestar, until it lies about one.
@@ -61,20 +59,20 @@ func TestLodestarFinalizesAndThenStops(t *testing.T) {
 	relay := network.Relays[0]
 	network.Change(func() { relay.Delivered = blocks })
 	report = verify(t, verdict.ExitPass, "--beacon %s --relay %s --slots 0..%d --missed-threshold 1", d.beaconURL, relay.URL, past.End)
-	must(t, hasCheck(report, "payload_hash_match", verdict.Pass, fmt.Sprintf(`"matched":%d,`, len(blocks))))
-	must(t, hasCheck(report, "missed_slots", verdict.Pass, fmt.Sprintf(`"missed":%d,"unread":0,`, int(past.End)-1-len(blocks))))
-	must(t, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":64,`))
+	require.NoError(t, hasCheck(report, "payload_hash_match", verdict.Pass, fmt.Sprintf(`"matched":%d,`, len(blocks))))
+	require.NoError(t, hasCheck(report, "missed_slots", verdict.Pass, fmt.Sprintf(`"missed":%d,"unread":0,`, int(past.End)-1-len(blocks))))
+	require.NoError(t, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":64,`))
 	network.Change(func() { relay.Delivered[0].BlockHash[0]++ })
 	report = verify(t, verdict.ExitFail, "--beacon %s --relay %s --slots 0..%d", d.beaconURL, relay.URL, past.End)
-	must(t, hasCheck(report, "payload_hash_match", verdict.Warn, "anomaly=true", `"mismatched":1,`))
+	require.NoError(t, hasCheck(report, "payload_hash_match", verdict.Warn, "anomaly=true", `"mismatched":1,`))
 
 	// Once the validators are gone the node falls out of sync, and what was final stays so.
 	d.validators.Kill()
 	report = verify(t, verdict.ExitFail, "--beacon %s --target-epoch %d --min-epochs 1", d.beaconURL, d.nextEpoch())
-	must(t, hasCheck(report, "setup", verdict.Fail, "the chain stopped"))
-	must(t, hasCheck(report, "missed_slots", verdict.Warn, `"rate":1,`))
-	must(t, hasCheck(report, "sync_status", verdict.Fail))
-	must(t, hasCheck(report, "chain_finality", verdict.Pass))
+	require.NoError(t, hasCheck(report, "setup", verdict.Fail, "the chain stopped"))
+	require.NoError(t, hasCheck(report, "missed_slots", verdict.Warn, `"rate":1,`))
+	require.NoError(t, hasCheck(report, "sync_status", verdict.Fail))
+	require.NoError(t, hasCheck(report, "chain_finality", verdict.Pass))
 }
 
 func TestLodestarStopsBeforeFinality(t *testing.T) {
@@ -82,6 +80,6 @@ func TestLodestarStopsBeforeFinality(t *testing.T) {
 	d := startDevnet(t)
 	d.validators.Kill()
 	report := verify(t, verdict.ExitFail, "--beacon %s --target-epoch %d --min-epochs 1", d.beaconURL, max(d.nextEpoch(), 4))
-	must(t, hasCheck(report, "chain_finality", verdict.Fail, `"finalized_epoch":0`))
-	must(t, hasCheck(report, "missed_slots", verdict.Warn, `"rate":1,`))
+	require.NoError(t, hasCheck(report, "chain_finality", verdict.Fail, `"finalized_epoch":0`))
+	require.NoError(t, hasCheck(report, "missed_slots", verdict.Warn, `"rate":1,`))
 }

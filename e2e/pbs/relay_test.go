@@ -121,5 +121,5 @@ func TestTheRelayAloneBuildsFromARealGethsPool(t *testing.T) {
 	require.NotZero(t, *block.BlobGasUsed)
 
 	report := verify(t, verdict.ExitPass, "--beacon %s --relay %s --execution %s --slots 1..%d", beacon.URL, address, gethURL, network.SlotAt(time.Now())+2)
-	must(t, hasCheck(report, "proposer_paid", verdict.Pass))
+	require.NoError(t, hasCheck(report, "proposer_paid", verdict.Pass))
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"assay/e2e/e2etest"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -39,13 +39,10 @@ type rigRun struct {
 func runRig(tb testing.TB, args string) *rigRun {
 	tb.Helper()
 	dir := tb.TempDir()
-	cmd := exec.CommandContext(tb.Context(), "assay", append([]string{"run", "--json-dir", dir}, strings.Fields(args)...)...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	_ = cmd.Run() // The exit code is part of the result.
-	run := &rigRun{exit: cmd.ProcessState.ExitCode(), output: stderr.String()}
+	ran := e2etest.Run(tb, "assay", append([]string{"run", "--json-dir", dir}, strings.Fields(args)...)...)
+	run := &rigRun{exit: ran.Code, output: ran.Stderr}
 	var err error
-	run.report, err = verdict.ReadReport(&stdout)
+	run.report, err = verdict.ReadReport(bytes.NewReader(ran.Stdout))
 	require.NoError(tb, err, run.output)
 	run.stored = filepath.Join(dir, run.report.Enclave+".evidence.json")
 	text, err := os.ReadFile(run.stored)

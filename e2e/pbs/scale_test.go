@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
 )
@@ -29,10 +31,10 @@ func BenchmarkScaleReplay(b *testing.B) {
 			bundle := filepath.Join(out, "evidence.json")
 			for b.Loop() {
 				report := verify(b, verdict.ExitPass, "--replay %s", bundle)
-				must(b, hasCheck(report, "relay.best_bid", verdict.Pass, fmt.Sprintf(`"verified_slots":%d\b`, slots)))
+				require.NoError(b, hasCheck(report, "relay.best_bid", verdict.Pass, fmt.Sprintf(`"verified_slots":%d\b`, slots)))
 			}
 			stored, err := os.Stat(bundle)
-			must(b, err)
+			require.NoError(b, err)
 			b.ReportMetric(float64(stored.Size())/1e6, "bundle-MB")
 		})
 	}

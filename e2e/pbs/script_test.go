@@ -2,7 +2,6 @@
 package pbs_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,15 +14,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"assay/internal/cli"
+	"assay/e2e/e2etest"
 	"assay/internal/pbs/pbstest"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"assay":    func() { os.Exit(cli.Main()) },
+	e2etest.Main(m, map[string]func(){
 		"kurtosis": pbstest.Kurtosis,
 		"exits":    exits,
 		"docker":   pbstest.Docker,
@@ -36,8 +34,7 @@ func TestMain(m *testing.M) {
 func exits() {
 	cmd := exec.Command(os.Args[2], os.Args[3:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err := cmd.Run()
-	if _, ran := errors.AsType[*exec.ExitError](err); (err != nil && !ran) || strconv.Itoa(cmd.ProcessState.ExitCode()) != os.Args[1] {
+	if err := cmd.Run(); strconv.Itoa(e2etest.ExitCode(err)) != os.Args[1] {
 		fmt.Fprintf(os.Stderr, "want exit code %s, got: %v\n", os.Args[1], err)
 		os.Exit(1)
 	}

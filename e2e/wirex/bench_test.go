@@ -24,6 +24,7 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/launch"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
@@ -52,7 +53,7 @@ func measure(b *testing.B, program string, args ...string) (used usage) {
 	for sample := time.Tick(50 * time.Millisecond); ; {
 		select {
 		case err := <-ended:
-			require.Contains(b, []int{0, 1}, exitCode(err))
+			require.Contains(b, []int{0, 1}, e2etest.ExitCode(err))
 			used.wall, used.cpu = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 			return used
 		case <-sample:
@@ -86,15 +87,6 @@ func residentMiB(pid string) float64 {
 		}
 	}
 	return total
-}
-
-func readReport(b *testing.B, dir string) *verdict.Report {
-	b.Helper()
-	text, err := os.ReadFile(filepath.Join(dir, "report.json"))
-	require.NoError(b, err)
-	report := new(verdict.Report)
-	require.NoError(b, json.Unmarshal(text, report))
-	return report
 }
 
 func BenchmarkAgainstEVMBlocktest(b *testing.B) {

@@ -2,7 +2,6 @@ package wirex_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/launch"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
@@ -99,17 +99,14 @@ func TestAStoppedRunLeavesNothingAndResumes(t *testing.T) {
 			return bytes.Count(journal, []byte("\n")) > 5 && survivors(t, scratch) != ""
 		}, patience, glance)
 		require.NoError(t, cmd.Process.Signal(signal))
-		code := exitCode(cmd.Wait())
+		code := e2etest.ExitCode(cmd.Wait())
 		require.Eventually(t, func() bool {
 			left, err := os.ReadDir(scratch)
 			return err == nil && len(left) == 0 && survivors(t, scratch) == ""
 		}, patience, glance)
 
 		if signal == syscall.SIGINT {
-			text, err := os.ReadFile(filepath.Join(out, "report.json"))
-			require.NoError(t, err)
-			var partial verdict.Report
-			require.NoError(t, json.Unmarshal(text, &partial))
+			partial := readReport(t, out)
 			require.True(t, partial.Partial && partial.Result == verdict.NoVerdict && code == verdict.ExitNoVerdict)
 			require.Zero(t, partial.Counts().Failed, "an interrupted test is no failure")
 		}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
@@ -155,7 +156,7 @@ func TestEachLimit(t *testing.T) {
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "SERVER="+server, "ASSAY_CACHE="+t.TempDir(), "GITHUB_TOKEN=", "GH_TOKEN=", "GOMAXPROCS=2")
 			printed, err := cmd.CombinedOutput()
 			require.Contains(t, string(printed), c.want)
-			require.Equal(t, verdict.ExitNoVerdict, exitCode(err))
+			require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(err))
 		})
 	}
 }

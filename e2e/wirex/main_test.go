@@ -3,50 +3,36 @@ package wirex_test
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/cli"
-	"assay/internal/geth"
-	"assay/internal/launch"
+	"assay/e2e/e2etest"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
 
-// TestMain puts the test binary on PATH as assay.
-func TestMain(m *testing.M) {
-	// assay starts these by its executable's path, which need not be named assay.
-	geth.ServeIfHost()
-	launch.SweepIfJanitor()
-	testscript.Main(m, map[string]func(){"assay": func() { os.Exit(cli.Main()) }})
-}
-
-func exitCode(err error) int {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode()
-	} else if err != nil {
-		return -1
-	}
-	return 0
-}
+func TestMain(m *testing.M) { e2etest.Main(m, nil) }
 
 // assay runs a command that gives a verdict, and checks its exit code.
 func assay(tb testing.TB, args ...string) *verdict.Report {
 	tb.Helper()
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(tb.Context(), "assay", append(args, "--json")...)
-	cmd.Stderr = &stderr
-	stdout, err := cmd.Output()
-	report := new(verdict.Report)
-	require.NoError(tb, json.Unmarshal(stdout, report), stderr.String())
-	require.Equal(tb, report.ExitCode(), exitCode(err), stderr.String())
+	ran := e2etest.Run(tb, "assay", append(args, "--json")...)
+	report, err := verdict.ReadReport(bytes.NewReader(ran.Stdout))
+	require.NoError(tb, err, ran.Stderr)
+	require.Equal(tb, report.ExitCode(), ran.Code, ran.Stderr)
+	return report
+}
+
+func readReport(tb testing.TB, dir string) *verdict.Report {
+	tb.Helper()
+	file, err := os.Open(filepath.Join(dir, "report.json"))
+	require.NoError(tb, err)
+	defer file.Close()
+	report, err := verdict.ReadReport(file)
+	require.NoError(tb, err)
 	return report
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
@@ -45,7 +46,7 @@ func startMishap(t *testing.T, cmd *exec.Cmd) *mishap {
 
 func (m *mishap) finish(t *testing.T) string {
 	t.Helper()
-	require.Equal(t, verdict.ExitNoVerdict, exitCode(m.Wait()), m.printed.String())
+	require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(m.Wait()), m.printed.String())
 	left, err := os.ReadDir(m.scratch)
 	require.NoError(t, err)
 	require.Empty(t, left)

@@ -5,29 +5,18 @@ package wirex_test
 import (
 	"bytes"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 )
 
 // These benchmarks time each command on a usual input, and on a far larger one.
-
-// output runs a command that must exit with the code, and gives its stdout.
-func output(b *testing.B, code int, program string, args ...string) []byte {
-	b.Helper()
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(b.Context(), program, args...)
-	cmd.Stderr = &stderr
-	stdout, err := cmd.Output()
-	require.Equal(b, code, exitCode(err), stderr.String())
-	return stdout
-}
 
 // passAll times a run in which so many tests must pass.
 func passAll(b *testing.B, tests int, args ...string) {
@@ -43,9 +32,9 @@ func passAll(b *testing.B, tests int, args ...string) {
 // BenchmarkScaleStartUp builds the command, as the test binary has more packages to set up.
 func BenchmarkScaleStartUp(b *testing.B) {
 	command := filepath.Join(b.TempDir(), "assay")
-	output(b, 0, "go", "build", "-o", command, "assay/cmd/assay")
+	e2etest.Exits(b, 0, "go", "build", "-o", command, "assay/cmd/assay")
 	for b.Loop() {
-		output(b, 0, command, "--version")
+		e2etest.Exits(b, 0, command, "--version")
 	}
 }
 
@@ -58,7 +47,7 @@ func BenchmarkScaleList(b *testing.B) {
 			}
 			b.Run(fmt.Sprint(name, "/", copies), func(b *testing.B) {
 				for b.Loop() {
-					require.Equal(b, 14_344, bytes.Count(output(b, 0, "assay", args...), []byte("\n")))
+					require.Equal(b, 14_344, bytes.Count(e2etest.Exits(b, 0, "assay", args...).Stdout, []byte("\n")))
 				}
 			})
 		}
@@ -112,13 +101,13 @@ func BenchmarkScaleReports(b *testing.B) {
 			totals := fmt.Sprintf("FAIL: %d passed, %d failed", results-results/200, results/200)
 			b.Run("diff", func(b *testing.B) {
 				for b.Loop() {
-					require.Contains(b, string(output(b, 0, "assay", "diff", whole, whole)), "0 regressions")
+					require.Contains(b, string(e2etest.Exits(b, 0, "assay", "diff", whole, whole).Stdout), "0 regressions")
 				}
 			})
 			for name, args := range map[string][]string{"merge": merge, "merge-to-folder": append(merge, "--output-dir", b.TempDir())} {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						require.Contains(b, string(output(b, 1, "assay", args...)), totals)
+						require.Contains(b, string(e2etest.Exits(b, 1, "assay", args...).Stdout), totals)
 					}
 				})
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"assay/e2e/e2etest"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
 )
@@ -21,7 +22,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// exits CODE COMMAND…: "! exec" cannot tell 1 from 2.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got := strconv.Itoa(exitCode(ts.Exec(args[1], args[2:]...))); got != args[0] {
+				if got := strconv.Itoa(e2etest.ExitCode(ts.Exec(args[1], args[2:]...))); got != args[0] {
 					ts.Fatalf("exit code %s, want %s", got, args[0])
 				}
 			},
@@ -31,10 +32,7 @@ func TestScripts(t *testing.T) {
 				for _, name := range args[2:] {
 					f := fixturetest.New(strings.TrimPrefix(name, "+"), fixture.Format(args[1]))
 					if strings.HasPrefix(name, "+") {
-						for _, block := range f.JSON["blocks"].([]fixturetest.Object) {
-							delete(block, "expectException")
-							block["blockHeader"] = fixturetest.Object{}
-						}
+						f.ClaimValid()
 					}
 					ts.Check(fixturetest.Write(ts.MkAbs(args[0]), f))
 				}
@@ -63,7 +61,7 @@ func TestScripts(t *testing.T) {
 			"rerun": func(ts *testscript.TestScript, _ bool, args []string) {
 				_, rest, _ := strings.Cut(ts.ReadFile("stdout"), "Rerun one: ")
 				command, _, _ := strings.Cut(rest, "\n")
-				if got := strconv.Itoa(exitCode(ts.Exec("sh", "-c", command))); got != args[0] {
+				if got := strconv.Itoa(e2etest.ExitCode(ts.Exec("sh", "-c", command))); got != args[0] {
 					ts.Fatalf("%s: exit code %s, want %s", command, got, args[0])
 				}
 			},
