@@ -9,26 +9,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
-	"assay/internal/cli"
-	"assay/internal/geth"
-	"assay/internal/launch"
+	"assay/e2e/e2etest"
 	"assay/internal/testenv"
 )
 
-// TestMain puts the test binary on PATH as assay.
-func TestMain(m *testing.M) {
-	// assay starts these by its executable's path, which need not be named assay.
-	geth.ServeIfHost()
-	launch.SweepIfJanitor()
-	testscript.Main(m, map[string]func(){"assay": func() { os.Exit(cli.Main()) }})
-}
+func TestMain(m *testing.M) { e2etest.Main(m, nil) }
 
 // page is what can be checked of one Markdown file.
 type page struct {

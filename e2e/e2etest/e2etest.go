@@ -4,9 +4,11 @@ package e2etest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,15 +19,26 @@ import (
 	"assay/internal/launch"
 )
 
-// Main runs a package's tests with the test binary on PATH as assay, and under
-// the name of each stand-in.
+// Main runs a package's tests with the test binary on PATH as assay, as exits,
+// and under the name of each stand-in.
 func Main(m *testing.M, standIns map[string]func()) {
 	// assay starts these by its executable's path, which need not be named assay.
 	geth.ServeIfHost()
 	launch.SweepIfJanitor()
-	programs := map[string]func(){"assay": func() { os.Exit(cli.Main()) }}
+	programs := map[string]func(){"assay": func() { os.Exit(cli.Main()) }, "exits": exits}
 	maps.Copy(programs, standIns)
 	testscript.Main(m, programs)
+}
+
+// exits CODE PROGRAM ARGS… succeeds if the program exits with the code. Unlike
+// "! exec", it tells 1 from 2, in the background too.
+func exits() {
+	cmd := exec.Command(os.Args[2], os.Args[3:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := cmd.Run(); strconv.Itoa(ExitCode(err)) != os.Args[1] {
+		fmt.Fprintf(os.Stderr, "want exit code %s, got: %v\n", os.Args[1], err)
+		os.Exit(1)
+	}
 }
 
 // ExitCode is -1 for a program that did not start, or that a signal ended.

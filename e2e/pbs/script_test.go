@@ -3,11 +3,8 @@ package pbs_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -23,21 +20,9 @@ import (
 func TestMain(m *testing.M) {
 	e2etest.Main(m, map[string]func(){
 		"kurtosis": pbstest.Kurtosis,
-		"exits":    exits,
 		"docker":   pbstest.Docker,
 		"careless": carelessSidecar,
 	})
-}
-
-// exits CODE PROGRAM ARGS… succeeds if the program exits with the code. Unlike
-// "! exec", it tells 1 from 2, in the background too.
-func exits() {
-	cmd := exec.Command(os.Args[2], os.Args[3:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); strconv.Itoa(e2etest.ExitCode(err)) != os.Args[1] {
-		fmt.Fprintf(os.Stderr, "want exit code %s, got: %v\n", os.Args[1], err)
-		os.Exit(1)
-	}
 }
 
 func runScripts(t *testing.T, dir string, env ...string) {

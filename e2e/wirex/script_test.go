@@ -20,12 +20,6 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// exits CODE COMMAND…: "! exec" cannot tell 1 from 2.
-			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				if got := strconv.Itoa(e2etest.ExitCode(ts.Exec(args[1], args[2:]...))); got != args[0] {
-					ts.Fatalf("exit code %s, want %s", got, args[0])
-				}
-			},
 			// fixtures FOLDER FORMAT TEST…: write built-in tests. A "+" before one
 			// that has an invalid block claims it valid, so a client must fail it.
 			"fixtures": func(ts *testscript.TestScript, _ bool, args []string) {
