@@ -113,6 +113,7 @@ func (o *output) clear() error {
 // One place that cannot be written does not cost the others.
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
+	report.KeepTests()
 	err := o.store(report)
 	if o.json {
 		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), report))

@@ -11,19 +11,16 @@ import (
 // test is a wirex check with its data decoded.
 type test struct {
 	*verdict.Check
-	verdict.TestData
+	*verdict.TestData
 }
 
 func testsOf(report *verdict.Report) ([]test, error) {
-	tests := make([]test, len(report.Checks))
-	for i := range report.Checks {
-		data, err := report.Checks[i].TestData()
-		if err != nil {
-			return nil, err
-		}
-		tests[i] = test{&report.Checks[i], data}
+	data, err := report.Tests()
+	tests := make([]test, len(data))
+	for i := range data {
+		tests[i] = test{&report.Checks[i], &data[i]}
 	}
-	return tests, nil
+	return tests, err
 }
 
 // name is the same on every client. A check's id is the test's, the client's

@@ -16,8 +16,16 @@ type disagreement struct {
 }
 
 func disagreements(tests []test) []disagreement {
+	// Grouping all of a release would be most of a summary's time.
+	failing := map[string]bool{}
+	for _, t := range tests {
+		if t.Result == verdict.Fail || t.Result == verdict.Warn {
+			failing[t.Test] = true
+		}
+	}
+	candidates := slices.DeleteFunc(slices.Clone(tests), func(t test) bool { return !failing[t.Test] })
 	var found []disagreement
-	for _, same := range groupBy(tests, test.name) {
+	for _, same := range groupBy(candidates, test.name) {
 		sides := disagreement{test: same.name}
 		for _, t := range same.tests {
 			switch t.Result {

@@ -32,8 +32,7 @@ func notes(tests []test) []string {
 	var noted []test
 	for _, t := range withResult(tests, verdict.Pass) {
 		for _, note := range t.Notes {
-			t.Notes = []string{note}
-			noted = append(noted, t)
+			noted = append(noted, test{t.Check, &verdict.TestData{Notes: []string{note}}})
 		}
 	}
 	var lines []string

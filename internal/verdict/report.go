@@ -73,6 +73,9 @@ type Report struct {
 	Provenance *Provenance `json:"provenance,omitempty"`
 	// Scenario is set by `assay run`, which exits by it.
 	Scenario *Outcome `json:"scenario,omitempty"`
+
+	// tests is set by KeepTests.
+	tests []TestData
 }
 
 // NewReport starts the report of a run that began at the given time.

@@ -1,6 +1,11 @@
 package verdict
 
-import "github.com/go-json-experiment/json"
+import (
+	"runtime"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+)
 
 // WirexRun is what a wirex report says about the run as a whole.
 type WirexRun struct {
@@ -123,4 +128,32 @@ func (c *Check) TestData() (TestData, error) {
 	var data TestData
 	err := json.Unmarshal(c.Data, &data)
 	return data, err
+}
+
+// Tests decodes the data of every check of a wirex report, on all cores.
+func (r *Report) Tests() ([]TestData, error) {
+	if r.tests != nil {
+		return r.tests, nil
+	}
+	tests, parts := make([]TestData, len(r.Checks)), runtime.GOMAXPROCS(0)
+	var decoding errgroup.Group
+	for part := range parts {
+		decoding.Go(func() (err error) {
+			for i := part * len(tests) / parts; i < (part+1)*len(tests)/parts && err == nil; i++ {
+				err = json.Unmarshal(r.Checks[i].Data, &tests[i])
+			}
+			return err
+		})
+	}
+	if err := decoding.Wait(); err != nil {
+		return nil, err
+	}
+	return tests, nil
+}
+
+// KeepTests lets the formats of a finished report share one decoding.
+func (r *Report) KeepTests() {
+	if r.Wirex != nil {
+		r.tests, _ = r.Tests() // Each format that needs them meets the error.
+	}
 }
