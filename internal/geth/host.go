@@ -125,12 +125,8 @@ func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (node *enode.Nod
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := rlp.EncodeToBytes(request)
-	if err != nil {
-		return nil, err
-	}
 	// A hung host does not read. A dead one shows as Exited.
-	go func() { _, _ = h.requests.Write(encoded) }()
+	go func() { _ = request.write(bufio.NewWriterSize(h.requests, 32<<10), genesis.Alloc) }()
 
 	select {
 	case <-ctx.Done():

@@ -1,12 +1,14 @@
 package geth
 
 import (
+	"bufio"
 	"encoding/json"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rlp"
 )
 
 // A host reads bootRequests from its standard input, and writes notices to its
@@ -15,8 +17,9 @@ import (
 type bootRequest struct {
 	// Spec is the genesis as JSON, without its accounts: they are most of it,
 	// and far cheaper as RLP.
-	Spec     []byte
-	Accounts []account
+	Spec []byte
+	// Accounts is how many follow. As one value, they would be held several times over.
+	Accounts uint
 }
 
 type account struct {
@@ -46,23 +49,40 @@ func newBootRequest(genesis *core.Genesis) (*bootRequest, error) {
 	bare := *genesis
 	bare.Alloc = types.GenesisAlloc{}
 	spec, err := bare.MarshalJSON()
-	request := &bootRequest{Spec: spec, Accounts: make([]account, 0, len(genesis.Alloc))}
-	for address, held := range genesis.Alloc {
-		storage := make([]byte, 0, 2*common.HashLength*len(held.Storage))
+	return &bootRequest{Spec: spec, Accounts: uint(len(genesis.Alloc))}, err
+}
+
+func (r *bootRequest) write(w *bufio.Writer, alloc types.GenesisAlloc) error {
+	if err := rlp.Encode(w, r); err != nil {
+		return err
+	}
+	var storage []byte
+	for address, held := range alloc {
+		storage = storage[:0]
 		for key, value := range held.Storage {
 			storage = append(append(storage, key[:]...), value[:]...)
 		}
-		request.Accounts = append(request.Accounts, account{address, held.Nonce, held.Balance, held.Code, storage})
+		if err := rlp.Encode(w, &account{address, held.Nonce, held.Balance, held.Code, storage}); err != nil {
+			return err
+		}
 	}
-	return request, err
+	return w.Flush()
 }
 
-func (r *bootRequest) genesis() (*core.Genesis, error) {
-	genesis := new(core.Genesis)
-	if err := json.Unmarshal(r.Spec, genesis); err != nil {
+func readGenesis(requests *rlp.Stream) (*core.Genesis, error) {
+	var request bootRequest
+	if err := requests.Decode(&request); err != nil {
 		return nil, err
 	}
-	for _, held := range r.Accounts {
+	genesis := new(core.Genesis)
+	if err := json.Unmarshal(request.Spec, genesis); err != nil {
+		return nil, err
+	}
+	for range request.Accounts {
+		var held account
+		if err := requests.Decode(&held); err != nil {
+			return nil, err
+		}
 		const slotSize = 2 * common.HashLength
 		storage := make(map[common.Hash]common.Hash, len(held.Storage)/slotSize)
 		for slot := held.Storage; len(slot) >= slotSize; slot = slot[slotSize:] {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/eth/downloader"
 	"github.com/ethereum/go-ethereum/log"
@@ -45,13 +46,13 @@ func serve(in io.Reader, out io.Writer, socket *os.File) error {
 	s := &server{key: key, socket: socket, out: out, heap: newHeapKeeper()}
 	requests := rlp.NewStream(bufio.NewReaderSize(in, 64<<10), 0)
 	for {
-		var request bootRequest
-		if err := requests.Decode(&request); errors.Is(err, io.EOF) {
+		genesis, err := readGenesis(requests)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := s.replaceNode(&request); err != nil {
+		if err := s.replaceNode(genesis); err != nil {
 			s.notify(&notice{Kind: noticeRefused, Error: err.Error()})
 			continue
 		}
@@ -64,7 +65,7 @@ type lentSocket struct{ *os.File }
 
 func (l lentSocket) Close() error { return l.SetReadDeadline(time.Now()) }
 
-func (s *server) replaceNode(request *bootRequest) error {
+func (s *server) replaceNode(genesis *core.Genesis) (err error) {
 	if old := s.node; old != nil {
 		s.node = nil
 		// The parent starts another host if this one dies.
@@ -76,11 +77,6 @@ func (s *server) replaceNode(request *bootRequest) error {
 		watchdog.Stop()
 	}
 	s.heap.betweenNodes()
-	genesis, err := request.genesis()
-	if err != nil {
-		return err
-	}
-	request.Accounts = nil
 	if s.node, err = Start(genesis, s.key); err != nil {
 		return err
 	}
