@@ -126,7 +126,8 @@ func blockScalar(text string) string {
 // specMark starts the comment by which an args-file keeps its expectation.
 const specMark = "# assay-spec:"
 
-var markedSpec = regexp.MustCompile(`(?m)^` + specMark + `(.*)$`)
+// markedSpec is lenient: a control whose mark is missed would be expected to pass.
+var markedSpec = regexp.MustCompile(`(?i)(?:^|[\r\n])[ \t]*#[ \t]*assay-spec[ \t]*:([^\r\n]*)`)
 
 // SpecOf is the spec that an args-file was written from. For a file from
 // elsewhere it is Basic, which expects a PASS and leaves features to the gate.

@@ -37,3 +37,14 @@ func FuzzEnv(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEditedMarkIsStillFound(t *testing.T) {
+	want, err := scenario.SpecOf([]byte("# assay-spec: topology=mux\n"))
+	require.NoError(t, err)
+	require.NotEqual(t, scenario.Basic(), want)
+	for _, text := range []string{"a: 1\r# assay-spec: topology=mux\rb: 2", "  #Assay-Spec : topology=mux \r\n"} {
+		got, err := scenario.SpecOf([]byte(text))
+		require.NoError(t, err)
+		require.Equal(t, want, got, text)
+	}
+}
