@@ -5,7 +5,9 @@ type row struct {
 	// line is the command. One that ends in "…" stands for all that start so.
 	line  string
 	needs []need
-	exit  int
+	// inClone runs it in the checkout, with this environment.
+	inClone bool
+	exit    int
 	// prints is a pattern for its output.
 	prints string
 	// cannot is why it is not run. If it calls assay, its flags are still parsed.
@@ -22,7 +24,7 @@ var rows = []row{
 	// README.md
 	{line: "go install ./cmd/assay", cannot: "it writes outside the desk; e2e/release runs it in a clone"},
 	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
-	{line: "assay wirex", prints: allPassed},
+	{line: "go run ./cmd/assay wirex", inClone: true, prints: allPassed},
 	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: 1 of 1 scenario`},
 	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", needs: []need{realMevBoost}},

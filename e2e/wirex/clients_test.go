@@ -18,8 +18,6 @@ import (
 	"assay/internal/verdict"
 )
 
-const patience, glance = 2 * time.Minute, 10 * time.Millisecond
-
 func gethFlag(tb testing.TB) string {
 	tb.Helper()
 	return "--client=geth=" + testenv.GoTool(tb, "geth")
@@ -62,7 +60,7 @@ func TestGenesisAndAttach(t *testing.T) {
 	require.Eventually(t, func() bool {
 		output, err = exec.CommandContext(t.Context(), "sh", "-c", lines[3]).Output()
 		return !bytes.Contains(output, []byte("connection refused"))
-	}, patience, 100*time.Millisecond)
+	}, e2etest.Patience, 100*time.Millisecond)
 	require.NoError(t, err, string(output))
 	require.Contains(t, string(output), "PASS: 1 passed")
 }
@@ -97,13 +95,13 @@ func TestAStoppedRunLeavesNothingAndResumes(t *testing.T) {
 		require.Eventually(t, func() bool {
 			journal, _ = os.ReadFile(filepath.Join(out, "journal.jsonl"))
 			return bytes.Count(journal, []byte("\n")) > 5 && survivors(t, scratch) != ""
-		}, patience, glance)
+		}, e2etest.Patience, e2etest.Glance)
 		require.NoError(t, cmd.Process.Signal(signal))
 		code := e2etest.ExitCode(cmd.Wait())
 		require.Eventually(t, func() bool {
 			left, err := os.ReadDir(scratch)
 			return err == nil && len(left) == 0 && survivors(t, scratch) == ""
-		}, patience, glance)
+		}, e2etest.Patience, e2etest.Glance)
 
 		if signal == syscall.SIGINT {
 			partial := readReport(t, out)

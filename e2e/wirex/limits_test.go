@@ -150,7 +150,7 @@ func TestEachLimit(t *testing.T) {
 	} {
 		t.Run(c.command, func(t *testing.T) {
 			const capMiB = 512
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), e2etest.Patience)
 			defer cancel()
 			cmd := exec.CommandContext(ctx, "sh", "-c", fmt.Sprintf("ulimit -d %d && exec env %s", (capMiB+c.moreMiB)<<10, c.command))
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "SERVER="+server, "ASSAY_CACHE="+t.TempDir(), "GITHUB_TOKEN=", "GH_TOKEN=", "GOMAXPROCS=2")

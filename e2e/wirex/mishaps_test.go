@@ -5,14 +5,12 @@ package wirex_test
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,41 +18,6 @@ import (
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
-
-// mishap is a run that must end with no verdict, and leave nothing behind.
-type mishap struct {
-	*exec.Cmd
-	scratch string
-	printed bytes.Buffer
-	// alive is a pipe whose other end every process of the run inherits.
-	alive *os.File
-}
-
-func startMishap(t *testing.T, cmd *exec.Cmd) *mishap {
-	t.Helper()
-	alive, inherited, err := os.Pipe()
-	require.NoError(t, err)
-	defer inherited.Close()
-	t.Cleanup(func() { alive.Close() })
-	m := &mishap{Cmd: cmd, scratch: t.TempDir(), alive: alive}
-	// A host process gets a socket in the first place.
-	cmd.ExtraFiles = []*os.File{nil, inherited}
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "TMPDIR="+m.scratch), &m.printed, &m.printed
-	require.NoError(t, cmd.Start())
-	return m
-}
-
-func (m *mishap) finish(t *testing.T) string {
-	t.Helper()
-	require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(m.Wait()), m.printed.String())
-	left, err := os.ReadDir(m.scratch)
-	require.NoError(t, err)
-	require.Empty(t, left)
-	require.NoError(t, m.alive.SetReadDeadline(time.Now().Add(patience)))
-	_, err = io.ReadAll(m.alive)
-	require.NoError(t, err, "a process lives on")
-	return m.printed.String()
-}
 
 func journalOf(out string) []byte {
 	journal, _ := os.ReadFile(filepath.Join(out, "journal.jsonl")) // It may not be there yet.
@@ -71,7 +34,7 @@ func requireResumes(t *testing.T, out string) {
 
 func TestADiskThatFillsUp(t *testing.T) {
 	out := t.TempDir()
-	printed := startMishap(t, exec.Command("sh", "-c", `ulimit -f 8 && exec assay wirex --sim.limit ::transactions --output-dir "$0"`, out)).finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("sh", "-c", `ulimit -f 8 && exec assay wirex --sim.limit ::transactions --output-dir "$0"`, out)).Finish(t)
 	require.Contains(t, printed, "journal.jsonl: file too large")
 	require.Regexp(t, `ERROR: \d+ passed, 0 failed, 0 skipped .* partial`, printed)
 	hidden, err := filepath.Glob(filepath.Join(out, ".*"))
@@ -82,7 +45,7 @@ func TestADiskThatFillsUp(t *testing.T) {
 
 func TestOneFullFileDoesNotCostTheOthers(t *testing.T) {
 	out := t.TempDir()
-	printed := startMishap(t, exec.Command("assay", "wirex", "--sim.limit", "ommers", "--junit", "/dev/full", "--output-dir", out)).finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--sim.limit", "ommers", "--junit", "/dev/full", "--output-dir", out)).Finish(t)
 	require.Contains(t, printed, "/dev/full: no space left on device")
 	require.Contains(t, printed, "PASS: 1 passed")
 	require.FileExists(t, filepath.Join(out, "report.json"))
@@ -96,6 +59,7 @@ func TestAReadOnlyFolderCostsNoRun(t *testing.T) {
 		{"wirex", "--output-dir", out},
 		{"wirex", "--junit", filepath.Join(out, "junit.xml")},
 		{"verify", "--cb-log", os.DevNull, "--output-dir", out},
+		{"run", "--results-dir", out},
 		{"run", "cb-basic", "--backend", "kurtosis", "--results-dir", out},
 	} {
 		// Another user can reach the test binary by this path only.
@@ -104,7 +68,7 @@ func TestAReadOnlyFolderCostsNoRun(t *testing.T) {
 			const nobody = 65534
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 		}
-		require.Equal(t, "assay: cannot write to the folder "+out+": permission denied\n", startMishap(t, cmd).finish(t))
+		require.Equal(t, "assay: cannot write to the folder "+out+": permission denied\n", e2etest.StartMishap(t, cmd).Finish(t))
 	}
 }
 
@@ -115,16 +79,16 @@ func TestATakenPortIsNotTheClientsFailure(t *testing.T) {
 	profile := filepath.Join(t.TempDir(), "fixed.yaml")
 	text := fmt.Appendf(nil, "name: fixed\nextends: geth\nbinary: %s\nextra_args: [--http.port=%d]\n", testenv.GoTool(t, "geth"), taken.Addr().(*net.TCPAddr).Port)
 	require.NoError(t, os.WriteFile(profile, text, 0o644))
-	printed := startMishap(t, exec.Command("assay", "wirex", "--client-profile", profile, "--sim.limit", "ommers")).finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--client-profile", profile, "--sim.limit", "ommers")).Finish(t)
 	require.Regexp(t, `ERROR client fixed: the client did not start: .*address already in use`, printed)
 }
 
 func TestSIGTERM(t *testing.T) {
 	out := t.TempDir()
-	run := startMishap(t, exec.Command("assay", "wirex", "--client=embedded", gethFlag(t), "-n1", "--sim.limit", `::transactions\[fork_[B-L]`, "--output-dir", out))
-	require.Eventually(t, func() bool { return bytes.Count(journalOf(out), []byte("\n")) > 2 }, patience, glance)
+	run := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--client=embedded", gethFlag(t), "-n1", "--sim.limit", `::transactions\[fork_[B-L]`, "--output-dir", out))
+	require.Eventually(t, func() bool { return bytes.Count(journalOf(out), []byte("\n")) > 2 }, e2etest.Patience, e2etest.Glance)
 	require.NoError(t, run.Process.Signal(syscall.SIGTERM))
-	require.Contains(t, run.finish(t), "To finish this run: assay wirex --resume "+out)
+	require.Contains(t, run.Finish(t), "To finish this run: assay wirex --resume "+out)
 	require.FileExists(t, filepath.Join(out, "report.json"))
 	requireResumes(t, out)
 }

@@ -25,7 +25,12 @@ func newWirex() *cobra.Command {
 		Example: `  assay wirex
   assay wirex --input fixtures.tar.gz --fork Osaka --output-dir results
   assay wirex --input tests@latest --client geth --client reth=target/release/reth`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("wirex takes no argument: for a corpus, give --input %s", args[0])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			run := wirexRun{wirexFlags: &flags, cmd: cmd, start: time.Now()}
 			defer run.close()

@@ -79,6 +79,10 @@ func Compare(from, to *Report) (*Diff, error) {
 			before, after = before[1:], after[1:]
 		}
 	}
+	// With nothing compared, "no regression" would be a pass without evidence.
+	if len(diff.Removed) == len(from.Checks) && diff.ExitCode() == ExitPass {
+		return nil, errors.New("the two reports have no check in common")
+	}
 	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))
 	return diff, nil
 }

@@ -91,8 +91,8 @@ func TestDiffPassesOnlyIfTheLaterRunIsNoWorse(t *testing.T) {
 	checks := rapid.StringMatching(`([a-d]:(PASS|WARN|FAIL|SKIP|anomaly|inconclusive) ){0,5}`)
 	rapid.Check(t, func(t *rapid.T) {
 		from, to := pbsReport(checks.Draw(t, "from"), ""), pbsReport(checks.Draw(t, "to"), "")
-		diff, _ := verdict.Compare(from, to)
-		if diff.ExitCode() == verdict.ExitPass && to.Result != verdict.Pass && (to.Result != verdict.Fail || from.Result != verdict.Fail) {
+		diff, nothingShared := verdict.Compare(from, to)
+		if nothingShared == nil && diff.ExitCode() == verdict.ExitPass && to.Result != verdict.Pass && (to.Result != verdict.Fail || from.Result != verdict.Fail) {
 			t.Fatalf("%s to %s passes", from.Result, to.Result)
 		}
 		if same, _ := verdict.Compare(to, to); same.ExitCode() == verdict.ExitFail || len(same.Changed)+len(same.Added)+len(same.Removed) > 0 {
