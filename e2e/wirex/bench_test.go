@@ -134,12 +134,11 @@ func BenchmarkTenTimesTheTests(b *testing.B) {
 func BenchmarkFourShards(b *testing.B) {
 	unpacked := unpack(b)
 	for b.Loop() {
-		var seconds []float64
-		merge := []string{"merge"}
-		for index := 1; index <= 4; index++ {
-			out := b.TempDir()
-			used := measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(index, "/4"), "--output-dir", out)
-			seconds, merge = append(seconds, used.wall.Seconds()), append(merge, out)
+		seconds, merge := make([]float64, 4), []string{"merge", b.TempDir(), b.TempDir(), b.TempDir(), b.TempDir()}
+		// Each runs twice, in mirrored order, since a shared machine's speed drifts.
+		for _, index := range []int{1, 2, 3, 4, 4, 3, 2, 1} {
+			used := measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(index, "/4"), "--output-dir", merge[index])
+			seconds[index-1] += used.wall.Seconds() / 2
 		}
 		require.Equal(b, verdicts(b, assay(b, "wirex", "--input", unpacked), "embedded"), verdicts(b, assay(b, merge...), "embedded"))
 		b.Log(seconds)

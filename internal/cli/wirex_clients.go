@@ -65,7 +65,7 @@ func workersFor(choices []clientChoice) int {
 	const most = 32 // Each worker is a process of some hundred megabytes.
 	workers := runtime.GOMAXPROCS(0)
 	if len(choices) == 1 && choices[0].profile == nil {
-		workers += workers / 2
+		workers *= 2
 	}
 	return min(workers, most)
 }

@@ -37,7 +37,9 @@ type run struct {
 	// key is the peer's identity.
 	key *ecdsa.PrivateKey
 	// slots has room for as many tests as may run at once.
-	slots  chan struct{}
+	slots chan struct{}
+	// cores has room for as many heavy tests as may run at once on embedded clients.
+	cores  chan struct{}
 	starts startHistory
 
 	reportMu sync.Mutex
@@ -54,7 +56,7 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
 	defer runtime.KeepAlive(make([]byte, ballastSize))
-	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), report: report}
+	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), cores: make(chan struct{}, runtime.GOMAXPROCS(0)), report: report}
 	batches := schedule(jobs, options)
 	queue := make(chan batch, len(batches))
 	for _, next := range batches {

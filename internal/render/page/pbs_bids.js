@@ -21,7 +21,7 @@ function bidSection({ slots, programs }) {
     { title: "Relay", class: "wide", cell: ({ name }) => name },
     { title: "Slots with a bid", class: "number", cell: ({ bids }) => slotsWhere(bids, () => true) },
     {
-      title: "Highest bid",
+      title: "Slots as highest bidder",
       class: "number",
       cell: ({ bids }) =>
         slotsWhere(bids, ({ slot, wei }) => slot.bids.every((other) => BigInt(other.wei) <= BigInt(wei))),
