@@ -27,6 +27,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/local"
 	"assay/internal/pbs/local/builder"
@@ -101,6 +102,12 @@ func TestTheRelayAloneBuildsFromARealGethsPool(t *testing.T) {
 	require.NoError(t, err)
 	address, err := url.Parse(strings.TrimSpace(line))
 	require.NoError(t, err)
+	second := exec.Command("assay", "relay", "--beacon", beacon.URL, "--execution", gethURL, "--listen", address.Host)
+	second.Env = relay.Env
+	refusal, err := second.CombinedOutput()
+	require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(err))
+	require.Contains(t, string(refusal), "address already in use")
+
 	seller := proposer.Seller{Name: "relay", URL: "http://" + address.Host, Key: new(phase0.BLSPubKey(hexutil.MustDecode(address.User.Username())))}
 	require.NoError(t, validator.Register(t.Context(), &proposer.Market{
 		Network: network, Fork: fork, Sellers: []proposer.Seller{seller}, Client: http.DefaultClient, HeaderTimeout: 3 * time.Second, PayloadTimeout: 3 * time.Second,

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/verdict"
+	"assay/internal/wirex"
 )
 
 func newMerge() *cobra.Command {
@@ -26,7 +27,7 @@ func runMerge(cmd *cobra.Command, paths []string, out *output) error {
 		return err
 	}
 	// A refusal must not leave an earlier verdict standing, nor cost a shard its report.
-	if !slices.ContainsFunc(paths, func(path string) bool { return out.overwrites(reportPath(path)) }) {
+	if !wirex.HasJournal(out.dir) && !slices.ContainsFunc(paths, func(path string) bool { return out.overwrites(reportPath(path)) }) {
 		if err := out.clear(); err != nil {
 			return err
 		}

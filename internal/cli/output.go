@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,15 @@ func (o *output) files() []outputFile {
 
 // prepare comes before the work, so that a bad folder costs no run.
 func (o *output) prepare() error {
+	chosen := slices.DeleteFunc([]string{o.junit, o.markdown, o.html}, func(path string) bool { return path == "" || !isReplaceable(path) })
+	for i, path := range chosen {
+		if hasExtension(path, ".json", ".jsonl") {
+			return fmt.Errorf("%s is named like a report, bundle or journal, and could overwrite one: give another name", path)
+		}
+		if slices.Contains(chosen[:i], path) {
+			return fmt.Errorf("%s is given for two formats", path)
+		}
+	}
 	for _, file := range o.files() {
 		if err := os.MkdirAll(filepath.Dir(file.path), 0o755); err != nil {
 			return err
@@ -96,10 +106,17 @@ func (o *output) overwrites(path string) bool {
 	})
 }
 
+// pageOf is where assay report puts the page of a stored report.
+func pageOf(report string) string { return strings.TrimSuffix(report, ".json") + ".html" }
+
 // clear removes an earlier run's reports, which a kill would leave standing as
 // this run's.
 func (o *output) clear() error {
-	for _, file := range o.files() {
+	files := o.files()
+	if o.dir != "" {
+		files = append(files, outputFile{path: pageOf(files[0].path)})
+	}
+	for _, file := range files {
 		if isReplaceable(file.path) {
 			if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err

@@ -42,7 +42,7 @@ func runReport(cmd *cobra.Command, path string, out *output) error {
 		return err
 	}
 	if out.html == "" {
-		out.html = strings.TrimSuffix(path, ".json") + ".html"
+		out.html = pageOf(path)
 	}
 	stored := storedRuns{cmd: cmd}
 	if err := stored.load(path); err != nil {
@@ -134,6 +134,11 @@ func (s *storedRuns) add(path string) error {
 	report, err := readStored(path, verdict.ReadReport)
 	if err != nil {
 		return err
+	}
+	if again := *report; report.SchemaVersion > 0 && report.Result == verdict.Pass {
+		if again.Conclude(); again.Result != verdict.Pass {
+			return fmt.Errorf("%s says PASS, and its checks say %s", path, again.Result)
+		}
 	}
 	run := render.Run{Report: report, Transcripts: journalIn(filepath.Dir(path))}
 	if report.Wirex == nil {

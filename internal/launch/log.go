@@ -7,6 +7,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxLogRead holds the stack dump of a crash, with the cause above it.
@@ -42,7 +44,12 @@ func (p *Process) LogSince(mark int64) []string {
 	end := p.LogMark()
 	text := make([]byte, min(max(end-mark, 0), maxLogRead))
 	n, _ := p.log.ReadAt(text, end-int64(len(text))) // What could be read will do.
-	return Lines(string(text[:n]))
+	lines := Lines(string(text[:n]))
+	// The program could not have logged this itself.
+	if disk := new(unix.Statfs_t); unix.Fstatfs(int(p.log.Fd()), disk) == nil && disk.Blocks > 0 && disk.Bavail == 0 {
+		lines = append(lines, "assay: this log may lack its end: "+unix.ENOSPC.Error())
+	}
+	return lines
 }
 
 var colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)

@@ -66,6 +66,7 @@ func Compare(from, to *Report) (*Diff, error) {
 	}
 	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
 	diff.noVerdict = to.ExitCode() == ExitNoVerdict
+	compared := 0
 	for before, after := from.sortedChecks(), to.sortedChecks(); len(before)+len(after) > 0; {
 		switch {
 		case len(before) == 0 || (len(after) > 0 && after[0].ID < before[0].ID):
@@ -76,11 +77,11 @@ func Compare(from, to *Report) (*Diff, error) {
 			if a, b := before[0], after[0]; a.Severity() != b.Severity() {
 				diff.Changed = append(diff.Changed, Change{a.ID, a.Result, b.Result, direction(a, b), b.Detail})
 			}
-			before, after = before[1:], after[1:]
+			before, after, compared = before[1:], after[1:], compared+1
 		}
 	}
 	// With nothing compared, "no regression" would be a pass without evidence.
-	if len(diff.Removed) == len(from.Checks) && diff.ExitCode() == ExitPass {
+	if compared == 0 && diff.ExitCode() == ExitPass {
 		return nil, errors.New("the two reports have no check in common")
 	}
 	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))

@@ -40,6 +40,12 @@ type Journal struct {
 	intact int64
 }
 
+// HasJournal says whether a folder is a run's own.
+func HasJournal(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, journalFile))
+	return dir != "" && err == nil
+}
+
 // CreateJournal starts a journal in dir.
 func CreateJournal(dir string, header JournalHeader) (*Journal, error) {
 	path := filepath.Join(dir, journalFile)

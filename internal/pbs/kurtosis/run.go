@@ -54,14 +54,17 @@ type devnet struct {
 func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *pbs.Plan) (*evidence.Bundle, error) {
 	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &pbs.Target{Enclave: string(enclave), Module: DevnetModule}}
 	defer d.target.Close()
-	defer func() {
-		if d.dismissGuard != nil {
-			d.dismissGuard()
-		}
-	}()
-	var err error
-	d.target.Config, err = cbconfig.Load(args.Path, true)
-	d.bundle = pbs.NewBundle(d.target, plan.Rules)
+	leftOver := d.run(ctx)
+	// Not deferred: after a panic, the guard is what removes the enclave.
+	if d.dismissGuard != nil {
+		d.dismissGuard()
+	}
+	return d.bundle, leftOver
+}
+
+func (d *devnet) run(ctx context.Context) (err error) {
+	d.target.Config, err = cbconfig.Load(d.args.Path, true)
+	d.bundle = pbs.NewBundle(d.target, d.plan.Rules)
 	if err == nil && ctx.Err() == nil {
 		err = d.launch(ctx)
 	}
@@ -71,23 +74,23 @@ func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.Args
 	case err != nil:
 		pbs.Abort(d.bundle, d.target, err)
 	default:
-		pbs.Observe(ctx, d.target, plan, d.bundle)
+		pbs.Observe(ctx, d.target, d.plan, d.bundle)
 	}
 	if !d.ours {
-		return d.bundle, nil
+		return nil
 	}
 	if ctx.Err() == nil {
 		d.triage(ctx)
 	}
-	if l.Keep {
-		d.note("kept: remove it with kurtosis enclave rm -f " + string(enclave))
-		return d.bundle, nil
+	if d.Keep {
+		d.note("kept: remove it with kurtosis enclave rm -f " + string(d.enclave))
+		return nil
 	}
 	d.note("tearing down")
-	if err := enclave.remove(ctx); err != nil {
-		return d.bundle, fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", enclave, d.target.Quote(err.Error()))
+	if err := d.enclave.remove(ctx); err != nil {
+		return fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", d.enclave, d.target.Quote(err.Error()))
 	}
-	return d.bundle, nil
+	return nil
 }
 
 func (d *devnet) note(text string) { d.plan.Listener.Note(text) }
