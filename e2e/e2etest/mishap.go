@@ -13,8 +13,12 @@ import (
 	"assay/internal/verdict"
 )
 
-// Patience is how long a test waits for what must happen, and Glance how often it looks.
-const Patience, Glance = 2 * time.Minute, 10 * time.Millisecond
+const (
+	// Patience is how long a test waits for what must happen.
+	Patience = 2 * time.Minute
+	// Glance is how often it looks.
+	Glance = 10 * time.Millisecond
+)
 
 // Mishap is a run that goes wrong, and must leave nothing behind.
 type Mishap struct {
