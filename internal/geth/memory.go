@@ -15,7 +15,7 @@ import (
 const (
 	// ballastSize is never touched either. It holds the collector off for this
 	// many bytes, and leaves it at work for a test that makes more garbage.
-	ballastSize = 192 << 20
+	ballastSize = 320 << 20
 	// releaseAfter leaves room below the ballast for one more boot.
 	releaseAfter = ballastSize - 64<<20
 )
