@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -135,12 +136,20 @@ func BenchmarkFourShards(b *testing.B) {
 	unpacked := unpack(b)
 	for b.Loop() {
 		seconds, merge := make([]float64, 4), []string{"merge", b.TempDir(), b.TempDir(), b.TempDir(), b.TempDir()}
-		// Each runs twice, in mirrored order, since a shared machine's speed drifts.
-		for _, index := range []int{1, 2, 3, 4, 4, 3, 2, 1} {
-			used := measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(index, "/4"), "--output-dir", merge[index])
-			seconds[index-1] += used.wall.Seconds() / 2
+		// They run at once, since a shared machine's speed drifts by more than they
+		// differ. Their CPU time then stands for their time on machines of their own.
+		var running sync.WaitGroup
+		for i := range seconds {
+			running.Go(func() {
+				seconds[i] = measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(i+1, "/4"), "--output-dir", merge[i+1]).cpu.Seconds()
+			})
 		}
-		require.Equal(b, verdicts(b, assay(b, "wirex", "--input", unpacked), "embedded"), verdicts(b, assay(b, merge...), "embedded"))
+		running.Wait()
+		whole, merged := verdicts(b, assay(b, "wirex", "--input", unpacked), "embedded"), verdicts(b, assay(b, merge...), "embedded")
+		require.Len(b, merged, len(whole))
+		for id, result := range whole {
+			require.Equal(b, result, merged[id], id)
+		}
 		b.Log(seconds)
 		b.ReportMetric(slices.Max(seconds)/slices.Min(seconds), "slowest/fastest")
 	}

@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // Process is a started program and its log.
@@ -32,16 +35,25 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	process := &Process{cmd: cmd, log: log, exited: make(chan struct{})}
+	started := &Process{cmd: cmd, log: log, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // ExitStatus has the outcome.
-		close(process.exited)
+		close(started.exited)
 	}()
-	return process, nil
+	return started, nil
 }
 
 // PID is the process's id, and its group's.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// CPUTime is what the process has used so far. It is zero once that has ended.
+func (p *Process) CPUTime() time.Duration {
+	times, err := (&process.Process{Pid: int32(p.PID())}).Times()
+	if err != nil {
+		return 0
+	}
+	return time.Duration((times.User + times.System) * float64(time.Second))
+}
 
 // Exited is closed once the process has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }

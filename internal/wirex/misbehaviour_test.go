@@ -251,6 +251,29 @@ func TestRunGoesOnAfterItsClient(t *testing.T) {
 	}
 }
 
+// busySince has used all the time that has passed.
+type busySince struct {
+	client.Monitor
+	start time.Time
+}
+
+func (b busySince) CPUTime() time.Duration { return time.Since(b.start) }
+
+func TestTheGraceLastsWhileTheClientComputes(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		start := time.Now()
+		instance.Monitor = busySince{instance.Monitor, start}
+		intercept(t, instance, func(c *call) reply {
+			if answer := c.forward(); time.Since(start) > 2*time.Second || !answer.says(engine.Valid) {
+				return answer
+			}
+			return c.answer(engine.Syncing, nil)
+		})
+	})
+	requirePass(t, run(t, source, builtIn(validTest), func(o *wirex.Options) { o.VerdictGrace = 200 * time.Millisecond })...)
+}
+
 type onAFullDisk struct{ client.Monitor }
 
 func (onAFullDisk) LogSince(int64) []string {

@@ -31,6 +31,8 @@ const (
 	firstPoll = 500 * time.Microsecond
 	// signalledPoll is for a client that says when its sync ends.
 	signalledPoll = 50 * time.Millisecond
+	// A client that uses busyTime in busyLook does more than answer our polls.
+	busyLook, busyTime = 2 * time.Second, 100 * time.Millisecond
 )
 
 // pursuit drives a client towards one goal, until it gives a verdict.
@@ -52,6 +54,8 @@ type pursuit struct {
 	graceEnd time.Time
 	// progress is the client's head when the grace last ran out.
 	progress uint64
+	// cpuTime is what the client had used by then.
+	cpuTime time.Duration
 	// watchEnd is set once the client claims the head.
 	watchEnd time.Time
 }
@@ -264,7 +268,7 @@ func (p *pursuit) checkClock(ctx context.Context) {
 		cause = "the client holds the head, but did not confirm it"
 	case now.After(p.deadline):
 		cause = fmt.Sprintf("no verdict in %s", p.options.SyncTimeout)
-	case !p.graceEnd.IsZero() && now.After(p.graceEnd) && !p.advancing(ctx) && !p.done:
+	case !p.graceEnd.IsZero() && now.After(p.graceEnd) && !p.advancing(ctx) && !p.done && !p.computing():
 		cause = fmt.Sprintf("no verdict %s after the client had every block", p.options.VerdictGrace)
 	default:
 		return
@@ -284,6 +288,17 @@ func (p *pursuit) advancing(ctx context.Context) bool {
 	}
 	p.progress, p.graceEnd = number, after(p.options.VerdictGrace)
 	return true
+}
+
+// computing renews the grace of a client that is busy within one block. On a
+// starved machine, the two seconds that geth needs for its KZG set-up can outlast the grace.
+func (p *pursuit) computing() bool {
+	if p.session.Monitor == nil {
+		return false
+	}
+	before, look := p.cpuTime, min(p.options.VerdictGrace, busyLook)
+	p.cpuTime, p.graceEnd = p.session.Monitor.CPUTime(), after(look)
+	return p.cpuTime-before >= busyTime
 }
 
 // redial keeps to the slow cadence: a client may take a peer that comes

@@ -3,6 +3,7 @@ package client
 
 import (
 	"context"
+	"time"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
@@ -74,6 +75,7 @@ func (i *Instance) Dial(ctx context.Context) (*engine.Client, error) {
 type Monitor interface {
 	Exited() <-chan struct{}
 	ExitStatus() string
+	CPUTime() time.Duration
 	LogMark() int64
 	LogSince(mark int64) []string
 }
