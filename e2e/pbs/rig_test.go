@@ -38,6 +38,9 @@ type rigRun struct {
 
 func runRig(tb testing.TB, args string) *rigRun {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it runs slots in real time")
+	}
 	dir := tb.TempDir()
 	ran := e2etest.Run(tb, "assay", append([]string{"run", "--json-dir", dir}, strings.Fields(args)...)...)
 	run := &rigRun{exit: ran.Code, output: ran.Stderr}
