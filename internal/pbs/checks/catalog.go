@@ -98,7 +98,7 @@ var pipelineEntries = []Entry{
 		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered,
 		Title: "some relay delivered a payload",
 		Note: "FAIL if none did, or if every relay is dead. Inconclusive if a live relay that could not be read leaves that open. " +
-			"SKIP if feature.min_bid passes and no bid won, or if injected faults left a sidecar none to deliver.",
+			"SKIP if feature.min_bid passes and no bid won, if injected faults left a sidecar none to deliver, or with no verdict if a rig was always late.",
 	},
 	{
 		ID: "relay.builder_blocks_received", Tier: verdict.TierShould, Source: fromRelay, judge: builderBlocksReceived,

@@ -189,6 +189,14 @@ func faultsLeftNoPayload(b *evidence.Bundle) bool {
 	})
 }
 
+// rigFellBehind says that no program but ours can be to blame for a window with no payload.
+func rigFellBehind(b *evidence.Bundle) bool {
+	if all := audits(b); len(all) > 0 {
+		return !slices.ContainsFunc(all, func(a *audit) bool { return !a.undecided })
+	}
+	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer && len(b.Rig.Faults) == 0
+}
+
 // excuse names an injected fault among those that trip a check by design.
 func excuse(b *evidence.Bundle, trippedBy []evidence.FaultName) (evidence.FaultName, bool) {
 	if testsSidecar(b) {

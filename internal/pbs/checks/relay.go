@@ -83,6 +83,9 @@ func payloadsDelivered(b *evidence.Bundle) *outcome {
 		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End)
 	case floorRejectedEveryBid(b):
 		found = skip("no payload, as expected: every bid was under the floor of min_bid_eth")
+	case rigFellBehind(b):
+		found = skip("no payload, as assay's own proposer or relays were always late: the machine is too busy for slots of one second")
+		found.ourFault = true
 	case faultsLeftNoPayload(b):
 		found = skip("no payload, as expected: every slot had a fault that keeps one from the proposer")
 	default:

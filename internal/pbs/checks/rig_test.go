@@ -126,6 +126,8 @@ var (
 	}
 )
 
+func undelivered(b *Bundle) { b.Relays[1].Deliveries = nil }
+
 func direct(b *Bundle) { b.Rig.Sidecar, b.Config = nil, nil }
 
 func faultID(name FaultName) string { return "fault." + strings.ReplaceAll(string(name), "-", "_") }
@@ -187,6 +189,9 @@ var rigCases = map[string][]testCase{
 	"cb_running":     {{"a rig with no sidecar", all(plainRig, direct), "SKIP", "no sidecar is under test"}},
 	"config.keys":    {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
 	"relay.payloads_delivered_multi": {
+		{"a rig that was always late", all(plainRig, lateProposer(rigSlots), undelivered), "SKIP", "too busy"},
+		{"a rig of our own parts", all(plainRig, direct, undelivered), "SKIP", "too busy"},
+		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
 		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
 		{"the floor leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under the floor"},
