@@ -172,18 +172,19 @@ const heavyGas = 30_000_000
 
 // takeCore holds a heavy test back until a core is free for it. There are more
 // workers than cores to fill the waits of light tests, and a heavy one has none.
-func (t *trial) takeCore(goal *chain.Goal) (release func()) {
-	if t.job.Client.Kind() != client.Instant || !slices.ContainsFunc(goal.Blocks, func(b *chain.Block) bool { return b.Header.GasUsed > heavyGas }) {
-		return func() {}
+// The core goes with the client, which keeps that memory until it is dropped.
+func (t *trial) takeCore(goal *chain.Goal) {
+	if t.hasCore || t.job.Client.Kind() != client.Instant || !slices.ContainsFunc(goal.Blocks, func(b *chain.Block) bool { return b.Header.GasUsed > heavyGas }) {
+		return
 	}
 	start := time.Now()
 	t.cores <- struct{}{}
 	t.transcript.discount(time.Since(start))
-	return func() { <-t.cores }
+	t.hasCore = true
 }
 
 func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *judge.Evidence) {
-	defer t.takeCore(goal)()
+	t.takeCore(goal)
 	return t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
 		s.peer.SetChain(goal.Blocks, t.transcript)
 		if !s.peer.Connected() {

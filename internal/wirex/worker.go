@@ -18,8 +18,8 @@ type worker struct {
 	loader  fixture.Loader
 	builder chain.Builder
 	// session is the batch's client, or nil if the next test needs a new one.
-	session *session
-	hasSlot bool
+	session          *session
+	hasSlot, hasCore bool
 }
 
 // outcome is all that a job showed.
@@ -71,6 +71,10 @@ func (w *worker) dropSession() {
 	if w.session != nil {
 		w.session.close()
 		w.session = nil
+	}
+	if w.hasCore {
+		<-w.cores
+		w.hasCore = false
 	}
 }
 
