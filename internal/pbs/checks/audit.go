@@ -43,11 +43,7 @@ type offer struct {
 // silencing are the faults under which a relay gives no bid in time.
 var silencing = []evidence.FaultName{evidence.NoBids, evidence.Slow, evidence.HTTP5xx, evidence.Die}
 
-// audits is empty without a sidecar.
-func audits(b *evidence.Bundle) []*audit {
-	if !testsSidecar(b) {
-		return nil
-	}
+func auditRequests(b *dossier) []*audit {
 	var all []*audit
 	for _, request := range b.Rig.Sidecar.Headers {
 		a := &audit{request: request}
@@ -60,7 +56,7 @@ func audits(b *evidence.Bundle) []*audit {
 	return all
 }
 
-func testsSidecar(b *evidence.Bundle) bool {
+func testsSidecar(b *dossier) bool {
 	return b.Rig != nil && b.Rig.Sidecar != nil && b.Config != nil
 }
 
@@ -86,7 +82,7 @@ func (a *audit) askedOf(traffic *evidence.Traffic) []evidence.HeaderCall {
 	return slices.DeleteFunc(slices.Clone(inSlot(traffic.Headers, a.request.Slot)), func(call evidence.HeaderCall) bool { return call.Parent != a.request.Parent })
 }
 
-func (a *audit) gather(b *evidence.Bundle) {
+func (a *audit) gather(b *dossier) {
 	rig, config, slot := b.Rig, b.Config, a.request.Slot
 	for i := range rig.Relays {
 		relay := &rig.Relays[i]

@@ -61,8 +61,8 @@ func (d *bidData) add(bids []evidence.Bid, claims []claim) {
 	}
 }
 
-func bestBid(b *evidence.Bundle) *outcome {
-	log := auctionLog(b)
+func bestBid(b *dossier) *outcome {
+	log := b.auctionLog
 	switch {
 	case len(b.Relays) == 0:
 		return noRelay(b)

@@ -44,7 +44,7 @@ type Entry struct {
 	escalates bool
 	// trippedBy are the faults that cause a FAIL behind a correct sidecar too. If we injected one, that is a WARN.
 	trippedBy []evidence.FaultName
-	judge     func(*evidence.Bundle) *outcome
+	judge     func(*dossier) *outcome
 }
 
 const (

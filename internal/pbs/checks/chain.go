@@ -9,7 +9,7 @@ const (
 	finalityDue = 5
 )
 
-func chainFinality(b *evidence.Bundle) *outcome {
+func chainFinality(b *dossier) *outcome {
 	chain := b.Chain
 	switch {
 	case b.Rules.SkipFinality:
@@ -34,7 +34,7 @@ func chainFinality(b *evidence.Bundle) *outcome {
 	}
 }
 
-func syncStatus(b *evidence.Bundle) *outcome {
+func syncStatus(b *dossier) *outcome {
 	switch {
 	case b.Chain == nil:
 		return needs("--beacon")
@@ -47,7 +47,7 @@ func syncStatus(b *evidence.Bundle) *outcome {
 	}
 }
 
-func missedSlots(b *evidence.Bundle) *outcome {
+func missedSlots(b *dossier) *outcome {
 	if b.Chain == nil {
 		return needs("--beacon")
 	}

@@ -64,18 +64,17 @@ func hasFaultAt(rig *evidence.Rig, slot uint64) bool {
 	return slices.ContainsFunc(rig.Faults, func(f evidence.Fault) bool { return f.Slots.Holds(slot) })
 }
 
-func sidecarAuctions(b *evidence.Bundle) *outcome {
+func sidecarAuctions(b *dossier) *outcome {
 	if b.Rig == nil {
 		return nil
 	} else if !testsSidecar(b) {
 		return skip(noSidecar)
 	}
-	all := audits(b)
-	healthy := slices.DeleteFunc(slices.Clone(all), func(a *audit) bool { return hasFaultAt(b.Rig, a.request.Slot) })
+	healthy := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return hasFaultAt(b.Rig, a.request.Slot) })
 	if found := conduct(healthy, func(a *audit) bool { return len(a.offers) > 0 }, "it served the best bid that it may, or none, and passed on what was signed"); found != nil {
 		return found
 	}
-	if len(all) > 0 && len(healthy) == 0 {
+	if len(b.audits) > 0 && len(healthy) == 0 {
 		return skip("every slot had a fault, and is judged by that fault's check")
 	}
 	return inconclusive("no relay gave a bid in time in any of %d slot(s) with a request", len(healthy))
@@ -132,7 +131,7 @@ func faultEntries() []Entry {
 	return entries
 }
 
-func (r faultRule) judge(b *evidence.Bundle) *outcome {
+func (r faultRule) judge(b *dossier) *outcome {
 	if b.Rig == nil {
 		return nil
 	}
@@ -149,7 +148,7 @@ func (r faultRule) judge(b *evidence.Bundle) *outcome {
 	inForce := func(a *audit, test func(*audit, string) bool) bool {
 		return slices.ContainsFunc(faults, func(f evidence.Fault) bool { return f.Slots.Holds(a.request.Slot) && test(a, f.Relay) })
 	}
-	slots := slices.DeleteFunc(audits(b), func(a *audit) bool { return !inForce(a, func(*audit, string) bool { return true }) })
+	slots := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return !inForce(a, func(*audit, string) bool { return true }) })
 	if found := conduct(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct); found != nil {
 		return found
 	}
@@ -180,25 +179,24 @@ func fired(rig *evidence.Rig, fault evidence.Fault) bool {
 
 // faultsLeftNoPayload says that in every slot, a fault kept the winner's payload
 // from the proposer, or each relay that was to be asked had one that may.
-func faultsLeftNoPayload(b *evidence.Bundle) bool {
-	all := audits(b)
+func faultsLeftNoPayload(b *dossier) bool {
 	blocking := append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
-	return len(all) > 0 && !slices.ContainsFunc(all, func(a *audit) bool {
+	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool {
 		withheld := a.served != nil && b.Rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
 		return !withheld && slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !b.Rig.Has(r.Name, a.request.Slot, blocking...) })
 	})
 }
 
 // rigFellBehind says that no program but ours can be to blame for a window with no payload.
-func rigFellBehind(b *evidence.Bundle) bool {
-	if all := audits(b); len(all) > 0 {
-		return !slices.ContainsFunc(all, func(a *audit) bool { return !a.undecided })
+func rigFellBehind(b *dossier) bool {
+	if len(b.audits) > 0 {
+		return !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.undecided })
 	}
 	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer && len(b.Rig.Faults) == 0
 }
 
 // excuse names an injected fault among those that trip a check by design.
-func excuse(b *evidence.Bundle, trippedBy []evidence.FaultName) (evidence.FaultName, bool) {
+func excuse(b *dossier, trippedBy []evidence.FaultName) (evidence.FaultName, bool) {
 	if testsSidecar(b) {
 		for _, fault := range b.Rig.Faults {
 			if slices.Contains(trippedBy, fault.Name) {

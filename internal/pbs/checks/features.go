@@ -17,8 +17,8 @@ type feature struct {
 }
 
 // when leaves a check out unless the config turns its feature on.
-func when(on func(*evidence.Config) bool, judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *outcome {
-	return func(b *evidence.Bundle) *outcome {
+func when(on func(*evidence.Config) bool, judge func(*dossier) *outcome) func(*dossier) *outcome {
+	return func(b *dossier) *outcome {
 		if b.Config == nil || !on(b.Config) {
 			return nil
 		}
@@ -43,7 +43,7 @@ func unseen(log *evidence.Log, format string, args ...any) *outcome {
 }
 
 // marked judges a feature that leaves lines of its own in the log.
-func marked(b *evidence.Bundle, f feature, hint string, markers ...evidence.Marker) *outcome {
+func marked(b *dossier, f feature, hint string, markers ...evidence.Marker) *outcome {
 	if b.Log == nil {
 		return needs("--cb-log")
 	}
@@ -58,7 +58,7 @@ func marked(b *evidence.Bundle, f feature, hint string, markers ...evidence.Mark
 	return pass("%d log line(s) show %s at work", data.Lines, f.Name).with(data)
 }
 
-func timingGames(b *evidence.Bundle) *outcome {
+func timingGames(b *dossier) *outcome {
 	games := feature{"timing games", "enable_timing_games"}
 	if polled := polledSlots(b); polled > 0 {
 		return pass("a relay was polled more than once in %d slot(s)", polled).with(games)
@@ -68,7 +68,7 @@ func timingGames(b *evidence.Bundle) *outcome {
 	return marked(b, games, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
 }
 
-func extraValidation(b *evidence.Bundle) *outcome {
+func extraValidation(b *dossier) *outcome {
 	found := marked(b, feature{"extra validation", "extra_validation_enabled"}, needsDebug+", and a header request in the window",
 		evidence.MarkFetchedParent, evidence.MarkFetchingParent)
 	if found.result != verdict.Pass {
@@ -83,11 +83,11 @@ func extraValidation(b *evidence.Bundle) *outcome {
 	return found.noting(skipped > 0, "%d of %d bid(s) went without it, for want of the parent block", skipped, accepted)
 }
 
-func relayHeaderFile(b *evidence.Bundle) *outcome {
+func relayHeaderFile(b *dossier) *outcome {
 	return marked(b, feature{"relay header from secret file", "headers"}, "it is written at start-up, so the log must begin there", evidence.MarkSecretHeader)
 }
 
-func skipSigverify(b *evidence.Bundle) *outcome {
+func skipSigverify(b *dossier) *outcome {
 	poisoned := b.Config.PoisonedRelays
 	offered, served := unverifiedWins(b)
 	data := struct {
@@ -122,8 +122,8 @@ func skipSigverify(b *evidence.Bundle) *outcome {
 	return pass("a relay with a wrong key in its URL won %d auction(s), which the signature check would have prevented", winners).with(data)
 }
 
-func minBid(b *evidence.Bundle) *outcome {
-	log := auctionLog(b)
+func minBid(b *dossier) *outcome {
+	log := b.auctionLog
 	if log == nil {
 		return needs("--cb-log")
 	}
@@ -147,11 +147,11 @@ func minBid(b *evidence.Bundle) *outcome {
 func hasFloor(config *evidence.Config) bool { return !config.MinBid.IsZero() }
 
 // floorRejectedEveryBid explains a window with no payload. One winner would not be explained.
-func floorRejectedEveryBid(b *evidence.Bundle) bool {
-	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(auctionLog(b), evidence.MarkWinner) == 0
+func floorRejectedEveryBid(b *dossier) bool {
+	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(b.auctionLog, evidence.MarkWinner) == 0
 }
 
-func relaySawAPIKey(b *evidence.Bundle) *outcome {
+func relaySawAPIKey(b *dossier) *outcome {
 	switch keys := b.APIKeys; {
 	case keys == nil:
 		return needs("--enclave")

@@ -73,7 +73,7 @@ func (d *hashData) add(claims []claim, slot evidence.Slot) {
 	}
 }
 
-func payloadHashMatch(b *evidence.Bundle) *outcome {
+func payloadHashMatch(b *dossier) *outcome {
 	if len(b.Relays) == 0 {
 		return noRelay(b)
 	}

@@ -18,9 +18,29 @@ import (
 // unnamed is the report's name for a network that is no enclave.
 const unnamed = "network"
 
+// dossier is a bundle, with what several checks derive from it.
+type dossier struct {
+	*evidence.Bundle
+	// audits is empty without a sidecar in a rig.
+	audits []*audit
+	// auctionLog is Commit-Boost's log, or in a rig the same digest made from what
+	// the relays and the proposer saw. It is nil with neither.
+	auctionLog *evidence.Log
+}
+
+func newDossier(bundle *evidence.Bundle) *dossier {
+	b := &dossier{Bundle: bundle, auctionLog: bundle.Log}
+	if testsSidecar(b) {
+		b.audits = auditRequests(b)
+		b.auctionLog = digestAudits(b)
+	}
+	return b
+}
+
 // Judge runs the catalog over a bundle, by the bundle's rules. The report is
 // not concluded yet.
-func Judge(b *evidence.Bundle) (*verdict.Report, error) {
+func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
+	b := newDossier(bundle)
 	report := verdict.NewReport(cmp.Or(b.Enclave, unnamed), b.Started)
 	report.Window, report.Provenance = b.Window, b.Provenance
 	report.Gate, report.RequireFeatureProof = b.Rules.Gate, b.Rules.RequireFeatureProof
@@ -34,34 +54,42 @@ func Judge(b *evidence.Bundle) (*verdict.Report, error) {
 		if b.Ending == evidence.Aborted && entry.ID != verdict.SetupID {
 			continue
 		}
-		if found := entry.judge(b); found != nil {
-			if entry.Feature && entry.Tier == verdict.TierMust && found.fromAbsence && faultsLeftNoPayload(b) {
-				found = skip("the faults left no slot in which this could show: %s", found.detail).with(found.data)
-				found.ourFault = true
-			}
-			check, err := entry.check(b, found)
-			if err != nil {
-				return nil, err
-			}
-			report.Checks = append(report.Checks, check)
-			if found.ourFault {
-				report.Errors = append(report.Errors, verdict.Problem{Source: entry.ID, Detail: found.detail})
-			}
+		found := entry.judge(b)
+		if found == nil {
+			continue
+		}
+		found = entry.inContext(b, found)
+		check, err := entry.check(found)
+		if err != nil {
+			return nil, err
+		}
+		report.Checks = append(report.Checks, check)
+		if found.ourFault {
+			report.Errors = append(report.Errors, verdict.Problem{Source: entry.ID, Detail: found.detail})
 		}
 	}
 	return report, nil
 }
 
-func (e *Entry) check(b *evidence.Bundle, o *outcome) (verdict.Check, error) {
-	if b.Ending == evidence.CutShort && o.fromAbsence {
+// inContext softens a finding that the way of the run explains: its faults, its
+// early end, or what a rig does not have.
+func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
+	fault, injected := excuse(b, e.trippedBy)
+	switch {
+	case o.fromAbsence && e.Feature && e.Tier == verdict.TierMust && faultsLeftNoPayload(b):
+		o = skip("the faults left no slot in which this could show: %s", o.detail).with(o.data)
+		o.ourFault = true
+	case o.fromAbsence && b.Ending == evidence.CutShort:
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
-	}
-	if o.lacksSource && b.Rig != nil {
+	case o.lacksSource && b.Rig != nil:
 		o = skip("%s", unmeasuredInRig(b.Rig))
-	}
-	if fault, injected := excuse(b, e.trippedBy); injected && o.result == verdict.Fail {
+	case o.result == verdict.Fail && injected:
 		o = warn("as the fault %s should cause: %s", fault, o.detail).with(o.data)
 	}
+	return o
+}
+
+func (e *Entry) check(o *outcome) (verdict.Check, error) {
 	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly}
 	if e.escalates && (o.result == verdict.Fail || o.inconclusive) {
 		check.Tier = verdict.TierMust
@@ -124,7 +152,7 @@ func (o *outcome) noting(condition bool, format string, args ...any) *outcome {
 }
 
 // strictly is a warning that --strict makes a failure.
-func strictly(b *evidence.Bundle, format string, args ...any) *outcome {
+func strictly(b *dossier, format string, args ...any) *outcome {
 	if b.Rules.Strict {
 		return fail(format+" (--strict)", args...)
 	}
@@ -150,7 +178,7 @@ func unmeasuredInRig(rig *evidence.Rig) string {
 	}
 }
 
-func setup(b *evidence.Bundle) *outcome {
+func setup(b *dossier) *outcome {
 	if b.Ending == evidence.Aborted || b.Ending == evidence.Stalled {
 		return fail("%s", b.Reason)
 	}

@@ -105,11 +105,11 @@ func (m *matrix) byRelay() string {
 	return strings.Join(parts, "; ")
 }
 
-type codeRule func(*evidence.Bundle, *matrix) *outcome
+type codeRule func(*dossier, *matrix) *outcome
 
 // matrixCheck judges an endpoint by the shared rules, and then by its own.
-func matrixCheck(endpoint string, rule codeRule) func(*evidence.Bundle) *outcome {
-	return measured(func(b *evidence.Bundle) *outcome {
+func matrixCheck(endpoint string, rule codeRule) func(*dossier) *outcome {
+	return measured(func(b *dossier) *outcome {
 		m := matrixOf(b.Metrics, endpoint)
 		found := skip("no %s request was counted", endpoint)
 		// Every relay is sent each blinded block, and all but the winner refuse
@@ -123,7 +123,7 @@ func matrixCheck(endpoint string, rule codeRule) func(*evidence.Bundle) *outcome
 	})
 }
 
-func relayCodes(b *evidence.Bundle, m *matrix, rule codeRule) *outcome {
+func relayCodes(b *dossier, m *matrix, rule codeRule) *outcome {
 	c := m.Relay.Totals
 	answered := c.total() - c.unanswered()
 	errors := fmt.Sprintf("%d of %d answers were 5xx (%s)", c[broken], answered, percent(ratio(c[broken], answered)))
@@ -141,7 +141,7 @@ func relayCodes(b *evidence.Bundle, m *matrix, rule codeRule) *outcome {
 	}
 }
 
-func headerCodes(b *evidence.Bundle, m *matrix) *outcome {
+func headerCodes(b *dossier, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0:
 		return pass("relays gave %d bid(s): %s", c[ok], c)
@@ -154,7 +154,7 @@ func headerCodes(b *evidence.Bundle, m *matrix) *outcome {
 	}
 }
 
-func registrationCodes(_ *evidence.Bundle, m *matrix) *outcome {
+func registrationCodes(_ *dossier, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0 && c[refused] == 0:
 		return pass("relays accepted %d batch(es), and refused none", c[ok])
@@ -170,7 +170,7 @@ func registrationCodes(_ *evidence.Bundle, m *matrix) *outcome {
 
 const submitEndpoint = "submit_blinded_block"
 
-func payloadsServed(b *evidence.Bundle, m *matrix) *outcome {
+func payloadsServed(b *dossier, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {
 	// A fault, or a relay of ours that is late, causes one behind a correct sidecar too.
 	case c[broken] > 0 && b.Rig != nil:
@@ -184,7 +184,7 @@ func payloadsServed(b *evidence.Bundle, m *matrix) *outcome {
 	}
 }
 
-func submissionCodes(b *evidence.Bundle, m *matrix) *outcome {
+func submissionCodes(b *dossier, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok]+c[accepted] > 0:
 		return pass("relays took %d blinded block(s): %s", c[ok]+c[accepted], c)
@@ -195,7 +195,7 @@ func submissionCodes(b *evidence.Bundle, m *matrix) *outcome {
 	}
 }
 
-func statusCodes(_ *evidence.Bundle, m *matrix) *outcome {
+func statusCodes(_ *dossier, m *matrix) *outcome {
 	if c := m.Relay.Totals; c[ok] > 0 {
 		return pass("relays answered %s", c)
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 // measured wraps a check of the metrics, and says what time they cover.
-func measured(judge func(*evidence.Bundle) *outcome) func(*evidence.Bundle) *outcome {
-	return func(b *evidence.Bundle) *outcome {
+func measured(judge func(*dossier) *outcome) func(*dossier) *outcome {
+	return func(b *dossier) *outcome {
 		metrics := b.Metrics
 		switch {
 		case metrics == nil:
@@ -60,7 +60,7 @@ func countByRelay(metrics *evidence.Metrics, metric evidence.Metric) relayCounts
 
 func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Keys(c.ByRelay)), ", ") }
 
-func v2Unsupported(b *evidence.Bundle) *outcome {
+func v2Unsupported(b *dossier) *outcome {
 	lost := countByRelay(b.Metrics, evidence.V2Unsupported)
 	if lost.Total > 0 {
 		return fail("%d v2 submission(s) met a 404 at %s. Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes", lost.Total, lost.relays()).with(lost)
@@ -68,7 +68,7 @@ func v2Unsupported(b *evidence.Bundle) *outcome {
 	return pass("no v2 submission met a 404").with(lost)
 }
 
-func v2Fallback(b *evidence.Bundle) *outcome {
+func v2Fallback(b *dossier) *outcome {
 	switch fallbacks := countByRelay(b.Metrics, evidence.V2Fallback); {
 	case !fallbacks.exposed:
 		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
@@ -123,7 +123,7 @@ func (h histogram) percentile(p uint64) (value float64, exact bool) {
 	return lower, false
 }
 
-func relayLatency(b *evidence.Bundle) *outcome {
+func relayLatency(b *dossier) *outcome {
 	latencies, threshold := histogramOf(b.Metrics, evidence.RelayLatency), b.Rules.MaxLatencyMillis
 	if latencies.total() == 0 {
 		return skip("no relay's latency was observed")

@@ -62,8 +62,8 @@ func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
 	return data
 }
 
-func muxRouting(b *evidence.Bundle) *outcome {
-	log := auctionLog(b)
+func muxRouting(b *dossier) *outcome {
+	log := b.auctionLog
 	switch {
 	case b.Config == nil:
 		return needs("--config")

@@ -43,7 +43,7 @@ func (d *paymentData) add(c claim, payment evidence.Payment, found bool) {
 	}
 }
 
-func proposerPaid(b *evidence.Bundle) *outcome {
+func proposerPaid(b *dossier) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}

@@ -18,7 +18,7 @@ type claim struct {
 	evidence.Delivery
 }
 
-func claimsBySlot(b *evidence.Bundle) map[uint64][]claim {
+func claimsBySlot(b *dossier) map[uint64][]claim {
 	claims := map[uint64][]claim{}
 	for _, relay := range b.Relays {
 		for _, delivery := range relay.Deliveries {
@@ -32,19 +32,19 @@ func delivers(claims []claim, hash common.Hash) bool {
 	return slices.ContainsFunc(claims, func(c claim) bool { return c.BlockHash == hash })
 }
 
-func noRelay(b *evidence.Bundle) *outcome {
+func noRelay(b *dossier) *outcome {
 	if b.Inventory != nil {
 		return skip("the enclave has no relay")
 	}
 	return needs("--relay")
 }
 
-func isDead(b *evidence.Bundle, relay *evidence.Relay) bool {
+func isDead(b *dossier, relay *evidence.Relay) bool {
 	return slices.ContainsFunc(b.Dead(evidence.RoleRelay), func(d verdict.Death) bool { return d.Service == relay.Name })
 }
 
 // unreadRelays describes the relays that live, and whose payloads we may lack.
-func unreadRelays(b *evidence.Bundle) string {
+func unreadRelays(b *dossier) string {
 	var unread []string
 	for i, relay := range b.Relays {
 		if relay.DeliveriesError != "" && !isDead(b, &b.Relays[i]) {
@@ -54,7 +54,7 @@ func unreadRelays(b *evidence.Bundle) string {
 	return strings.Join(unread, "; ")
 }
 
-func payloadsDelivered(b *evidence.Bundle) *outcome {
+func payloadsDelivered(b *dossier) *outcome {
 	if len(b.Relays) == 0 {
 		if b.Inventory != nil {
 			return fail("the enclave has no relay")
@@ -94,7 +94,7 @@ func payloadsDelivered(b *evidence.Bundle) *outcome {
 	return found.noting(len(deaths) > 0, "%s", describeDeaths(deaths)).noting(unread != "", "%s", unread).with(data)
 }
 
-func builderBlocksReceived(b *evidence.Bundle) *outcome {
+func builderBlocksReceived(b *dossier) *outcome {
 	if len(b.Relays) == 0 {
 		return noRelay(b)
 	}
@@ -117,7 +117,7 @@ func builderBlocksReceived(b *evidence.Bundle) *outcome {
 }
 
 // needsRelayAndChain is nil if both were given.
-func needsRelayAndChain(b *evidence.Bundle) *outcome {
+func needsRelayAndChain(b *dossier) *outcome {
 	switch {
 	case len(b.Relays) == 0:
 		return noRelay(b)
@@ -127,7 +127,7 @@ func needsRelayAndChain(b *evidence.Bundle) *outcome {
 	return nil
 }
 
-func mevDeliveryRate(b *evidence.Bundle) *outcome {
+func mevDeliveryRate(b *dossier) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}

@@ -4,15 +4,9 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-// auctionLog is what the auctions' checks read: Commit-Boost's log, or in a rig
-// the same digest made from what the relays and the proposer saw. It is nil
-// with neither.
-func auctionLog(b *evidence.Bundle) *evidence.Log {
-	if !testsSidecar(b) {
-		return b.Log
-	}
+func digestAudits(b *dossier) *evidence.Log {
 	log := &evidence.Log{Markers: map[evidence.Marker]int{}, Wins: map[string]int{}}
-	for _, a := range audits(b) {
+	for _, a := range b.audits {
 		auction := evidence.Auction{Slot: a.request.Slot}
 		for _, o := range a.offers {
 			// A bid that came late was never the sidecar's to choose.
@@ -38,7 +32,7 @@ func auctionLog(b *evidence.Bundle) *evidence.Log {
 }
 
 // addRoutes takes a request that reached a relay for a decision for that relay's mux.
-func addRoutes(b *evidence.Bundle, log *evidence.Log) {
+func addRoutes(b *dossier, log *evidence.Log) {
 	for i := range b.Rig.Relays {
 		relay, route := &b.Rig.Relays[i], evidence.Route{Count: 1}
 		for _, mux := range b.Config.Muxes {
@@ -55,8 +49,8 @@ func addRoutes(b *evidence.Bundle, log *evidence.Log) {
 }
 
 // unverifiedWins counts the bids with a wrong signature or key that were offered, and those served.
-func unverifiedWins(b *evidence.Bundle) (offered, served int) {
-	for _, a := range audits(b) {
+func unverifiedWins(b *dossier) (offered, served int) {
+	for _, a := range b.audits {
 		for _, o := range a.offers {
 			if o.unverifiable && a.outbids(&o) {
 				offered++
@@ -70,8 +64,8 @@ func unverifiedWins(b *evidence.Bundle) (offered, served int) {
 }
 
 // polledSlots counts the requests for which some relay was asked more than once.
-func polledSlots(b *evidence.Bundle) (polled int) {
-	for _, a := range audits(b) {
+func polledSlots(b *dossier) (polled int) {
+	for _, a := range b.audits {
 		requests := len(a.askedOf(&b.Rig.Sidecar.Traffic))
 		for _, relay := range a.routed {
 			if len(a.askedOf(&relay.Traffic)) > requests {

@@ -9,7 +9,7 @@ import (
 	"assay/internal/verdict"
 )
 
-func sidecarRunning(b *evidence.Bundle) *outcome {
+func sidecarRunning(b *dossier) *outcome {
 	deaths := b.Dead(evidence.RoleSidecar)
 	switch {
 	case b.Rig != nil && b.Rig.Sidecar == nil:
@@ -38,7 +38,7 @@ func sidecarRunning(b *evidence.Bundle) *outcome {
 	}
 }
 
-func signerPubkeys(b *evidence.Bundle) *outcome {
+func signerPubkeys(b *dossier) *outcome {
 	signer := b.Signer
 	switch {
 	case signer != nil:
@@ -74,7 +74,7 @@ func signerPubkeys(b *evidence.Bundle) *outcome {
 	}
 }
 
-func logReadable(b *evidence.Bundle) *outcome {
+func logReadable(b *dossier) *outcome {
 	switch {
 	case b.Log == nil:
 		return needs("--cb-log")
@@ -87,7 +87,7 @@ func logReadable(b *evidence.Bundle) *outcome {
 	}
 }
 
-func configKeys(b *evidence.Bundle) *outcome {
+func configKeys(b *dossier) *outcome {
 	if b.Config == nil || (testsSidecar(b) && b.Rig.Sidecar.Name != evidence.CommitBoost) {
 		return needs("--config")
 	}

@@ -12,7 +12,7 @@ const (
 
 func streams(config *evidence.Config) bool { return config.Stream }
 
-func headerStream(b *evidence.Bundle) *outcome {
+func headerStream(b *dossier) *outcome {
 	if b.Config.StreamRefused {
 		return skip(refusedByDesign)
 	}
@@ -28,7 +28,7 @@ type streamUse struct {
 	bids, fallbacks int
 }
 
-func streamUseOf(b *evidence.Bundle) streamUse {
+func streamUseOf(b *dossier) streamUse {
 	var use streamUse
 	if b.Log != nil {
 		use.bids, use.fallbacks = seen(b.Log, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkStreamFallback)
@@ -48,7 +48,7 @@ func streamUseOf(b *evidence.Bundle) streamUse {
 	return use
 }
 
-func streamServed(b *evidence.Bundle) *outcome {
+func streamServed(b *dossier) *outcome {
 	if b.Log == nil && b.Metrics == nil {
 		return needs("--cb-log or --cb-metrics")
 	}
@@ -83,7 +83,7 @@ func streamServed(b *evidence.Bundle) *outcome {
 	return found.with(data)
 }
 
-func streamFallback(b *evidence.Bundle) *outcome {
+func streamFallback(b *dossier) *outcome {
 	if b.Log == nil && b.Metrics == nil {
 		return needs("--cb-log or --cb-metrics")
 	}
@@ -103,14 +103,14 @@ func streamFallback(b *evidence.Bundle) *outcome {
 	}
 }
 
-func streamMatrix(b *evidence.Bundle) *outcome {
+func streamMatrix(b *dossier) *outcome {
 	if b.Config.StreamRefused {
 		return skip(refusedByDesign)
 	}
 	return matrixCheck(streamEndpoint, headerCodes)(b)
 }
 
-func streamWindow(b *evidence.Bundle) *outcome {
+func streamWindow(b *dossier) *outcome {
 	updates := histogramOf(b.Metrics, evidence.StreamUpdates)
 	data := struct {
 		Streams uint64 `json:"streams"`
