@@ -203,9 +203,9 @@ func (c *chainReader) passesOver(ctx context.Context, block *api.Block, gapStart
 	return nil
 }
 
-// findOrphans asks for the other blocks of each slot whose delivery is not on
+// follow asks for the other blocks of each slot whose delivery is not on
 // the chain, for a reorg that came before we were listening.
-func (c *chainReader) findOrphans(ctx context.Context, relays []*deliveries) {
+func (c *chainReader) follow(ctx context.Context, relays []*deliveries) {
 	doubted := map[uint64]bool{}
 	for _, relay := range relays {
 		for _, delivery := range relay.list() {

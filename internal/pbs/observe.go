@@ -25,6 +25,12 @@ type collector interface {
 	record(bundle *evidence.Bundle)
 }
 
+// follower is a collector that also looks up what the relays delivered, once
+// every collector has finished.
+type follower interface {
+	follow(ctx context.Context, relays []*deliveries)
+}
+
 // run is one observation.
 type run struct {
 	*Target
@@ -37,7 +43,6 @@ type run struct {
 	health     *health
 	chain      *chainReader
 	relays     []*deliveries
-	payments   *payments
 	collectors []collector
 }
 
@@ -103,13 +108,15 @@ func (r *run) observe(ctx context.Context) error {
 	}
 	finishing.Go(func() { r.health.takeInventory(ctx) })
 	finishing.Wait()
-	if r.payments != nil {
-		r.payments.readSince(ctx, 0)
+	for _, collector := range r.collectors {
+		if late, ok := collector.(follower); ok {
+			finishing.Go(func() { late.follow(ctx, r.relays) })
+		}
 	}
+	finishing.Wait()
 	// After the reading, so that a service that died during it is known.
 	r.health.probeAll(ctx)
 	if r.chain != nil {
-		r.chain.findOrphans(ctx, r.relays)
 		if _, err := r.chain.beacon.SlotOf(ctx, "head"); err != nil && ctx.Err() == nil {
 			return &lostError{r.beacon, err}
 		}
@@ -179,8 +186,7 @@ func (r *run) addCollectors() {
 		}
 	}
 	if r.Execution != nil {
-		r.payments = &payments{execution: api.Execution{Endpoint: r.Execution}, relays: r.relays, read: map[evidence.Delivery]evidence.Payment{}}
-		r.collectors = append(r.collectors, r.payments)
+		r.collectors = append(r.collectors, &payments{execution: api.Execution{Endpoint: r.Execution}, relays: r.relays, read: map[evidence.Delivery]evidence.Payment{}})
 	}
 	for _, service := range r.WithRole(evidence.RoleSidecar) {
 		if service.Scrape != nil {

@@ -32,17 +32,19 @@ type payments struct {
 const recentSlots = 4
 
 func (p *payments) poll(ctx context.Context, head uint64) {
-	p.readSince(ctx, head-min(head, recentSlots))
+	p.readSince(ctx, p.relays, head-min(head, recentSlots))
 }
 
-// finish has nothing to do: the relays' collectors are still reading then.
+// finish leaves the rest to follow, which has every delivery.
 func (*payments) finish(context.Context, uint64) {}
 
+func (p *payments) follow(ctx context.Context, relays []*deliveries) { p.readSince(ctx, relays, 0) }
+
 // readSince stops at a failure of a client that has never answered.
-func (p *payments) readSince(ctx context.Context, first uint64) {
+func (p *payments) readSince(ctx context.Context, relays []*deliveries, first uint64) {
 	requests, ctx := errgroup.WithContext(ctx)
 	requests.SetLimit(api.Concurrency)
-	for _, relay := range p.relays {
+	for _, relay := range relays {
 		for _, delivery := range relay.list() {
 			if delivery.Slot >= first {
 				requests.Go(func() error { return p.readOne(ctx, delivery) })
