@@ -15,6 +15,9 @@ import (
 // tokenLife is what Commit-Boost gives its own tokens.
 const tokenLife = 5 * time.Minute
 
+// DevnetModuleID is the module that the ethereum-package gives its signer.
+const DevnetModuleID = "TEST_MODULE"
+
 // Module is a Commit-Boost module's identity at the signer.
 type Module struct{ ID, Secret string }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // DevnetModule is the signer module of the ethereum-package. Its secret is public.
-var DevnetModule = api.Module{ID: "TEST_MODULE", Secret: "b3d1f5a4c8e2079b6d4f1a3c5e7b9d2f"}
+var DevnetModule = api.Module{ID: api.DevnetModuleID, Secret: "b3d1f5a4c8e2079b6d4f1a3c5e7b9d2f"}
 
 // defaultMetricsPort is where the package has Commit-Boost serve its metrics.
 const defaultMetricsPort = 9090

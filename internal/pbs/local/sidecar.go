@@ -42,7 +42,7 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	if err := errors.Join(portErr, signerErr, metricsErr); err != nil {
 		return nil, err
 	}
-	r.target.Module = api.Module{ID: scenario.SignerModule, Secret: rand.Text()}
+	r.target.Module = api.Module{ID: api.DevnetModuleID, Secret: rand.Text()}
 	setup := &sidecar.Setup{
 		Spec: r.Spec, Site: r.site(port, signerPort), ConfigFile: filepath.Join(r.dir, "commit-boost.toml"),
 		Network: r.network, Validators: r.validators, Module: r.target.Module,

@@ -9,6 +9,7 @@ import (
 	"text/template"
 	"time"
 
+	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 )
 
@@ -16,7 +17,10 @@ import (
 var templateFiles embed.FS
 
 // Our own actions stand in <% %>, which leaves {{ }} to the ethereum-package.
-var templates = template.Must(template.New("").Delims("<%", "%>").Funcs(template.FuncMap{"block_scalar": blockScalar}).ParseFS(templateFiles, "templates/*"))
+var templates = template.Must(template.New("").Delims("<%", "%>").Funcs(template.FuncMap{
+	"block_scalar": blockScalar,
+	"module_id":    func() string { return api.DevnetModuleID },
+}).ParseFS(templateFiles, "templates/*"))
 
 func execute[T any](name string, data T) (string, error) {
 	var text strings.Builder
@@ -26,9 +30,6 @@ func execute[T any](name string, data T) (string, error) {
 
 // StreamAPIKey is no secret: a devnet's relay takes any key in this form.
 const StreamAPIKey = "5a7e0c1d-93b4-4f62-8a15-c0ffee00a55a"
-
-// SignerModule is the module that the config lets the signer serve.
-const SignerModule = "TEST_MODULE"
 
 // Site is where a backend puts Commit-Boost. A value may be a template hole.
 type Site struct {
