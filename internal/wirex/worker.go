@@ -2,7 +2,6 @@ package wirex
 
 import (
 	"context"
-	"regexp"
 	"time"
 
 	"assay/internal/launch"
@@ -80,8 +79,8 @@ func (w *worker) dropSession() {
 
 func (w *worker) runJob(ctx context.Context, job *Job) *outcome {
 	t := &trial{worker: w, job: job, transcript: newTranscript()}
-	finished := &outcome{Verdict: t.verdict(ctx)}
-	finished.Verdict = unlessDiskFull(finished.Verdict, t.clientLog)
+	found := t.verdict(ctx)
+	finished := &outcome{Verdict: judge.UnlessDiskFull(found, t.clientLog)}
 	finished.transcript, finished.clientVersion, finished.earlier = t.transcript.snapshot(), t.clientVersion, t.earlier
 	if w.session != nil {
 		w.session.jobs = append(w.session.jobs, job)
@@ -108,22 +107,6 @@ func (w *worker) runJob(ctx context.Context, job *Job) *outcome {
 		finished.data.ClientLog = launch.Excerpt(t.clientLog)
 	}
 	return finished
-}
-
-var diskFull = regexp.MustCompile(`(?i)no space left on device|dis[ck] quota exceeded`)
-
-// unlessDiskFull does not charge the machine's full disk to the client. No disk
-// excuses calling an invalid block valid.
-func unlessDiskFull(found judge.Verdict, clientLog []string) judge.Verdict {
-	if !found.Class.Fails() || found.Class == judge.Accepted || found.Class == judge.TransientValid {
-		return found
-	}
-	for _, line := range clientLog {
-		if cause := diskFull.FindString(line); cause != "" {
-			return judge.Setup.Because("its disk is full: the log says %q", cause)
-		}
-	}
-	return found
 }
 
 // prepare loads and plans a test. go-ethereum's packages panic on some values

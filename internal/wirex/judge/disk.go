@@ -1,0 +1,19 @@
+package judge
+
+import "regexp"
+
+var diskFull = regexp.MustCompile(`(?i)no space left on device|dis[ck] quota exceeded`)
+
+// UnlessDiskFull does not charge the machine's full disk to the client. No disk
+// excuses calling an invalid block valid.
+func UnlessDiskFull(found Verdict, clientLog []string) Verdict {
+	if !found.Class.Fails() || found.Class == Accepted || found.Class == TransientValid {
+		return found
+	}
+	for _, line := range clientLog {
+		if cause := diskFull.FindString(line); cause != "" {
+			return Setup.Because("its disk is full: the log says %q", cause)
+		}
+	}
+	return found
+}
