@@ -1,53 +1,74 @@
 package geth
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // As a node boots, its blob pool allocates up to 55 MB of buffers that it never
 // uses. Zeroing them would be a quarter of a host's work. On Linux the runtime
 // does not zero pages that it has given back to the kernel, and pages that are
-// never touched cost nothing. So a host gives its heap back between nodes,
-// before the collector would recycle it.
+// never touched cost nothing. So there a host keeps its collector from recycling
+// the heap, and gives the heap back between nodes.
 const (
-	// ballastSize is never touched either. It holds the collector off for this
-	// many bytes, and leaves it at work for a test that makes more garbage.
-	ballastSize = 320 << 20
-	// releaseAfter leaves room below the ballast for one more boot.
-	releaseAfter = ballastSize - 64<<20
+	releasesHeap = runtime.GOOS == "linux"
+	// The heap is given back once this much has been allocated, or touched.
+	maxAllocated, maxTouched = 768 << 20, 48 << 20
 )
 
-// A node that outlives an ordinary test may be running one that holds hundreds
-// of megabytes. The collector then lets the heap grow by less.
+// A node that outlives an ordinary test may be running one that makes much
+// garbage, or holds hundreds of megabytes. The collector then goes to work.
 const (
-	ordinaryLife                  = 150 * time.Millisecond
-	ordinaryGrowth, thriftyGrowth = 100, 25
+	ordinaryLife      = 150 * time.Millisecond
+	heapGrowthPercent = 25
+	// ballastSize is never touched. It spaces the collections of a small heap out.
+	ballastSize = 320 << 20
 )
 
 type heapKeeper struct {
-	ballast    []byte
-	releasedAt uint64
-	thrift     *time.Timer
+	ballast []byte
+	collect *time.Timer
+	self    process.Process
+	// released is the use just after the heap was last given back.
+	released heapUse
 }
+
+type heapUse struct{ allocated, resident uint64 }
 
 func newHeapKeeper() *heapKeeper {
 	return &heapKeeper{
 		ballast: make([]byte, ballastSize),
-		thrift:  time.AfterFunc(ordinaryLife, func() { debug.SetGCPercent(thriftyGrowth) }),
+		collect: time.AfterFunc(0, func() { debug.SetGCPercent(heapGrowthPercent) }),
+		self:    process.Process{Pid: int32(os.Getpid())},
 	}
 }
 
 func (k *heapKeeper) betweenNodes() {
-	if fired := !k.thrift.Reset(ordinaryLife); fired {
-		debug.SetGCPercent(ordinaryGrowth)
+	if !releasesHeap {
+		return
 	}
+	if collecting := !k.collect.Stop(); collecting {
+		debug.SetGCPercent(-1)
+	}
+	if now := k.use(); now.allocated > k.released.allocated+maxAllocated || now.resident > k.released.resident+maxTouched {
+		debug.FreeOSMemory()
+		k.released = k.use()
+	}
+	k.collect.Reset(ordinaryLife)
+}
+
+func (k *heapKeeper) use() heapUse {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
-	if allocated := sample[0].Value.Uint64(); runtime.GOOS == "linux" && allocated-k.releasedAt > releaseAfter {
-		debug.FreeOSMemory()
-		k.releasedAt = allocated
+	use := heapUse{allocated: sample[0].Value.Uint64()}
+	// Without this figure, the other one still bounds the heap.
+	if memory, err := k.self.MemoryInfo(); err == nil {
+		use.resident = memory.RSS
 	}
+	return use
 }
