@@ -80,8 +80,9 @@ func oversized(t *testing.T) string {
 		"jwt":        bytes.Repeat([]byte("0"), 64),
 		"huge.json":  nil,
 		"line.log":   nil,
+		"kurtosis":   []byte("#!/bin/sh\nexec yes\n"),
 	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o755))
 	}
 	for name, size := range map[string]int64{"huge.json": 8*gib + 1, "line.log": gib, "grouped/blockchain_tests_engine_x/pre_alloc/0x01.json": 2*gib + 1} {
 		require.NoError(t, os.Truncate(filepath.Join(dir, name), size))
@@ -130,6 +131,7 @@ func TestEachLimit(t *testing.T) {
 		{command: "HIVE_SIMULATOR=$SERVER assay wirex", want: "larger than the limit of 32 MiB"},
 		{command: "assay wirex --sim.limit ommers --attach $SERVER --enode $SERVER --jwt-secret jwt", want: "larger than the limit of 32 MiB", moreMiB: 512},
 		{command: "assay verify --beacon $SERVER", want: "larger than the limit of 32 MiB"},
+		{command: `PATH="$PWD:$PATH" assay verify --enclave endless`, want: "its output is larger than the limit of 32 MiB"},
 		{command: "assay verify --cb-log line.log", want: "none of its 1 line(s)"},
 		{command: "assay verify --replay huge.json", want: "larger than the limit of 8 GiB"},
 		{command: "assay verify --replay deep.json", want: "exceeded max depth"},

@@ -1,7 +1,6 @@
 package kurtosis
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"assay/internal/bounded"
 	"assay/internal/launch"
 )
 
@@ -29,17 +29,39 @@ func run(ctx context.Context, timeout time.Duration, stdout io.Writer, args ...s
 }
 
 func output(ctx context.Context, args ...string) ([]byte, error) {
-	var stdout bytes.Buffer
-	err := run(ctx, commandTimeout, &stdout, args...)
-	return stdout.Bytes(), err
+	return capture(ctx, commandTimeout, exec.Command("kurtosis", args...))
 }
 
 func docker(ctx context.Context, timeout time.Duration, args ...string) ([]byte, error) {
-	var stdout bytes.Buffer
-	cmd := exec.Command("docker", args...)
-	cmd.Stdout = &stdout
-	_, err := execute(ctx, timeout, cmd)
-	return stdout.Bytes(), err
+	return capture(ctx, timeout, exec.Command("docker", args...))
+}
+
+func capture(ctx context.Context, timeout time.Duration, cmd *exec.Cmd) ([]byte, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout := &captured{stop: stop}
+	cmd.Stdout = stdout
+	if _, err := execute(ctx, timeout, cmd); !stdout.excess {
+		return stdout.text, err
+	}
+	return nil, fmt.Errorf("%s: its output is %w", commandName(cmd), bounded.Reply)
+}
+
+// captured is a command's output. Past the limit, it has the command ended.
+type captured struct {
+	text   []byte
+	excess bool
+	stop   context.CancelCauseFunc
+}
+
+func (c *captured) Write(p []byte) (int, error) {
+	if err := bounded.Reply.Check(int64(len(c.text) + len(p))); err != nil {
+		c.excess = true
+		c.stop(err)
+		return 0, err
+	}
+	c.text = append(c.text, p...)
+	return len(p), nil
 }
 
 // execute runs a CLI to its end, or kills it and its children at the time-out.

@@ -1,7 +1,6 @@
 package kurtosis
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -54,28 +53,29 @@ func (p Probe) startHelix(ctx context.Context, imageID, config string) ([]string
 		return nil, err
 	}
 	defer dismiss()
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	stdout := &startWatch{started: stop}
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout := &startWatch{captured{stop: stop}}
 	cmd := exec.Command("docker", append(args, imageID, "-c", helixScript)...)
 	cmd.Stdout, cmd.Env = stdout, append(os.Environ(), env...)
 	stderr, err := execute(running, p.Timeout, cmd)
 	// A container outlives its client. This fails if it has ended by itself.
 	_, _ = docker(context.WithoutCancel(ctx), commandTimeout, "rm", "--force", name)
-	return slices.Concat(launch.Lines(stdout.text.String()), stderr), err
+	return slices.Concat(launch.Lines(string(stdout.text)), stderr), err
 }
 
-// startWatch keeps helix's log, and calls started once that shows a config read.
-type startWatch struct {
-	text    bytes.Buffer
-	started func()
-}
+// startWatch keeps helix's log, and ends the probe once that shows a config read.
+type startWatch struct{ captured }
 
 func (w *startWatch) Write(p []byte) (int, error) {
-	if w.text.Write(p); pastConfig.Match(w.text.Bytes()) {
-		w.started()
+	// The sign may have begun in the last write.
+	const longestSign = 64
+	from := max(len(w.text)-longestSign, 0)
+	n, err := w.captured.Write(p)
+	if pastConfig.Match(w.text[from:]) {
+		w.stop(nil)
 	}
-	return len(p), nil
+	return n, err
 }
 
 var (
