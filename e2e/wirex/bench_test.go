@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -136,15 +135,10 @@ func BenchmarkFourShards(b *testing.B) {
 	unpacked := unpack(b)
 	for b.Loop() {
 		seconds, merge := make([]float64, 4), []string{"merge", b.TempDir(), b.TempDir(), b.TempDir(), b.TempDir()}
-		// They run at once, since a shared machine's speed drifts by more than they
-		// differ. Their CPU time then stands for their time on machines of their own.
-		var running sync.WaitGroup
-		for i := range seconds {
-			running.Go(func() {
-				seconds[i] = measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(i+1, "/4"), "--output-dir", merge[i+1]).cpu.Seconds()
-			})
+		// Each runs twice, in mirrored order, since a shared machine's speed drifts.
+		for _, i := range []int{0, 1, 2, 3, 3, 2, 1, 0} {
+			seconds[i] += measure(b, "assay", "wirex", "--input", unpacked, "--shard", fmt.Sprint(i+1, "/4"), "--output-dir", merge[i+1]).wall.Seconds() / 2
 		}
-		running.Wait()
 		whole, merged := verdicts(b, assay(b, "wirex", "--input", unpacked), "embedded"), verdicts(b, assay(b, merge...), "embedded")
 		require.Len(b, merged, len(whole))
 		for id, result := range whole {
@@ -202,9 +196,13 @@ func BenchmarkExternalGethWithAGenesisPerTest(b *testing.B) {
 }
 
 func BenchmarkExternalGethOnTheCorpus(b *testing.B) {
-	input := unpack(b, "shanghai", "prague", "paris")
+	input := unpack(b)
 	for b.Loop() {
-		used := measure(b, "assay", "wirex", "--input", input, gethFlag(b))
+		out := b.TempDir()
+		used := measure(b, "assay", "wirex", "--input", input, gethFlag(b), "--output-dir", out)
+		counts := readReport(b, out).Counts()
+		b.Logf("%+v", counts)
+		b.ReportMetric(float64(counts.Passed+counts.Failed)/used.wall.Seconds(), "tests/s")
 		b.ReportMetric(100*used.ownCPU.Seconds()/used.cpu.Seconds(), "own-CPU-%")
 	}
 }
