@@ -21,7 +21,7 @@ func (o *output) page(w io.Writer, report *verdict.Report) error {
 	if o.dir != "" {
 		run.Transcripts = journalIn(o.dir)
 	}
-	return render.HTML(w, nil, run)
+	return render.HTML(w, report.AsBatch(), run)
 }
 
 func journalIn(dir string) func([]*verdict.Check) map[string][]verdict.Event {

@@ -131,14 +131,20 @@ func (o *output) clear() error {
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
 	report.KeepTests()
-	err := o.store(report)
-	if o.json {
+	return show(cmd, o.json, report, o.store(report))
+}
+
+// show prints a concluded report, and gives its exit code unless something failed.
+func show(cmd *cobra.Command, asJSON bool, report *verdict.Report, err error) error {
+	if asJSON {
 		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), report))
 	}
-	if err = errors.Join(err, render.Text(summaryOut(cmd, o.json), report)); err != nil {
-		return err
+	summary, code := summaryOut(cmd, asJSON), report.ExitCode()
+	err = errors.Join(err, render.Text(summary, report))
+	if batch := report.AsBatch(); batch != nil {
+		err, code = errors.Join(err, render.Scenario(summary, report.Scenario)), batch.ExitCode()
 	}
-	return exitCode(report.ExitCode())
+	return cmp.Or[error](err, exitCode(code))
 }
 
 // store writes the files at once, but for those that may share a stream.

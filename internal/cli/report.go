@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -105,10 +106,7 @@ func (s *storedRuns) load(path string) (err error) {
 		if err := s.add(path); err != nil {
 			return err
 		}
-		// A scenario is judged by what it expects, as assay run judges it.
-		if report := s.runs[0].Report; report.Scenario != nil {
-			s.batch = verdict.NewBatch(report.Timestamp, []verdict.Run{verdict.NewRun(report.Enclave, report, 0)})
-		}
+		s.batch = s.runs[0].Report.AsBatch()
 		return nil
 	}
 	if s.batch, err = readStored(path, verdict.ReadBatch); err != nil {
@@ -171,26 +169,13 @@ func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence
 }
 
 // conclude says and exits as the command did that stored the runs.
-func (s *storedRuns) conclude(asJSON bool) (err error) {
-	stdout, report := s.cmd.OutOrStdout(), s.runs[0].Report
-	summary, code := summaryOut(s.cmd, asJSON), report.ExitCode()
-	if s.batch != nil {
-		code = s.batch.ExitCode()
+func (s *storedRuns) conclude(asJSON bool) error {
+	if filepath.Base(s.files[0]) != batchFile {
+		return show(s.cmd, asJSON, s.runs[0].Report, nil)
 	}
-	if filepath.Base(s.files[0]) == batchFile {
-		if err = render.Batch(summary, s.batch); asJSON {
-			err = errors.Join(err, writeJSON(stdout, s.batch))
-		}
-	} else {
-		if err = render.Text(summary, report); asJSON {
-			err = errors.Join(err, render.JSON(stdout, report))
-		}
-		if outcome := report.Scenario; outcome != nil {
-			fmt.Fprintln(summary, render.Plain(fmt.Sprintf("%s as a scenario, which expects %s", outcome.Result, outcome.Expected)))
-		}
+	err := render.Batch(summaryOut(s.cmd, asJSON), s.batch)
+	if asJSON {
+		err = errors.Join(err, printJSON(s.cmd, s.batch))
 	}
-	if err != nil {
-		return err
-	}
-	return exitCode(code)
+	return cmp.Or[error](err, exitCode(s.batch.ExitCode()))
 }

@@ -18,9 +18,7 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs"
-	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/scenario"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -53,7 +51,7 @@ type job struct {
 	// name is that of its enclave and its reports.
 	name   string
 	config *config
-	expect scenario.Expectation
+	expect evidence.Expectation
 	// observe sets the network up, watches it and removes it. The error is for
 	// what went wrong in the tear-down: all else that goes wrong is in the bundle.
 	observe func(context.Context, *pbs.Plan) (*evidence.Bundle, error)
@@ -158,16 +156,16 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 	if bundle.Provenance != nil {
 		bundle.Provenance.ConfigPath = job.config.name
 	}
-	report, err := checks.Judge(bundle)
+	bundle.Expects = &job.expect
+	var problems []verdict.Problem
+	if leftOver != nil {
+		problems = append(problems, verdict.Problem{Source: "tear-down", Detail: leftOver.Error()})
+	}
+	report, err := judgeBundle(bundle, problems...)
 	if err != nil {
 		row.Finish(err.Error())
 		return jobResult{err: err}
 	}
-	if leftOver != nil {
-		report.Errors = append(report.Errors, verdict.Problem{Source: "tear-down", Detail: leftOver.Error()})
-	}
-	report.Conclude()
-	report.Scenario = new(job.expect.Judge(report, bundle))
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),

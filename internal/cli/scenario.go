@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/scenario"
 )
 
@@ -135,7 +136,7 @@ func composeScenario(cmd *cobra.Command, flags *scenarioFlags) error {
 func listScenarios(cmd *cobra.Command, asJSON bool) error {
 	type entry struct {
 		scenario.Named
-		Expects scenario.Expectation `json:"expects"`
+		Expects evidence.Expectation `json:"expects"`
 		Targets []string             `json:"targets"`
 	}
 	var entries []entry

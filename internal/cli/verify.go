@@ -16,7 +16,9 @@ import (
 	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/scenario"
 	"assay/internal/render"
+	"assay/internal/verdict"
 )
 
 func newVerify() *cobra.Command {
@@ -102,8 +104,21 @@ func (o *output) nameAfter(enclave string) {
 	}
 }
 
-func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) error {
+// judgeBundle gives a concluded report, which holds a scenario to what it expects.
+func judgeBundle(bundle *evidence.Bundle, problems ...verdict.Problem) (*verdict.Report, error) {
 	report, err := checks.Judge(bundle)
+	if err != nil {
+		return nil, err
+	}
+	report.Errors = append(report.Errors, problems...)
+	if report.Conclude(); bundle.Expects != nil {
+		report.Scenario = new(scenario.Judge(bundle.Expects, report, bundle))
+	}
+	return report, nil
+}
+
+func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) error {
+	report, err := judgeBundle(bundle)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,16 @@ func Batch(out io.Writer, batch *verdict.Batch) error {
 	return w.Flush()
 }
 
+// Scenario writes how a report stands against what its scenario expects.
+func Scenario(out io.Writer, outcome *verdict.Outcome) error {
+	w := textWriter{bufio.NewWriter(out)}
+	w.line("%s as a scenario, which expects %s", outcome.Result, outcome.Expected)
+	if outcome.Reason != "" {
+		w.line("  %s", shorten(outcome.Reason, maxDetailLength))
+	}
+	return w.Flush()
+}
+
 func batchHeadline(batch *verdict.Batch) string {
 	return fmt.Sprintf("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
 }

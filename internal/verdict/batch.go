@@ -77,6 +77,15 @@ func NewBatch(start time.Time, runs []Run) *Batch {
 	return batch
 }
 
+// AsBatch is a scenario's report as a batch of one, which is judged by what the
+// scenario expects. It is nil for any other report.
+func (r *Report) AsBatch() *Batch {
+	if r.Scenario == nil {
+		return nil
+	}
+	return NewBatch(r.Timestamp, []Run{NewRun(r.Enclave, r, 0)})
+}
+
 // ExitCode is the code that the batch's command exits with.
 func (b *Batch) ExitCode() int { return (&Report{Result: b.Result}).ExitCode() }
 

@@ -15,6 +15,8 @@ type Bundle struct {
 	Enclave string    `json:"enclave,omitzero"`
 	Started time.Time `json:"started"`
 	Rules   Rules     `json:"rules"`
+	// Expects is set for a run of a scenario.
+	Expects *Expectation `json:"expects,omitzero"`
 
 	Window *verdict.Window `json:"window,omitzero"`
 	Ending Ending          `json:"ending"`
@@ -51,6 +53,14 @@ type Rules struct {
 // DefaultRules are cb-verify's thresholds, behind our own gate.
 func DefaultRules() Rules {
 	return Rules{Gate: verdict.GateDefault, MinMEVRate: 0.30, MaxMissedRate: 0.10, Max5xxRate: 0.25, MaxLatencyMillis: 500}
+}
+
+// Expectation is what a run of a scenario must show.
+type Expectation struct {
+	// Verdict is FAIL for a control.
+	Verdict verdict.Result `json:"verdict"`
+	// Features are the checks that must pass, whatever their tier.
+	Features []string `json:"features"`
 }
 
 // Ending is how the observation ended.

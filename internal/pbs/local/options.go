@@ -146,7 +146,7 @@ func (o *Options) faultsIn(window verdict.Window) []evidence.Fault {
 }
 
 // Expect is what a correct sidecar does in this rig.
-func (o *Options) Expect() scenario.Expectation {
+func (o *Options) Expect() evidence.Expectation {
 	expected := o.Spec.Expect()
 	// A fault, or other relays than the scenario's, may leave no slot with unequal bids.
 	unequal := slices.ContainsFunc(o.Subsidies, func(s uint256.Int) bool { return s != o.Subsidies[0] })

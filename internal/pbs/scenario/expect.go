@@ -12,17 +12,9 @@ import (
 // deliveryCheck is the one that a control is there to fail.
 const deliveryCheck = "relay.payloads_delivered_multi"
 
-// Expectation is what a run of a scenario must show.
-type Expectation struct {
-	// Verdict is FAIL for a control.
-	Verdict verdict.Result `json:"verdict"`
-	// Features are the checks that must pass, whatever their tier.
-	Features []string `json:"features"`
-}
-
 // Expect is what a correct sidecar does in this scenario.
-func (s Spec) Expect() Expectation {
-	expected := Expectation{Verdict: verdict.Pass}
+func (s Spec) Expect() evidence.Expectation {
+	expected := evidence.Expectation{Verdict: verdict.Pass}
 	if s.Sigverify == PoisonedControl {
 		expected.Verdict = verdict.Fail
 	}
@@ -50,7 +42,7 @@ func (s Spec) Expect() Expectation {
 
 // Judge holds a concluded report, and the evidence that it came from, against
 // the expectation.
-func (e Expectation) Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
+func Judge(e *evidence.Expectation, report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
 	outcome := func(result verdict.Result, format string, args ...any) verdict.Outcome {
 		return verdict.Outcome{Expected: e.Verdict, Result: result, Reason: fmt.Sprintf(format, args...)}
 	}
@@ -81,7 +73,7 @@ func (e Expectation) Judge(report *verdict.Report, bundle *evidence.Bundle) verd
 	case control && !rejectedEveryBid(bundle):
 		return outcome(verdict.Fail, "nothing was delivered, but the evidence does not show every bid rejected, so the control proves nothing")
 	}
-	if unproven := e.unproven(report); len(unproven) > 0 {
+	if unproven := unproven(e.Features, report); len(unproven) > 0 {
 		return outcome(verdict.Fail, "the scenario needs a PASS of %s", strings.Join(unproven, ", "))
 	}
 	if control {
@@ -99,11 +91,11 @@ func rejectedEveryBid(bundle *evidence.Bundle) bool {
 	return log != nil && log.Error == "" && log.Markers[evidence.MarkRejected] > 0 && log.Markers[evidence.MarkWinner] == 0
 }
 
-func (e Expectation) unproven(report *verdict.Report) []string {
+func unproven(features []string, report *verdict.Report) []string {
 	if report.Gate == verdict.GateTier1 && !report.RequireFeatureProof {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(e.Features), func(id string) bool {
+	return slices.DeleteFunc(slices.Clone(features), func(id string) bool {
 		return slices.ContainsFunc(report.Checks, func(c verdict.Check) bool { return c.ID == id && c.Result == verdict.Pass })
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"
 )
 
@@ -41,7 +42,7 @@ func TestAScenarioPassesExactlyWhenAllThatItNeedsWasSeen(t *testing.T) {
 			slices.Concat(failures, mishaps)[fault]()
 		}
 		report.Conclude()
-		outcome := spec.Expect().Judge(report, bundle)
+		outcome := scenario.Judge(new(spec.Expect()), report, bundle)
 		switch {
 		case len(faults) == 0:
 			require.Equal(t, verdict.Pass, outcome.Result)
