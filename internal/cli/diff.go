@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"assay/internal/render"
@@ -8,7 +13,7 @@ import (
 )
 
 func newDiff() *cobra.Command {
-	var asJSON bool
+	var out output
 	cmd := &cobra.Command{
 		Use:   "diff BEFORE AFTER",
 		Short: "Compare two reports, and fail on a regression",
@@ -17,13 +22,23 @@ func newDiff() *cobra.Command {
 Exit 1 if a check got worse or newly fails, 2 if the later run gave no verdict.`,
 		Example: "  assay diff old/report.json new/report.json",
 		Args:    cobra.ExactArgs(2),
-		RunE:    func(cmd *cobra.Command, args []string) error { return runDiff(cmd, args[0], args[1], asJSON) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return runDiff(cmd, args[0], args[1], &out) },
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "put the comparison as JSON, and nothing else, on stdout")
+	cmd.Flags().BoolVar(&out.json, "json", false, "put the comparison as JSON, and nothing else, on stdout")
+	addHTMLFlag(cmd, &out.html)
 	return cmd
 }
 
-func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) error {
+func runDiff(cmd *cobra.Command, beforePath, afterPath string, out *output) error {
+	if out.overwrites(reportPath(beforePath)) || out.overwrites(reportPath(afterPath)) {
+		return fmt.Errorf("the page would overwrite the report %s: give another --html", out.html)
+	}
+	if err := out.prepare(); err != nil {
+		return err
+	}
+	if err := out.clear(); err != nil {
+		return err
+	}
 	reports, err := loadReports(beforePath, afterPath)
 	if err != nil {
 		return err
@@ -32,13 +47,12 @@ func runDiff(cmd *cobra.Command, beforePath, afterPath string, asJSON bool) erro
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		if err := printJSON(cmd, diff); err != nil {
-			return err
-		}
+	if out.html != "" {
+		err = writeFile(out.html, func(w io.Writer) error { return render.DiffHTML(w, diff) })
 	}
-	if err := render.Diff(summaryOut(cmd, asJSON), diff); err != nil {
-		return err
+	if out.json {
+		err = errors.Join(err, printJSON(cmd, diff))
 	}
-	return exitCode(diff.ExitCode())
+	err = errors.Join(err, render.Diff(summaryOut(cmd, out.json), diff))
+	return cmp.Or[error](err, exitCode(diff.ExitCode()))
 }

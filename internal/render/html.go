@@ -33,6 +33,7 @@ type Run struct {
 type pageData struct {
 	Batch *verdict.Batch `json:"batch,omitzero"`
 	Runs  []runData      `json:"runs"`
+	Diff  *verdict.Diff  `json:"diff,omitzero"`
 }
 
 type runData struct {
@@ -54,9 +55,16 @@ func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
 			return err
 		}
 	}
+	return data.write(w)
+}
+
+// DiffHTML writes the same kind of page for a comparison.
+func DiffHTML(w io.Writer, diff *verdict.Diff) error { return pageData{Diff: diff}.write(w) }
+
+func (d pageData) write(w io.Writer) error {
 	// Outside text is only in this JSON, which has no "<" to end its element with.
 	var encoded strings.Builder
-	if err := json.MarshalWrite(&encoded, data, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.MarshalWrite(&encoded, d, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
 	script, scriptErr := joinPageFiles("page/*.js")
@@ -65,7 +73,7 @@ func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
 	if err := errors.Join(scriptErr, styleErr, frameErr); err != nil {
 		return err
 	}
-	name, result, line := data.heading()
+	name, result, line := d.heading()
 	return frame.Execute(w, struct {
 		Name, Headline, ScriptHash, StyleHash string
 		Result                                verdict.Result
@@ -90,6 +98,9 @@ func dataOf(run Run) (data runData, err error) {
 }
 
 func (d pageData) heading() (name string, result verdict.Result, line string) {
+	if d.Diff != nil {
+		return "diff", d.Diff.Result(), diffHeadline(d.Diff)
+	}
 	if d.Batch != nil {
 		return "run", d.Batch.Result, batchHeadline(d.Batch)
 	}

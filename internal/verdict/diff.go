@@ -80,12 +80,25 @@ func Compare(from, to *Report) (*Diff, error) {
 			before, after, compared = before[1:], after[1:], compared+1
 		}
 	}
+	diff.compareScenarios(from.Scenario, to.Scenario)
 	// With nothing compared, "no regression" would be a pass without evidence.
 	if compared == 0 && diff.ExitCode() == ExitPass {
 		return nil, errors.New("the two reports have no check in common")
 	}
 	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))
 	return diff, nil
+}
+
+// compareScenarios sees what no check shows as worse: a control that passes, or
+// a feature that is no longer proven.
+func (d *Diff) compareScenarios(from, to *Outcome) {
+	if from == nil || to == nil {
+		return
+	}
+	if to.Result == Fail && from.Result != Fail {
+		d.Changed = append(d.Changed, Change{"scenario", from.Result, to.Result, Regressed, to.Reason})
+	}
+	d.noVerdict = d.noVerdict || to.Result == NoVerdict
 }
 
 // Regressions counts the checks that got worse. A new FAIL is one, whatever
@@ -105,17 +118,20 @@ func (d *Diff) Regressions() int {
 	return n
 }
 
-// ExitCode does not let a later run that gave no verdict pass as "no worse".
-func (d *Diff) ExitCode() int {
+// Result does not let a later run that gave no verdict pass as "no worse".
+func (d *Diff) Result() Result {
 	switch {
 	case d.OverallRegressed || d.Regressions() > 0:
-		return ExitFail
+		return Fail
 	case d.noVerdict:
-		return ExitNoVerdict
+		return NoVerdict
 	default:
-		return ExitPass
+		return Pass
 	}
 }
+
+// ExitCode is the code that the comparison's command exits with.
+func (d *Diff) ExitCode() int { return (&Report{Result: d.Result()}).ExitCode() }
 
 // Severity orders results: SKIP, PASS, WARN, a WARN that is an anomaly, FAIL.
 func (c *Check) Severity() int {

@@ -24,9 +24,10 @@ function errorsOf(report) {
 
 addEventListener("DOMContentLoaded", () => {
   const source = document.getElementById("data");
-  const { batch, runs } = JSON.parse(source.textContent);
+  const { batch, runs, diff } = JSON.parse(source.textContent);
   source.remove();
-  if (batch) showBatch(batch, runs);
+  if (diff) showDiff(diff);
+  else if (batch) showBatch(batch, runs);
   else if (runs[0].tests) showWirex(runs[0]);
   else show(pbsView(runs[0]));
 });
