@@ -52,10 +52,12 @@ func (k *heapKeeper) betweenNodes() {
 	if !releasesHeap {
 		return
 	}
-	if collecting := !k.collect.Stop(); collecting {
+	// What the collector has freed would be zeroed for the next node's buffers.
+	collected := !k.collect.Stop()
+	if collected {
 		debug.SetGCPercent(-1)
 	}
-	if now := k.use(); now.allocated > k.released.allocated+maxAllocated || now.resident > k.released.resident+maxTouched {
+	if now := k.use(); collected || now.allocated > k.released.allocated+maxAllocated || now.resident > k.released.resident+maxTouched {
 		debug.FreeOSMemory()
 		k.released = k.use()
 	}
