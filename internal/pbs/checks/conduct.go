@@ -177,10 +177,12 @@ func fired(rig *evidence.Rig, fault evidence.Fault) bool {
 	})
 }
 
+// blocking are the faults that can keep a relay's payload off the chain.
+var blocking = append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
+
 // faultsLeftNoPayload says that in every slot, a fault kept the winner's payload
 // from the proposer, or each relay that was to be asked had one that may.
 func faultsLeftNoPayload(b *dossier) bool {
-	blocking := append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
 	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool {
 		withheld := a.served != nil && b.Rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
 		return !withheld && slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !b.Rig.Has(r.Name, a.request.Slot, blocking...) })
@@ -192,7 +194,8 @@ func rigFellBehind(b *dossier) bool {
 	if len(b.audits) > 0 {
 		return !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.undecided })
 	}
-	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer && len(b.Rig.Faults) == 0
+	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer &&
+		!slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return slices.Contains(blocking, f.Name) })
 }
 
 // excuse names an injected fault among those that trip a check by design.

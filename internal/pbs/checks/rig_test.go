@@ -191,6 +191,7 @@ var rigCases = map[string][]testCase{
 	"relay.payloads_delivered_multi": {
 		{"a rig that was always late", all(plainRig, lateProposer(rigSlots), undelivered), "SKIP", "too busy"},
 		{"a rig of our own parts", all(plainRig, direct, undelivered), "SKIP", "too busy"},
+		{"the same, with a fault that costs no payload", all(inRig(Config{}, throughout(Underpay, "b")), direct, undelivered), "SKIP", "too busy"},
 		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
 		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
