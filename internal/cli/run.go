@@ -157,11 +157,10 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 		bundle.Provenance.ConfigPath = job.config.name
 	}
 	bundle.Expects = &job.expect
-	var problems []verdict.Problem
 	if leftOver != nil {
-		problems = append(problems, verdict.Problem{Source: "tear-down", Detail: leftOver.Error()})
+		bundle.TearDownError = leftOver.Error()
 	}
-	report, err := judgeBundle(bundle, problems...)
+	report, err := judgeBundle(bundle)
 	if err != nil {
 		row.Finish(err.Error())
 		return jobResult{err: err}

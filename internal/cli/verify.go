@@ -105,12 +105,11 @@ func (o *output) nameAfter(enclave string) {
 }
 
 // judgeBundle gives a concluded report, which holds a scenario to what it expects.
-func judgeBundle(bundle *evidence.Bundle, problems ...verdict.Problem) (*verdict.Report, error) {
+func judgeBundle(bundle *evidence.Bundle) (*verdict.Report, error) {
 	report, err := checks.Judge(bundle)
 	if err != nil {
 		return nil, err
 	}
-	report.Errors = append(report.Errors, problems...)
 	if report.Conclude(); bundle.Expects != nil {
 		report.Scenario = new(scenario.Judge(bundle.Expects, report, bundle))
 	}

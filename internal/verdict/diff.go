@@ -92,11 +92,16 @@ func Compare(from, to *Report) (*Diff, error) {
 // compareScenarios sees what no check shows as worse: a control that passes, or
 // a feature that is no longer proven.
 func (d *Diff) compareScenarios(from, to *Outcome) {
-	if from == nil || to == nil {
+	const id = "scenario"
+	switch {
+	case to == nil:
 		return
-	}
-	if to.Result == Fail && from.Result != Fail {
-		d.Changed = append(d.Changed, Change{"scenario", from.Result, to.Result, Regressed, to.Reason})
+	case from == nil:
+		d.Added = append(d.Added, Presence{id, to.Result})
+	case to.Result == Fail && from.Result != Fail:
+		d.Changed = append(d.Changed, Change{id, from.Result, to.Result, Regressed, to.Reason})
+	case to.Result == Pass && from.Result == Fail:
+		d.Changed = append(d.Changed, Change{id, from.Result, to.Result, Improved, to.Reason})
 	}
 	d.noVerdict = d.noVerdict || to.Result == NoVerdict
 }

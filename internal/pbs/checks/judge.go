@@ -68,6 +68,9 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 			report.Errors = append(report.Errors, verdict.Problem{Source: entry.ID, Detail: found.detail})
 		}
 	}
+	if b.TearDownError != "" {
+		report.Errors = append(report.Errors, verdict.Problem{Source: "tear-down", Detail: b.TearDownError})
+	}
 	return report, nil
 }
 

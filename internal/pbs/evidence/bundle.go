@@ -22,6 +22,8 @@ type Bundle struct {
 	Ending Ending          `json:"ending"`
 	// Reason explains any ending but Complete.
 	Reason string `json:"reason,omitzero"`
+	// TearDownError is what went wrong once the window had been read.
+	TearDownError string `json:"tear_down_error,omitzero"`
 
 	Config     *Config             `json:"config,omitzero"`
 	Provenance *verdict.Provenance `json:"provenance,omitzero"`

@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"assay/internal/verdict"
 )
 
 // Version changes when a stored bundle would be judged differently.
@@ -42,6 +44,8 @@ func (b *Bundle) validate() error {
 		return errors.New(`it has no "bundle_version"`)
 	case !slices.Contains([]Ending{Complete, Stalled, CutShort, Aborted}, b.Ending):
 		return fmt.Errorf("its ending is %q", b.Ending)
+	case b.Expects != nil && b.Expects.Verdict != verdict.Pass && b.Expects.Verdict != verdict.Fail:
+		return fmt.Errorf("it expects %q, and a scenario expects PASS or FAIL", b.Expects.Verdict)
 	case b.Ending == Aborted:
 		return nil
 	case b.Window == nil && (b.Chain != nil || len(b.Relays) > 0):
