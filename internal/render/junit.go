@@ -68,6 +68,7 @@ func JUnit(w io.Writer, report *verdict.Report) error {
 	}
 	for _, client := range groupBy(tests, func(t test) string { return t.Client }) {
 		suite := newSuite("wirex." + client.name)
+		suite.Cases = make([]junitCase, 0, len(client.tests))
 		for _, t := range client.tests {
 			suite.add(t.junit())
 		}

@@ -24,7 +24,12 @@ func Plain(text string) string {
 	return plain.String()
 }
 
-func isUnprintable(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsGraphic(r) }
+func isUnprintable(r rune) bool {
+	if r <= unicode.MaxASCII { // Nearly all text, of which a large report has 100 MB.
+		return r < ' ' || r == unicode.MaxASCII
+	}
+	return r == unicode.ReplacementChar || !unicode.IsGraphic(r)
+}
 
 // shorten cuts text at a character.
 func shorten(text string, most int) string {
