@@ -25,7 +25,7 @@ func TestAComparison(t *testing.T) {
 
 	assay(t, verdict.ExitFail, "diff", before, after, "--html", path)
 	page.open(path)
-	require.Equal(t, "FAIL PASS -> FAIL: 2 regressions", page.text("h1"))
+	require.Equal(t, "FAIL 2 regressions. The earlier run gave PASS, and the later FAIL", page.text("h1"))
 	require.Equal(t, []string{"Regressed", "Removed", "Improved", "Set-up"}, page.texts("h2"))
 	require.Equal(t, []string{"PASS FAIL broke" + shown + " why" + shown, "FAIL new"}, page.texts("#regressed tbody tr"))
 	require.Equal(t, "aaa → bbb", page.text("#set-up dd"))

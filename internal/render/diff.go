@@ -3,7 +3,6 @@ package render
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 
@@ -47,12 +46,8 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 	for _, image := range diff.Images {
 		w.line("image %s: %s (%s) -> %s (%s)", image.Role, orNone(image.FromName), orNone(image.FromID), orNone(image.ToName), orNone(image.ToID))
 	}
-	w.line("%s", diffHeadline(diff))
+	w.line("%s -> %s: %s", diff.From, diff.To, count(diff.Regressions(), "regression"))
 	return w.Flush()
-}
-
-func diffHeadline(diff *verdict.Diff) string {
-	return fmt.Sprintf("%s -> %s: %s", diff.From, diff.To, count(diff.Regressions(), "regression"))
 }
 
 func listSome[T any](w textWriter, items []T, label string, show func(T)) {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"io/fs"
@@ -99,7 +100,7 @@ func dataOf(run Run) (data runData, err error) {
 
 func (d pageData) heading() (name string, result verdict.Result, line string) {
 	if d.Diff != nil {
-		return "diff", d.Diff.Result(), diffHeadline(d.Diff)
+		return "diff", d.Diff.Result(), fmt.Sprintf("%s. The earlier run gave %s, and the later %s", count(d.Diff.Regressions(), "regression"), d.Diff.From, d.Diff.To)
 	}
 	if d.Batch != nil {
 		return "run", d.Batch.Result, batchHeadline(d.Batch)
