@@ -6,8 +6,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
 )
 
 // Root is the repository's folder.
@@ -44,11 +46,19 @@ func Shared(tb testing.TB, name string) string {
 // GoTool builds a program of tools/go.mod, such as geth or evm, and gives its path.
 func GoTool(tb testing.TB, name string) string {
 	tb.Helper()
-	cmd := exec.CommandContext(tb.Context(), "go", "-C", filepath.Join(Root(), "tools"), "tool", "-n", name)
-	cmd.Stderr = tb.Output()
-	path, err := cmd.Output()
-	if err != nil {
-		tb.Fatalf("build %s: %v", name, err)
+	// geth's profile-guided build takes minutes, and only a benchmark needs it.
+	pgo := "off"
+	if _, timed := tb.(*testing.B); timed {
+		pgo = "auto"
 	}
-	return strings.TrimSpace(string(path))
+	dir := filepath.Join(Root(), "build", "tools-pgo-"+pgo)
+	require.NoError(tb, os.MkdirAll(dir, 0o755))
+	// Test packages run at once, and would each compile it.
+	lock := flock.New(filepath.Join(dir, "lock"))
+	require.NoError(tb, lock.Lock())
+	defer lock.Close()
+	cmd := exec.CommandContext(tb.Context(), "go", "-C", filepath.Join(Root(), "tools"), "install", "-pgo="+pgo, "github.com/ethereum/go-ethereum/cmd/"+name)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "GOBIN="+dir), tb.Output()
+	require.NoError(tb, cmd.Run(), "build %s", name)
+	return filepath.Join(dir, name)
 }
