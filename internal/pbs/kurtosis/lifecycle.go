@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -51,9 +52,8 @@ func FindPackage(locator string) (string, error) {
 // exists also looks at the UUIDs, since Kurtosis takes a word for a UUID before
 // it takes it for a name. The table shows their start.
 func (e Enclave) exists(ctx context.Context) (bool, error) {
-	var table strings.Builder
-	err := run(ctx, engineTimeout, &table, "enclave", "ls")
-	return slices.ContainsFunc(launch.Lines(table.String()), func(row string) bool {
+	table, err := capture(ctx, engineTimeout, exec.Command("kurtosis", "enclave", "ls"))
+	return slices.ContainsFunc(launch.Lines(string(table)), func(row string) bool {
 		cells := strings.Fields(row)
 		return len(cells) > 2 && cells[0] != "UUID" && (cells[1] == string(e) || strings.HasPrefix(string(e), cells[0]))
 	}), err
