@@ -19,9 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
 	"assay/e2e/e2etest"
@@ -211,14 +209,11 @@ func BenchmarkExternalGethOnTheCorpus(b *testing.B) {
 func oneGroup(b *testing.B, count int) string {
 	b.Helper()
 	f, tests := fixturetest.New("single_block[fork_Prague]", fixture.Blocks), fixturetest.Object{}
-	var block types.Block
-	require.NoError(b, rlp.DecodeBytes(f.Test.Blocks[0].RLP, &block))
 	for i := range count {
-		header, test := block.Header(), maps.Clone(f.JSON)
-		header.Extra = fmt.Append(nil, i)
-		encoded, err := rlp.EncodeToBytes(block.WithSeal(header))
+		test := maps.Clone(f.JSON)
+		encoded, err := f.FirstBlockWith(func(header *types.Header) { header.Extra = fmt.Append(nil, i) })
 		require.NoError(b, err)
-		test["blocks"] = []fixturetest.Object{{"rlp": hexutil.Encode(encoded), "blockHeader": fixturetest.Object{}}}
+		test["blocks"] = []fixturetest.Object{{"rlp": encoded, "blockHeader": fixturetest.Object{}}}
 		tests[strconv.Itoa(i)] = test
 	}
 	text, err := json.Marshal(tests)

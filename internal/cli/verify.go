@@ -111,7 +111,7 @@ func judgeBundle(bundle *evidence.Bundle) (*verdict.Report, error) {
 		return nil, err
 	}
 	if report.Conclude(); bundle.Expects != nil {
-		report.Scenario = new(scenario.Judge(bundle.Expects, report, bundle))
+		report.Scenario = new(scenario.Judge(report, bundle))
 	}
 	return report, nil
 }

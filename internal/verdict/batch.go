@@ -87,7 +87,7 @@ func (r *Report) AsBatch() *Batch {
 }
 
 // ExitCode is the code that the batch's command exits with.
-func (b *Batch) ExitCode() int { return (&Report{Result: b.Result}).ExitCode() }
+func (b *Batch) ExitCode() int { return b.Result.exitCode() }
 
 // ReadBatch reads a stored batch report.
 func ReadBatch(stored io.Reader) (*Batch, error) {

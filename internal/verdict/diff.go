@@ -136,7 +136,7 @@ func (d *Diff) Result() Result {
 }
 
 // ExitCode is the code that the comparison's command exits with.
-func (d *Diff) ExitCode() int { return (&Report{Result: d.Result()}).ExitCode() }
+func (d *Diff) ExitCode() int { return d.Result().exitCode() }
 
 // Severity orders results: SKIP, PASS, WARN, a WARN that is an anomaly, FAIL.
 func (c *Check) Severity() int {

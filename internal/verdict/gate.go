@@ -64,11 +64,18 @@ func (r *Report) setupFailed() bool {
 
 // ExitCode is the code that a concluded report's command exits with.
 func (r *Report) ExitCode() int {
-	switch {
-	case r.Result == Pass:
-		return ExitPass
 	// cb-verify calls a failed set-up FAIL, and exits 2.
-	case r.Result == Fail && (r.Gate != GateTier1 || !r.setupFailed()):
+	if r.Result == Fail && r.Gate == GateTier1 && r.setupFailed() {
+		return ExitNoVerdict
+	}
+	return r.Result.exitCode()
+}
+
+func (r Result) exitCode() int {
+	switch r {
+	case Pass:
+		return ExitPass
+	case Fail:
 		return ExitFail
 	default:
 		return ExitNoVerdict

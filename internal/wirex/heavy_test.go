@@ -6,9 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/wirex"
@@ -21,13 +19,9 @@ import (
 func claimingGas(t *testing.T, name string, gas uint64) *fixturetest.Fixture {
 	t.Helper()
 	f := fixturetest.New(name, fixture.Blocks)
-	var block types.Block
-	require.NoError(t, rlp.DecodeBytes(f.Test.Blocks[0].RLP, &block))
-	header := block.Header()
-	header.GasUsed = gas
-	encoded, err := rlp.EncodeToBytes(block.WithSeal(header))
+	encoded, err := f.FirstBlockWith(func(header *types.Header) { header.GasUsed = gas })
 	require.NoError(t, err)
-	f.JSON["blocks"] = []object{{"rlp": hexutil.Encode(encoded), "expectException": "BlockException.INVALID_GAS_USED"}}
+	f.JSON["blocks"] = []object{{"rlp": encoded, "expectException": "BlockException.INVALID_GAS_USED"}}
 	return f
 }
 

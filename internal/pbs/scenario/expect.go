@@ -40,9 +40,9 @@ func (s Spec) Expect() evidence.Expectation {
 	return expected
 }
 
-// Judge holds a concluded report, and the evidence that it came from, against
-// the expectation.
-func Judge(e *evidence.Expectation, report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
+// Judge holds a concluded report against what its bundle expects, which must be set.
+func Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
+	e := bundle.Expects
 	outcome := func(result verdict.Result, format string, args ...any) verdict.Outcome {
 		return verdict.Outcome{Expected: e.Verdict, Result: result, Reason: fmt.Sprintf(format, args...)}
 	}

@@ -42,7 +42,8 @@ func TestAScenarioPassesExactlyWhenAllThatItNeedsWasSeen(t *testing.T) {
 			slices.Concat(failures, mishaps)[fault]()
 		}
 		report.Conclude()
-		outcome := scenario.Judge(new(spec.Expect()), report, bundle)
+		bundle.Expects = new(spec.Expect())
+		outcome := scenario.Judge(report, bundle)
 		switch {
 		case len(faults) == 0:
 			require.Equal(t, verdict.Pass, outcome.Result)
