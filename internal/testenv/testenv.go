@@ -62,3 +62,19 @@ func GoTool(tb testing.TB, name string) string {
 	require.NoError(tb, cmd.Run(), "build %s", name)
 	return filepath.Join(dir, name)
 }
+
+// Program is the path of a real client, sidecar or beacon node in the folder that
+// ASSAY_PROGRAMS names. They are too large for CI to build, so a test skips
+// without one even under ASSAY_TEST_STRICT.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	folder := os.Getenv("ASSAY_PROGRAMS")
+	if folder == "" {
+		tb.Skipf("needs %s: set ASSAY_PROGRAMS to the folder that holds it", name)
+	}
+	path := filepath.Join(folder, name)
+	if _, err := os.Stat(path); err != nil {
+		tb.Skipf("ASSAY_PROGRAMS has no %s: %v", name, err)
+	}
+	return path
+}
