@@ -9,6 +9,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/evidence"
+	"assay/internal/redact"
 )
 
 // Target is a network under test, and every source that it offers.
@@ -67,11 +68,24 @@ func (t *Target) WithRole(role evidence.Role) []*Service {
 
 // Redact makes text from a log or a tool fit to store.
 func (t *Target) Redact(text string) string {
-	secrets := []string{t.Module.Secret}
+	return t.Secrets().Scrub(text)
+}
+
+// Secrets are those of the config, the signer's module and every URL.
+func (t *Target) Secrets() redact.Secrets {
+	secrets := redact.Values(t.Module.Secret)
 	if t.Config != nil {
-		secrets = append(secrets, t.Config.Secrets...)
+		secrets = append(secrets, redact.Values(t.Config.Secrets...)...)
 	}
-	return api.Redact(text, secrets)
+	if t.Execution != nil {
+		secrets = append(secrets, t.Execution.Secrets()...)
+	}
+	for _, service := range t.Services {
+		if service.API != nil {
+			secrets = append(secrets, service.API.Secrets()...)
+		}
+	}
+	return secrets
 }
 
 // maxQuote keeps a one-line panic with a whole config in it out of a report.

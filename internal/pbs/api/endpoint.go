@@ -13,7 +13,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -23,6 +22,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"assay/internal/bounded"
+	"assay/internal/redact"
 )
 
 const (
@@ -32,7 +32,9 @@ const (
 	// answerTimeout is for the start of an answer, and bodyTimeout for all of it.
 	answerTimeout = 10 * time.Second
 	bodyTimeout   = 2 * time.Minute
-	maxErrorBody  = 300
+	maxErrorText  = 300
+	// maxErrorBody is far above maxErrorText, so that a secret at that cut is still found whole.
+	maxErrorBody = 64 << 10
 
 	// maxFailures lets a request outlast a dropped connection, not an outage.
 	maxFailures = 3
@@ -46,7 +48,7 @@ type Endpoint struct {
 	Trace func(line string)
 
 	base    url.URL
-	secrets []string
+	secrets redact.Secrets
 	client  *http.Client
 	streams *http.Client
 	permits chan struct{}
@@ -54,27 +56,20 @@ type Endpoint struct {
 	pausedUntil atomic.Int64
 }
 
-var relayKey = regexp.MustCompile(`^0x[0-9a-fA-F]{96}$`)
-
 // NewEndpoint takes a URL as users have it: the scheme may be left out, and a
 // relay's may carry its public key.
 func NewEndpoint(address string) (*Endpoint, error) {
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
+	base, err := redact.ParseURL(address)
+	if err != nil || (base.Scheme != "http" && base.Scheme != "https") {
+		return nil, redact.ErrMalformed
 	}
-	base, err := url.Parse(address)
-	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return nil, errors.New("want a URL such as http://127.0.0.1:4000")
-	}
-	if relayKey.MatchString(base.User.String()) {
+	if redact.IsRelayKey(base.User.String()) {
 		base.User = nil
 	}
 	base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
-	password, _ := base.User.Password()
-	secrets := append(strings.Split(base.Path, "/"), cmp.Or(password, base.User.Username()))
-	for _, values := range base.Query() {
-		secrets = append(secrets, values...)
-	}
+	// The path of a scrape is no secret, and the word is in many messages.
+	secretParts := *base
+	secretParts.Path = strings.TrimSuffix(base.Path, metricsPath)
 	transport := &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
@@ -87,13 +82,22 @@ func NewEndpoint(address string) (*Endpoint, error) {
 	patient := transport.Clone()
 	patient.ResponseHeaderTimeout = 0
 	return &Endpoint{
-		base: *base, secrets: secrets, permits: make(chan struct{}, Concurrency),
+		base: *base, secrets: redact.InURL(&secretParts), permits: make(chan struct{}, Concurrency),
 		client: &http.Client{Transport: transport}, streams: &http.Client{Transport: patient},
 	}, nil
 }
 
 // String leaves out the user, path and query, where providers put their tokens.
 func (e *Endpoint) String() string { return e.base.Scheme + "://" + e.base.Host }
+
+// Secrets are those of the URL, which the service may repeat in what it serves.
+func (e *Endpoint) Secrets() redact.Secrets { return e.secrets }
+
+// quote makes the service's own words fit for an error.
+func (e *Endpoint) quote(text string) string {
+	text = e.secrets.Scrub(strings.TrimSpace(text))
+	return strings.ToValidUTF8(text[:min(len(text), maxErrorText)], "")
+}
 
 // Same says whether two endpoints are one service.
 func (e *Endpoint) Same(other *Endpoint) bool {
@@ -123,7 +127,10 @@ func hasStatus(err error, code int) bool {
 	return ok && status.Code == code
 }
 
-const eventStream = "text/event-stream"
+const (
+	eventStream = "text/event-stream"
+	metricsPath = "/metrics"
+)
 
 // request is a GET below the base URL, or with a body a POST.
 type request struct {
@@ -164,19 +171,17 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	response, err := client.Do(req)
 	if err != nil {
-		err = errors.Unwrap(err) // The wrapper quotes the URL.
+		err = e.secrets.Error(errors.Unwrap(err)) // The wrapper quotes the URL.
 		e.trace(r, err.Error())
 		return nil, err
 	}
-	e.trace(r, response.Status)
+	e.trace(r, fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode)))
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	// Twice the length, so that a secret at the cut is still found.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 2*maxErrorBody)) // The status says enough.
-	text := Redact(strings.TrimSpace(string(body)), append([]string{r.bearer}, e.secrets...))
-	return nil, &StatusError{response.StatusCode, strings.ToValidUTF8(text[:min(len(text), maxErrorBody)], ""), retryAfter(response.Header)}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // The status says enough.
+	return nil, &StatusError{response.StatusCode, e.quote(string(body)), retryAfter(response.Header)}
 }
 
 func (e *Endpoint) trace(r request, outcome string) {
@@ -218,7 +223,8 @@ func (e *Endpoint) once(ctx context.Context, r request, read func(io.Reader) err
 		return err
 	}
 	defer body.Close()
-	return read(cmp.Or(r.maxBody, bounded.Reply).Reader(body))
+	// A decoder's error quotes the value that it could not take.
+	return e.secrets.Error(read(cmp.Or(r.maxBody, bounded.Reply).Reader(body)))
 }
 
 // get repeats a request that was throttled, or that failed in a way that may pass.
@@ -289,8 +295,8 @@ func (e *Endpoint) probe(ctx context.Context, r request) error {
 // Metrics fetches a Prometheus scrape, whether or not the URL names its path.
 func (e *Endpoint) Metrics(ctx context.Context) (text []byte, err error) {
 	r := request{accept: "text/plain"}
-	if !strings.HasSuffix(e.base.Path, "/metrics") {
-		r.path = "/metrics"
+	if !strings.HasSuffix(e.base.Path, metricsPath) {
+		r.path = metricsPath
 	}
 	err = e.get(ctx, r, func(body io.Reader) (err error) {
 		text, err = io.ReadAll(body)

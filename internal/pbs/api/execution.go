@@ -33,8 +33,7 @@ func (e Execution) CallContext(ctx context.Context, result any, method string, a
 		err = failed.Err // The wrapper quotes the URL.
 	}
 	if err != nil {
-		text := Redact(err.Error(), e.secrets)
-		return errors.New(method + ": " + text[:min(len(text), maxErrorBody)])
+		return errors.New(method + ": " + e.quote(err.Error()))
 	}
 	return nil
 }
