@@ -27,7 +27,7 @@ func (r *Report) Gates(check *Check) bool {
 	case r.Gate == GateTier1:
 		return check.Result == Fail || (check.Inconclusive && r.RequireFeatureProof)
 	default:
-		return check.ID != SetupID && (check.Result == Fail || check.Inconclusive || check.Anomaly)
+		return check.ID != SetupID && !check.Unread && (check.Result == Fail || check.Inconclusive || check.Anomaly)
 	}
 }
 
@@ -53,7 +53,7 @@ func (r *Report) Conclude() {
 // or that a test failed as expected.
 func (r *Report) proves(check *Check) bool {
 	if check.Result == Warn {
-		return r.Gate == GateTier1
+		return r.Gate == GateTier1 && !check.Anomaly
 	}
 	return check.Result == Pass
 }

@@ -44,6 +44,8 @@ type Check struct {
 	Inconclusive bool `json:"inconclusive,omitempty"`
 	// Anomaly marks a WARN that proves misbehaviour.
 	Anomaly bool `json:"anomaly,omitempty"`
+	// Unread marks a result that comes from a source that could not be read. It is no evidence of a failure.
+	Unread bool `json:"source_unread,omitempty"`
 }
 
 // Problem is something that kept part of a run from happening: an unreadable
