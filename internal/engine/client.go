@@ -3,11 +3,13 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -122,15 +124,21 @@ func (c *Client) NewPayload(ctx context.Context, payload *NewPayload) (PayloadSt
 
 // ForkchoiceUpdated names a head, and asks for no block to be built.
 func (c *Client) ForkchoiceUpdated(ctx context.Context, version int, state Forkchoice) (PayloadStatus, error) {
-	args := []any{state, nil}
-	if version >= 4 {
-		args = append(args, nil) // custody columns
-	}
 	type response struct {
 		PayloadStatus PayloadStatus `json:"payloadStatus"`
 	}
-	answer, err := call[response](ctx, c, "engine_forkchoiceUpdatedV"+strconv.Itoa(version), args...)
+	// V4's custody columns are optional, and a client without them refuses even a null.
+	answer, err := call[response](ctx, c, "engine_forkchoiceUpdatedV"+strconv.Itoa(version), state, nil)
 	return answer.PayloadStatus, err
+}
+
+// Ping fails only if the client gives no answer at all.
+func (c *Client) Ping(ctx context.Context) error {
+	_, err := call[json.RawMessage](ctx, c, "eth_chainId")
+	if _, answered := errors.AsType[*Error](err); answered {
+		return nil
+	}
+	return err
 }
 
 // BlockByHash returns nil if the client does not hold the block.
@@ -143,9 +151,26 @@ func (c *Client) BlockByNumber(ctx context.Context, number rpc.BlockNumber) (*Bl
 	return call[*Block](ctx, c, "eth_getBlockByNumber", number, false)
 }
 
+// longWait is how long a call must have been pending for its age to be a cause of
+// failure. It is the shortest life that a client has given a JWT.
+const longWait = 5 * time.Second
+
+// mayHaveExpired reports whether a call failed as one does that waited for a
+// client under a debugger: its JWT went stale, or the client's server timed it out.
+func mayHaveExpired(err error) bool {
+	const serverTimeout = -32002
+	refusal, refused := errors.AsType[rpc.Error](err)
+	return err != nil && (!refused || refusal.ErrorCode() == serverTimeout)
+}
+
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
 	var result T
-	err := c.conn.CallContext(ctx, &result, method, args...)
+	var err error
+	for again := true; again; {
+		sent := time.Now()
+		err = c.conn.CallContext(ctx, &result, method, args...)
+		again = time.Since(sent) > longWait && ctx.Err() == nil && mayHaveExpired(err)
+	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return result, failed.Err // The wrapper quotes the URL, which can hold a token.
 	}
