@@ -40,12 +40,22 @@ func gethFails(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }
 
-// refused lists the failures, each of which must be a refusal with its reason.
+// uncheckedDepositLayout is a rejection that go-ethereum gets right by accident. It
+// does not check a deposit log's offsets and sizes, as EIP-6110 asks, and so
+// notices only that the requests hash differs.
+func uncheckedDepositLayout(r result) bool {
+	return r.Class == "wrong-reason" && strings.Contains(r.Detail, "for INVALID_REQUESTS, but the fixture expects BlockException.INVALID_DEPOSIT_EVENT_LAYOUT")
+}
+
+// refused lists the other failures, each of which must be a refusal with its reason.
 func refused(t *testing.T, report *verdict.Report) (ids []string) {
 	t.Helper()
 	require.Empty(t, report.Errors)
 	for _, r := range resultsOf(t, report) {
-		if r.Result == verdict.Fail {
+		for _, rejection := range r.Rejections {
+			require.True(t, rejection.Checked, "%s: %s", r.ID, rejection.Reason)
+		}
+		if r.Result == verdict.Fail && !uncheckedDepositLayout(r) {
 			require.Equal(t, "rejected", r.Class, "%s: %s\n%v", r.ID, r.Detail, r.Transcript)
 			require.NotRegexp(t, "no reason|previously rejected", r.Detail, r.ID)
 			ids = append(ids, r.Test)
@@ -58,7 +68,32 @@ func TestBlockchainCorpusAgreesWithGethsOwnRunner(t *testing.T) {
 	report := assay(t, "wirex", "--input", corpus(t, "blockchain.tar.gz"))
 	require.Len(t, report.Checks, 14_344)
 	require.ElementsMatch(t, gethFails(t, "blockchain"), refused(t, report))
-	require.LessOrEqual(t, report.Counts().Skipped, 40)
+	require.Equal(t, verdict.Counts{Passed: 14_217, Failed: 55 + 40, Skipped: 32}, report.Counts())
+}
+
+// This fill predates two of Amsterdam's system contracts, which geth misses first.
+func TestRejectionsForAnotherReasonFail(t *testing.T) {
+	report := assay(t, "wirex", "--input", corpus(t, "amsterdam.tar.gz"), "--sim.limit", "block_access_lists_invalid")
+	require.Len(t, report.Checks, 27)
+	for _, r := range resultsOf(t, report) {
+		require.Equal(t, "wrong-reason", r.Class)
+		require.Contains(t, r.Rejections[0].Reason, "empty system contract")
+	}
+}
+
+func TestFixturesThatContradictThemselves(t *testing.T) {
+	for file, want := range map[string]string{
+		"good": "", "wrong-exception": "wrong-reason", "dup-onefile": "accepted",
+		"wrong-poststate": "bad-fixture", "wrong-poststatehash": "bad-fixture", "wrong-lastblockhash": "bad-fixture", "last-block-lost": "bad-fixture",
+	} {
+		report := assay(t, "wirex", "--input", testenv.Shared(t, "cases/fixtures/"+file+".json"))
+		classes := ""
+		for _, r := range resultsOf(t, report) {
+			classes += r.Class
+		}
+		require.Equal(t, want, classes, file)
+		require.Equal(t, want == "bad-fixture", report.ExitCode() == verdict.ExitNoVerdict, file)
+	}
 }
 
 func TestEngineCorpusAgreesWithGethsOwnRunner(t *testing.T) {

@@ -39,7 +39,25 @@ func notes(tests []test) []string {
 	for _, kind := range groupBy(noted, func(t test) string { return noteKind.FindString(t.Notes[0]) }) {
 		lines = append(lines, fmt.Sprintf("%s (%s, such as %s)", kind.name, count(len(kind.tests), "time"), kind.tests[0].ID))
 	}
-	return lines
+	return append(lines, uncheckedReasons(tests)...)
+}
+
+// uncheckedReasons counts the rejections that passed without a known reason.
+func uncheckedReasons(tests []test) []string {
+	var all, unchecked int
+	var example string
+	for _, t := range tests {
+		for _, rejection := range t.Rejections {
+			if all++; !rejection.Checked {
+				unchecked++
+				example = cmp.Or(example, fmt.Sprintf("%s: %s", t.ID, cmp.Or(shorten(rejection.Reason, maxDetailLength), "the client gave no reason")))
+			}
+		}
+	}
+	if unchecked == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the reason could not be checked for %d of %s, such as %s", unchecked, count(all, "rejection"), example)}
 }
 
 var noteKind = regexp.MustCompile(`^[^:(]*[^:( ]`)

@@ -55,6 +55,8 @@ type TestData struct {
 	Millis     float64  `json:"ms"`
 	Notes      []string `json:"notes,omitempty"`
 	Timing     *Timing  `json:"timing,omitempty"`
+	// Rejections has the client's reason for each invalid block that it rejected.
+	Rejections []Rejection `json:"rejections,omitempty"`
 
 	// Expected is the reason that a list of known failures gives.
 	Expected     string        `json:"expected,omitempty"`
@@ -65,6 +67,16 @@ type TestData struct {
 	Reproduce  string   `json:"reproduce,omitempty"`
 	Transcript []Event  `json:"transcript,omitempty"`
 	ClientLog  []string `json:"client_log,omitempty"`
+}
+
+// Rejection is why a client rejected a block that the fixture calls invalid.
+type Rejection struct {
+	// Exception is the fixture's, with alternatives joined by "|".
+	Exception string `json:"exception"`
+	// Reason is the client's message, if it gave one.
+	Reason string `json:"reason,omitempty"`
+	// Checked says that the two could be compared.
+	Checked bool `json:"checked"`
 }
 
 // Timing splits a test's time into phases, in milliseconds.

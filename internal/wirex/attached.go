@@ -63,7 +63,11 @@ func (t *trial) handOver(ctx context.Context, goal *chain.Goal) judge.Verdict {
 	t.targets[len(t.targets)-1] = string(chain.HandedOver)
 	t.notes = append(t.notes, "handed over through the Engine API, not devp2p: "+belowHead+", and the client cannot be replaced")
 	for _, step := range steps {
-		if outcome, _ := t.sync(ctx, step); outcome.Class != "" {
+		outcome, seen := t.sync(ctx, step)
+		if step.Expect == chain.Reject {
+			t.noteRejection(step.Invalid.Exception, outcome, seen)
+		}
+		if outcome.Class != "" {
 			return outcome
 		}
 	}

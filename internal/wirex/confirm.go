@@ -11,14 +11,15 @@ import (
 // its client had run before it.
 func (w *worker) confirm(ctx context.Context, job *Job, earlier []*Job) *verdict.Confirmation {
 	runAfter := func(before []*Job) judge.Class {
-		defer w.dropSession()
 		for _, other := range before {
 			w.runJob(ctx, other)
 		}
-		return w.runJob(ctx, job).Class
+		repeat := w.runJob(ctx, job)
+		w.retireSession(ctx)
+		return repeat.outcome().Class
 	}
 	failsAfter := func(before []*Job) bool { return runAfter(before).Fails() }
-	w.dropSession()
+	w.retireSession(ctx)
 	confirmation := &verdict.Confirmation{Finding: verdict.Flaky}
 	for range w.options.Confirm {
 		class := runAfter(nil)

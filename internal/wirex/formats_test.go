@@ -47,8 +47,10 @@ func TestEveryFormatOnARealClient(t *testing.T) {
 		"the pull request's prepended block": {invalidTest, fixture.EngineX, func(f *fixturetest.Fixture) {
 			f.Payloads()[0]["phase"] = "sync"
 		}, "own-head"},
-		"no post state":      {validTest, fixture.EngineX, func(f *fixturetest.Fixture) { delete(f.JSON, "postStateDiff") }, "by-hash"},
-		"a wrong post state": {validTest, fixture.Blocks, func(f *fixturetest.Fixture) { f.JSON["postState"] = f.JSON["pre"] }, "by-hash"},
+		"no post state": {validTest, fixture.EngineX, func(f *fixturetest.Fixture) { delete(f.JSON, "postStateDiff") }, "by-hash"},
+		"only the post state's root": {validTest, fixture.Blocks, func(f *fixturetest.Fixture) {
+			f.JSON["postState"], f.JSON["postStateHash"] = nil, blockHeader(validTest, 2).Root
+		}, "by-hash"},
 		"the spelling of 2024": {validTest, fixture.Engine, func(f *fixturetest.Fixture) {
 			for _, entry := range f.Payloads() {
 				entry["executionPayload"], entry["expectedBlobVersionedHashes"], entry["parentBeaconBlockRoot"] = params(entry)[0], params(entry)[1], params(entry)[2]
@@ -92,6 +94,7 @@ func TestPayloadsThatAreWrongOnlyAsCalls(t *testing.T) {
 	spoilt := func(change func(last object)) []*fixture.Entry {
 		f := fixturetest.New(validTest, fixture.Engine)
 		change(f.Payloads()[1])
+		f.DropFinalState()
 		return fromFiles(t, f)
 	}
 	withoutBeaconRoot := func(code string) []*fixture.Entry {
@@ -106,9 +109,10 @@ func TestPayloadsThatAreWrongOnlyAsCalls(t *testing.T) {
 		requirePass(t, r)
 		require.Contains(t, r.transcript, "GetBlockBodies for 1", "the valid block below crosses the wire")
 	}
+	requireFailure(t, run(t, lying(t, when(isAbout(blockHash(validTest, 2)), refusing("invalid merkle root"))), wrongHashes)[0], judge.WrongReason, "INVALID_VERSIONED_HASHES")
 	requireFailure(t, run(t, honest(t), withoutBeaconRoot("-38005"))[0], judge.WrongError, "got error -32602")
 
-	aboutLast := func(c *call) bool { hash, _ := c.subject(); return hash == blockHash(validTest, 2) }
+	aboutLast := isAbout(blockHash(validTest, 2))
 	requireFailure(t, run(t, lying(t, when(aboutLast, saying(engine.Invalid, nil))), withoutBeaconRoot("-32602"))[0], judge.WrongError, "got INVALID")
 	requireFailure(t, run(t, lying(t, when(aboutLast, saying(engine.Valid, nil))), wrongHashes)[0], judge.Accepted, "wrong blob hashes")
 }
@@ -131,6 +135,14 @@ func TestWhatCannotRunIsNeitherRedNorGreen(t *testing.T) {
 		"a pre state that is not the genesis": {validTest, func(f *fixturetest.Fixture) {
 			f.JSON["pre"].(object)["0x01"] = object{"balance": "0x01"}
 		}, judge.BadFixture, "the pre state and rules give genesis"},
+		"a wrong post state":                        {validTest, func(f *fixturetest.Fixture) { f.JSON["postState"] = f.JSON["pre"] }, judge.BadFixture, "the post state has the root"},
+		"a wrong post state below an invalid block": {invalidTest, func(f *fixturetest.Fixture) { f.JSON["postState"] = f.JSON["pre"] }, judge.BadFixture, "the post state has the root"},
+		"a wrong postStateHash":                     {validTest, func(f *fixturetest.Fixture) { f.JSON["postStateHash"] = common.Hash{1} }, judge.BadFixture, "postStateHash is 0x01"},
+		"a lost last block": {validTest, func(f *fixturetest.Fixture) {
+			f.JSON["engineNewPayloads"] = f.Payloads()[:1]
+		}, judge.BadFixture, "none of the test's blocks"},
+		"an early lastblockhash":       {validTest, func(f *fixturetest.Fixture) { f.JSON["lastblockhash"] = blockHash(validTest, 1) }, judge.BadFixture, "a valid block follows it"},
+		"an invalid lastblockhash":     {invalidTest, func(f *fixturetest.Fixture) { f.JSON["lastblockhash"] = blockHash(invalidTest, 2) }, judge.BadFixture, "meant to be invalid"},
 		"a fork that the client lacks": {validTest, func(f *fixturetest.Fixture) { f.JSON["network"] = "Bogota" }, judge.Unsupported, "Bogota"},
 	} {
 		f := fixturetest.New(tt.test, fixture.Engine)

@@ -158,7 +158,9 @@ func (c *call) is(method string) bool { return strings.Contains(c.Method, method
 // subject is the block that an engine call is about.
 func (c *call) subject() (hash, parent common.Hash) {
 	var first struct{ BlockHash, HeadBlockHash, ParentHash common.Hash }
-	_ = json.Unmarshal(c.Params[0], &first) // Other calls have no subject.
+	if len(c.Params) > 0 {
+		_ = json.Unmarshal(c.Params[0], &first) // Other calls have no subject.
+	}
 	if c.is("newPayload") {
 		return first.BlockHash, first.ParentHash
 	}
@@ -166,7 +168,11 @@ func (c *call) subject() (hash, parent common.Hash) {
 }
 
 func (c *call) answer(status engine.Status, latestValid *common.Hash) reply {
-	encoded, _ := json.Marshal(engine.PayloadStatus{Status: status, LatestValidHash: latestValid, ValidationError: "the rig says so"})
+	return c.answerWith(engine.PayloadStatus{Status: status, LatestValidHash: latestValid, ValidationError: "the rig says so"})
+}
+
+func (c *call) answerWith(status engine.PayloadStatus) reply {
+	encoded, _ := json.Marshal(status)
 	if c.is("forkchoice") {
 		encoded = []byte(`{"payloadStatus":` + string(encoded) + `}`)
 	}

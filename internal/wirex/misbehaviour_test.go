@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/p2p/enode"
 	"github.com/ethereum/go-ethereum/rlp"
@@ -40,6 +41,14 @@ func blockHash(name string, number int) common.Hash {
 	return *fixturetest.Generate(name).Blocks[number-1].Hash
 }
 
+func blockHeader(name string, number int) *types.Header {
+	block, err := chain.FromRLP(fixturetest.Generate(name).Blocks[number-1].RLP, nil)
+	if err != nil {
+		panic(err)
+	}
+	return block.Header
+}
+
 // onRefusal changes each INVALID of the real client's.
 func onRefusal(change func(*call) reply) func(*call) reply {
 	return func(c *call) reply {
@@ -62,6 +71,16 @@ func when(matches func(*call) bool, answer func(*call) reply) func(*call) reply 
 
 func method(name string) func(*call) bool { return func(c *call) bool { return c.is(name) } }
 
+func isAbout(block common.Hash) func(*call) bool {
+	return func(c *call) bool { hash, _ := c.subject(); return hash == block }
+}
+
+func refusing(reason string) func(*call) reply {
+	return func(c *call) reply {
+		return c.answerWith(engine.PayloadStatus{Status: engine.Invalid, ValidationError: reason})
+	}
+}
+
 func saying(status engine.Status, latestValid *common.Hash) func(*call) reply {
 	return func(c *call) reply { return c.answer(status, latestValid) }
 }
@@ -72,7 +91,7 @@ func TestLyingEngineAPIs(t *testing.T) {
 	t.Parallel()
 	const preMergeInvalid = "invalid_state_root[fork_Berlin]"
 	lastValid, invalid := blockHash(invalidTest, 1), blockHash(invalidTest, 2)
-	aboutLastValid := func(c *call) bool { hash, _ := c.subject(); return hash == lastValid }
+	aboutLastValid := isAbout(lastValid)
 	firstCall := func(c *call) bool { return c.number == 1 }
 	for name, tt := range map[string]struct {
 		test   string
@@ -301,9 +320,7 @@ func TestRealRefusalEndsTheTestWithItsReason(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{invalidTest, "invalid_state_root[fork_Berlin]"} {
 		f := fixturetest.New(name, fixture.Blocks)
-		last := f.JSON["blocks"].([]fixturetest.Object)[1]
-		delete(last, "expectException")
-		last["blockHeader"] = fixturetest.Object{}
+		f.ClaimValid()
 		r := run(t, honest(t), fromFiles(t, f), func(o *wirex.Options) { o.SyncTimeout, o.VerdictGrace = 0, 0 })[0]
 		requireFailure(t, r, judge.Rejected, "invalid merkle root")
 	}
@@ -320,37 +337,43 @@ func TestRefusingOurChildDoesNotHideTakingAnInvalidBlock(t *testing.T) {
 	requirePass(t, run(t, lying(t, onRefusal(saying(engine.Invalid, nil))), builtIn(invalidTest))...)
 }
 
-func TestOurOwnChildIsNotHeldAgainstAClient(t *testing.T) {
+func TestRefusingAChildThatGethAcceptsFails(t *testing.T) {
 	t.Parallel()
 	head := blockHash(validTest, 2)
 	for _, blamed := range []*common.Hash{&head, nil} {
-		r := run(t, lying(t, func(c *call) reply {
+		source := lying(t, func(c *call) reply {
 			answer := c.forward()
-			if hash, _ := c.subject(); answer.says(engine.Valid) && hash != head {
+			if answer.says(engine.Valid) && !isAbout(head)(c) {
 				return c.answer(engine.Invalid, blamed)
 			}
 			return answer
-		}), builtIn(validTest))[0]
-		requirePass(t, r)
-		require.Equal(t, []string{"by-hash"}, r.Targets)
-		require.Contains(t, r.Notes[0], "refused the empty child block")
+		})
+		requireFailure(t, run(t, source, builtIn(validTest))[0], judge.ChildRejected, "that go-ethereum accepts")
 	}
 }
 
-func TestADeathBetweenTestsIsReported(t *testing.T) {
+func TestAChildThatGethRefusesTooIsNotHeldAgainstAClient(t *testing.T) {
 	t.Parallel()
-	source := newRigged(t, func(instance *client.Instance, _ int) {
-		intercept(t, instance, when(method("ByNumber"), func(c *call) reply {
-			answer := c.forward()
-			_ = syscall.Kill(instance.Monitor.(*geth.Host).PID(), syscall.SIGKILL)
-			<-instance.Monitor.Exited()
+	// This client follows a chain that go-ethereum rejects, but not the child above it.
+	const name = "invalid_state_root[fork_Paris]"
+	f, head := fixturetest.New(name, fixture.Blocks), blockHeader(name, 2)
+	f.ClaimValid()
+	source := lying(t, func(c *call) reply {
+		switch answer := c.forward(); {
+		case c.is("ByNumber"):
+			return reply{Result: json.RawMessage(fmt.Sprintf(`{"number":"0x2","hash":"%s","stateRoot":"%s"}`, head.Hash(), head.Root))}
+		case !answer.says(engine.Invalid):
 			return answer
-		}))
+		case isAbout(head.Hash())(c):
+			return c.answer(engine.Valid, nil)
+		default:
+			return c.answer(engine.Invalid, new(head.Hash()))
+		}
 	})
-	results := run(t, source, builtIn("single_block[fork_Prague]", "transactions[fork_Prague]"))
-	requirePass(t, results[0])
-	require.Equal(t, string(judge.Crashed), results[1].Class)
-	require.Contains(t, results[1].Detail, "after the test before this one")
+	r := run(t, source, fromFiles(t, f))[0]
+	requirePass(t, r)
+	require.Equal(t, []string{"by-hash"}, r.Targets)
+	require.Contains(t, r.Notes[0], "go-ethereum does not accept it either")
 }
 
 func TestConfirm(t *testing.T) {

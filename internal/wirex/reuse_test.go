@@ -60,7 +60,7 @@ func TestABlockThatCameOnlyByEngineAPIGetsAFreshClient(t *testing.T) {
 	short, long := fixturetest.New(validTest, fixture.EngineSync), fixturetest.New(validTest, fixture.Engine)
 	long.ID = "tests/own.py::test_longer[fork_Cancun]"
 	long.JSON["engineNewPayloads"] = append(long.Payloads(), short.JSON["syncPayload"].(object))
-	delete(long.JSON, "postState")
+	long.DropFinalState()
 	results := run(t, honest(t), fromFiles(t, short, long))
 	requirePass(t, results...)
 	require.Contains(t, results[1].transcript, "got through the Engine API")

@@ -41,6 +41,7 @@ type run struct {
 	// cores has room for as many heavy tests as may run at once on embedded clients.
 	cores  chan struct{}
 	starts startHistory
+	pauses pauses
 
 	reportMu sync.Mutex
 	report   func(*Result) error
@@ -72,6 +73,7 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
+	go shared.pauses.watch(running)
 	failures := make([]error, min(count, len(batches)))
 	var workers sync.WaitGroup
 	for i := range failures {

@@ -2,6 +2,7 @@ package wirex
 
 import (
 	"context"
+	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,8 +29,8 @@ const (
 	stepTimeout = 10 * time.Second
 	// deathLag is how long a broken connection may precede the process's exit.
 	deathLag = time.Second
-	// logLag is how long a log line may trail the answer that it explains.
-	logLag = 250 * time.Millisecond
+	// logLag is how long a log line may trail the answer that it explains, on a busy machine.
+	logLag = 2 * time.Second
 
 	// maxReorg is the depth to which every client keeps the state to reorg.
 	maxReorg = 64
@@ -49,6 +50,9 @@ type session struct {
 
 	// jobs are those that the client has finished.
 	jobs []*Job
+	// lastTest is the last one to have used it.
+	lastTest      *trial
+	pausesAtStart int
 	// tip is the longest chain that the client may have made its own.
 	tip         []*chain.Block
 	sawBadBlock bool
@@ -56,9 +60,9 @@ type session struct {
 	announced map[common.Hash]bool
 }
 
-func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Genesis) (*session, error) {
+func newSession(ctx context.Context, key *ecdsa.PrivateKey, options *Options, job *Job, genesis *fixture.Genesis) (*session, error) {
 	startTimeout, stepTimeout := startTimeout, stepTimeout
-	if shared.options.SyncTimeout == 0 {
+	if options.SyncTimeout == 0 {
 		startTimeout, stepTimeout = time.Until(after(0)), time.Until(after(0))
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
@@ -78,10 +82,10 @@ func newSession(ctx context.Context, shared *run, job *Job, genesis *fixture.Gen
 		engine:    engineAPI,
 		announced: map[common.Hash]bool{},
 		peer: peer.New(peer.Config{
-			Key:              shared.key,
+			Key:              key,
 			Remote:           instance.Enode,
 			Rules:            genesis.Rules.ChainConfig(),
-			Versions:         shared.options.EthVersions,
+			Versions:         options.EthVersions,
 			StepTimeout:      stepTimeout,
 			ServeAccessLists: job.AccessLists == Serve,
 		}),
@@ -199,6 +203,18 @@ func (s *session) exitedWithin(ctx context.Context, wait time.Duration) bool {
 	}
 }
 
+// hasDied makes one more call, which a client that is going down cannot answer.
+func (s *session) hasDied(ctx context.Context) bool {
+	if s.Monitor == nil || s.lastTest == nil || ctx.Err() != nil {
+		return false
+	}
+	call, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	err := s.engine.Ping(call)
+	s.suspect = err != nil
+	return s.suspect && s.exitedWithin(ctx, deathLag)
+}
+
 func (s *session) markLog() {
 	if s.Monitor != nil {
 		s.logMark = s.Monitor.LogMark()
@@ -221,7 +237,7 @@ func (s *session) loggedRefusal(ctx context.Context) string {
 	for pause := time.Millisecond; ; pause *= 2 {
 		for _, line := range slices.Backward(s.log()) {
 			if match := s.quirks.RefusalLog.FindStringSubmatch(line); match != nil {
-				return match[1][:min(len(match[1]), maxEventLength)]
+				return clip(match[1])
 			}
 		}
 		if pause > logLag/2 || s.exitedWithin(ctx, pause) {

@@ -56,3 +56,10 @@ func (h *startHistory) start(job *Job, try func() error) error {
 	}
 	return err
 }
+
+// forget gives every client new tries.
+func (h *startHistory) forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.attempts = nil
+}

@@ -3,6 +3,7 @@ package wirex
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,7 +48,7 @@ func (t *transcript) discount(waited time.Duration) {
 }
 
 func (t *transcript) add(channel, text string) {
-	text = text[:min(len(text), maxEventLength)]
+	text = clip(text)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := len(t.events); n > 0 && t.events[n-1].Text == text {
@@ -81,5 +82,8 @@ func (t *transcript) snapshot() []verdict.Event {
 	}
 	return events
 }
+
+// clip copies the text, or it would keep a whole log or answer in memory.
+func clip(text string) string { return strings.Clone(text[:min(len(text), maxEventLength)]) }
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -12,8 +12,10 @@ import (
 	"assay/internal/verdict"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/exception"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
 )
 
 // trial is one job under way.
@@ -25,9 +27,16 @@ type trial struct {
 	// cannotPass marks a test that ends as a skip unless it fails. A witness is
 	// not told of its steps, since Hive cannot skip a test that has started.
 	cannotPass bool
+	heavy      bool
 
+	// lateCrash is set if the client died after it had given its verdict.
+	found, lateCrash judge.Verdict
+	// earlier are the jobs that the client had run before this one.
+	earlier []*Job
+
+	elapsed       time.Duration
 	timing        verdict.Timing
-	earlier       []*Job
+	rejections    []verdict.Rejection
 	targets       []string
 	notes         []string
 	clientLog     []string
@@ -40,12 +49,6 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 		if reason := t.job.Client.Profile().Unsupported(rules); reason != "" {
 			return judge.Unsupported.Because("%s", reason)
 		}
-	}
-	if s := t.session; s != nil && s.exitedWithin(ctx, 0) {
-		// The last test has its verdict, but a crash must not go unreported.
-		t.clientLog, t.earlier, s.suspect = s.log(), s.jobs, true
-		defer t.dropSession()
-		return judge.Crashed.Because("the client died just after the test before this one: %s", launch.Death(s.Monitor.ExitStatus(), t.clientLog))
 	}
 	genesis, plan, failure := t.prepare(t.job.Entry)
 	t.timing.Load = millis(time.Since(t.transcript.start))
@@ -60,6 +63,8 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	unlessFailed := t.conclude(plan, paths)
 	if t.cannotPass = unlessFailed.Class != ""; !t.cannotPass {
 		t.notes = plan.Omitted
+	} else if plan.Contradiction != nil {
+		t.notes = []string{"the fixture contradicts itself: " + plan.Contradiction.Error()}
 	}
 	for _, path := range paths {
 		if reason := t.cannotSync(path.Sync); reason != "" {
@@ -69,7 +74,7 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 	for i := range paths {
 		// A rejected branch can starve the next, so each has a client to itself.
 		if len(paths) > 1 {
-			t.replaceSession("the test has several chains")
+			t.replaceSession(ctx, "the test has several chains")
 		}
 		if outcome := t.runPath(ctx, &paths[i]); outcome.Class != "" {
 			return outcome
@@ -81,7 +86,7 @@ func (t *trial) verdict(ctx context.Context) judge.Verdict {
 		}
 	}
 	if len(paths) > 1 {
-		t.replaceSession("the test had several chains")
+		t.replaceSession(ctx, "the test had several chains")
 	}
 	return unlessFailed
 }
@@ -101,6 +106,9 @@ func (t *trial) cannotSync(goal *chain.Goal) string {
 // conclude gives the verdict of a test in which nothing failed. Blocks that
 // only lead up to one that was omitted do not earn a pass.
 func (t *trial) conclude(plan *chain.Plan, ran []chain.Path) judge.Verdict {
+	if plan.Contradiction != nil {
+		return judge.BadFixture.Because("%v", plan.Contradiction)
+	}
 	var proven []string
 	for _, path := range ran {
 		switch goal := path.Sync; {
@@ -137,34 +145,34 @@ func (t *trial) runPath(ctx context.Context, path *chain.Path) judge.Verdict {
 		return t.runAttachedPath(ctx, path)
 	}
 	if t.session != nil {
-		t.replaceSession(t.session.unfitFor(path.Sync, t.options))
+		t.replaceSession(ctx, t.session.unfitFor(path.Sync, t.options))
 	}
 	return t.syncPath(ctx, path)
 }
 
 func (t *trial) syncPath(ctx context.Context, path *chain.Path) judge.Verdict {
 	outcome, seen := t.sync(ctx, path.Sync)
+	if outcome.Class == judge.WrongReason && seen.LoggedReason != "" && len(t.earlier) > 0 {
+		t.transcript.decision("the logged reason may be about an earlier test: trying a fresh client")
+		outcome, seen = t.sync(ctx, path.Sync)
+	}
+	if path.Sync.Expect == chain.Reject {
+		t.noteRejection(path.Sync.Invalid.Exception, outcome, seen)
+	}
 	switch {
 	case outcome.Class == "" && path.Ancestor != nil:
 		outcome, _ = t.sync(ctx, path.Ancestor)
 	case outcome.Class == judge.Rejected && judge.HoldsSuspect(path.Sync, seen) && len(seen.MissingHeaders)+len(seen.MissingBodies) == 0:
-		outcome = t.retryWithoutChild(ctx, path.WithoutChild, outcome)
+		outcome = t.judgeRefusedChild(ctx, path, outcome)
 	}
 	return outcome
 }
 
-// retryWithoutChild is for a client that fetched and took all the author's
-// blocks, and refused only the child that we built.
-func (t *trial) retryWithoutChild(ctx context.Context, goal *chain.Goal, first judge.Verdict) judge.Verdict {
-	const refused = "the client refused the empty child block that assay built"
-	if reason := t.cannotSync(goal); reason != "" {
-		return judge.Unsupported.Because("%s (%s), and %s", refused, first.Detail, reason)
+func (t *trial) noteRejection(declared string, outcome judge.Verdict, seen *judge.Evidence) {
+	if outcome.Class == "" || outcome.Class == judge.WrongReason {
+		reason := judge.ReasonFor(declared, seen)
+		t.rejections = append(t.rejections, verdict.Rejection{Exception: declared, Reason: clip(reason.Text), Checked: reason.Match != exception.Unchecked})
 	}
-	t.transcript.decision("%s: naming %s by hash", refused, goal.Head())
-	t.targets[len(t.targets)-1] = string(goal.Target)
-	t.notes = append(t.notes, refused+", so the head was named by hash ("+first.Detail+")")
-	second, _ := t.sync(ctx, goal)
-	return second
 }
 
 // heavyGas is what a block must use to hold hundreds of megabytes.
@@ -173,18 +181,19 @@ const heavyGas = 30_000_000
 // takeCore holds a heavy test back until a core is free for it. There are more
 // workers than cores to fill the waits of light tests, and a heavy one has none.
 // The core goes with the client, which keeps that memory until it is dropped.
-func (t *trial) takeCore(goal *chain.Goal) {
-	if t.hasCore || t.job.Client.Kind() != client.Instant || !slices.ContainsFunc(goal.Blocks, func(b *chain.Block) bool { return b.Header.GasUsed > heavyGas }) {
+// A worker that waits for a core holds no slot, or each could wait for the other's.
+func (t *trial) takeCore(ctx context.Context) {
+	if t.hasCore || !t.heavy {
 		return
 	}
+	t.releaseSlot()
 	start := time.Now()
-	t.cores <- struct{}{}
+	t.hasCore = acquire(ctx, t.cores)
 	t.transcript.discount(time.Since(start))
-	t.hasCore = true
 }
 
 func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *judge.Evidence) {
-	t.takeCore(goal)
+	t.heavy = t.job.Client.Kind() == client.Instant && slices.ContainsFunc(goal.Blocks, func(b *chain.Block) bool { return b.Header.GasUsed > heavyGas })
 	return t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
 		s.peer.SetChain(goal.Blocks, t.transcript)
 		if !s.peer.Connected() {
@@ -203,12 +212,28 @@ func (t *trial) sync(ctx context.Context, goal *chain.Goal) (judge.Verdict, *jud
 			t.notes = append(t.notes, fmt.Sprintf("the client asked for receipts, which full sync does not need (%d times)", asked))
 		}
 		s.remember(goal)
-		if outcome := judge.Goal(goal, seen); outcome.Class == "" || seen.Refusal() == nil {
-			return outcome, seen
+		if seen.Refusal() == nil {
+			return judge.Goal(goal, seen), seen
 		}
-		seen.LoggedReason = s.loggedRefusal(ctx)
+		seen.Exceptions = t.exceptions()
+		if goal.Expect == chain.Reject {
+			// An answer that gives the right reason needs no log line.
+			if judge.ReasonFor(goal.Invalid.Exception, seen).Match != exception.Same {
+				seen.LoggedReason = s.loggedRefusal(ctx)
+			}
+		} else if judge.Goal(goal, seen).Class != "" {
+			seen.LoggedReason = s.loggedRefusal(ctx)
+		}
 		return judge.Goal(goal, seen), seen
 	})
+}
+
+// exceptions falls back on the client's own name, as an attached one has no profile.
+func (t *trial) exceptions() exception.Table {
+	if table := t.job.Client.Profile().Exceptions; table != nil {
+		return table
+	}
+	return profile.ExceptionsOf(t.clientVersion)
 }
 
 func (t *trial) connect(ctx context.Context, goal *chain.Goal) (judge.Verdict, *judge.Evidence) {
@@ -229,25 +254,30 @@ func (t *trial) connect(ctx context.Context, goal *chain.Goal) (judge.Verdict, *
 }
 
 func (t *trial) runProbe(ctx context.Context, probe *chain.Probe) judge.Verdict {
-	outcome, _ := t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
+	outcome, seen := t.observe(ctx, func(s *session) (judge.Verdict, *judge.Evidence) {
 		start := time.Now()
 		seen := sendProbe(ctx, s, probe, t.options, t.transcript)
+		seen.Exceptions = t.exceptions()
 		t.timing.Sync += millis(time.Since(start))
 		return judge.Probe(probe, seen), seen
 	})
+	if probe.ErrorCode == 0 {
+		t.noteRejection(probe.Exception, outcome, seen)
+	}
 	return outcome
 }
 
 // observe runs one step on the batch's client, which it starts if need be. A
 // client that fails a step is not used again, so one failure causes no other.
 func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict, *judge.Evidence)) (judge.Verdict, *judge.Evidence) {
+	t.takeCore(ctx)
 	if t.session == nil {
 		if failure := t.startSession(ctx); failure.Class != "" {
 			return failure, nil
 		}
 	}
 	start := time.Now()
-	t.takeSlot()
+	t.hasSlot = t.hasSlot || acquire(ctx, t.slots)
 	t.transcript.discount(time.Since(start))
 	if witness, ok := t.job.Client.(client.Witness); ok && !t.cannotPass {
 		if err := witness.Using(ctx, t.job.ID(), t.session.Instance); err != nil {
@@ -255,24 +285,42 @@ func (t *trial) observe(ctx context.Context, step func(*session) (judge.Verdict,
 			return judge.Setup.Because("%v", err), nil
 		}
 	}
-	t.session.markLog()
-	outcome, seen := step(t.session)
-	if outcome.Class != "" && !t.irreplaceable() {
-		t.clientLog, t.earlier = t.session.log(), t.session.jobs
-		t.session.suspect = seen.Ending != judge.Answered
+	s, previous, previousMark := t.session, t.session.lastTest, t.session.logMark
+	s.lastTest, t.earlier = t, s.jobs
+	s.markLog()
+	outcome, seen := step(s)
+	if outcome.Class == "" || t.irreplaceable() {
+		return outcome, seen
+	}
+	t.clientLog, s.suspect = s.log(), seen.Ending != judge.Answered
+	if outcome.Class != judge.Crashed || len(seen.Answers) > 0 || previous == nil || previous == t {
 		t.dropSession()
+		return outcome, seen
+	}
+	// Either the test before this one killed the client, or this one's first call did.
+	s.logMark, t.clientLog = previousMark, nil
+	status, log := s.Monitor.ExitStatus(), s.log()
+	t.dropSession()
+	t.transcript.decision("the client died before it answered a call of this test: trying a fresh client")
+	if outcome, seen = t.observe(ctx, step); outcome.Class != judge.Crashed && ctx.Err() == nil {
+		previous.crashedAfterwards(status, log)
 	}
 	return outcome, seen
+}
+
+func (t *trial) crashedAfterwards(exitStatus string, log []string) {
+	t.lateCrash, t.clientLog = judge.Crashed.Because("the client died just after it gave its verdict: %s", launch.Death(exitStatus, log)), log
 }
 
 func (t *trial) startSession(ctx context.Context) judge.Verdict {
 	start := time.Now()
 	err := t.starts.start(t.job, func() (err error) {
-		t.session, err = newSession(ctx, t.run, t.job, t.genesis)
+		t.session, err = newSession(ctx, t.key, t.options, t.job, t.genesis)
 		return err
 	})
 	t.timing.Boot += millis(time.Since(start))
 	if err == nil {
+		t.session.pausesAtStart = t.pauses.count()
 		return judge.Verdict{}
 	}
 	if failure, ok := errors.AsType[*client.StartError](err); ok {
@@ -285,9 +333,9 @@ func (t *trial) startSession(ctx context.Context) judge.Verdict {
 }
 
 // replaceSession drops the batch's client, if there is a reason to.
-func (t *trial) replaceSession(reason string) {
+func (t *trial) replaceSession(ctx context.Context, reason string) {
 	if t.session != nil && reason != "" && !t.irreplaceable() {
 		t.transcript.decision("dropping the client: %s", reason)
-		t.dropSession()
+		t.retireSession(ctx)
 	}
 }

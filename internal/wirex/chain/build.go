@@ -24,7 +24,7 @@ type Builder struct {
 	genesisRoot common.Hash
 }
 
-// Plan fails only for a fixture that contradicts itself.
+// Plan fails only for a fixture whose blocks contradict each other.
 func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 	if b.genesis != test.Genesis {
 		if test.Genesis.Header.Number.Sign() != 0 {
@@ -44,10 +44,11 @@ func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Probes: blocks.probes, Omitted: blocks.omitted}
+	final, contradiction := b.checkFinalState(test, blocks)
+	plan := &Plan{Probes: blocks.probes, Omitted: blocks.omitted, Contradiction: contradiction}
 	for _, leaf := range blocks.nodes {
 		if target := targets[leaf.Hash]; target != nil || !leaf.hasChild {
-			plan.Paths = append(plan.Paths, b.path(test, leaf, target))
+			plan.Paths = append(plan.Paths, b.path(test.ID, leaf, target, final))
 		}
 	}
 	return plan, nil
@@ -69,7 +70,7 @@ func readTargets(written []fixture.Block) (map[common.Hash]*Block, error) {
 	return targets, nil
 }
 
-func (b *Builder) path(test *fixture.Test, leaf *node, target *Block) Path {
+func (b *Builder) path(testID string, leaf *node, target *Block, final finalState) Path {
 	blocks := leaf.ancestry()
 	firstInvalid := slices.IndexFunc(blocks, func(block *Block) bool { return block.Exception != "" })
 	valid := firstInvalid < 0
@@ -86,7 +87,11 @@ func (b *Builder) path(test *fixture.Test, leaf *node, target *Block) Path {
 	case b.preMerge(leaf.Block):
 		path.Sync = b.goal(blocks, expect, ByHash)
 	default:
-		child, err := b.child(test, blocks, valid)
+		var post *state.StateDB
+		if leaf == final.block {
+			post = final.db
+		}
+		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
 			path.Sync = b.goal(blocks, expect, ByHash)
 			path.Note = fmt.Sprintf("the head is named by hash, as no child can be built: %v", err)

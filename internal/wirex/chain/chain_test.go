@@ -197,3 +197,18 @@ func TestADiffCanDeleteAndReplace(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, want.Paths[0].Sync.Head().Hash, got.Paths[0].Sync.Head().Hash, got.Paths[0].Note)
 }
+
+func TestASecondBrokenRuleIsAllowedOnlyBesideTheDeclaredOne(t *testing.T) {
+	for declared, allowed := range map[string]string{
+		"TransactionException.GAS_ALLOWANCE_EXCEEDED": "TransactionException.GAS_ALLOWANCE_EXCEEDED|TransactionException.INSUFFICIENT_MAX_FEE_PER_GAS",
+		"BlockException.INVALID_STATE_ROOT":           "BlockException.INVALID_STATE_ROOT",
+	} {
+		f := fixturetest.New("transactions[fork_Cancun]", fixture.Blocks)
+		encoded, err := f.FirstBlockWith(func(h *types.Header) { h.GasLimit, h.BaseFee = 21_000, big.NewInt(math.MaxInt64) })
+		require.NoError(t, err)
+		f.Test.Blocks = []fixture.Block{{RLP: encoded, Exception: declared}}
+		plan, err := new(chain.Builder).Plan(f.Test)
+		require.NoError(t, err)
+		require.Equal(t, allowed, plan.Paths[0].Sync.Invalid.Exception)
+	}
+}

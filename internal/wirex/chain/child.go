@@ -18,7 +18,6 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
 
-	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/network"
 )
 
@@ -28,21 +27,20 @@ const maxPricedExcess = 1 << 32
 
 // child builds an empty block on top of blocks, and the call that announces
 // it. Above a valid chain it is valid; above an invalid one, well formed.
-func (b *Builder) child(test *fixture.Test, blocks []*Block, valid bool) (*Block, error) {
+func (b *Builder) child(testID string, blocks []*Block, valid bool, post *state.StateDB) (*Block, error) {
 	header, err := b.childHeader(blocks[len(blocks)-1].Header, valid)
 	if err != nil {
 		return nil, err
 	}
 	// The salt makes the block new to a client that ran an identical chain.
-	header.Coinbase = common.BytesToAddress(crypto.Keccak256([]byte(test.ID)))
+	header.Coinbase = common.BytesToAddress(crypto.Keccak256([]byte(testID)))
 
 	var requests [][]byte
 	accessList := rlp.EmptyList
 	// Before Cancun there are no system calls: an empty block changes no state.
 	if valid && header.ParentBeaconRoot != nil {
-		post, err := b.postState(&test.Post, header.Root)
-		if err != nil {
-			return nil, err
+		if post == nil {
+			return nil, errors.New("the fixture has no post state for this chain")
 		}
 		if requests, accessList, err = b.executeEmpty(header, blocks, post); err != nil {
 			return nil, err

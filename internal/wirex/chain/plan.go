@@ -14,6 +14,9 @@ type Plan struct {
 	Probes []Probe
 	// Omitted says why some of the author's blocks are in no path.
 	Omitted []string
+	// Contradiction is set if lastblockhash or the post state does not fit the blocks.
+	// A client can still fail on the blocks, but the test cannot pass.
+	Contradiction error
 }
 
 // Path is one chain of a test.
@@ -21,8 +24,8 @@ type Path struct {
 	Sync *Goal
 	// Ancestor follows a rejection, unless the last valid block is genesis.
 	Ancestor *Goal
-	// WithoutChild stands in for Sync if a client refuses the child that we
-	// built: that block is our work, and no claim of the fixture's.
+	// WithoutChild stands in for Sync if the embedded client also refuses the child
+	// that we built: that block is our work, and no claim of the fixture's.
 	WithoutChild *Goal
 	// Length counts the author's blocks and one target, as upstream counts.
 	Length int
@@ -39,6 +42,8 @@ type Probe struct {
 	// ErrorCode is the error that the call must get. If it is zero, the answer
 	// must be INVALID.
 	ErrorCode int
+	// Exception is the fixture's reason for that INVALID.
+	Exception string
 	Parent    common.Hash
 }
 

@@ -1,8 +1,6 @@
 package chain
 
 import (
-	"errors"
-
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/rawdb"
 	"github.com/ethereum/go-ethereum/core/state"
@@ -18,11 +16,7 @@ import (
 // keepEmptyAccounts are the rules under which a state is written as it is given.
 var keepEmptyAccounts = params.Rules{}
 
-// postState opens a test's post state, if that is the state with the given root.
-func (b *Builder) postState(post *fixture.PostState, root common.Hash) (*state.StateDB, error) {
-	if post.Accounts == nil {
-		return nil, errors.New("the fixture has no post state")
-	}
+func (b *Builder) openPostState(post *fixture.PostState) (*state.StateDB, error) {
 	if b.states == nil {
 		b.states = state.NewDatabase(triedb.NewDatabase(rawdb.NewMemoryDatabase(), nil), state.NewCodeDB(newCodeStore()))
 	}
@@ -41,9 +35,6 @@ func (b *Builder) postState(post *fixture.PostState, root common.Hash) (*state.S
 		db.SelfDestruct(address)
 	}
 	replaceAccounts(db, post.Accounts)
-	if db.IntermediateRoot(keepEmptyAccounts) != root {
-		return nil, errors.New("the fixture's post state is not this block's")
-	}
 	return db, nil
 }
 

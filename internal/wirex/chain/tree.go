@@ -27,6 +27,10 @@ type tree struct {
 	omitted []string
 	// lost has the hashes of omitted blocks, whose children are lost with them.
 	lost map[common.Hash]bool
+	// lastValid is the last valid block in the author's order, or genesis.
+	lastValid *node
+	// lacksValid says that a block which the author calls valid is not in the tree.
+	lacksValid bool
 }
 
 type node struct {
@@ -40,12 +44,13 @@ type node struct {
 
 func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 	t := &tree{byHash: map[common.Hash]*node{genesis.Hash: {Block: genesis}}, lost: map[common.Hash]bool{}}
-	previous := t.byHash[genesis.Hash]
+	t.lastValid = t.byHash[genesis.Hash]
 	for i := range written {
 		authored := &written[i]
 		block, probe, err := read(authored)
 		if probe != nil {
 			t.probes = append(t.probes, *probe)
+			t.lacksValid = t.lacksValid || authored.Exception == ""
 			continue
 		}
 		if err == nil {
@@ -55,7 +60,7 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 		switch {
 		case err == nil:
 			if authored.Exception == "" {
-				previous = t.byHash[block.Hash]
+				t.lastValid = t.byHash[block.Hash]
 			}
 			continue
 		case authored.Exception == "" && !errors.As(err, &uncarried):
@@ -64,7 +69,8 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 			t.lost[block.Hash] = true
 		}
 		// A block that does not decode names no parent: it follows the last valid one.
-		previous.cutShort = true
+		t.lastValid.cutShort = true
+		t.lacksValid = t.lacksValid || authored.Exception == ""
 		t.omitted = append(t.omitted, fmt.Sprintf("devp2p cannot carry a block (block %d): %v", i+1, err))
 	}
 	return t, nil
@@ -100,7 +106,7 @@ func read(authored *fixture.Block) (*Block, *Probe, error) {
 		return nil, nil, err
 	}
 	if authored.Exception != "" && misstatesBlobHashes(args) {
-		return nil, &Probe{Call: authored.Call, Parent: block.Header.ParentHash}, nil
+		return nil, &Probe{Call: authored.Call, Exception: authored.Exception, Parent: block.Header.ParentHash}, nil
 	}
 	block.Exception, block.call = authored.Exception, authored.Call
 	return block, nil, nil
@@ -139,6 +145,7 @@ func (t *tree) add(block *Block, prepended bool) error {
 		if err := block.checkDecodable(); err != nil {
 			return err
 		}
+		block.Exception = block.allowedReasons()
 		// A client drops the peer that serves it an access list it cannot read.
 		if rlp.DecodeBytes(block.AccessList, new(bal.BlockAccessList)) != nil {
 			block.AccessList = nil

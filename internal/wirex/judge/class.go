@@ -1,5 +1,7 @@
 package judge
 
+import "slices"
+
 // Class is the stable cause of anything but a pass. Reports store it.
 type Class string
 
@@ -8,6 +10,8 @@ const (
 	Accepted         Class = "accepted"
 	TransientValid   Class = "transient-valid"
 	Rejected         Class = "rejected"
+	ChildRejected    Class = "child-rejected"
+	WrongReason      Class = "wrong-reason"
 	WrongBlame       Class = "wrong-blame"
 	AncestorRejected Class = "ancestor-rejected"
 	WrongHead        Class = "wrong-head"
@@ -23,8 +27,8 @@ const (
 
 // Failures lists the classes above.
 var Failures = []Class{
-	Accepted, TransientValid, Rejected, WrongBlame, AncestorRejected, WrongHead, NotOnWire,
-	WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
+	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
+	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 
 // Reasons to skip a test.
@@ -51,3 +55,9 @@ func (c Class) CouldNotRun() bool { return c == BadFixture || c == Setup }
 
 // Fails reports whether the class is charged to the client.
 func (c Class) Fails() bool { return c != "" && !c.Skips() }
+
+// MayFollowPause reports whether a correct client can end in the class because
+// assay stood still, and so left it without a peer or ran out of time.
+func (c Class) MayFollowPause() bool {
+	return slices.Contains([]Class{Timeout, Unresponsive, Disconnected, Handshake, EngineError, WrongHead, NotOnWire, Setup}, c)
+}

@@ -5,6 +5,7 @@ import (
 
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
+	"assay/internal/wirex/exception"
 )
 
 // Method is an Engine API method, without its version.
@@ -81,6 +82,8 @@ type Evidence struct {
 	Hangup string
 	// LoggedReason is why the client refused a block, as its log has it.
 	LoggedReason string
+	// Exceptions says what the client's error messages mean.
+	Exceptions exception.Table
 }
 
 func (e *Evidence) find(matches func(Answer) bool) *Answer {

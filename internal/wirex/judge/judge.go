@@ -28,7 +28,8 @@ func (c Class) Because(format string, args ...any) Verdict {
 // Goal judges a sync.
 func Goal(goal *chain.Goal, seen *Evidence) Verdict {
 	if goal.Expect == chain.Reject {
-		return cmp.Or(acceptance(goal, seen), Breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen))
+		return cmp.Or(acceptance(goal, seen), Breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen),
+			wrongReason("block "+goal.Invalid.String(), goal.Invalid.Exception, seen))
 	}
 	return cmp.Or(refusal(goal, seen), Breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
 }
@@ -50,7 +51,7 @@ func Probe(probe *chain.Probe, seen *Evidence) Verdict {
 	case answer.LatestValidHash != nil && *answer.LatestValidHash != probe.Parent:
 		return WrongBlame.Because("latestValidHash must be null or the payload's parent, and is %s", answer.LatestValidHash)
 	}
-	return Verdict{}
+	return wrongReason("the payload", probe.Exception, seen)
 }
 
 // Breakdown judges a client that could not be observed to the end.

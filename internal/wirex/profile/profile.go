@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"assay/internal/bounded"
+	"assay/internal/wirex/exception"
 	"assay/internal/wirex/network"
 )
 
@@ -42,6 +43,8 @@ type Profile struct {
 	// LacksNetworks says why it cannot run a network whose forks it has.
 	LacksNetworks map[Network]string `yaml:"lacks_networks"`
 	Quirks        Quirks             `yaml:"quirks"`
+	// Exceptions says what the client's reasons for rejecting a block mean.
+	Exceptions exception.Table `yaml:"exceptions"`
 }
 
 // Quirks are the ways in which a client must be driven differently.
@@ -124,6 +127,20 @@ func Builtin(name string) (*Profile, error) {
 		return nil, fmt.Errorf("no profile is named %q: the built-in ones are %s", name, strings.Join(Names(), ", "))
 	}
 	return parse(text)
+}
+
+// ExceptionsOf gives the built-in table for the name in a client's devp2p Hello,
+// such as Geth/v1.17.12. It is nil for a client that has no profile.
+func ExceptionsOf(helloName string) exception.Table {
+	product, _, _ := strings.Cut(strings.ToLower(helloName), "/")
+	for _, name := range Names() {
+		if family, _, _ := strings.Cut(name, "-"); strings.HasPrefix(product, family) {
+			if known, err := Builtin(name); err == nil {
+				return known.Exceptions
+			}
+		}
+	}
+	return nil
 }
 
 // Load reads a user's profile.

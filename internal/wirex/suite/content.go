@@ -88,6 +88,12 @@ func (b *block) delegate() {
 	})
 }
 
+func firstBlockOnly(b *block) {
+	if b.index == 0 {
+		everything(b)
+	}
+}
+
 // sparseTransfers gives more bodies than one answer holds, among empty ones.
 func sparseTransfers(b *block) {
 	if b.index%3 == 0 {

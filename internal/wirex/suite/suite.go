@@ -52,8 +52,12 @@ func recipes() []recipe {
 		all = append(all, recipe{name: "fork_transition", network: name, blocks: 6, fill: everything})
 	}
 	for _, spoilt := range flaws {
+		fill := everything
+		if spoilt == &wrongBaseFee {
+			fill = firstBlockOnly
+		}
 		for _, name := range spoilt.networks {
-			all = append(all, recipe{name: "invalid_" + spoilt.name, network: name, blocks: 2, fill: everything, flaw: spoilt})
+			all = append(all, recipe{name: "invalid_" + spoilt.name, network: name, blocks: 2, fill: fill, flaw: spoilt})
 		}
 	}
 	return all

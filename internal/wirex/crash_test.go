@@ -1,0 +1,56 @@
+package wirex_test
+
+import (
+	"syscall"
+	"testing"
+
+	"assay/internal/geth"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/judge"
+)
+
+const firstOfTwo, secondOfTwo = "single_block[fork_Prague]", "transactions[fork_Prague]"
+
+func kill(instance *client.Instance) {
+	_ = syscall.Kill(instance.Monitor.(*geth.Host).PID(), syscall.SIGKILL)
+	<-instance.Monitor.Exited()
+}
+
+// dyingAfterOneTest is a first client that dies as it gives a test's last answer.
+func dyingAfterOneTest(t *testing.T) *rigged {
+	t.Helper()
+	return newRigged(t, func(instance *client.Instance, number int) {
+		intercept(t, instance, when(method("ByNumber"), func(c *call) reply {
+			answer := c.forward()
+			if number == 1 {
+				kill(instance)
+			}
+			return answer
+		}))
+	})
+}
+
+func TestACrashAfterAVerdictFailsThatTest(t *testing.T) {
+	t.Parallel()
+	requireFailure(t, run(t, dyingAfterOneTest(t), builtIn(firstOfTwo))[0], judge.Crashed, "just after it gave its verdict: signal: killed")
+
+	results := run(t, dyingAfterOneTest(t), builtIn(firstOfTwo, secondOfTwo))
+	requireFailure(t, results[0], judge.Crashed, "just after it gave its verdict")
+	requirePass(t, results[1])
+}
+
+func TestACrashOnATestsFirstCallFailsThatTest(t *testing.T) {
+	t.Parallel()
+	fatalParent := blockHash(secondOfTwo, 2)
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		intercept(t, instance, func(c *call) reply {
+			if _, parent := c.subject(); parent == fatalParent {
+				kill(instance)
+			}
+			return c.forward()
+		})
+	})
+	results := run(t, source, builtIn(firstOfTwo, secondOfTwo))
+	requirePass(t, results[0])
+	requireFailure(t, results[1], judge.Crashed, "the client died: signal: killed")
+}
