@@ -2,6 +2,7 @@ package pbstest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -105,6 +106,8 @@ func (a *packageArgs) check(stock bool) error {
 		return errors.New("a subsidy needs prefunded_accounts")
 	case stock && subsidy.Kind == yaml.SequenceNode:
 		return errors.New("the builder cannot read a list as its subsidy")
+	case stock && a.MEV["run_multiple_relays"].Value == "true" && strings.HasSuffix(cmp.Or(a.MEV["helix_relay_image"].Value, ":main"), ":main"):
+		return errors.New("helix-relay panicked: failed to parse config file: cores: missing field `tcp_bid_submissions_tile`")
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ const (
 	// Fork is Commit-Boost's, which pairs any relays with any sidecar.
 	Fork Target = "fork"
 	// Stock is ethpandaops', which pairs Commit-Boost with mev-boost-relay, and
-	// can add a helix with a config of its own.
+	// can add a helix, but only with a config that today's helix refuses.
 	Stock Target = "stock"
 )
 
@@ -30,8 +30,10 @@ func (t Target) Package() string {
 // ErrNeedsFork marks a sound scenario that the stock package cannot set up.
 var ErrNeedsFork = errors.New("it needs --target fork")
 
-// FitsStock says why the stock package cannot set the scenario up, if it cannot.
-func (s Spec) FitsStock() error {
+// FitsStock says why the stock package cannot set the scenario up with its default images, if it cannot.
+func (s Spec) FitsStock() error { return s.fitsStock(DefaultImages(Stock)) }
+
+func (s Spec) fitsStock(images Images) error {
 	switch {
 	case s.Signer:
 		return fmt.Errorf("the stock package starts no signer: %w", ErrNeedsFork)
@@ -39,6 +41,9 @@ func (s Spec) FitsStock() error {
 		return fmt.Errorf("the stock package has no relay that can be set to stream headers: %w", ErrNeedsFork)
 	case s.Topology == DivergentRelays:
 		return fmt.Errorf("the stock package pays every relay the same subsidy: %w", ErrNeedsFork)
+	case s.Topology == TwoRelays && images.Helix == "":
+		return fmt.Errorf("the stock package's second relay is helix, with a config that helix has refused since February 2026; "+
+			"unless HELIX_RELAY_IMAGE names an older one, %w", ErrNeedsFork)
 	}
 	return nil
 }
@@ -50,7 +55,7 @@ const (
 	apiKeyFile  = "relay-api-key"
 )
 
-func (s Spec) site(target Target, execution, consensus string) (site Site, err error) {
+func (s Spec) site(target Target, relays int, execution, consensus string) (site Site, err error) {
 	const ms = time.Millisecond
 	site = Site{
 		Chain: `{ genesis_time_secs = {{ .Timestamp }}, path = "{{ .Network }}" }`,
@@ -69,8 +74,9 @@ func (s Spec) site(target Target, execution, consensus string) (site Site, err e
 	if s.Topology == Mux {
 		site.Validators, err = muxKeys()
 	}
+	// Muxes may share a relay: each gives it an id of its own, and the log shows which was used.
 	for i := range s.Relays() {
-		site.Relays = append(site.Relays, fmt.Sprintf("{{ index .Relays %d }}", i))
+		site.Relays = append(site.Relays, fmt.Sprintf("{{ index .Relays %d }}", i%relays))
 	}
 	if target == Stock {
 		// Its chain file lacks SECONDS_PER_SLOT, without which Commit-Boost cannot read it.
@@ -84,7 +90,7 @@ func (s Spec) site(target Target, execution, consensus string) (site Site, err e
 func (s Spec) ArgsFile(target Target, images Images) (string, error) {
 	err := s.Validate()
 	if err == nil && target == Stock {
-		err = s.FitsStock()
+		err = s.fitsStock(images)
 	}
 	if err != nil {
 		return "", err
@@ -95,7 +101,7 @@ func (s Spec) ArgsFile(target Target, images Images) (string, error) {
 		Stock, AdmitStream         bool
 		Mark, Execution, Consensus string
 		ChainID, Mnemonic          string
-		SlotSeconds                int
+		SlotSeconds, Launched      int
 		APIKeyFile, APIKey         string
 		Helix, CommitBoost         string
 	}{
@@ -103,7 +109,10 @@ func (s Spec) ArgsFile(target Target, images Images) (string, error) {
 		ChainID: chainID, Mnemonic: Mnemonic, SlotSeconds: slotSeconds, APIKeyFile: apiKeyFile, APIKey: StreamAPIKey,
 	}
 	args.Execution, args.Consensus, _ = strings.Cut(string(s.Clients), "-")
-	site, err := s.site(target, args.Execution, args.Consensus)
+	if args.Launched = s.Relays(); images.Helix == "" {
+		args.Launched = 1
+	}
+	site, err := s.site(target, args.Launched, args.Execution, args.Consensus)
 	if err != nil {
 		return "", err
 	}

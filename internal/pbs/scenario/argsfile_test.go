@@ -37,9 +37,30 @@ func TestGoldenFiles(t *testing.T) {
 	for _, named := range scenario.Catalog {
 		golden(named.Name, named.Spec, scenario.Fork)
 	}
-	// These two have every line in which the stock package's files differ.
-	golden("two-relays", specOf(t, "topology=two-relays"), scenario.Stock)
+	// With the test of two relays, these have every line in which the stock package's files differ.
+	golden("basic", scenario.Basic(), scenario.Stock)
 	golden("skip-poisoned", specOf(t, "sigverify=skip-poisoned"), scenario.Stock)
+}
+
+func TestTheStockPackageStartsOnlyAHelixThatTheUserNames(t *testing.T) {
+	images := scenario.DefaultImages(scenario.Stock)
+	text, err := specOf(t, "topology=mux").ArgsFile(scenario.Stock, images)
+	require.NoError(t, err)
+	require.NotContains(t, text, "run_multiple_relays")
+	require.NotContains(t, text, "index .Relays 1")
+	_, err = specOf(t, "topology=two-relays").ArgsFile(scenario.Stock, images)
+	require.ErrorIs(t, err, scenario.ErrNeedsFork)
+
+	images.Helix = "team/helix:2026-01"
+	for _, topology := range []string{"mux", "two-relays"} {
+		text, err := specOf(t, "topology="+topology).ArgsFile(scenario.Stock, images)
+		require.NoError(t, err)
+		devnet, err := pbstest.Interpret([]byte(text), true)
+		require.NoError(t, err)
+		require.Equal(t, 2, devnet.Relays)
+		require.Contains(t, devnet.Images, images.Helix)
+		require.Contains(t, text, "index .Relays 1")
+	}
 }
 
 func everySpec(t *testing.T) []scenario.Spec {
@@ -87,7 +108,11 @@ func requireLoads(t *testing.T, spec scenario.Spec, target scenario.Target, text
 	t.Helper()
 	devnet, err := pbstest.Interpret([]byte(text), target == scenario.Stock)
 	require.NoError(t, err, text)
-	require.Equal(t, spec.Relays(), devnet.Relays, text)
+	if target == scenario.Fork {
+		require.Equal(t, spec.Relays(), devnet.Relays, text)
+	} else {
+		require.Equal(t, 1, devnet.Relays, text)
+	}
 	require.Equal(t, spec.Validators(), devnet.Validators, text)
 	if target == scenario.Fork {
 		require.NoError(t, pbstest.LoadHelixConfig(devnet.Helix), text)

@@ -26,7 +26,8 @@ func DefaultImages(target Target) Images {
 		BuilderCL: "sigp/lighthouse:latest",
 	}
 	if target == Stock {
-		images.Helix, images.Sidecar = "ghcr.io/gattaca-com/helix-relay:main", "ghcr.io/commit-boost/pbs:latest"
+		// The package's config for helix lacks cores.decoder and cores.tcp_bid_submissions_tile.
+		images.Helix, images.Sidecar = "", "ghcr.io/commit-boost/pbs:latest"
 	}
 	return images
 }

@@ -1,5 +1,5 @@
 # Written by assay. The next line tells `assay run` what to expect of this file.
-# assay-spec: topology=two-relays
+# assay-spec:
 
 participants:
   - el_type: geth
@@ -22,8 +22,6 @@ mev_type: commit-boost
 
 mev_params:
   mev_relay_image: "ethpandaops/mev-boost-relay:main"
-  run_multiple_relays: true
-  helix_relay_image: "ghcr.io/gattaca-com/helix-relay:main"
   mev_boost_image: "ghcr.io/commit-boost/pbs:latest"
   mev_builder_image: "ethpandaops/reth-rbuilder:develop"
   mev_builder_cl_image: "sigp/lighthouse:latest"
@@ -54,7 +52,3 @@ mev_params:
     [[relays]]
     id = "mev_relay_0"
     url = "{{ index .Relays 0 }}"
-
-    [[relays]]
-    id = "mev_relay_1"
-    url = "{{ index .Relays 1 }}"
