@@ -30,8 +30,8 @@ type Digest struct {
 	lines                [current + 1]int
 	counts               [kinds]int
 	rejected, belowFloor int
-	// malformed counts bids whose value could not be read.
-	malformed      int
+	// lacking counts the lines that a check needs and that lack a field, by its name.
+	lacking        map[string]int
 	wins           map[string]int
 	winsBelowFloor int
 	routes         map[route]*evidence.Route
@@ -45,7 +45,7 @@ type route struct{ validator, mux, relay string }
 func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
 	d := &Digest{
 		span: span, config: cmp.Or(config, &evidence.Config{}), routed: map[evidence.Pubkey]bool{},
-		wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
+		lacking: map[string]int{}, wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
 	}
 	for _, mux := range d.config.Muxes {
 		for _, validator := range mux.Validators {
@@ -74,15 +74,19 @@ func (d *Digest) line(line []byte) {
 }
 
 func (d *Digest) add(e *event) {
-	var slot uint64
-	placed := false
-	if e.slot != nil {
-		var err error
-		slot, err = strconv.ParseUint(string(e.slot), 10, 64)
-		placed = err == nil && d.span != nil
-	}
+	slot, err := strconv.ParseUint(string(e.slot), 10, 64)
+	placed := err == nil && d.span != nil
 	if placed && !d.span.Holds(slot) {
 		d.pastSpan = d.pastSpan || slot > d.span.End
+		return
+	}
+	// A line with no slot may be from before the window.
+	if !placed && d.span != nil && e.inHeaderRequest() {
+		d.lacking["slot"]++
+		return
+	}
+	if field := e.missingField(); field != "" {
+		d.lacking[field]++
 		return
 	}
 	d.counts[e.kind]++
@@ -91,8 +95,8 @@ func (d *Digest) add(e *event) {
 		d.addRoute(e.pubkey, e.mux, nil, slot)
 	case header, streamHeader, winner:
 		value, valid := evidence.ParseEther(string(e.value))
-		if !valid || len(e.relay) == 0 {
-			d.malformed++
+		if !valid {
+			d.lacking["value_eth"]++
 			return
 		}
 		if e.kind == winner {
@@ -104,7 +108,7 @@ func (d *Digest) add(e *event) {
 			d.auctions.of(slot, e.request).offer(e, value)
 		}
 	case relayFailed, pollFailed:
-		rejected := bytes.HasPrefix(e.err, []byte(evidence.MarkRejected))
+		rejected := e.rejectsBid()
 		if rejected {
 			d.rejected++
 		}
@@ -170,8 +174,9 @@ func compareRoutes(a, b route) int {
 
 func (d *Digest) problem() error {
 	switch {
-	case d.malformed > 0:
-		return errors.New("log format not recognised: " + strconv.Itoa(d.malformed) + " bid line(s) lack a relay_id or a value_eth")
+	case len(d.lacking) > 0:
+		field := slices.Min(slices.Collect(maps.Keys(d.lacking)))
+		return errors.New("log format not recognised: " + strconv.Itoa(d.lacking[field]) + " line(s) lack a " + field)
 	case d.lines[current] > 0:
 		return nil
 	case d.lines[obsolete] > 0:

@@ -155,14 +155,41 @@ func TestADamagedLineSparesTheNext(t *testing.T) {
 func TestAnUnknownFormatIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "the log is empty",
-		`time="2026-08-20T10:00:00Z" level=info msg="auction winner"`:        "not recognised",
-		`{"level":"info","msg":"best bid","time":"2026-08-20T10:00:00Z"}`:    "not recognised",
-		`2026-08-20T10:00:00Z  INFO get_header{req_id=1}: received header`:   "layout of 2024",
-		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" value_wei=12`: "lack a relay_id",
-		strings.Repeat("x", 1<<20):                                           "not recognised",
+		`time="2026-08-20T10:00:00Z" level=info msg="auction winner"`:            "not recognised",
+		`{"level":"info","msg":"best bid","time":"2026-08-20T10:00:00Z"}`:        "not recognised",
+		`2026-08-20T10:00:00Z  INFO get_header{req_id=1}: received header`:       "layout of 2024",
+		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" method=x slot=10`: "lack a relay_id",
+		strings.Repeat("x", 1<<20): "not recognised",
 	} {
 		if _, err := digest(text, 1<<12); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestAMissingFieldIsNotReadAsZero(t *testing.T) {
+	for _, c := range []struct {
+		line  line
+		field string
+	}{
+		{request.Route("one"), "mux_id"},
+		{request.Route("one"), "pubkey"},
+		{request.Route(""), "pubkey"},
+		{header("a", 60), "value_eth"},
+		{header("a", 60), "relay_id"},
+		{header("a", 60), "validator"},
+		{header("a", 60), "slot"},
+		{request.Line("DEBUG", "TG: sending multiple header requests"), "slot"},
+		{request.Failure("a", badSignature), "relay_id"},
+		{request.Failure("a", belowFloor+"40"), "slot"},
+	} {
+		named := func(f pbstest.Field) bool { return f.Name == c.field }
+		c.line.Fields, c.line.Span = slices.DeleteFunc(c.line.Fields, named), slices.DeleteFunc(c.line.Span, named)
+		for name, format := range formats {
+			log, err := digest(format(c.line), 1<<16)
+			if err == nil || !strings.HasSuffix(err.Error(), "lack a "+c.field) || len(log.Routes)+len(log.Auctions) > 0 {
+				t.Errorf("%q without %s, as %s: got %+v (%v)", c.line.Message, c.field, name, log, err)
+			}
 		}
 	}
 }

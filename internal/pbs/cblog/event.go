@@ -87,6 +87,29 @@ func (e *event) set(name, value []byte) {
 	}
 }
 
+func (e *event) rejectsBid() bool { return bytes.HasPrefix(e.err, []byte(evidence.MarkRejected)) }
+
+// inHeaderRequest says whether Commit-Boost writes such a line only while it serves getHeader.
+func (e *event) inHeaderRequest() bool {
+	return e.kind != secretHeader && (e.kind != relayFailed || e.rejectsBid())
+}
+
+// missingField names a field without which the line would be read as something that it does not say.
+func (e *event) missingField() string {
+	isBid := e.kind == header || e.kind == streamHeader || e.kind == winner
+	switch {
+	case len(e.relay) == 0 && (isBid || e.rejectsBid()):
+		return "relay_id"
+	case len(e.mux) == 0 && e.kind == muxChosen:
+		return "mux_id"
+	case len(e.pubkey) == 0 && (e.kind == muxChosen || e.kind == noMuxChosen):
+		return "pubkey"
+	case len(e.validator) == 0 && (e.kind == header || e.kind == streamHeader):
+		return "validator"
+	}
+	return ""
+}
+
 // layout is what one line shows about the program that wrote it.
 type layout int
 

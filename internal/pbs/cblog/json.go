@@ -25,7 +25,10 @@ func jsonStart(line []byte) int {
 func parseJSON(line []byte, e *event) layout {
 	var message, level []byte
 	var field func(name, value []byte, _ jsonparser.ValueType, _ int) error
-	field = func(name, value []byte, _ jsonparser.ValueType, _ int) error {
+	field = func(name, value []byte, kind jsonparser.ValueType, _ int) error {
+		if kind == jsonparser.Null {
+			return nil
+		}
 		switch string(name) {
 		case "message":
 			message = value

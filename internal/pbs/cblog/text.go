@@ -38,6 +38,7 @@ func parseText(line []byte, e *event) layout {
 	// An error is not quoted, and may hold anything.
 	switch e.kind {
 	case relayFailed:
+		e.err = rest[min(len(rest), len("err=")):]
 		if relay := bytes.LastIndex(rest, []byte(" relay_id=")); relay >= 0 {
 			e.setFields(rest[relay:])
 			e.err = rest[len("err="):relay]

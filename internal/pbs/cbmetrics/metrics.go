@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,8 @@ var wanted = []evidence.Metric{
 // program, or of a sidecar that has counted nothing yet.
 var ErrForeign = errors.New("no " + prefix + " series is exposed")
 
+var errNoCount = errors.New("is not a count")
+
 // Counts is a scrape, or the difference of two.
 type Counts map[evidence.Series]uint64
 
@@ -54,7 +57,9 @@ func Parse(text []byte) (Counts, error) {
 		}
 		if prefixed && slices.Contains(wanted, metric) {
 			for _, sample := range family.GetMetric() {
-				counts.addSample(metric, sample)
+				if err := counts.addSample(metric, sample); err != nil {
+					return nil, fmt.Errorf("a sample of %s %w", family.GetName(), err)
+				}
 			}
 		}
 	}
@@ -64,7 +69,7 @@ func Parse(text []byte) (Counts, error) {
 	return counts, nil
 }
 
-func (c Counts) addSample(metric evidence.Metric, sample *dto.Metric) {
+func (c Counts) addSample(metric evidence.Metric, sample *dto.Metric) error {
 	series := evidence.Series{Metric: metric}
 	for _, label := range sample.GetLabel() {
 		switch label.GetName() {
@@ -76,19 +81,35 @@ func (c Counts) addSample(metric evidence.Metric, sample *dto.Metric) {
 			series.Code = label.GetValue()
 		}
 	}
-	if sample.Histogram == nil {
-		// The one value that is set is the one of the declared type.
-		if value := sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue(); value >= 0 && value <= maxCount {
-			c[series] += uint64(value)
-		}
-		return
+	switch isStatus := metric == evidence.RelayStatus || metric == evidence.BeaconStatus; {
+	case isStatus && (series.Endpoint == "" || series.Code == ""):
+		return errors.New("lacks the label endpoint or http_status_code")
+	case metric == evidence.RelayStatus && series.Relay == "":
+		return errors.New("lacks the label relay_id")
+	case metric == evidence.RelayLatency || metric == evidence.StreamUpdates:
+		return c.addBuckets(series, sample.GetHistogram().GetBucket())
 	}
-	for _, bucket := range sample.Histogram.GetBucket() {
+	// The one value that is set is the one of the declared type.
+	value := cmp.Or(sample.GetCounter().GetValue(), sample.GetGauge().GetValue(), sample.GetUntyped().GetValue())
+	if isCount := value >= 0 && value <= maxCount; !isCount || sample.Histogram != nil || sample.Summary != nil {
+		return errNoCount
+	}
+	c[series] += uint64(value)
+	return nil
+}
+
+func (c Counts) addBuckets(series evidence.Series, buckets []*dto.Bucket) error {
+	if !slices.ContainsFunc(buckets, func(b *dto.Bucket) bool { return math.IsInf(b.GetUpperBound(), 1) }) {
+		return errors.New(`lacks the bucket le="+Inf"`)
+	}
+	for _, bucket := range buckets {
+		if bucket.GetCumulativeCount() > maxCount {
+			return errNoCount
+		}
 		series.Bound = strconv.FormatFloat(bucket.GetUpperBound(), 'g', -1, 64)
-		if count := bucket.GetCumulativeCount(); count <= maxCount {
-			c[series] += count
-		}
+		c[series] += bucket.GetCumulativeCount()
 	}
+	return nil
 }
 
 // Since is the growth from an earlier scrape. A counter that fell or vanished

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -54,6 +55,23 @@ func TestOtherTextIsRefused(t *testing.T) {
 	}
 	if _, err := cbmetrics.Parse([]byte("<html></html>")); err == nil || errors.Is(err, cbmetrics.ErrForeign) {
 		t.Errorf("a web page gave %v", err)
+	}
+}
+
+func TestAMissingOrBrokenValueIsNotReadAsZero(t *testing.T) {
+	const lost = `cb_pbs_pbs_submit_block_v2_unsupported_total`
+	for text, want := range map[string]string{
+		lost + `{relay_id="a"} NaN`:                                                       "not a count",
+		lost + `{relay_id="a"} -1`:                                                        "not a count",
+		"# TYPE " + lost + " summary\n" + lost + "_count 3":                               "not a count",
+		`cb_pbs_relay_status_code_total{endpoint="get_header",code="500",relay_id="a"} 9`: "http_status_code",
+		`cb_pbs_relay_status_code_total{endpoint="get_header",http_status_code="500"} 9`:  "relay_id",
+		`cb_pbs_beacon_node_status_code_total{http_status_code="502"} 9`:                  "endpoint",
+		"# TYPE cb_pbs_relay_latency histogram\ncb_pbs_relay_latency_bucket{le=\"1\"} 9":  "+Inf",
+	} {
+		if _, err := cbmetrics.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
 	}
 }
 
