@@ -1,8 +1,6 @@
 package docs_test
 
 import (
-	"cmp"
-	"flag"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,8 +16,6 @@ import (
 	"assay/internal/pbs/pbstest"
 	"assay/internal/testenv"
 )
-
-var mevBoost = flag.String("mev-boost", "", "run the commands that need mev-boost with this binary")
 
 func rowFor(line string) int {
 	return slices.IndexFunc(rows, func(r row) bool {
@@ -84,12 +80,15 @@ func (d *desk) try(t *testing.T, c command) {
 	i := rowFor(c.line)
 	require.NotEqual(t, -1, i, "add a row for this command, with its exit code or the reason why it cannot run")
 	r := rows[i]
-	if r.cannot != "" || strings.Contains(c.line, "./mev-boost") && *mevBoost == "" {
-		if _, args, found := strings.Cut(" "+c.line, " assay "); found {
-			// Flags and their values are parsed before help is given.
-			assert.Contains(t, d.run(t, "assay "+args+" --help", 0), "Usage:")
-		}
-		t.Skip("not run: ", cmp.Or(r.cannot, "give -mev-boost"))
+	if _, args, found := strings.Cut(" "+c.line, " assay "); found && (r.cannot != "" || r.program != nil) {
+		// Flags and their values are parsed before help is given.
+		assert.Contains(t, d.run(t, "assay "+args+" --help", 0), "Usage:")
+	}
+	if r.cannot != "" {
+		t.Skip("not run: ", r.cannot)
+	}
+	if r.program != nil {
+		r.program(t, d)
 	}
 	if d.lacks {
 		t.Skip("an earlier command of the page was skipped")
@@ -167,7 +166,12 @@ func realEthereumJS(t *testing.T, d *desk) {
 
 func realMevBoost(t *testing.T, d *desk) {
 	t.Helper()
-	d.link(t, *mevBoost, "mev-boost")
+	d.link(t, testenv.Program(t, "mev-boost"), "mev-boost")
+}
+
+func realCommitBoost(t *testing.T, d *desk) {
+	t.Helper()
+	d.link(t, testenv.Program(t, "commit-boost-v0.10.0"), "bin/commit-boost")
 }
 
 func jq(t *testing.T, d *desk) {

@@ -5,6 +5,8 @@ type row struct {
 	// line is the command. One that ends in "…" stands for all that start so.
 	line  string
 	needs []need
+	// program is a need from ASSAY_PROGRAMS. Without it only this command is skipped, so no later one may use its files.
+	program need
 	// inClone runs it in the checkout, with this environment.
 	inClone bool
 	exit    int
@@ -27,7 +29,7 @@ var rows = []row{
 	{line: "go run ./cmd/assay wirex", inClone: true, prints: allPassed},
 	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: 1 of 1 scenario`},
 	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
-	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", needs: []need{realMevBoost}},
+	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", program: realMevBoost},
 
 	// install.md and development.md
 	{line: `docker run --rm --user "$(id -u)" -v "$PWD:/data" assay wirex --output-dir results`, cannot: "it needs Docker"},
@@ -67,8 +69,9 @@ var rows = []row{
 
 	// scenarios.md
 	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: 1 of 1 scenario"},
-	{line: "assay run cb-basic cb-mux", cannot: "it needs Commit-Boost"},
-	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", needs: []need{realMevBoost}, prints: `PASS .* feature.min_bid`},
+	{line: "assay run cb-basic cb-mux", program: realCommitBoost, prints: "PASS: 2 of 2 scenarios"},
+	{line: "unshare -rn sh -c …", cannot: "it needs a network namespace; e2e/pbs runs the like with a real Commit-Boost"},
+	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", program: realMevBoost, prints: `PASS .* feature.min_bid`},
 	{line: "assay run --beacon-node lodestar --target-epoch 4", cannot: "it takes over three minutes; e2e/pbs runs the like with -finality"},
 	{line: "assay scenario --list", prints: "cb-mux"},
 	{line: "assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml"},

@@ -1,6 +1,9 @@
 package pbs_test
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httputil"
@@ -10,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -33,12 +37,30 @@ func carelessSidecar() {
 	}
 	proxy := httputil.NewSingleHostReverseProxy(relay)
 	log.Fatal(http.ListenAndServe(value("-addr"), http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if strings.Contains(request.URL.Path, "/header/") && os.Getenv("CARELESS_CRASH") != "" {
+		asksForBid := strings.Contains(request.URL.Path, "/header/")
+		switch bug := os.Getenv("CARELESS"); {
+		case asksForBid && bug == "crash":
 			log.SetFlags(0)
 			log.Fatal("panic: out of patience")
+		case asksForBid && bug == "slow":
+			time.Sleep(300 * time.Millisecond)
+		case strings.HasSuffix(request.URL.Path, "/validators") && bug == "drop-registration":
+			dropLastRegistration(request)
 		}
 		proxy.ServeHTTP(w, request)
 	})))
+}
+
+func dropLastRegistration(request *http.Request) {
+	var batch []json.RawMessage
+	if err := json.NewDecoder(request.Body).Decode(&batch); err != nil {
+		log.Fatal(err)
+	}
+	body, err := json.Marshal(batch[:len(batch)-1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 }
 
 func TestACarelessSidecarIsCaught(t *testing.T) {

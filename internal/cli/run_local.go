@@ -46,7 +46,7 @@ func (f *localFlags) addTo(cmd *cobra.Command) {
 	addFaultFlag(cmd, &f.rig.Faults, "NAME[@RELAY][:SLOTS]", "; RELAY counts from 0 and SLOTS, such as 5..8, from the window's first; both default to all")
 	flags.IntVar(&f.relays, "relays", 0, "how many relays there are, each bidding 1 ETH more than the last (default the scenario's, else 2)")
 	flags.Var(&parsedValue[[]uint256.Int]{&f.rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "a relay for each amount, which it adds to its bids")
-	flags.BoolVar(&f.rig.SidecarMetrics, "sidecar-metrics", true, "collect Commit-Boost's metrics, which it serves on every interface")
+	flags.BoolVar(&f.rig.SidecarMetrics, "sidecar-metrics", false, "turn Commit-Boost's metrics on and check them; it serves them on every interface")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario so many `times`")
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")

@@ -129,14 +129,38 @@ func (a *audit) outbids(o *offer) bool {
 	return !slices.ContainsFunc(a.usable(), func(other offer) bool { return other.relay != o.relay && !other.Value.Lt(&o.Value) })
 }
 
-// blame records an omission in a call that the sidecar had so long for.
-func (a *audit) blame(call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
-	a.wrong, a.byDeadline = fmt.Sprintf(format, args...), call.Took >= timeout*0.9
+// blame records an omission in a call that the sidecar had so long for. If that
+// time ran out while assay itself stood still, the slot shows nothing.
+func (a *audit) blame(rig *evidence.Rig, call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
+	ranOut := call.Took >= timeout*0.9
+	if ranOut && rig.Paused(call.Slot, call.At, call.At+call.Took) > timeout/2 {
+		a.undecided = true
+		return
+	}
+	a.wrong, a.byDeadline = fmt.Sprintf(format, args...), ranOut
 }
 
-// prompt says whether a relay's call ended in the first half of the time that the sidecar had.
-func prompt(call, asked *evidence.Call, timeout evidence.Millis) bool {
-	return call.At+call.Took-asked.At <= timeout/2
+// prompt says whether our side used at most half of the time that the sidecar
+// had for a call to a relay. The time before the call reached the relay is the
+// sidecar's, as far as assay is known to have been running.
+func prompt(rig *evidence.Rig, call, asked *evidence.Call, timeout evidence.Millis) bool {
+	paused := call.At - asked.At
+	if rig.Pauses != nil {
+		paused = rig.Paused(call.Slot, asked.At, call.At)
+	}
+	return paused+call.Took <= timeout/2
+}
+
+// added is the time of the request in which the sidecar was waiting for no relay.
+func (a *audit) added(rig *evidence.Rig) evidence.Millis {
+	start, end := a.request.At, a.request.At+a.request.Took
+	firstAsked, lastAnswered := end, start
+	for _, relay := range a.routed {
+		for _, call := range a.askedOf(&relay.Traffic) {
+			firstAsked, lastAnswered = min(firstAsked, call.At), max(lastAnswered, call.At+call.Took)
+		}
+	}
+	return max(0, a.request.Took-max(0, lastAnswered-firstAsked)-rig.Paused(a.request.Slot, start, end))
 }
 
 func describeAnswer(call *evidence.Call) string {
@@ -162,7 +186,7 @@ func (a *audit) judgeBid(rig *evidence.Rig) {
 	case request.At > timeout/2:
 		a.undecided = true
 	case !gaveBid && request.Status != http.StatusNoContent:
-		a.blame(request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
+		a.blame(rig, request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
 	default:
 		a.judgeChoice(rig)
 	}
@@ -175,22 +199,24 @@ func (a *audit) judgeChoice(rig *evidence.Rig) {
 		switch {
 		case rig.Has(relay.Name, request.Slot, silencing...):
 		case len(calls) == 0:
-			a.blame(request, timeout, "it did not ask %s", relay.Name)
+			a.blame(rig, request, timeout, "it did not ask %s", relay.Name)
 			return
-		case !prompt(&calls[0].Call, request, timeout):
+		// However late a bid came, the sidecar was right to serve it or a better one.
+		case calls[0].Status == http.StatusOK && a.served != nil && !calls[0].Value.Gt(&a.served.Value):
+		case !prompt(rig, &calls[0].Call, request, timeout):
 			a.undecided = true
 		case calls[0].Status == 0:
-			a.blame(request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
+			a.blame(rig, request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
 			return
 		}
 	}
 	for _, o := range a.usable() {
 		switch {
-		case !prompt(&o.Call, request, timeout):
+		case !prompt(rig, &o.Call, request, timeout):
 		case a.served == nil:
-			a.blame(request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
+			a.blame(rig, request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
 		case o.Value.Gt(&a.served.Value):
-			a.blame(request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
+			a.blame(rig, request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
 		}
 	}
 }
@@ -207,18 +233,18 @@ func (a *audit) judgePayload(rig *evidence.Rig) {
 	case taken < 0 && succeeded(*a.submission):
 		a.wrong = fmt.Sprintf("it %s to a signed block that %s had not taken", describeAnswer(submission), relay.Name)
 	case len(calls) == 0:
-		a.blame(submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
+		a.blame(rig, submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
 	case taken < 0 && submission.Status == 0:
-		a.blame(submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
+		a.blame(rig, submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
 	case taken < 0 && !rig.Has(relay.Name, submission.Slot, evidence.Withhold, evidence.NoV2):
 		// A relay that is sent the block as it was signed, and in time, takes it.
-		if a.undecided = calls[0].Status != http.StatusBadRequest || !prompt(&calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
+		if a.undecided = calls[0].Status != http.StatusBadRequest || !prompt(rig, &calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
 			a.wrong = fmt.Sprintf("it passed the signed block on so that %s %s", relay.Name, describeAnswer(&calls[0].Call))
 		}
 	case taken < 0:
 	case !succeeded(*a.submission) || submission.Error != "":
-		if a.undecided = !prompt(&calls[taken].Call, submission, timeout); !a.undecided {
-			a.blame(submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
+		if a.undecided = !prompt(rig, &calls[taken].Call, submission, timeout); !a.undecided {
+			a.blame(rig, submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
 		}
 	case a.submission.Version == 1 && submission.Root != calls[taken].Root:
 		a.wrong = fmt.Sprintf("it changed the payload that %s gave it", relay.Name)

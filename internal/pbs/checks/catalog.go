@@ -3,7 +3,6 @@ package checks
 import (
 	"slices"
 
-	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
 
@@ -40,15 +39,13 @@ type Entry struct {
 	// Note gives the conditions of the other results.
 	Note string `json:"severity_note"`
 
-	// escalates moves a FAIL, or an inconclusive WARN, to tier 1.
+	// escalates moves a FAIL, an anomaly or an inconclusive WARN to tier 1.
 	escalates bool
-	// trippedBy are the faults that cause a FAIL behind a correct sidecar too. If we injected one, that is a WARN.
-	trippedBy []evidence.FaultName
 	judge     func(*dossier) *outcome
 }
 
 // Catalog is every check, in the order of a report.
-var Catalog = slices.Concat(pipelineEntries, faultEntries(), sidecarEntries)
+var Catalog = slices.Concat(pipelineEntries, rigEntries, faultEntries(), sidecarEntries)
 
 var pipelineEntries = []Entry{
 	{
@@ -122,11 +119,5 @@ var pipelineEntries = []Entry{
 		Title: "each delivered block on the chain paid its fee recipient what the bid promised",
 		Note: "Paid is a last transaction of that value, or a balance that grew by it, withdrawals aside. FAIL otherwise. " +
 			"Inconclusive if a block or a needed balance cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
-	},
-	{
-		ID: "sidecar.auctions", Tier: verdict.TierMust, Source: fromRig, judge: sidecarAuctions,
-		Title: "the sidecar asked its relays, served the best bid that it may or else 204, and passed the signed block and its payload on unchanged",
-		Note: "Only in a local rig, over the slots with no fault. FAIL otherwise. What it left out only when its time had run out is a WARN, " +
-			"or a FAIL in over a third of the slots. A slot in which our side was late does not count, and with only such slots there is no verdict. SKIP with no sidecar.",
 	},
 }

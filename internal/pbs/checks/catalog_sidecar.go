@@ -8,7 +8,8 @@ import (
 const (
 	markerNote = "Inconclusive if the log has no such line in the window, or cannot be read."
 	matrixNote = " FAIL if over 25% (--5xx-threshold) of the relays' answers are 5xx; fewer are a WARN, or a FAIL with --strict. " +
-		"WARN if over 25% of the requests got no answer (codes 555 and 556). SKIP with no request. A FAIL moves to tier 1."
+		"WARN if over 25% of the requests got no answer (codes 555 and 556). SKIP with no request. A FAIL moves to tier 1. " +
+		"In a rig, a FAIL that rests only on the answers that a fault caused is a WARN."
 )
 
 var sidecarEntries = []Entry{
@@ -80,16 +81,14 @@ var sidecarEntries = []Entry{
 		Note:  "WARN if it holds some. FAIL if it holds none, or does not answer 200. Left out for an enclave with no signer, or inconclusive if its config has one.",
 	},
 	{
-		ID: "cb_get_header_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("get_header", headerCodes),
-		trippedBy: []evidence.FaultName{evidence.HTTP5xx, evidence.NoBids},
-		Title:     "relays answer header requests with bids",
-		Note:      "WARN with only 204s, or FAIL with --strict. FAIL with only 4xx." + matrixNote,
+		ID: "cb_get_header_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(evidence.HeaderEndpoint, headerCodes),
+		Title: "relays answer header requests with bids",
+		Note:  "WARN with only 204s, or FAIL with --strict. FAIL with only 4xx." + matrixNote,
 	},
 	{
-		ID: "cb_register_validator_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("register_validator", registrationCodes),
-		trippedBy: []evidence.FaultName{evidence.HTTP5xx},
-		Title:     "relays accept every batch of registrations",
-		Note:      "WARN with some 4xx. FAIL with only 4xx." + matrixNote,
+		ID: "cb_register_validator_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(evidence.RegisterEndpoint, registrationCodes),
+		Title: "relays accept every batch of registrations",
+		Note:  "WARN with some 4xx. FAIL with only 4xx." + matrixNote,
 	},
 	{
 		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(submitEndpoint, submissionCodes),
@@ -98,10 +97,9 @@ var sidecarEntries = []Entry{
 			"Without such counts, by the relays' answers: FAIL with only 4xx." + matrixNote,
 	},
 	{
-		ID: "cb_status_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck("status", statusCodes),
-		trippedBy: []evidence.FaultName{evidence.HTTP5xx},
-		Title:     "relays answer status requests with 200",
-		Note:      "SKIP with no 200." + matrixNote,
+		ID: "cb_status_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(evidence.StatusEndpoint, statusCodes),
+		Title: "relays answer status requests with 200",
+		Note:  "SKIP with no 200." + matrixNote,
 	},
 	{
 		ID: "cb_get_header_stream_matrix", Tier: verdict.TierShould, Source: fromMetrics, judge: when(streams, streamMatrix),
@@ -114,10 +112,10 @@ var sidecarEntries = []Entry{
 		Note:  `Only with get_header = "stream". WARN otherwise. SKIP if no stream was counted.`,
 	},
 	{
-		ID: "cb_relay_v2_unsupported", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: measured(v2Unsupported),
-		trippedBy: []evidence.FaultName{evidence.NoV2},
-		Title:     "no v2 submission met a relay's 404",
-		Note:      "FAIL otherwise, which moves to tier 1. The usual cause is the relay's list of routes.",
+		ID: "cb_relay_v2_unsupported", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: measured(despiteFaults(v2Unsupported)),
+		Title: "no v2 submission met a relay's 404",
+		Note: "FAIL otherwise, which moves to tier 1. Commit-Boost v0.10 has no counter for this: there a relay's 404 to a signed block is an anomaly, in tier 1 too. " +
+			"The usual cause is the relay's list of routes.",
 	},
 	{
 		ID: "cb_v2_fallback", Tier: verdict.TierShould, Source: fromMetrics, judge: measured(v2Fallback),

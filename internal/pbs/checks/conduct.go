@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,21 +25,39 @@ type conductData struct {
 	Lapses    []lapse `json:"lapses"`
 }
 
-// conduct judges some slots, of which those that a test accepts can prove the
-// sidecar right. It is nil if there was nothing to test.
-func conduct(slots []*audit, tests func(*audit) bool, right string) *outcome {
-	var data conductData
-	for _, a := range slots {
+// tally counts slots, in each of which a proposer may ask more than once. The
+// worst request stands for its slot.
+func tally(audits []*audit, tests func(*audit) bool) (data conductData) {
+	bySlot := map[uint64][]*audit{}
+	for _, a := range audits {
+		bySlot[a.request.Slot] = append(bySlot[a.request.Slot], a)
+	}
+	for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
+		var worst *audit
+		tested, undecided := false, false
+		for _, a := range bySlot[slot] {
+			if a.wrong != "" && (worst == nil || worst.byDeadline && !a.byDeadline) {
+				worst = a
+			}
+			tested, undecided = tested || !a.undecided && tests(a), undecided || a.undecided
+		}
 		switch {
-		case a.wrong != "":
+		case worst != nil:
 			data.Tested++
-			data.Lapses = append(data.Lapses, lapse{a.request.Slot, a.wrong, a.byDeadline})
-		case a.undecided:
+			data.Lapses = append(data.Lapses, lapse{slot, worst.wrong, worst.byDeadline})
+		case tested:
+			data.Tested++
+		case undecided:
 			data.Undecided++
-		case tests(a):
-			data.Tested++
 		}
 	}
+	return data
+}
+
+// conduct judges some requests, of which those that a test accepts can prove the
+// sidecar right. It is nil if there was nothing to test.
+func conduct(audits []*audit, tests func(*audit) bool, right string) *outcome {
+	data := tally(audits, tests)
 	firm := slices.IndexFunc(data.Lapses, func(l lapse) bool { return !l.ByDeadline })
 	var found *outcome
 	switch lapses := len(data.Lapses); {
@@ -71,13 +90,24 @@ func sidecarAuctions(b *dossier) *outcome {
 		return skip(noSidecar)
 	}
 	healthy := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return hasFaultAt(b.Rig, a.request.Slot) })
-	if found := conduct(healthy, func(a *audit) bool { return len(a.offers) > 0 }, "it served the best bid that it may, or none, and passed on what was signed"); found != nil {
-		return found
+	if found := conduct(healthy, func(a *audit) bool { return len(a.offers) > 0 }, servedWell); found != nil {
+		added := medianAdded(b.Rig, healthy)
+		return found.noting(added > b.Rig.Sidecar.HeaderTimeout/2, "the sidecar itself added a median of %.0f ms to getHeader", added)
 	}
 	if len(b.audits) > 0 && len(healthy) == 0 {
 		return skip("every slot had a fault, and is judged by that fault's check")
 	}
-	return inconclusive("no relay gave a bid in time in any of %d slot(s) with a request", len(healthy))
+	return inconclusive("no relay gave a bid in time in answer to any of %d request(s)", len(healthy))
+}
+
+// medianAdded takes at least one request.
+func medianAdded(rig *evidence.Rig, audits []*audit) evidence.Millis {
+	added := make([]evidence.Millis, len(audits))
+	for i, a := range audits {
+		added[i] = a.added(rig)
+	}
+	slices.Sort(added)
+	return added[len(added)/2]
 }
 
 // faultRule is what a fault does, and what a correct sidecar does about it.
@@ -102,6 +132,7 @@ func won(a *audit, relay string) bool { return a.submission != nil && a.served.r
 func sawBlock(a *audit, relay string) bool { return a.submission != nil && asked(a, relay) }
 
 const (
+	servedWell   = "getHeader returned the highest valid bid, or 204 if there was none, and each signed block reached its relay unchanged"
 	servesOthers = "it served the best bid of the other relays in time, or with none 204"
 	cannotSee    = "it served the auction as usual, since it cannot see this fault"
 )
@@ -196,16 +227,4 @@ func rigFellBehind(b *dossier) bool {
 	}
 	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer &&
 		!slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return slices.Contains(blocking, f.Name) })
-}
-
-// excuse names an injected fault among those that trip a check by design.
-func excuse(b *dossier, trippedBy []evidence.FaultName) (evidence.FaultName, bool) {
-	if testsSidecar(b) {
-		for _, fault := range b.Rig.Faults {
-			if slices.Contains(trippedBy, fault.Name) {
-				return fault.Name, true
-			}
-		}
-	}
-	return "", false
 }

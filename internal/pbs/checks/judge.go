@@ -77,7 +77,6 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 // inContext softens a finding that the way of the run explains: its faults, its
 // early end, or what a rig does not have.
 func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
-	fault, injected := excuse(b, e.trippedBy)
 	switch {
 	case o.fromAbsence && e.Feature && e.Tier == verdict.TierMust && faultsLeftNoPayload(b):
 		o = skip("the faults left no slot in which this could show: %s", o.detail).with(o.data)
@@ -86,15 +85,13 @@ func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
 	case o.lacksSource && b.Rig != nil:
 		o = skip("%s", unmeasuredInRig(b.Rig))
-	case o.result == verdict.Fail && injected:
-		o = warn("as the fault %s should cause: %s", fault, o.detail).with(o.data)
 	}
 	return o
 }
 
 func (e *Entry) check(o *outcome) (verdict.Check, error) {
 	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly}
-	if e.escalates && (o.result == verdict.Fail || o.inconclusive) {
+	if e.escalates && (o.result == verdict.Fail || o.inconclusive || o.anomaly) {
 		check.Tier = verdict.TierMust
 	}
 	if o.data == nil {
@@ -167,18 +164,6 @@ func needs(flags string) *outcome {
 	o := skip("not measured: give %s", flags)
 	o.lacksSource = true
 	return o
-}
-
-// unmeasuredInRig stands in for advice on flags that a rig does not have.
-func unmeasuredInRig(rig *evidence.Rig) string {
-	switch {
-	case rig.Sidecar == nil:
-		return noSidecar
-	case rig.Sidecar.Name != evidence.CommitBoost:
-		return "it is for Commit-Boost, and the sidecar is " + rig.Sidecar.Name
-	default:
-		return "not measured: --sidecar-metrics is off"
-	}
 }
 
 func setup(b *dossier) *outcome {

@@ -109,7 +109,7 @@ type codeRule func(*dossier, *matrix) *outcome
 
 // matrixCheck judges an endpoint by the shared rules, and then by its own.
 func matrixCheck(endpoint string, rule codeRule) func(*dossier) *outcome {
-	return measured(func(b *dossier) *outcome {
+	return measured(despiteFaults(func(b *dossier) *outcome {
 		m := matrixOf(b.Metrics, endpoint)
 		found := skip("no %s request was counted", endpoint)
 		// Every relay is sent each blinded block, and all but the winner refuse
@@ -120,7 +120,7 @@ func matrixCheck(endpoint string, rule codeRule) func(*dossier) *outcome {
 			found = relayCodes(b, m, rule)
 		}
 		return found.noting(found.result != verdict.Pass && len(m.Relay.Totals) > 0, "%s", m.byRelay()).with(m)
-	})
+	}))
 }
 
 func relayCodes(b *dossier, m *matrix, rule codeRule) *outcome {
@@ -168,7 +168,7 @@ func registrationCodes(_ *dossier, m *matrix) *outcome {
 	}
 }
 
-const submitEndpoint = "submit_blinded_block"
+const submitEndpoint = evidence.SubmitEndpoint
 
 func payloadsServed(b *dossier, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {

@@ -49,23 +49,50 @@ type relayCounts struct {
 func countByRelay(metrics *evidence.Metrics, metric evidence.Metric) relayCounts {
 	counts := relayCounts{ByRelay: map[string]uint64{}}
 	for _, sample := range metrics.Samples {
-		counts.exposed = counts.exposed || sample.Metric == metric
-		if sample.Metric == metric && sample.Count > 0 {
-			counts.ByRelay[sample.Relay] += sample.Count
-			counts.Total += sample.Count
+		if sample.Metric == metric {
+			counts.add(sample)
 		}
 	}
 	return counts
 }
 
+func (c *relayCounts) add(sample evidence.Sample) {
+	if c.exposed = true; sample.Count > 0 {
+		c.ByRelay[sample.Relay] += sample.Count
+		c.Total += sample.Count
+	}
+}
+
 func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Keys(c.ByRelay)), ", ") }
+
+const v2Advice = "Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes"
 
 func v2Unsupported(b *dossier) *outcome {
 	lost := countByRelay(b.Metrics, evidence.V2Unsupported)
 	if lost.Total > 0 {
-		return fail("%d v2 submission(s) met a 404 at %s. Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes", lost.Total, lost.relays()).with(lost)
+		return fail("%d v2 submission(s) met a 404 at %s. %s", lost.Total, lost.relays(), v2Advice).with(lost)
+	}
+	if notFound := uncounted404s(b.Metrics); !lost.exposed && notFound.Total > 0 {
+		found := warn("%s answered 404 to %d signed block(s), and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), notFound.Total, v2Advice)
+		found.anomaly = true
+		return found.with(notFound)
 	}
 	return pass("no v2 submission met a 404").with(lost)
+}
+
+// uncounted404s finds what Commit-Boost v0.10 has no counter of its own for. It
+// finds none if the beacon node is known to submit by v1, which is answered 200.
+func uncounted404s(metrics *evidence.Metrics) relayCounts {
+	counts := relayCounts{ByRelay: map[string]uint64{}}
+	if served := matrixOf(metrics, submitEndpoint).Beacon.Totals; served[ok] > 0 && served[accepted] == 0 {
+		return counts
+	}
+	for _, sample := range metrics.Samples {
+		if sample.Metric == evidence.RelayStatus && sample.Endpoint == submitEndpoint && sample.Code == "404" {
+			counts.add(sample)
+		}
+	}
+	return counts
 }
 
 func v2Fallback(b *dossier) *outcome {

@@ -63,16 +63,28 @@ func unverifiedWins(b *dossier) (offered, served int) {
 	return offered, served
 }
 
-// polledSlots counts the requests for which some relay was asked more than once.
-func polledSlots(b *dossier) (polled int) {
+// polledSlots counts the slots in which some relay was asked more often than the sidecar.
+func polledSlots(b *dossier) int {
+	polled := map[uint64]bool{}
 	for _, a := range b.audits {
 		requests := len(a.askedOf(&b.Rig.Sidecar.Traffic))
 		for _, relay := range a.routed {
 			if len(a.askedOf(&relay.Traffic)) > requests {
-				polled++
-				break
+				polled[a.request.Slot] = true
 			}
 		}
 	}
-	return polled
+	return len(polled)
+}
+
+// unmeasuredInRig stands in for advice on flags that a rig does not have.
+func unmeasuredInRig(rig *evidence.Rig) string {
+	switch {
+	case rig.Sidecar == nil:
+		return noSidecar
+	case rig.Sidecar.Name != evidence.CommitBoost:
+		return "it is for Commit-Boost, and the sidecar is " + rig.Sidecar.Name
+	default:
+		return "not measured: give --sidecar-metrics"
+	}
 }

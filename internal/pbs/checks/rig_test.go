@@ -21,12 +21,12 @@ const rigSlots = 8
 func rigged(config Config, faults ...Fault) *Bundle {
 	rig := &Rig{
 		BeaconNode: BuiltInProposer, Faults: faults, Sidecar: &RigSidecar{Name: "mev-boost", HeaderTimeout: 400, PayloadTimeout: 500},
-		Relays: []RigRelay{{Name: "a", IDs: []string{"a"}}, {Name: "b", IDs: []string{"b"}}},
+		Relays: []RigRelay{{Name: "a", IDs: []string{"a"}}, {Name: "b", IDs: []string{"b"}}}, Pauses: []Pause{},
 	}
 	b := &Bundle{
 		Version: Version, Rules: DefaultRules(), Ending: Complete, Window: &verdict.Window{Start: 1, End: rigSlots}, Config: &config, Rig: rig,
 		Inventory: &Inventory{Services: []Service{{Name: "mev-boost", Role: RoleSidecar, Running: true}}},
-		Chain:     &Chain{SlotsPerEpoch: 32, Head: rigSlots}, Relays: []Relay{{Name: "a"}, {Name: "b"}},
+		Chain:     &Chain{SlotsPerEpoch: 32, Head: rigSlots}, Relays: []Relay{{Name: "a", Registered: 2}, {Name: "b", Registered: 2}},
 	}
 	for slot := uint64(1); slot <= rigSlots; slot++ {
 		block := Slot{Number: slot, State: Proposed, BlockHash: pbstest.PayloadHash(slot, -1)}
@@ -117,6 +117,36 @@ func lateProposer(slots int) fault {
 	}
 }
 
+// asksAfter has the sidecar hold each request back before it asks its relays.
+func asksAfter(delay Millis) fault {
+	return func(b *Bundle) {
+		for i := range rigSlots {
+			b.Rig.Sidecar.Headers[i].Took += delay
+			b.Rig.Relays[0].Headers[i].At += delay
+			b.Rig.Relays[1].Headers[i].At += delay
+		}
+	}
+}
+
+func pausedFor(took Millis) fault {
+	return func(b *Bundle) {
+		for _, call := range b.Rig.Sidecar.Headers {
+			b.Rig.Pauses = append(b.Rig.Pauses, Pause{Slot: call.Slot, At: call.At, Took: took})
+		}
+	}
+}
+
+func lacksRegistration(relay int, validator Pubkey) fault {
+	return func(b *Bundle) { b.Relays[relay].Registered, b.Relays[relay].Unregistered = 1, []Pubkey{validator} }
+}
+
+// injected is a rig with metrics, in which a fault of relay a gave so many answers.
+func injected(name FaultName, endpoint string, count uint64) fault {
+	return all(inRig(Config{}, throughout(name, "a")), func(b *Bundle) {
+		b.Metrics, b.Rig.Relays[0].Injected = new(Metrics), []InjectedAnswers{{Fault: name, Endpoint: endpoint, Count: count}}
+	})
+}
+
 var (
 	plainRig = inRig(Config{})
 	muxes    = Config{Muxes: []Mux{{ID: "one", Validators: []Pubkey{alice}, Relays: []string{"a"}}, {ID: "two", Validators: []Pubkey{bob}, Relays: []string{"b"}}}}
@@ -158,7 +188,7 @@ var rigCases = map[string][]testCase{
 		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
 		{"the lower bid at its deadline, in 3", all(plainRig, serves(3, 0, 400)), "FAIL", "3 of 8"},
 		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
-		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 200 }), "PASS", "in 1 more"},
+		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 201 }), "PASS", "in 1 more"},
 		{"always asked late", all(plainRig, lateProposer(rigSlots)), "SKIP", "too busy"},
 		{"a bid of its own", all(plainRig, func(b *Bundle) { b.Rig.Sidecar.Headers[0].Root[0]++ }), "FAIL", "no relay gave it in that form"},
 		{"an error for a bid", all(plainRig, serves(1, -1, 5), func(b *Bundle) { b.Rig.Sidecar.Headers[0].Status = 502 }), "FAIL", "where a bid or 204 was due"},
@@ -173,7 +203,26 @@ var rigCases = map[string][]testCase{
 				again.Parent[0], again.Root[0] = 1, ^again.Root[0]
 				traffic.Headers = slices.Insert(traffic.Headers, 1, again)
 			}
-		}), "PASS", "in all 9"},
+		}), "PASS", "in all 8"},
+		{"a sidecar that adds 300 ms", all(plainRig, asksAfter(300)), "PASS", "added a median of 304 ms"},
+		{"the same, in a bundle with no pauses", all(plainRig, asksAfter(300), func(b *Bundle) { b.Rig.Pauses = nil }), "PASS", "in all 8"},
+		{"it adds 300 ms, and serves the lower bid", all(plainRig, asksAfter(300), serves(rigSlots, 0, 305)), "FAIL", "wrong in 8 of 8"},
+		{"it asks too late for any bid", all(plainRig, asksAfter(399), serves(rigSlots, -1, 400)), "FAIL", "wrong in 8 of 8"},
+		{"assay stood still for that time", all(plainRig, asksAfter(399), serves(rigSlots, -1, 400), pausedFor(390)), "SKIP", "too busy"},
+	},
+	"sidecar.registrations": {
+		{"all arrive", plainRig, "PASS", "4 registrations"},
+		{"no sidecar", all(plainRig, direct), absent, ""},
+		{"one is dropped", all(plainRig, lacksRegistration(0, bob)), anomaly, "1 of 4 registrations never reached their relay: a lacks 1"},
+		{"a relay outside the validator's mux", all(inRig(muxes), lacksRegistration(0, bob)), "PASS", "3 registrations"},
+		{"the relay of its mux", all(inRig(muxes), lacksRegistration(1, bob)), anomaly, "b lacks 1"},
+		{"no relay answers", all(plainRig, func(b *Bundle) { b.Relays = []Relay{{Name: "a", RegistrationsError: "refused"}} }), "SKIP", ""},
+	},
+	"fault.http_5xx": {
+		{"two slots, with two requests each", all(inRig(Config{}, Fault{Name: HTTP5xx, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, -1, 5), func(b *Bundle) {
+			asked := b.Rig.Sidecar.Headers
+			b.Rig.Sidecar.Headers = slices.Concat(asked[:1], asked[:2], asked[1:])
+		}), "FAIL", "wrong in 2 of 2 slot(s)"},
 	},
 	"fault.bad_signature": {
 		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "made no difference"},
@@ -216,8 +265,24 @@ var rigCases = map[string][]testCase{
 		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "left no slot"},
 		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot(s)"},
 	},
-	"cb_get_header_matrix": {{"an injected 5xx", all(inRig(Config{}, throughout(HTTP5xx, "b")), func(b *Bundle) { b.Metrics = new(Metrics) },
-		relaysAnswer("get_header", "8×200 8×500")), "WARN", "as the fault http-5xx should cause"}},
+	"cb_get_header_matrix": {
+		{"injected 5xx", all(injected(HTTP5xx, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), "WARN", "as the fault http-5xx should cause"},
+		{"more 5xx than were injected", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "8×200 8×500")), escalated, "7 of 15 answers"},
+		{"5xx injected at another endpoint", all(injected(HTTP5xx, StatusEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), escalated, "8 of 16"},
+		{"refusals beside one 5xx", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "7×400 1×500")), escalated, "refused every header request"},
+		{"injected 204s, strict", all(injected(NoBids, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×204"), strict), "WARN", "as the fault no-bids"},
+		{"a bundle with no counts of injected answers", all(injected(HTTP5xx, HeaderEndpoint, 0), relaysAnswer(HeaderEndpoint, "8×200 8×500"), func(b *Bundle) {
+			b.Rig.Relays[0].Injected = nil
+		}), "WARN", "as the fault http-5xx"},
+	},
+	"cb_relay_v2_unsupported": {
+		{"injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "2×a")), "WARN", "as the fault no-v2"},
+		{"more than were injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "3×a")), escalated, "1 v2 submission(s)"},
+		{"404s, and no counter", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404 30×200"), beaconGets(submit, "30×202")), anomaly, "a answered 404 to 30"},
+		{"404s to a beacon node on v1", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404"), beaconGets(submit, "30×200")), "PASS", ""},
+		{"404s that the counter leaves out", all(counter(V2Unsupported, "0×a"), relaysAnswer(submit, "30×404")), "PASS", ""},
+		{"injected 404s, and no counter", all(injected(NoV2, SubmitEndpoint, 2), relaysAnswer(submit, "2×404 8×202")), "WARN", "as the fault no-v2"},
+	},
 	"cb_submit_blinded_block_matrix": {{"a 502 in a rig", all(plainRig, func(b *Bundle) {
 		b.Metrics = &Metrics{Samples: []Sample{{Series: Series{Metric: BeaconStatus, Endpoint: submit, Code: "502"}, Count: 1}}}
 	}), "WARN", "whose doing"}},
@@ -266,5 +331,21 @@ func TestABusyMachineGivesNoVerdict(t *testing.T) {
 	lateProposer(rigSlots)(b)
 	if code := judge(t, b).ExitCode(); code != verdict.ExitNoVerdict {
 		t.Errorf("got exit code %d", code)
+	}
+}
+
+func TestOnlyTheDefaultGateFailsOnWhatCBVerifyPasses(t *testing.T) {
+	for name, broken := range map[string]fault{
+		"404s that v0.10 does not count": all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404"), beaconGets(submit, "30×202")),
+		"a dropped registration":         all(plainRig, lacksRegistration(0, bob)),
+	} {
+		for gate, want := range map[verdict.Gate]int{verdict.GateDefault: verdict.ExitFail, verdict.GateTier1: verdict.ExitPass} {
+			b := healthy()
+			broken(b)
+			b.Rules.Gate = gate
+			if code := judge(t, b).ExitCode(); code != want {
+				t.Errorf("%s, with the gate %s: got exit code %d", name, gate, code)
+			}
+		}
 	}
 }

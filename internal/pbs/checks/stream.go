@@ -3,7 +3,7 @@ package checks
 import "assay/internal/pbs/evidence"
 
 const (
-	streamEndpoint = "get_header_stream"
+	streamEndpoint = evidence.StreamEndpoint
 	// allowedFallbacks is the first request, which may come before its proposer
 	// has registered.
 	allowedFallbacks = 1

@@ -25,6 +25,26 @@ type Rig struct {
 	Sidecar *RigSidecar `json:"sidecar,omitzero"`
 	Faults  []Fault     `json:"faults,omitzero"`
 	Relays  []RigRelay  `json:"relays"`
+	// Pauses is nil if they were not measured.
+	Pauses []Pause `json:"pauses,omitzero"`
+}
+
+// Pause is a time in which assay's own process did not get to run.
+type Pause struct {
+	Slot uint64 `json:"slot"`
+	// At counts from the start of the slot. A pause is listed for each slot whose calls it could hold up.
+	At   Millis `json:"at_ms"`
+	Took Millis `json:"took_ms"`
+}
+
+// Paused is how long assay did not run between two times in a slot.
+func (r *Rig) Paused(slot uint64, from, to Millis) (total Millis) {
+	for _, pause := range r.Pauses {
+		if pause.Slot == slot {
+			total += max(0, min(to, pause.At+pause.Took)-max(from, pause.At))
+		}
+	}
+	return total
 }
 
 // RigSidecar is the sidecar under test, and the proposer's calls to it.
@@ -43,6 +63,15 @@ type RigRelay struct {
 	// IDs are what the Config calls it.
 	IDs []string `json:"ids,omitzero"`
 	Traffic
+	// Injected is nil if the relay did not count them.
+	Injected []InjectedAnswers `json:"injected_answers,omitzero"`
+}
+
+// InjectedAnswers counts the requests to an endpoint that a fault answered in the relay's place.
+type InjectedAnswers struct {
+	Fault    FaultName `json:"fault"`
+	Endpoint string    `json:"endpoint"`
+	Count    uint64    `json:"count"`
 }
 
 // Traffic is calls of the builder API in the window, in order.

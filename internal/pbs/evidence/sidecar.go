@@ -75,6 +75,15 @@ const (
 	StreamFallbacks Metric = "relay_stream_fallback_total"
 )
 
+// The endpoints of the builder API, as Commit-Boost's metrics name them.
+const (
+	HeaderEndpoint   = "get_header"
+	StreamEndpoint   = "get_header_stream"
+	RegisterEndpoint = "register_validator"
+	StatusEndpoint   = "status"
+	SubmitEndpoint   = "submit_blinded_block"
+)
+
 // Series is a metric with its labels.
 type Series struct {
 	Metric   Metric `json:"metric"`

@@ -77,6 +77,7 @@ type rig struct {
 	front       *recorder
 	frontServer *http.Server
 	programs    []*program
+	pauses      <-chan []evidence.Pause
 }
 
 type rigRelay struct {
@@ -160,6 +161,7 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		return window, fmt.Errorf("the window starts at slot %d, and the proposer could buy no block before slot %d", window.Start, first)
 	}
 	r.inject(window)
+	r.pauses = watchPauses(ctx, r.network, window)
 	if r.Trace {
 		r.target.Trace(r.note)
 	}
@@ -282,8 +284,11 @@ func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
 		}
 	}
 	r.fail(nil)
+	seen.Pauses = <-r.pauses
 	for i, started := range r.relays {
-		seen.Relays = append(seen.Relays, evidence.RigRelay{Name: started.Name, IDs: scenario.RelayIDs(i), Traffic: started.recorder.in(window)})
+		seen.Relays = append(seen.Relays, evidence.RigRelay{
+			Name: started.Name, IDs: scenario.RelayIDs(i), Traffic: started.recorder.in(window), Injected: started.Injected(),
+		})
 	}
 	return seen
 }

@@ -51,7 +51,9 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	readable := r.Sidecar.Name == evidence.CommitBoost
 	if readable && r.SidecarMetrics {
 		setup.MetricsPort = metricsPort
-		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d; --sidecar-metrics=false turns them off", metricsPort))
+		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d", metricsPort))
+	} else if readable {
+		r.note("the checks of Commit-Boost's metrics are skipped, since it would serve them on every interface; --sidecar-metrics turns them on")
 	}
 	if err := r.configure(setup); err != nil {
 		return nil, err

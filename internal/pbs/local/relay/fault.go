@@ -55,8 +55,30 @@ func (r *Relay) has(name evidence.FaultName, slot uint64) bool {
 	return slices.ContainsFunc(*r.faults.Load(), func(f evidence.Fault) bool { return f.Name == name && f.Slots.Holds(slot) })
 }
 
-func (r *Relay) brokenAt(slot uint64) error {
-	if r.has(evidence.HTTP5xx, slot) {
+// injects is has for a fault that answers a request, and counts that answer.
+func (r *Relay) injects(name evidence.FaultName, slot uint64, endpoint string) bool {
+	if !r.has(name, slot) {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.injected, func(a evidence.InjectedAnswers) bool { return a.Fault == name && a.Endpoint == endpoint })
+	if i < 0 {
+		i, r.injected = len(r.injected), append(r.injected, evidence.InjectedAnswers{Fault: name, Endpoint: endpoint})
+	}
+	r.injected[i].Count++
+	return true
+}
+
+// Injected counts the answers that faults have given so far. It is never nil.
+func (r *Relay) Injected() []evidence.InjectedAnswers {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return append([]evidence.InjectedAnswers{}, r.injected...)
+}
+
+func (r *Relay) brokenAt(slot uint64, endpoint string) error {
+	if r.injects(evidence.HTTP5xx, slot, endpoint) {
 		return &refusal{http.StatusInternalServerError, "internal server error"}
 	}
 	return nil

@@ -33,12 +33,13 @@ func (r *Relay) parseHeaderRequest(request *http.Request) (parsed headerRequest,
 		return parsed, badRequest("invalid hash")
 	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
+	newest := r.newestSlot
+	r.mu.Unlock()
 	// The newest announced slot is one past the head.
-	if parsed.slot+1 < r.newestSlot {
+	if parsed.slot+1 < newest {
 		return parsed, badRequest("slot is too old")
 	}
-	return parsed, r.brokenAt(parsed.slot)
+	return parsed, r.brokenAt(parsed.slot, evidence.HeaderEndpoint)
 }
 
 // offerFor gives nil for no bid.
@@ -47,7 +48,7 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 		stall(ctx, r.network.SlotTime*9/10)
 	}
 	into := time.Since(r.network.Start(request.slot))
-	if r.has(evidence.NoBids, request.slot) || into > headerCutoff || into < -2*r.network.SlotTime {
+	if r.injects(evidence.NoBids, request.slot, evidence.HeaderEndpoint) || into > headerCutoff || into < -2*r.network.SlotTime {
 		return nil, ctx.Err()
 	}
 	a := r.auctionFor(request.auctionKey)

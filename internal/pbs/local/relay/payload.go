@@ -48,10 +48,10 @@ func (r *Relay) submit(request *http.Request, v2 bool) (*offer, error) {
 		return nil, badRequest("failed to decode payload: %v", err)
 	}
 	slot, ctx := uint64(block.Block.Slot), request.Context()
-	if v2 && r.has(evidence.NoV2, slot) {
+	if v2 && r.injects(evidence.NoV2, slot, evidence.SubmitEndpoint) {
 		return nil, &refusal{http.StatusNotFound, "404 page not found"}
 	}
-	if err := cmp.Or(r.brokenAt(slot), r.verifyProposer(ctx, block)); err != nil {
+	if err := cmp.Or(r.brokenAt(slot, evidence.SubmitEndpoint), r.verifyProposer(ctx, block)); err != nil {
 		return nil, err
 	}
 	made, err := r.offerBehind(block)

@@ -48,7 +48,7 @@ func (r *Relay) registrationOf(key phase0.BLSPubKey) *apiv1.SignedValidatorRegis
 }
 
 func (r *Relay) register(_ http.ResponseWriter, request *http.Request) error {
-	if err := r.brokenAt(r.network.SlotAt(time.Now())); err != nil {
+	if err := r.brokenAt(r.network.SlotAt(time.Now()), evidence.RegisterEndpoint); err != nil {
 		return err
 	}
 	encoding, data, err := readBody(request)

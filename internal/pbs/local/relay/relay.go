@@ -63,6 +63,7 @@ type Relay struct {
 	newestSlot          uint64
 	lastDelivered       trace
 	received, delivered []trace
+	injected            []evidence.InjectedAnswers
 }
 
 // New makes a relay that works until the context ends. It holds requests back
@@ -160,7 +161,7 @@ func (r *Relay) Handler() http.Handler {
 }
 
 func (r *Relay) status(http.ResponseWriter, *http.Request) error {
-	return r.brokenAt(r.network.SlotAt(time.Now()))
+	return r.brokenAt(r.network.SlotAt(time.Now()), evidence.StatusEndpoint)
 }
 
 func readBody(request *http.Request) (builderapi.Encoding, []byte, error) {

@@ -16,7 +16,8 @@ import (
 var commitBoost = Profile{
 	Name:     evidence.CommitBoost,
 	Releases: "https://github.com/Commit-Boost/commit-boost-client/releases",
-	eras:     []era{{"", builderapi.Electra, builderapi.Fulu}, {"v0.11", builderapi.Fulu, builderapi.Fulu}},
+	// Before v0.10, PBS and the signer were two binaries, with other arguments.
+	eras: []era{{"v0.10", builderapi.Electra, builderapi.Fulu}, {"v0.11", builderapi.Fulu, builderapi.Fulu}},
 	lacks: func(spec scenario.Spec, before func(string) bool) string {
 		if spec.GetHeader != scenario.HTTP && before("v0.11") {
 			return "header stream, which came with v0.11"

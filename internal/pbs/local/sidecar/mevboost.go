@@ -18,7 +18,7 @@ var mevBoost = Profile{
 	Name:     "mev-boost",
 	Releases: "https://github.com/flashbots/mev-boost/releases",
 	eras: []era{
-		{"", builderapi.Capella, builderapi.Capella}, {"v1.7", builderapi.Capella, builderapi.Deneb}, {"v1.8", builderapi.Deneb, builderapi.Deneb},
+		{"v0.0", builderapi.Capella, builderapi.Capella}, {"v1.7", builderapi.Capella, builderapi.Deneb}, {"v1.8", builderapi.Deneb, builderapi.Deneb},
 		{"v1.9", builderapi.Capella, builderapi.Electra}, {"v1.10", builderapi.Capella, builderapi.Fulu},
 	},
 	lacks:  mevBoostLacks,

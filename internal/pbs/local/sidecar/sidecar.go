@@ -27,7 +27,7 @@ type Profile struct {
 	Name string
 	// Releases is where to get a binary.
 	Releases string
-	// eras are in order, and the first has no since.
+	// eras are in order. A release from before the first cannot be started.
 	eras []era
 	// lacks names what a scenario needs and a version does not have.
 	lacks func(spec scenario.Spec, before func(version string) bool) string
@@ -75,7 +75,17 @@ type Binary struct {
 	Version string
 }
 
-var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?`)
+// versionPattern starts at a word, to pass over the time in a log line.
+var versionPattern = regexp.MustCompile(`(?:^|\s)v?(\d+\.\d+)(\.\d+)?(-[0-9A-Za-z.-]+)?`)
+
+// parseVersion gives "" if the text names none. mev-boost leaves out a patch number of 0.
+func parseVersion(text string) string {
+	match := versionPattern.FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return semver.Canonical("v" + match[1] + cmp.Or(match[2], ".0") + match[3])
+}
 
 // Find takes NAME or NAME=BINARY.
 func Find(ctx context.Context, choice string) (*Binary, error) {
@@ -96,9 +106,16 @@ func Find(ctx context.Context, choice string) (*Binary, error) {
 	defer cancel()
 	question := exec.CommandContext(ctx, binary.Path, "--version")
 	question.WaitDelay = time.Second
-	answer, _ := question.Output() // A binary that cannot run says why when it is started.
-	if version := "v" + string(versionPattern.Find(answer)); semver.IsValid(version) {
-		binary.Version = version
+	var logged strings.Builder
+	question.Stderr = &logged
+	// A binary that cannot run says why when it is started.
+	answer, err := question.Output()
+	// mev-boost v1.8 logs its version. An error may name that of anything else.
+	if binary.Version = parseVersion(string(answer)); binary.Version == "" && err == nil {
+		binary.Version = parseVersion(logged.String())
+	}
+	if binary.before(binary.eras[0].since) {
+		return nil, fmt.Errorf("%s is too old: assay starts %s and later, which you can get from %s", binary, binary.eras[0].since, binary.Releases)
 	}
 	return binary, nil
 }
