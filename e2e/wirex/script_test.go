@@ -11,9 +11,20 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"assay/e2e/e2etest"
+	"assay/internal/archive/archivetest"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
 )
+
+func claimLastInvalid(test fixturetest.Object) {
+	blocks := test["blocks"].([]fixturetest.Object)
+	last := blocks[len(blocks)-1]
+	test["lastblockhash"] = last["blockHeader"].(fixturetest.Object)["parentHash"]
+	last["expectException"] = "BlockException.INVALID_STATE_ROOT"
+	delete(last, "blockHeader")
+	delete(test, "postState")
+	delete(test, "postStateHash")
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -22,18 +33,21 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// fixtures FOLDER FORMAT TEST…: write built-in tests. A "+" before one
 			// that has an invalid block claims it valid, so a client must fail it.
+			// A "-" before a valid one claims its last block invalid.
 			"fixtures": func(ts *testscript.TestScript, _ bool, args []string) {
 				for _, name := range args[2:] {
-					f := fixturetest.New(strings.TrimPrefix(name, "+"), fixture.Format(args[1]))
+					f := fixturetest.New(strings.TrimLeft(name, "+-"), fixture.Format(args[1]))
 					if strings.HasPrefix(name, "+") {
 						f.ClaimValid()
+					} else if strings.HasPrefix(name, "-") {
+						claimLastInvalid(f.JSON)
 					}
 					ts.Check(fixturetest.Write(ts.MkAbs(args[0]), f))
 				}
 			},
-			// pack FOLDER ARCHIVE
+			// pack FOLDER ARCHIVE: in the format that its name ends with.
 			"pack": func(ts *testscript.TestScript, _ bool, args []string) {
-				ts.Check(fixturetest.Archive(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
+				ts.Check(archivetest.Pack(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
 			},
 			// chop FILE BYTES: take so many off its end.
 			"chop": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/redact"
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
@@ -27,7 +28,7 @@ type testFlags struct {
 func (f *testFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&f.inputs, "input", nil, "a fixture file, folder, .tar.gz, URL or release `name`; repeatable (default: the built-in suite)")
+	flags.StringArrayVar(&f.inputs, "input", nil, "a fixture file, folder, archive, URL or release `name`; repeatable (default: the built-in suite)")
 	flags.StringVar(&f.limit, "sim.limit", "", "only tests whose id matches this `regexp`, or holds the text after \"id:\"")
 	flags.StringSliceVar(&f.forks, "fork", nil, "only these `forks`, and the transitions to them")
 	flags.StringSliceVar(&f.formats, "format", nil, "only these fixture `formats`, and a test once in each that holds it")
@@ -85,6 +86,8 @@ func (f *testFlags) read(cmd *cobra.Command, selection *fixture.Selection) (*fix
 	}
 	if len(index.Entries) == 0 && len(index.Errors) == 0 {
 		index.Errors = []fixture.FileError{{File: "selection", Err: errors.New("no blockchain test matches")}}
+	} else if len(index.Entries) > 0 {
+		index.Errors = append(index.Errors, selection.Unmet(index.Entries)...)
 	}
 	return index, nil
 }
@@ -95,13 +98,16 @@ func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
 	for i, input := range f.inputs {
 		inputs[i].Path = input
 		if !release.IsRemote(input) {
+			if release.IsMistypedURL(input) {
+				return nil, fmt.Errorf("--input number %d is no file, and as a URL it must start with https:// or http://", i+1)
+			}
 			continue
 		}
 		cache, err := release.NewCache(cmd.ErrOrStderr())
 		if err != nil {
 			return nil, err
 		}
-		inputs[i].Name = release.Redact(input)
+		inputs[i].Name = redact.Argument(strings.TrimSpace(input))
 		if inputs[i].Path, err = cache.Fetch(cmd.Context(), input); err != nil {
 			return nil, err
 		}
@@ -113,7 +119,10 @@ func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
 func redacted(words []string) []string {
 	clean := make([]string, len(words))
 	for i, word := range words {
-		clean[i] = release.Redact(word)
+		// A test's id or a path can look like user:password@host too.
+		if clean[i] = word; strings.Contains(word, "://") {
+			clean[i] = redact.Argument(word)
+		}
 	}
 	return clean
 }

@@ -48,6 +48,8 @@ func (r *wirexRun) openAttached() error {
 	if err != nil {
 		return err
 	}
+	// The journal stores the flags, and knows a URL with secrets by its scheme.
+	r.attach.engineURL, r.attach.peer = source.Addresses()
 	r.sources, r.options.Workers = []client.Source{source}, 1
 	r.options.Reproduce = reproducer(r.cmd.Flags(), map[string][]string{
 		source.Name(): attachFlags(r.attach.engineURL, r.attach.secretFile, r.attach.peer),

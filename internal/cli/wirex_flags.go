@@ -44,7 +44,7 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	f.testFlags.addTo(cmd)
 	flags.BoolVar(&f.list, "list", false, "print the ids of the selected tests, and run none")
 	f.clientFlags.addTo(cmd, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
-	flags.StringVar(&f.attach.engineURL, "attach", "", "test the running client whose Engine API is at this `URL`")
+	flags.StringVar(&f.attach.engineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")
 	flags.StringVar(&f.attach.secretFile, "jwt-secret", "", "the `file` with the attached client's JWT secret")
 	flags.StringVar(&f.attach.peer, "enode", "", "the attached client's enode, or the JSON-RPC `URL` at which to ask for it")
 	flags.BoolVar(&f.noTimeouts, "no-timeouts", false, "wait without limit, as for a client under a debugger")

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -33,6 +34,9 @@ func NewWorkspace() (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := anchorTempDir(); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(memoryFolder(), "assay-")
 	if err != nil {
 		return nil, err
@@ -48,6 +52,19 @@ func NewWorkspace() (*Workspace, error) {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	return w, nil
+}
+
+// anchorTempDir makes a relative TMPDIR absolute, for assay and for the programs
+// that inherit it, since they run in other folders.
+func anchorTempDir() error {
+	if filepath.IsAbs(os.TempDir()) {
+		return nil
+	}
+	dir, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return err
+	}
+	return os.Setenv("TMPDIR", dir)
 }
 
 // memoryFolder is empty, for the usual folder, if TMPDIR asks for that, or if

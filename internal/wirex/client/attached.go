@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
 	"assay/internal/bounded"
 	"assay/internal/engine"
+	"assay/internal/redact"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
 )
@@ -22,13 +24,28 @@ const AttachedName = "attached"
 
 // Attached is a client that the user started, and that we can only call.
 type Attached struct {
-	engineURL string
+	engineURL *url.URL
 	secret    [32]byte
-	peer      string
+	// Either node is known, or nodeURL is the JSON-RPC URL at which to ask for it.
+	node    *enode.Node
+	nodeURL *url.URL
 }
 
-// NewAttached takes, as peer, an enode or the JSON-RPC URL at which to ask for it.
-func NewAttached(engineURL, secretFile, peer string) (*Attached, error) {
+// NewAttached takes, as peer, an enode or the JSON-RPC URL at which to ask for
+// it. A URL may be as short as host:port.
+func NewAttached(engineURL, secretFile, peer string) (_ *Attached, err error) {
+	attached := new(Attached)
+	if attached.engineURL, err = parseRPCURL(engineURL); err != nil {
+		return nil, fmt.Errorf("--attach: %w", err)
+	}
+	if peer = strings.TrimSpace(peer); strings.HasPrefix(peer, "enode://") {
+		if attached.node, err = enode.ParseV4(peer); err != nil {
+			// The parser's error quotes the URL, which may be another kind with a password.
+			return nil, errors.New("--enode: want enode://KEY@HOST:PORT, with a key of 128 hex digits")
+		}
+	} else if attached.nodeURL, err = parseRPCURL(peer); err != nil {
+		return nil, fmt.Errorf("--enode: %w", err)
+	}
 	text, err := bounded.TextFile(secretFile)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", secretFile, err)
@@ -39,7 +56,24 @@ func NewAttached(engineURL, secretFile, peer string) (*Attached, error) {
 		// The decoder's error would quote part of the secret.
 		return nil, fmt.Errorf("%s: a JWT secret is 64 hex digits", secretFile)
 	}
-	return &Attached{engineURL: engineURL, secret: [32]byte(secret), peer: peer}, nil
+	attached.secret = [32]byte(secret)
+	return attached, nil
+}
+
+func parseRPCURL(address string) (*url.URL, error) {
+	parsed, err := redact.ParseURL(address)
+	if err == nil && !slices.Contains([]string{"http", "https", "ws", "wss"}, parsed.Scheme) {
+		return nil, redact.ErrMalformed
+	}
+	return parsed, err
+}
+
+// Addresses gives the Engine API's URL and the peer in full, with their secrets.
+func (a *Attached) Addresses() (engineURL, peer string) {
+	if a.node != nil {
+		return a.engineURL.String(), a.node.URLv4()
+	}
+	return a.engineURL.String(), a.nodeURL.String()
 }
 
 // Name implements Source.
@@ -56,39 +90,41 @@ func (*Attached) Close() {}
 
 // Start implements Source. It checks that the client is on the genesis.
 func (a *Attached) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
-	engineAPI, err := engine.Dial(ctx, a.engineURL, a.secret)
+	secrets := redact.InURL(a.engineURL)
+	dialed, err := engine.Dial(ctx, a.engineURL.String(), a.secret)
 	if err != nil {
+		return nil, secrets.Error(err)
+	}
+	instance := &Instance{Engine: dialed.Scrubbed(secrets), Enode: a.node, Stop: func(bool) { dialed.Close() }}
+	err = checkGenesis(ctx, engine.Over(instance.Engine), genesis)
+	if err == nil && a.node == nil {
+		instance.Enode, err = a.askEnode(ctx)
+	}
+	if err != nil {
+		dialed.Close()
 		return nil, err
 	}
-	defer engineAPI.Close()
-	block, err := engineAPI.BlockByNumber(ctx, 0)
-	if err != nil {
-		return nil, fmt.Errorf("its Engine API does not answer: %w", err)
-	}
-	if block == nil || block.Hash != genesis.Header.Hash() {
-		return nil, errors.New("it has another genesis than the test: assay genesis writes the test's")
-	}
-	node, err := a.findEnode(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &Instance{EngineURL: a.engineURL, Secret: a.secret, Enode: node, Stop: func(bool) {}}, nil
+	return instance, nil
 }
 
-func (a *Attached) findEnode(ctx context.Context) (*enode.Node, error) {
-	if strings.HasPrefix(a.peer, "enode://") {
-		return enode.ParseV4(a.peer)
-	}
-	node, err := engine.Enode(ctx, a.peer)
+func checkGenesis(ctx context.Context, engineAPI *engine.Client, genesis *fixture.Genesis) error {
+	block, err := engineAPI.BlockByNumber(ctx, 0)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("its Engine API does not answer: %w", err)
+	}
+	if block == nil || block.Hash != genesis.Header.Hash() {
+		return errors.New("it has another genesis than the test: assay genesis writes the test's")
+	}
+	return nil
+}
+
+func (a *Attached) askEnode(ctx context.Context) (*enode.Node, error) {
+	node, err := engine.Enode(ctx, a.nodeURL.String())
+	if err != nil {
+		return nil, redact.InURL(a.nodeURL).Error(err)
 	}
 	// The client may advertise a public address. We reached it at the URL's.
-	address, err := url.Parse(a.peer)
-	if err != nil {
-		return nil, err
-	}
-	reached, err := net.ResolveIPAddr("ip", address.Hostname())
+	reached, err := net.ResolveIPAddr("ip", a.nodeURL.Hostname())
 	if err != nil {
 		return nil, err
 	}

@@ -122,6 +122,7 @@ func (l *List) mark(check *verdict.Check) error {
 		return err
 	}
 	result := check.Result
+	var classless *entry
 	for _, known := range slices.Concat(l.byID[data.Test], l.byID[check.ID], l.patterns) {
 		if !known.isFor(data.Client) || (known.pattern != nil && !known.pattern.MatchString(data.Test)) {
 			continue
@@ -130,12 +131,28 @@ func (l *List) mark(check *verdict.Check) error {
 		switch {
 		case result == verdict.Pass:
 			known.NowPassing = append(known.NowPassing, check.ID)
-		case result == verdict.Fail && data.Expected == "" && (known.Class == "" || known.Class == data.Class):
+		case result == verdict.Fail && data.Expected == "" && known.excuses(judge.Class(data.Class)):
 			check.Result, data.Expected = verdict.Warn, known.Reason
 			check.Data, err = json.Marshal(&data)
+		case result == verdict.Fail && known.Class == "":
+			classless = known
 		}
 	}
+	if check.Result == verdict.Fail && classless != nil {
+		check.Detail += fmt.Sprintf(`; the known failure on line %d does not excuse this: it would need "class: %s"`, classless.Line, data.Class)
+	}
 	return err
+}
+
+// graveClasses are excused only by name. An entry that was written for a timeout
+// must not hide that the client has since begun to crash, or to accept the block.
+var graveClasses = []judge.Class{judge.Crashed, judge.Accepted, judge.TransientValid}
+
+func (e *entry) excuses(class judge.Class) bool {
+	if e.Class == "" {
+		return !slices.Contains(graveClasses, class)
+	}
+	return judge.Class(e.Class) == class
 }
 
 func (e *entry) isFor(client string) bool {

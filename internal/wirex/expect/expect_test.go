@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/verdict"
+	"assay/internal/wirex/judge"
 )
 
 const clean = `# Known failures.
@@ -57,6 +58,20 @@ func TestOnlyTheNamedFailuresAreExcused(t *testing.T) {
 	require.Len(t, known, 3)
 	require.Equal(t, []string{"t[c]-geth"}, known[1].NowPassing)
 	require.Zero(t, known[2].Matched)
+}
+
+func TestAGraveFailureNeedsItsClassNamed(t *testing.T) {
+	for _, class := range judge.Failures {
+		grave := class == "crashed" || class == "accepted" || class == "transient-valid"
+		for written, excused := range map[string]bool{"": !grave, string(class): true} {
+			list, err := parse([]byte("- {id: t, reason: x, class: '" + written + "'}"))
+			require.NoError(t, err)
+			check := verdict.Check{ID: "t-geth", Result: verdict.Fail}
+			check.Data, _ = json.Marshal(verdict.TestData{Test: "t", Client: "geth", Class: string(class)})
+			require.NoError(t, list.mark(&check))
+			require.Equal(t, excused, check.Result == verdict.Warn, "%s under the class %q", class, written)
+		}
+	}
 }
 
 func TestAFileAsPeopleSaveIt(t *testing.T) {

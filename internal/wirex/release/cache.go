@@ -12,8 +12,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+
+	"assay/internal/archive"
+	"assay/internal/redact"
 )
 
 // Cache holds downloaded archives. Any number of processes can share one.
@@ -58,15 +62,16 @@ func baseURL(variable, usual string) (*url.URL, error) {
 	return base, nil
 }
 
-// Fetch gives the path of an input's .tar.gz, and downloads it unless the cache
-// has it.
+// Fetch gives the path of an input's archive, and downloads it unless the cache
+// has a current copy.
 func (c *Cache) Fetch(ctx context.Context, input string) (archivePath string, err error) {
+	input = strings.TrimSpace(input)
 	sources, err := c.resolve(ctx, input)
 	if err == nil {
-		archivePath, err = c.fetchAny(ctx, sources)
+		archivePath, err = c.fetchAny(ctx, sources, !urlPattern.MatchString(input))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", Redact(input), err)
+		return "", fmt.Errorf("%s: %w", redact.Argument(input), err)
 	}
 	return archivePath, nil
 }
@@ -101,21 +106,26 @@ func (c *Cache) resolve(ctx context.Context, input string) ([]*url.URL, error) {
 	return sources, nil
 }
 
-func (c *Cache) fetchAny(ctx context.Context, sources []*url.URL) (string, error) {
-	for _, source := range sources {
-		if archive := c.archivePath(source); exists(archive) {
-			fmt.Fprintf(c.progress, "using %s\n", archive)
-			return archive, nil
-		}
+// fetchAny takes the first source that has the archive. A release's version names
+// its tests, so its cached copy serves offline. A URL promises no such thing.
+func (c *Cache) fetchAny(ctx context.Context, sources []*url.URL, isRelease bool) (string, error) {
+	if i := slices.IndexFunc(sources, func(source *url.URL) bool { return exists(c.archivePath(source)) }); i >= 0 {
+		sources = sources[i : i+1]
 	}
 	var absences []error
 	for _, source := range sources {
-		archive := c.archivePath(source)
-		err := c.download(ctx, source, archive)
-		if !errors.Is(err, errNotFound) {
-			return archive, err
+		file := c.archivePath(source)
+		switch err := c.refresh(ctx, source, file); {
+		case errors.Is(err, errUnchecked) && isRelease && !errors.Is(err, errNotFound):
+			fmt.Fprintf(c.progress, "using %s (%v)\n", file, err)
+			return file, nil
+		case errors.Is(err, errUnchecked):
+			return "", fmt.Errorf("%w; to test that copy, give --input %s", err, file)
+		case errors.Is(err, errNotFound):
+			absences = append(absences, err)
+		default:
+			return file, err
 		}
-		absences = append(absences, err)
 	}
 	return "", errors.Join(absences...)
 }
@@ -124,14 +134,15 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 func (c *Cache) archivePath(source *url.URL) string {
 	const maxStem = 64
-	stem := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(source.Path), ".tar.gz"), "_")
-	return filepath.Join(c.dir, "archives", stem[:min(len(stem), maxStem)]+"-"+digest(source)+".tar.gz")
+	extension := cmp.Or(archive.Extension(source.Path), ".tar.gz")
+	stem := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(source.Path), extension), "_")
+	return filepath.Join(c.dir, "archives", stem[:min(len(stem), maxStem)]+"-"+digest(source)+extension)
 }
 
 // digest tells URLs apart without showing them. The query counts, since it can
 // be what selects the file.
 func digest(source *url.URL) string {
-	sum := sha256.Sum256([]byte(Redact(source.String()) + "?" + source.RawQuery))
+	sum := sha256.Sum256([]byte(redact.URL(source.String()) + "?" + source.RawQuery))
 	return fmt.Sprintf("%x", sum[:8])
 }
 

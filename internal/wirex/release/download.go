@@ -1,21 +1,20 @@
 package release
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/klauspost/compress/gzip"
 
+	"assay/internal/archive"
 	"assay/internal/bounded"
+	"assay/internal/redact"
 	"assay/internal/render"
 )
 
@@ -25,83 +24,100 @@ const (
 	maxDownload = 16 * bounded.GiB
 )
 
-// download gives the archive its name only once all of it has been checked.
-func (c *Cache) download(ctx context.Context, source *url.URL, archive string) error {
-	if err := os.MkdirAll(filepath.Dir(archive), 0o755); err != nil {
+// errUnchecked wraps the failure to ask whether a cached archive is still current.
+var errUnchecked = errors.New("cannot check that the cached copy is current")
+
+// refresh makes the file at path what the server now has. The file gets its
+// name only once all of it has been checked.
+func (c *Cache) refresh(ctx context.Context, source *url.URL, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(archive + ".lock")
+	before, _ := os.Stat(path)
+	lock := flock.New(path + ".lock")
 	defer lock.Close()
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		fmt.Fprintf(c.progress, "waiting for another download of %s\n", Redact(source.String()))
-		_, err = lock.TryLockContext(ctx, lockRetry)
+	// A read-only cache cannot be locked, and serves until its copy is out of date.
+	locked, lockErr := lock.TryLock()
+	if lockErr == nil && !locked {
+		fmt.Fprintf(c.progress, "waiting for another download of %s\n", redact.URL(source.String()))
+		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+			return err
+		}
 	}
-	if err != nil || exists(archive) {
-		return err
+	cached, _ := os.Stat(path)
+	if cached != nil && (before == nil || !os.SameFile(before, cached)) {
+		return nil // Another run has just downloaded it.
 	}
 
+	var known version
+	if cached != nil {
+		known = readVersion(path)
+	}
+	body, err := c.get(ctx, source, known.requestHeader())
+	if err == nil {
+		defer body.Close()
+	}
+	switch {
+	case cached != nil && (errors.Is(err, errNotModified) || (err == nil && known.isSame(versionOf(body)))):
+		fmt.Fprintf(c.progress, "using %s\n", path)
+		return nil
+	case cached != nil && err != nil && ctx.Err() == nil:
+		return fmt.Errorf("%w: %w", errUnchecked, err)
+	case err == nil:
+		if err = lockErr; err == nil {
+			err = c.store(ctx, source, body, path)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("download %s: %w", redact.URL(source.String()), err)
+	}
+	return nil
+}
+
+func (c *Cache) store(ctx context.Context, source *url.URL, body *body, path string) error {
+	if err := maxDownload.Check(body.size); err != nil {
+		return err
+	}
 	// The name is fixed so that the next try overwrites what a killed one left.
-	partial, err := os.Create(archive + ".part")
+	partial, err := os.Create(path + ".part")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(partial.Name())
 	defer partial.Close()
-	if err := c.transfer(ctx, source, partial); err != nil {
-		return fmt.Errorf("download %s: %w", Redact(source.String()), err)
-	}
-	if err := partial.Sync(); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), archive)
-}
 
-func (c *Cache) transfer(ctx context.Context, source *url.URL, file io.Writer) error {
-	// Or net/http unzips an archive that the server labels as gzip-encoded.
-	body, err := c.get(ctx, source, http.Header{"Accept-Encoding": {"identity"}})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	if err := maxDownload.Check(body.size); err != nil {
-		return err
-	}
-	fmt.Fprintf(c.progress, "downloading %s\n", Redact(source.String()))
+	fmt.Fprintf(c.progress, "downloading %s\n", redact.URL(source.String()))
 	progress := render.NewProgress(c.progress, "download", render.Bytes, body.size)
 	defer progress.Close()
-	return checkArchive(io.TeeReader(maxDownload.Reader(body), io.MultiWriter(file, progressWriter{progress})))
-}
-
-// checkArchive reads a .tar.gz to its last byte.
-func checkArchive(content io.Reader) error {
-	unzipped, err := gzip.NewReader(content)
-	if err != nil {
-		return explain(err)
-	}
-	archive := bounded.NewTar(unzipped)
-	for members := 0; ; members++ {
-		switch _, err := archive.Next(); {
-		case errors.Is(err, io.EOF) && members == 0:
-			return errors.New("the archive is empty")
-		case errors.Is(err, io.EOF):
-			// The checksum comes after the end of the tar.
-			_, err = io.Copy(io.Discard, unzipped)
-			return explain(err)
-		case err != nil:
-			return explain(err)
-		}
-	}
-}
-
-func explain(err error) error {
-	switch {
-	case errors.Is(err, gzip.ErrHeader), errors.Is(err, tar.ErrHeader):
-		return fmt.Errorf("it is not a .tar.gz: %w", err)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("it ended early: %w", err)
-	default:
+	if err := checkArchive(ctx, io.TeeReader(maxDownload.Reader(body), io.MultiWriter(partial, progressWriter{progress}))); err != nil {
 		return err
+	}
+	// Wherever a kill comes, no archive is left with another one's version.
+	if err := errors.Join(partial.Sync(), version{}.write(path)); err != nil {
+		return err
+	}
+	if err := os.Rename(partial.Name(), path); err != nil {
+		return err
+	}
+	return versionOf(body).write(path)
+}
+
+// checkArchive reads an archive to its last byte.
+func checkArchive(ctx context.Context, content io.Reader) error {
+	isAlone, members := false, 0
+	err := archive.Walk(ctx, "", content, func(member *archive.Member) error {
+		isAlone, members = member.Alone, members+1
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case isAlone:
+		return archive.ErrNotArchive
+	case members == 0:
+		return errors.New("the archive is empty")
+	default:
+		return nil
 	}
 }
 

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +17,62 @@ import (
 func TestURLIsDownloadedOnce(t *testing.T) {
 	g := newGitHub(t)
 	g.onFiles(echoing)
+	var shown string
 	for range 2 {
 		for _, target := range []string{"/a/fixtures.tar.gz", "/b/fixtures.tar.gz", "/get?id=1", "/get?id=2", "/", "/..%2F" + strings.Repeat("x", 300)} {
-			expectArchive(t, g.files.URL+target, target)
+			shown += expectArchive(t, g.files.URL+target, target)
 		}
 	}
-	if _, files := g.requests(); len(files) != 6 || len(g.kept(t)) != 6 {
-		t.Errorf("%d requests left %q", len(files), g.kept(t))
+	if downloads := strings.Count(shown, "downloading"); downloads != 6 || len(g.kept(t)) != 6 {
+		t.Errorf("%d downloads left %q", downloads, g.kept(t))
 	}
+}
+
+func TestACachedURLIsRevalidated(t *testing.T) {
+	var never time.Time
+	monday, thisSecond := time.Date(2020, 1, 6, 0, 0, 0, 0, time.UTC), time.Now().Add(time.Hour)
+	for name, c := range map[string]struct {
+		before, after http.HandlerFunc
+		reused        bool
+	}{
+		"a new ETag":             {serving("old", `"1"`, monday), serving("new", `"2"`, monday), true},
+		"a later date":           {serving("old", "", monday), serving("new", "", monday.Add(time.Hour)), true},
+		"an earlier date":        {serving("old", "", monday), serving("new", "", monday.Add(-time.Hour)), true},
+		"a date not yet past":    {serving("old", "", thisSecond), serving("new", "", thisSecond), false},
+		"neither ETag, nor date": {serving("old", "", never), serving("new", "", never), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGitHub(t)
+			g.onFiles(c.before)
+			expectArchive(t, g.files.URL, "old")
+			if shown := expectArchive(t, g.files.URL, "old"); strings.Contains(shown, "downloading") == c.reused {
+				t.Errorf("the second run says %q", shown)
+			}
+			g.onFiles(c.after)
+			expectArchive(t, g.files.URL, "new")
+		})
+	}
+}
+
+func TestOfflineOnlyAReleaseIsTakenFromTheCache(t *testing.T) {
+	const release = "tests@v20.0.0"
+	g := newGitHub(t)
+	g.onFiles(serving("old", `"1"`, time.Time{}))
+	expectArchive(t, release, "old")
+	expectArchive(t, g.files.URL, "old")
+
+	g.onFiles(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	expectArchive(t, release, "old")
+	_, err := newCache(t, io.Discard).Fetch(t.Context(), g.files.URL)
+	expectError(t, err, "to test that copy, give --input "+g.cacheDir)
+
+	for want, changed := range map[string]http.HandlerFunc{"404": http.NotFound, "truncated": sending(archiveOf("new")[:30])} {
+		g.onFiles(changed)
+		_, err = newCache(t, io.Discard).Fetch(t.Context(), release)
+		expectError(t, err, want)
+	}
+	g.onFiles(serving("new", `"2"`, time.Time{}))
+	expectArchive(t, release, "new")
 }
 
 func TestArchiveLabelledAsEncodedStaysZipped(t *testing.T) {
@@ -45,20 +94,25 @@ func TestBrokenDownloadLeavesNothing(t *testing.T) {
 	}{
 		"not found":     {failing(http.StatusNotFound), "HTTP 404"},
 		"server error":  {failing(http.StatusBadGateway), "HTTP 502"},
-		"HTML page":     {sending([]byte("<html>Sign in to the network</html>")), "not a .tar.gz"},
-		"no body":       {sending(nil), "ended early"},
-		"cut archive":   {sending(good[:len(good)/2]), "ended early"},
-		"cut trailer":   {sending(good[:len(good)-1]), "ended early"},
-		"cut tar":       {sending(gzipped(tarOf("good")[:514])), "ended early"},
+		"HTML page":     {sending([]byte("<html>Sign in to the network</html>")), "not a tar or zip archive"},
+		"no body":       {sending(nil), "not a tar or zip archive"},
+		"cut archive":   {sending(good[:len(good)/2]), "truncated"},
+		"cut trailer":   {sending(good[:len(good)-1]), "truncated"},
+		"cut tar":       {sending(gzipped(tarOf("good")[:514])), "truncated"},
 		"bad checksum":  {sending(badChecksum), "checksum"},
-		"gzip, not tar": {sending(gzipped([]byte(strings.Repeat("text ", 200)))), "not a .tar.gz"},
-		"empty tar":     {sending(gzipped(make([]byte, 1024))), "empty"},
+		"gzip, not tar": {sending(gzipped([]byte(strings.Repeat("text ", 200)))), "not a tar or zip archive"},
+		"empty tar":     {sending(gzipped(make([]byte, 1024))), "not a tar or zip archive"},
 		"short body": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", fmt.Sprint(len(good)+100))
 			_, _ = w.Write(good)
-		}, "ended early"},
+		}, "truncated"},
 		"dropped connection": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF"},
-		"redirect loop":      {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI, http.StatusFound) }, "redirects"},
+		"an echo that is not HTTP": {func(w http.ResponseWriter, r *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			fmt.Fprintf(conn, "%s\r\n", r.URL.RawQuery)
+			conn.Close()
+		}, "malformed"},
+		"redirect loop": {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI, http.StatusFound) }, "redirects"},
 		"malformed redirect": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/%zz?sig="+secret)
 			w.WriteHeader(http.StatusFound)
@@ -175,13 +229,15 @@ func TestRunsAtOnceShareADownload(t *testing.T) {
 	if _, err := newCache(t, onWaiting(interrupt)).Fetch(ctx, g.files.URL); !errors.Is(err, context.Canceled) {
 		t.Errorf("a waiting run that is interrupted gives %v", err)
 	}
-	_, err := newCache(t, onWaiting(func() { close(resume) })).Fetch(t.Context(), g.files.URL)
+	path, err := newCache(t, onWaiting(func() { close(resume) })).Fetch(t.Context(), g.files.URL)
 	if err := errors.Join(err, <-firstErr); err != nil {
 		t.Fatal(err)
 	}
-	expectArchive(t, g.files.URL, "good")
 	if _, files := g.requests(); len(files) != 1 {
 		t.Errorf("%d downloads", len(files))
+	}
+	if kept, err := os.ReadFile(path); err != nil || !bytes.Equal(kept, archiveOf("good")) {
+		t.Errorf("%s is not the archive: %v", path, err)
 	}
 }
 

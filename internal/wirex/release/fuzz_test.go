@@ -14,7 +14,6 @@ func FuzzInput(f *testing.F) {
 	}
 	cache := &Cache{dir: "cache"}
 	f.Fuzz(func(t *testing.T, input string) {
-		_ = Redact(input)
 		if wanted, err := parseName(input); err == nil {
 			require.NotContains(t, wanted.asset()+wanted.version, "/")
 		}

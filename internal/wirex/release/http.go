@@ -10,13 +10,16 @@ import (
 	"net/url"
 	"regexp"
 	"time"
+
+	"assay/internal/redact"
 )
 
 const maxRedirects = 10
 
 var (
-	errNotFound = errors.New("HTTP 404 Not Found")
-	errRefused  = errors.New("refused")
+	errNotFound    = errors.New("HTTP 404 Not Found")
+	errNotModified = errors.New("HTTP 304 Not Modified")
+	errRefused     = errors.New("refused")
 )
 
 var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
@@ -35,6 +38,7 @@ var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Re
 // body is a response that fails once the server has been silent for too long.
 type body struct {
 	content io.ReadCloser
+	header  http.Header
 	// size is -1 if the server gave none.
 	size int64
 
@@ -50,15 +54,17 @@ func (c *Cache) get(ctx context.Context, source *url.URL, header http.Header) (*
 		return nil, withoutURLs(err)
 	}
 	request.Header = header
+	// The error for a reply that is not HTTP quotes it, and it may repeat the request.
+	secrets := append(redact.InURL(source), redact.Values(c.token)...)
 	ctx, cancel := context.WithCancelCause(ctx)
 	stall := time.AfterFunc(c.stallLimit, func() { cancel(fmt.Errorf("the server sent nothing for %s", c.stallLimit)) })
 	defer stall.Stop()
 	response, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // body.Close does.
 	if err != nil {
 		defer cancel(nil)
-		return nil, cmp.Or(context.Cause(ctx), withoutURLs(err))
+		return nil, cmp.Or(context.Cause(ctx), secrets.Error(withoutURLs(err)))
 	}
-	opened := &body{response.Body, response.ContentLength, ctx, cancel, stall, c.stallLimit}
+	opened := &body{response.Body, response.Header, response.ContentLength, ctx, cancel, stall, c.stallLimit}
 	if response.StatusCode != http.StatusOK {
 		opened.Close()
 		return nil, statusError(response.StatusCode)
@@ -86,6 +92,8 @@ func statusError(code int) error {
 	switch code {
 	case http.StatusNotFound:
 		return errNotFound
+	case http.StatusNotModified:
+		return errNotModified
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
 		return fmt.Errorf("%w with HTTP %d %s", errRefused, code, http.StatusText(code))
 	default:

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"assay/internal/redact"
 )
 
 const (
@@ -26,34 +28,29 @@ var (
 	namePattern = regexp.MustCompile(`^(?:([\w-]+)@((?i:latest)|v?\d+(?:\.\d+)*(?:-[\w.]+)?)?|((?i:latest)|v\d+\.\d+\.\d+))$`)
 )
 
+// otherURL matches what may have a secret in it: a URL of any scheme, and one
+// with no scheme that has a password, a login before a host, or a query.
+var otherURL = regexp.MustCompile(`://|^[^/:]*:[^@]*@|^[^/]+@([\w.-]+\.[a-zA-Z]+|[\d.]{7,}|localhost|[\w.-]+:\d+)/|\?.*=`)
+
 // IsRemote reports whether an input is a URL or a release name. A path that
 // exists is neither.
 func IsRemote(input string) bool {
-	if _, err := os.Lstat(input); err == nil {
-		return false
-	}
-	return urlPattern.MatchString(input) || namePattern.MatchString(input)
+	trimmed := strings.TrimSpace(input)
+	return !isLocal(input) && (urlPattern.MatchString(trimmed) || namePattern.MatchString(trimmed))
 }
 
-// Redact takes the credentials, query and fragment off a URL. It leaves any
-// other input as it is.
-func Redact(input string) string {
-	scheme := urlPattern.FindString(input)
-	if scheme == "" {
-		return input
-	}
-	parsed, err := url.Parse(input)
-	if err != nil {
-		// There is no telling which part is the secret.
-		return scheme + "..."
-	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path, RawPath: parsed.RawPath}).String()
+// IsMistypedURL reports whether an input that is not remote was meant as a URL,
+// and so must not be shown as the name of a missing file.
+func IsMistypedURL(input string) bool { return !isLocal(input) && otherURL.MatchString(input) }
+
+func isLocal(input string) bool {
+	_, err := os.Lstat(input)
+	return err == nil
 }
 
-// parseURL drops url.Parse's error, which quotes the input.
 func parseURL(input string) (*url.URL, bool) {
-	parsed, err := url.Parse(input)
-	return parsed, err == nil && urlPattern.MatchString(input) && parsed.Host != ""
+	parsed, err := redact.ParseURL(input)
+	return parsed, err == nil && urlPattern.MatchString(input)
 }
 
 // name is a release name, such as bal@v7.3.2.

@@ -76,15 +76,12 @@ func (c *Cache) releases(ctx context.Context, repo string) ([]published, error) 
 		return stored.Releases, nil
 	}
 	releases, err := c.askReleases(ctx, endpoint)
+	// An expired list is not used: it could name a release that is no longer the latest.
 	if errors.Is(err, errRefused) {
-		err = fmt.Errorf("%w; put a valid token in GITHUB_TOKEN, or name a version", err)
+		return nil, fmt.Errorf("%w; put a valid token in GITHUB_TOKEN, or name a version", err)
 	}
 	if err != nil {
-		if storedErr != nil || ctx.Err() != nil {
-			return nil, err
-		}
-		fmt.Fprintf(c.progress, "warning: using the releases of %s as of %s: %v\n", repo, stored.Fetched.Format(time.DateTime), err)
-		return stored.Releases, nil
+		return nil, fmt.Errorf("%w; name a version, which needs no list", err)
 	}
 	if err := writeList(file, storedList{time.Now().UTC(), releases}); err != nil {
 		// A read-only cache may well hold the archive.

@@ -19,7 +19,7 @@ func TestIsRemote(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, inputs := range map[bool][]string{
-		true:  {"latest", "LATEST", "v20.0.0", "tests@", "bal-devnet@v7.3.2", "bal@7", "http://host/x", "HTTPS://host/x"},
+		true:  {"latest", "LATEST", "v20.0.0", "tests@", "bal-devnet@v7.3.2", "bal@7", "http://host/x", "HTTPS://host/x", " http://host/x\n"},
 		false: {"", "local@latest", "fixtures", "stable", "v20", "./tests@latest", "tests@v20.0.0.tar.gz", "me@home", "ftp://host/x"},
 	} {
 		for _, input := range inputs {
@@ -30,16 +30,15 @@ func TestIsRemote(t *testing.T) {
 	}
 }
 
-func TestRedact(t *testing.T) {
-	for input, want := range map[string]string{
-		"https://user:pw@host:8/a%40b/f.tar.gz?sig=x#y": "https://host:8/a%40b/f.tar.gz",
-		"https://token@host/f":                          "https://host/f",
-		"https://user:p/w@host/f":                       "https://...",
-		"tests@latest":                                  "tests@latest",
-		"what?.json":                                    "what?.json",
+func TestIsMistypedURL(t *testing.T) {
+	for want, inputs := range map[bool][]string{
+		true:  {"user:pw@host/f", " user:p/w@host/f", "token@example.org/f", "token@10.0.0.1/f", "host/f?sig=x", "ftp://u:p@host/f", "http:/u:p@host/f"},
+		false: {"fixtures", "tests@v20.0.0/fixtures", "me@home", "what?.json", "a/b:c@d"},
 	} {
-		if got := Redact(input); got != want {
-			t.Errorf("Redact(%q) is %q, want %q", input, got, want)
+		for _, input := range inputs {
+			if IsMistypedURL(input) != want {
+				t.Errorf("IsMistypedURL(%q) is not %t", input, want)
+			}
 		}
 	}
 }
@@ -137,7 +136,7 @@ func storedLists(t *testing.T, g *github) []string {
 	return files
 }
 
-func TestOldListServesOnlyIfTheAPIFails(t *testing.T) {
+func TestAnExpiredListIsNotUsed(t *testing.T) {
 	g := newGitHub(t)
 	g.onAPI(listing())
 	g.onFiles(echoing)
@@ -156,9 +155,8 @@ func TestOldListServesOnlyIfTheAPIFails(t *testing.T) {
 	g.onFiles(offline)
 	for _, broken := range []http.HandlerFunc{offline, failing(http.StatusForbidden), sending([]byte("<html>"))} {
 		g.onAPI(broken)
-		if shown := expectArchive(t, "latest", highest); !strings.Contains(shown, "warning: using the releases") {
-			t.Errorf("no warning in %q", shown)
-		}
+		_, err := newCache(t, io.Discard).Fetch(t.Context(), "latest")
+		expectError(t, err, "name a version")
 	}
 	g.onAPI(listing(listed("tests@v21.0.0", "fixtures.tar.gz", false)))
 	g.onFiles(echoing)

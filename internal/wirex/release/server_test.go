@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 const secret = "s3cret"
@@ -76,7 +77,7 @@ func (g *github) kept(t *testing.T) (names []string) {
 		t.Fatal(err)
 	}
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".lock") {
+		if !strings.HasSuffix(entry.Name(), ".lock") && !strings.HasSuffix(entry.Name(), versionSuffix) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -143,7 +144,19 @@ func failing(code int) http.HandlerFunc {
 }
 
 // echoing serves an archive that holds the request's own address.
-func echoing(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(archiveOf(r.RequestURI)) }
+func echoing(w http.ResponseWriter, r *http.Request) {
+	serving(r.RequestURI, `"1"`, time.Time{})(w, r)
+}
+
+// serving answers conditional requests as a file server does. Either validator may be absent.
+func serving(content, etag string, modified time.Time) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if etag != "" {
+			w.Header().Set("ETag", etag)
+		}
+		http.ServeContent(w, r, "", modified, bytes.NewReader(archiveOf(content)))
+	}
+}
 
 // halting sends half of an archive, and the rest if it is told to resume.
 func halting(halted chan<- struct{}, resume <-chan struct{}) http.HandlerFunc {

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"assay/internal/bounded"
+	"assay/internal/redact"
 	"assay/internal/wirex/profile"
 )
 
@@ -72,7 +73,7 @@ type scriptOutput struct {
 type api struct{ root, suite *url.URL }
 
 func startSuite(ctx context.Context, address string, suite title) (*api, error) {
-	root, err := url.Parse(address)
+	root, err := redact.ParseURL(address)
 	if err != nil {
 		return nil, err
 	}
