@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestURLIsDownloadedOnce(t *testing.T) {
@@ -189,6 +191,7 @@ func TestKill(t *testing.T) {
 	case err := <-exited:
 		t.Fatalf("it exited before its download: %v", err)
 	}
+	require.Eventually(t, func() bool { return len(g.kept(t)) > 0 }, time.Minute, time.Millisecond)
 	if err := victim.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
