@@ -58,3 +58,51 @@ lacks: [Bogota]
 quirks:
   no_pre_merge: it checks ethash seals, and the tests have none
   ignores_access_lists: true
+exceptions:
+  # Headers
+  'InvalidExtraData:': [EXTRA_DATA_TOO_BIG, EXTRA_DATA_INVALID_DAO]
+  'InvalidGasLimit:': [INVALID_GASLIMIT, GASLIMIT_TOO_BIG]
+  'InvalidBlockNumber:': INVALID_BLOCK_NUMBER
+  'InvalidTimestamp:': INVALID_BLOCK_TIMESTAMP_OLDER_THAN_PARENT
+  'InvalidBaseFeePerGas:': INVALID_BASEFEE_PER_GAS
+  '\bExceededGasLimit:': INVALID_GAS_USED_ABOVE_LIMIT
+  'HeaderExcessBlobGasMismatch:': INCORRECT_EXCESS_BLOB_GAS
+  'BlockBlobGasExceeded:': BLOB_GAS_USED_ABOVE_LIMIT
+  'HeaderBlobGasMismatch:': INCORRECT_BLOB_GAS_USED
+  '(Missing|NotAllowed)(BlobGasUsed|ExcessBlobGas):|Missing(Withdrawals|Requests):|(Withdrawals|Requests)NotEnabled:': INCORRECT_BLOCK_FORMAT
+  # Bodies
+  'InvalidWithdrawalsRoot:': INVALID_WITHDRAWALS_ROOT
+  'ExceededBlockSizeLimit:': RLP_BLOCK_LIMIT_EXCEEDED
+  # Transactions
+  'nonce too low': NONCE_MISMATCH_TOO_LOW
+  'nonce too high': NONCE_MISMATCH_TOO_HIGH
+  'wrong transaction nonce': [NONCE_MISMATCH_TOO_LOW, NONCE_MISMATCH_TOO_HIGH]
+  'Nonce exceeds max nonce|nonce overflow': NONCE_IS_MAX
+  'sender has deployed code': SENDER_NOT_EOA
+  'InvalidTxSignature:': [INVALID_SIGNATURE_VRS, INVALID_CHAINID]
+  'InvalidTxChainId:': INVALID_CHAINID
+  'InvalidTxType:': TYPE_NOT_SUPPORTED
+  'insufficient (funds for|sender balance|MaxFeePerGas for sender balance)': INSUFFICIENT_ACCOUNT_FUNDS
+  'miner premium is negative': INSUFFICIENT_MAX_FEE_PER_GAS
+  'InvalidMaxPriorityFeePerGas:': PRIORITY_GREATER_THAN_MAX_FEE_PER_GAS
+  'InsufficientMaxFeePerBlobGas:': INSUFFICIENT_MAX_FEE_PER_BLOB_GAS
+  'intrinsic gas too low': [INTRINSIC_GAS_TOO_LOW, INTRINSIC_GAS_BELOW_FLOOR_GAS_COST]
+  'gas below floor data cost': INTRINSIC_GAS_BELOW_FLOOR_GAS_COST
+  'max initcode size exceeded|size over max init code size': INITCODE_SIZE_EXCEEDED
+  'Block gas limit exceeded': GAS_ALLOWANCE_EXCEEDED
+  'TxGasLimitCapExceeded:': GAS_LIMIT_EXCEEDS_MAXIMUM
+  'blob transaction missing blob hashes': TYPE_3_TX_ZERO_BLOBS
+  'BlobTxGasLimitExceeded:': TYPE_3_TX_BLOB_COUNT_EXCEEDED
+  'InvalidBlobVersionedHashVersion:': TYPE_3_TX_INVALID_BLOB_VERSIONED_HASH
+  'blob transaction of type create': TYPE_3_TX_CONTRACT_CREATION
+  'MissingAuthorizationList:': TYPE_4_EMPTY_AUTHORIZATION_LIST
+  'NotAllowedCreateTransaction:': TYPE_4_TX_CONTRACT_CREATION
+  # Results
+  'HeaderGasUsedMismatch:': INVALID_GAS_USED
+  'InvalidLogsBloom:': INVALID_LOG_BLOOM
+  'InvalidReceiptsRoot:': INVALID_RECEIPTS_ROOT
+  'InvalidStateRoot:': INVALID_STATE_ROOT
+  'InvalidRequestsHash:': INVALID_REQUESTS
+  'Invalid deposit event layout': INVALID_DEPOSIT_EVENT_LAYOUT
+  'Empty: Contract is not deployed': SYSTEM_CONTRACT_EMPTY
+  'Failed: Contract execution failed': SYSTEM_CONTRACT_CALL_FAILED
