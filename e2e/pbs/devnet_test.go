@@ -107,7 +107,7 @@ func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 		time.Now().Add(genesisDelay).Unix(), genesis.Hash(), engine, freePort(t), rest)
 	d.beacon.Endpoint, err = api.NewEndpoint(d.beaconURL)
 	require.NoError(t, err)
-	d.clock = eventually(t, func() (api.Clock, error) { return d.beacon.Clock(t.Context()) })
+	d.clock = eventually(t, func() (api.Schedule, error) { return d.beacon.Schedule(t.Context()) }).Clock
 	d.validators = d.start(lodestar, "validator --network dev --dataDir vc --interopIndexes 0..63 --beaconNodes %s "+chainFlags, d.beaconURL)
 	return d
 }

@@ -36,6 +36,24 @@ func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
 		n.Reject(number(0))
 	case "miss":
 		n.Miss(number(0))
+	case "reorg": // DEPTH
+		n.Beacon.Reorg(number(0))
+	case "replace": // SLOTS: in each, a reorg replaces the delivered block
+		n.Change(func() { n.Beacon.ListsOrphans = true })
+		for i := range number(0) {
+			n.Advance(1)
+			n.Beacon.Reorg(1, pbstest.PayloadHash(uint64(i), -2))
+		}
+	case "prune": // SLOT, the first that is kept
+		n.Change(func() { n.Beacon.PrunedBelow = uint64(number(0)) })
+	case "cap": // RELAY ROWS
+		n.Change(func() { n.Relays[number(0)].MaxLimit = number(1) })
+	case "rewrite": // SERVICE PATTERN REPLACEMENT
+		find(n, args[0]).Rewrite(args[1], args[2])
+	case "refuse": // SERVICE PART-OF-PATH STATUS
+		find(n, args[0]).Refuse(args[1], number(2))
+	case "mend":
+		find(n, args[0]).Mend()
 	case "kill":
 		n.Find(args[0]).Kill(args[1:]...)
 	case "log":
@@ -64,6 +82,18 @@ func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
+// find also knows the beacon node and the metrics by short names.
+func find(n *pbstest.Network, name string) *pbstest.Server {
+	switch name {
+	case "beacon":
+		return n.Beacon.Server
+	case "metrics":
+		return n.Sidecar.Metrics
+	default:
+		return n.Find(name)
+	}
+}
+
 func await(ts *testscript.TestScript, n *pbstest.Network, condition func() bool) {
 	if !n.Await(condition) {
 		ts.Fatalf("assay never asked")
@@ -84,6 +114,7 @@ func startNetwork(ts *testscript.TestScript, flavours []string, longAgo bool) *p
 	ts.Defer(n.Close)
 	ts.Setenv(pbstest.DirVariable, options.Dir)
 	ts.Setenv("BEACON", n.Beacon.URL)
+	ts.Setenv("BEACON_HOST", strings.TrimPrefix(n.Beacon.URL, "http://"))
 	ts.Setenv("METRICS", n.Sidecar.Metrics.URL)
 	ts.Setenv("LOG", n.Sidecar.LogPath())
 	ts.Setenv("SIGNER", n.Signer.URL)

@@ -94,11 +94,11 @@ var (
 	cleanDirect = outcomes{
 		"sync_status": "PASS", "missed_slots": "PASS", "relay.payloads_delivered_multi": "PASS", "relay.builder_blocks_received": "PASS",
 		"relay.mev_delivery_rate": "PASS", "relay.validator_registrations": "PASS", "payload_hash_match": "PASS", "proposer_paid": "PASS",
-		"chain_finality": "SKIP", "config.keys": "SKIP", "cb_log_readable": "SKIP", "cb_running": "SKIP", "sidecar.auctions": "SKIP",
+		"thresholds": "PASS", "chain_finality": "SKIP", "config.keys": "SKIP", "cb_log_readable": "SKIP", "cb_running": "SKIP", "sidecar.auctions": "SKIP",
 		"relay.best_bid": "SKIP", "mux.routing": "SKIP", "cb_get_header_matrix": "SKIP", "cb_register_validator_matrix": "SKIP",
 		"cb_submit_blinded_block_matrix": "SKIP", "cb_status_matrix": "SKIP", "cb_relay_v2_unsupported": "SKIP", "cb_v2_fallback": "SKIP", "cb_relay_latency": "SKIP",
 	}
-	noPayload = outcomes{"relay.payloads_delivered_multi": "FAIL", "relay.mev_delivery_rate": "WARN", "payload_hash_match": "SKIP", "proposer_paid": "SKIP"}
+	noPayload = outcomes{"relay.payloads_delivered_multi": "FAIL", "relay.mev_delivery_rate": "WARN", "thresholds": "anomaly", "payload_hash_match": "SKIP", "proposer_paid": "SKIP"}
 )
 
 func TestEachFaultChangesItsChecksAndNoOthers(t *testing.T) {
@@ -130,7 +130,12 @@ func TestEachFaultChangesItsChecksAndNoOthers(t *testing.T) {
 	}
 	sideBySide(t, cases, func(t *testing.T, fault string, want effect) {
 		t.Helper()
-		run := runRig(t, "--window-slots 8 --fault "+fault+lenient)
+		thresholds := lenient
+		// A --missed-threshold would gate on the slots that the fault is meant to cost.
+		if want.changes["missed_slots"] != "" {
+			thresholds = " --mev-threshold 0.1"
+		}
+		run := runRig(t, "--window-slots 8 --fault "+fault+thresholds)
 		own := outcomes{"fault." + strings.ReplaceAll(string(run.bundle.Rig.Faults[0].Name), "-", "_"): "SKIP"}
 		assert.Equal(t, cleanDirect.with(own).with(want.changes), outcomesOf(run.report), run.output)
 		assert.Equal(t, want.exit, run.exit)
@@ -161,7 +166,7 @@ func TestTwentyCleanRunsPass(t *testing.T) {
 var finality = flag.Bool("finality", false, "run Lodestar in the rig until it is final, which takes three minutes")
 
 func TestLodestarBuysBlocksFromOurRelay(t *testing.T) {
-	window, want := "--window-slots 8", cleanDirect
+	window, want := "--window-slots 8", cleanDirect.with(outcomes{"finality_lag": "SKIP", "execution_status": "PASS", "relay.payloads_on_chain": "PASS"})
 	if *finality {
 		window, want = "--target-epoch 4 --min-epochs 1", want.with(outcomes{"chain_finality": "PASS"})
 	}

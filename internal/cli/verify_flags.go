@@ -69,7 +69,13 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 // addWindowFlags also gives the plan its defaults.
 func addWindowFlags(flags *pflag.FlagSet, plan *pbs.Plan) {
 	plan.Timeout, plan.Rules = time.Hour, evidence.DefaultRules()
-	flags.Uint32Var(&plan.TargetEpoch, "target-epoch", 7, "the `epoch` at which the window starts")
+	plan.TargetEpoch, plan.OrLatest = 7, true
+	parseEpoch := func(text string) (uint32, error) {
+		plan.OrLatest = false
+		epoch, err := strconv.ParseUint(text, 0, 32)
+		return uint32(epoch), errors.Unwrap(err)
+	}
+	flags.Var(&parsedValue[uint32]{&plan.TargetEpoch, parseEpoch, "epoch", ""}, "target-epoch", "the epoch at which the window starts (default 7, or on an older chain the latest complete epochs)")
 	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
 	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the window's end")
 }
@@ -80,10 +86,10 @@ func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
 	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
 	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
 	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
-	flags.Var(number(&rules.MinMEVRate, "rate", 1), "mev-threshold", "the least share of blocks that should come from a relay")
-	flags.Var(number(&rules.MaxMissedRate, "rate", 1), "missed-threshold", "the share of missed slots that warns")
-	flags.Var(number(&rules.Max5xxRate, "rate", 1), "5xx-threshold", "the share of 5xx answers above which a matrix check fails")
-	flags.Var(number(&rules.MaxLatencyMillis, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "the p95 of relay latency that warns")
+	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; the default only warns")
+	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; the default only warns")
+	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "rate", 1), "5xx-threshold", "fail if a larger share of the relays' answers is 5xx")
+	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; the default only warns")
 }
 
 // overrideRules applies the flags that were given, and leaves the other rules as stored.
@@ -98,12 +104,14 @@ func overrideRules(given *pflag.FlagSet, rules *evidence.Rules) (err error) {
 	return err
 }
 
-func number(target *float64, kind string, most float64) *parsedValue[float64] {
+// threshold also notes that the user gave it.
+func threshold(target *float64, given *bool, kind string, most float64) *parsedValue[float64] {
 	parse := func(text string) (float64, error) {
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(value) || value < 0 || value > most {
 			return 0, fmt.Errorf("want a number from 0 to %.0f", most)
 		}
+		*given = true
 		return value, nil
 	}
 	return &parsedValue[float64]{target, parse, kind, strconv.FormatFloat(*target, 'f', -1, 64)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"golang.org/x/sync/errgroup"
@@ -53,10 +54,10 @@ func (c *chainReader) finish(ctx context.Context, head uint64) {
 	defer asking.Wait()
 	c.status.Head = head
 	asking.Go(func() {
-		var finalityErr, syncErr error
-		c.status.FinalizedEpoch, finalityErr = c.beacon.FinalizedEpoch(ctx)
-		c.status.Syncing, syncErr = c.beacon.Syncing(ctx)
-		c.status.FinalityError, c.status.SyncError = errorText(finalityErr), errorText(syncErr)
+		c.readSyncStatus(ctx)
+		var err error
+		c.status.FinalizedEpoch, err = c.beacon.FinalizedEpoch(ctx)
+		c.status.FinalityError = errorText(err)
 	})
 	// No later block vouches for the newest ones, so they are read again.
 	newest := len(c.slots)
@@ -67,6 +68,34 @@ func (c *chainReader) finish(ctx context.Context, head uint64) {
 	c.readUpTo(ctx, head)
 	c.repairLinks(ctx)
 	c.confirmGaps(ctx, head)
+}
+
+// readSyncStatus gives a node time to recover: a healthy one is optimistic for a
+// moment when its execution client is slow with a block.
+func (c *chainReader) readSyncStatus(ctx context.Context) {
+	const tries = 4
+	for try := 1; ; try++ {
+		status, err := c.beacon.Syncing(ctx)
+		c.status.Syncing, c.status.SyncError = status.Syncing, errorText(err)
+		c.status.Optimistic, c.status.ExecutionOffline = status.Optimistic, status.ExecutionOffline
+		if try == tries || len(c.status.ExecutionFaults()) == 0 {
+			return
+		}
+		select {
+		case <-time.After(minGrace / (tries - 1)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// unknownFork finds a block of a fork that the node's spec did not announce.
+func (c *chainReader) unknownFork() error {
+	for _, slot := range c.slots {
+		if _, found := errors.AsType[*api.UnknownForkError](slot.err); found {
+			return slot.err
+		}
+	}
+	return nil
 }
 
 // readUpTo reads the new slots, and those that failed before.
@@ -105,7 +134,7 @@ func (c *chainReader) remember(block *api.Block) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if hash := block.Body.Payload.BlockHash; !slices.Contains(c.seen[block.Slot], hash) {
+	if hash := block.Payload().BlockHash; !slices.Contains(c.seen[block.Slot], hash) {
 		c.seen[block.Slot] = append(c.seen[block.Slot], hash)
 	}
 }
@@ -128,8 +157,8 @@ func (c *chainReader) before(i int) int {
 }
 
 func (c *chainReader) linked(parent int, child *api.Block) bool {
-	return parent >= 0 && c.slots[parent].block != nil && child.Body.Payload.ParentHash != (common.Hash{}) &&
-		c.slots[parent].block.Body.Payload.BlockHash == child.Body.Payload.ParentHash
+	return parent >= 0 && c.slots[parent].block != nil && child.Payload().ParentHash != (common.Hash{}) &&
+		c.slots[parent].block.Payload().BlockHash == child.Payload().ParentHash
 }
 
 // repairLinks walks back from the newest block. Where one does not build on the
@@ -139,7 +168,7 @@ func (c *chainReader) repairLinks(ctx context.Context) {
 	fresh := len(c.slots)
 	for i := c.before(len(c.slots)); i > 0; i = c.before(i) {
 		child := c.slots[i].block
-		if child == nil || (child.Body.Payload == api.Payload{}) {
+		if child == nil || (child.Payload() == api.Payload{}) {
 			continue
 		}
 		fresh = min(fresh, i)
@@ -242,7 +271,7 @@ func (c *chainReader) record(bundle *evidence.Bundle) {
 		case read.err != nil:
 			slot.State, slot.Error = evidence.Unread, read.err.Error()
 		case read.block != nil:
-			slot.State, slot.BlockHash = evidence.Proposed, read.block.Body.Payload.BlockHash
+			slot.State, slot.BlockHash = evidence.Proposed, read.block.Payload().BlockHash
 		}
 		for _, hash := range c.seen[slot.Number] {
 			if read.err == nil && hash != slot.BlockHash {

@@ -1,6 +1,7 @@
 package pbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,9 +66,7 @@ func Abort(bundle *evidence.Bundle, target *Target, err error) {
 func Observe(ctx context.Context, target *Target, plan *Plan, bundle *evidence.Bundle) {
 	r := &run{Target: target, Plan: plan, bundle: bundle, health: newHealth(target, plan.Listener)}
 	err := r.observe(ctx)
-	for _, collector := range r.collectors {
-		collector.record(bundle)
-	}
+	r.record()
 	if ctx.Err() != nil {
 		Abort(bundle, target, errors.New("interrupted"))
 		return
@@ -78,6 +77,20 @@ func Observe(ctx context.Context, target *Target, plan *Plan, bundle *evidence.B
 	}
 	if err != nil {
 		Abort(bundle, target, err)
+	}
+}
+
+// record stores what each collector has. Logs and metrics are summed, so only
+// here can it be seen that one of several added nothing.
+func (r *run) record() {
+	for _, collector := range r.collectors {
+		logged, counted := r.bundle.Log.Activity(), r.bundle.Metrics.Activity()
+		collector.record(r.bundle)
+		if log, ok := collector.(*sidecarLog); ok && r.bundle.Log.Activity() == logged {
+			r.bundle.IdleSidecars = append(r.bundle.IdleSidecars, log.sidecar.Name)
+		} else if scrapes, ok := collector.(*metrics); ok && r.bundle.Metrics.Activity() == counted {
+			r.bundle.IdleSidecars = append(r.bundle.IdleSidecars, scrapes.sidecar.Name)
+		}
 	}
 }
 
@@ -94,7 +107,7 @@ func (r *run) observe(ctx context.Context) error {
 		return err
 	}
 	r.bundle.Ending = evidence.Complete
-	if r.beacon != nil && r.head < r.bundle.Window.End {
+	if r.bundle.Past = r.beacon == nil || r.head >= r.bundle.Window.End; !r.bundle.Past {
 		if err := r.wait(ctx); err != nil {
 			return err
 		}
@@ -119,6 +132,9 @@ func (r *run) observe(ctx context.Context) error {
 	if r.chain != nil {
 		if _, err := r.chain.beacon.SlotOf(ctx, "head"); err != nil && ctx.Err() == nil {
 			return &lostError{r.beacon, err}
+		}
+		if err := r.chain.unknownFork(); err != nil {
+			return err
 		}
 	}
 	if ctx.Err() != nil {
@@ -147,20 +163,22 @@ func (r *run) prepare(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) placeWindow(ctx context.Context) (err error) {
+func (r *run) placeWindow(ctx context.Context) error {
 	if r.beacon.API == nil {
 		return &lostError{r.beacon, errStopped}
 	}
 	beacon := api.Beacon{Endpoint: r.beacon.API}
-	if r.clock, err = beacon.Clock(ctx); err != nil {
+	schedule, err := beacon.Schedule(ctx)
+	if err != nil {
 		return &lostError{r.beacon, err}
 	}
+	r.clock = schedule.Clock
 	if r.head, err = beacon.SlotOf(ctx, "head"); err != nil {
 		return &lostError{r.beacon, err}
 	}
-	window := r.Window(r.clock, r.head)
+	window := r.Window(r.clock, presentSlot(r.clock, r.head, time.Now()))
 	r.bundle.Window, r.bundle.Chain = &window, &evidence.Chain{SlotsPerEpoch: r.clock.SlotsPerEpoch, Head: r.head}
-	return CheckWindow(window)
+	return cmp.Or(CheckWindow(window), schedule.CheckForks(window.Start, window.End))
 }
 
 func (r *run) addCollectors() {

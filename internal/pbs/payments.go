@@ -38,7 +38,12 @@ func (p *payments) poll(ctx context.Context, head uint64) {
 // finish leaves the rest to follow, which has every delivery.
 func (*payments) finish(context.Context, uint64) {}
 
-func (p *payments) follow(ctx context.Context, relays []*deliveries) { p.readSince(ctx, relays, 0) }
+func (p *payments) follow(ctx context.Context, relays []*deliveries) {
+	// With no delivery to ask about, a wrong address would go unnoticed.
+	if p.readSince(ctx, relays, 0); !p.answered && p.err == nil {
+		p.err = p.execution.Probe(ctx)
+	}
+}
 
 // readSince stops at a failure of a client that has never answered.
 func (p *payments) readSince(ctx context.Context, relays []*deliveries, first uint64) {
@@ -46,7 +51,7 @@ func (p *payments) readSince(ctx context.Context, relays []*deliveries, first ui
 	requests.SetLimit(api.Concurrency)
 	for _, relay := range relays {
 		for _, delivery := range relay.list() {
-			if delivery.Slot >= first {
+			if delivery.Slot >= first && delivery.HasRecipient() {
 				requests.Go(func() error { return p.readOne(ctx, delivery) })
 			}
 		}

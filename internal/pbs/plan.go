@@ -19,6 +19,9 @@ type Plan struct {
 	// TargetEpoch, or with no epochs the slot of the head.
 	Slots               *verdict.Window
 	TargetEpoch, Epochs uint32
+	// OrLatest moves a window that the chain has left behind to the latest
+	// complete epochs. It is for a TargetEpoch that the user did not choose.
+	OrLatest bool
 	// Timeout bounds the wait for the window, and then the reading of it.
 	Timeout time.Duration
 	Rules   evidence.Rules
@@ -37,16 +40,28 @@ type Listener interface {
 	Note(text string)
 }
 
-// Window places the plan on a chain.
-func (p *Plan) Window(clock api.Clock, head uint64) verdict.Window {
+// Window places the plan on a chain that is at the given slot.
+func (p *Plan) Window(clock api.Clock, present uint64) verdict.Window {
 	switch {
 	case p.Slots != nil:
 		return *p.Slots
 	case p.Epochs == 0:
-		return verdict.Window{Start: head, End: head}
+		return verdict.Window{Start: present, End: present}
 	}
-	start := uint64(p.TargetEpoch) * clock.SlotsPerEpoch
-	return verdict.Window{Start: start, End: start + uint64(p.Epochs)*clock.SlotsPerEpoch}
+	end := uint64(p.TargetEpoch) + uint64(p.Epochs)
+	if p.OrLatest {
+		end = max(end, present/clock.SlotsPerEpoch)
+	}
+	return verdict.Window{Start: (end - uint64(p.Epochs)) * clock.SlotsPerEpoch, End: end * clock.SlotsPerEpoch}
+}
+
+// presentSlot is the head's, unless that is over two epochs old. The last good
+// epochs of a chain that has stopped must not pass for the latest.
+func presentSlot(clock api.Clock, head uint64, now time.Time) uint64 {
+	if slot := clock.SlotAt(now); slot > head+2*clock.SlotsPerEpoch {
+		return slot
+	}
+	return head
 }
 
 // CheckWindow refuses a window that cannot be observed.

@@ -43,7 +43,7 @@ func TestPagingFindsEveryDelivery(t *testing.T) {
 		last := rapid.Uint64Range(first, 600).Draw(t, "last")
 		// Each slot has no row, one, the same one twice, or two that differ.
 		rows := rapid.SliceOfN(rapid.SampledFrom([][]int{{}, {0}, {0, 0}, {0, 1}}), 1, 7).Draw(t, "rows")
-		limit := rapid.SampledFrom([]int{200, 100, 5}).Draw(t, "limit")
+		limit := rapid.SampledFrom([]int{200, 100, 50, 5, 3}).Draw(t, "limit")
 		want, got := map[evidence.Delivery]bool{}, map[evidence.Delivery]bool{}
 		network.Change(func() {
 			relay.MaxLimit = limit
@@ -71,7 +71,7 @@ func TestPagingFindsEveryDelivery(t *testing.T) {
 func TestAnAnswerThatIsNoPageIsAnError(t *testing.T) {
 	for body, want := range map[string]string{
 		fmt.Sprintf(`[{"slot":"900","block_hash":%q,"value":"1"}]`, pbstest.PayloadHash(1, 1)): "ignores the cursor",
-		`[{"slot":"5"}]`:                  "no block_hash",
+		`[{"slot":"5"}]`:                  `no "block_hash"`,
 		`<html></html>`:                   "unreadable",
 		`[` + strings.Repeat(" ", 33<<20): "larger than the limit of 32 MiB",
 	} {
@@ -105,6 +105,7 @@ func TestRetryAfterIsRespected(t *testing.T) {
 		} else if time.Since(*refused.Load()) < time.Second {
 			w.WriteHeader(http.StatusForbidden)
 		}
+		fmt.Fprint(w, `{"message":{}}`)
 	}))}
 	if found, err := relay.Registered(t.Context(), pbstest.Validator(0)); !found {
 		t.Error(err)

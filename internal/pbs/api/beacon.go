@@ -1,11 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,29 +29,23 @@ type Beacon struct{ *Endpoint }
 // getData unwraps the envelope that every answer has.
 func getData[T any](ctx context.Context, b Beacon, r request) (*T, error) {
 	envelope, err := getJSON[struct {
-		Data *T `json:"data"`
+		Data T `json:"data"`
 	}](ctx, b.Endpoint, r)
-	if err == nil && envelope.Data == nil {
-		err = errors.New(`unreadable answer: it has no "data"`)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.path, err)
 	}
-	return envelope.Data, nil
-}
-
-type header struct {
-	Root   common.Hash `json:"root"`
-	Header struct {
-		Message struct {
-			Slot uint64 `json:"slot,string"`
-		} `json:"message"`
-	} `json:"header"`
+	return &envelope.Data, nil
 }
 
 // SlotOf is the slot of the block with this id: a root, or "head".
 func (b Beacon) SlotOf(ctx context.Context, id string) (uint64, error) {
-	found, err := getData[header](ctx, b, request{path: "/eth/v1/beacon/headers/" + id})
+	found, err := getData[struct {
+		Header struct {
+			Message struct {
+				Slot uint64 `json:"slot,string"`
+			} `json:"message"`
+		} `json:"header"`
+	}](ctx, b, request{path: "/eth/v1/beacon/headers/" + id})
 	if err != nil {
 		return 0, err
 	}
@@ -57,7 +54,9 @@ func (b Beacon) SlotOf(ctx context.Context, id string) (uint64, error) {
 
 // RootsAt lists a slot's blocks. Some nodes include those that lost a reorg.
 func (b Beacon) RootsAt(ctx context.Context, slot uint64) ([]common.Hash, error) {
-	headers, err := getData[[]header](ctx, b, request{path: "/eth/v1/beacon/headers", query: url.Values{"slot": {decimal(slot)}}})
+	headers, err := getData[[]struct {
+		Root common.Hash `json:"root"`
+	}](ctx, b, request{path: "/eth/v1/beacon/headers", query: url.Values{"slot": {decimal(slot)}}})
 	if err != nil {
 		return nil, err
 	}
@@ -68,36 +67,48 @@ func (b Beacon) RootsAt(ctx context.Context, slot uint64) ([]common.Hash, error)
 	return roots, nil
 }
 
-// Block is the part of a beacon block that places it and its payload.
+// Block is the part of a beacon block that places it and its payload. Without
+// its parents' hashes, it only cannot prove that the slots before it are empty.
 type Block struct {
 	Slot       uint64      `json:"slot,string"`
-	ParentRoot common.Hash `json:"parent_root"`
+	ParentRoot common.Hash `json:"parent_root,omitzero"`
 	Body       struct {
-		Payload Payload `json:"execution_payload"`
+		// Payload is nil before Bellatrix.
+		Payload *Payload `json:"execution_payload,omitzero"`
 	} `json:"body"`
 }
 
-// Payload is zero in a block that has none.
+// Payload is the part of an execution payload that places it.
 type Payload struct {
-	ParentHash common.Hash `json:"parent_hash"`
+	ParentHash common.Hash `json:"parent_hash,omitzero"`
 	BlockHash  common.Hash `json:"block_hash"`
 }
+
+// Payload is zero before the merge.
+func (b *Block) Payload() Payload { return *cmp.Or(b.Body.Payload, &Payload{}) }
 
 // Block reads a block by its root or slot. It is nil, with no error, only if
 // the node says that it has none.
 func (b Beacon) Block(ctx context.Context, id string) (*Block, error) {
-	signed, err := getData[struct {
-		Message *Block `json:"message"`
-	}](ctx, b, request{path: "/eth/v2/beacon/blocks/" + id})
-	switch {
+	path := "/eth/v2/beacon/blocks/" + id
+	answer, err := getJSON[struct {
+		Fork string `json:"version,omitzero"`
+		Data struct {
+			Message Block `json:"message"`
+		} `json:"data"`
+	}](ctx, b.Endpoint, request{path: path})
+	switch block, fork := &answer.Data.Message, strings.ToLower(answer.Fork); {
 	case hasStatus(err, http.StatusNotFound):
 		return nil, nil
 	case err != nil:
-		return nil, err
-	case signed.Message == nil:
-		return nil, errors.New(`unreadable block: it has no "message"`)
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case fork != "" && !slices.Contains(knownForks, fork):
+		return nil, &UnknownForkError{b.quote(fork), block.Slot}
+	case block.Body.Payload == nil && !slices.Contains(forksBeforeMerge, fork):
+		return nil, fmt.Errorf(`%s: %w: it has no "execution_payload"`, path, errUnreadable)
+	default:
+		return block, nil
 	}
-	return signed.Message, nil
 }
 
 // BlockAt reads a slot's canonical block, as Block does.
@@ -123,18 +134,18 @@ func (b Beacon) FinalizedEpoch(ctx context.Context) (uint64, error) {
 	return checkpoints.Finalized.Epoch, nil
 }
 
-// Syncing says whether the node is still catching up.
-func (b Beacon) Syncing(ctx context.Context) (bool, error) {
-	status, err := getData[struct {
-		Syncing *bool `json:"is_syncing"`
-	}](ctx, b, request{path: "/eth/v1/node/syncing"})
-	if err != nil {
-		return false, err
-	}
-	if status.Syncing == nil {
-		return false, errors.New(`unreadable answer: it has no "is_syncing"`)
-	}
-	return *status.Syncing, nil
+// SyncStatus is a node's own word on whether its head can be trusted.
+type SyncStatus struct {
+	Syncing bool `json:"is_syncing"`
+	// Older nodes leave these out.
+	Optimistic       *bool `json:"is_optimistic,omitzero"`
+	ExecutionOffline *bool `json:"el_offline,omitzero"`
+}
+
+// Syncing reads the node's sync status.
+func (b Beacon) Syncing(ctx context.Context) (SyncStatus, error) {
+	status, err := getData[SyncStatus](ctx, b, request{path: "/eth/v1/node/syncing"})
+	return *cmp.Or(status, &SyncStatus{}), err
 }
 
 // ActiveValidators lists the keys of the active set.
@@ -144,17 +155,37 @@ func (b Beacon) ActiveValidators(ctx context.Context) ([]evidence.Pubkey, error)
 
 // Validators lists the keys of those that have one of these statuses.
 func (b Beacon) Validators(ctx context.Context, statuses ...string) ([]evidence.Pubkey, error) {
-	validators, err := getData[[]struct {
-		Validator struct {
-			Pubkey string `json:"pubkey"`
-		} `json:"validator"`
-	}](ctx, b, request{path: "/eth/v1/beacon/states/head/validators", query: url.Values{"status": statuses}, maxBody: maxValidatorsBody})
+	const path = "/eth/v1/beacon/states/head/validators"
+	var keys []evidence.Pubkey
+	err := b.get(ctx, request{path: path, query: url.Values{"status": statuses}, maxBody: maxValidatorsBody}, func(body io.Reader) (err error) {
+		keys, err = readValidators(body)
+		return err
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	keys := make([]evidence.Pubkey, len(*validators))
-	for i, entry := range *validators {
-		keys[i] = evidence.Pubkey(strings.ToLower(entry.Validator.Pubkey))
+	return keys, nil
+}
+
+// readValidators does without decode, which would hold all of mainnet's list in memory.
+func readValidators(body io.Reader) ([]evidence.Pubkey, error) {
+	var answer struct {
+		Data []struct {
+			Validator struct {
+				Pubkey string `json:"pubkey"`
+			} `json:"validator"`
+		} `json:"data"`
+	}
+	if err := json.UnmarshalRead(body, &answer); err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnreadable, err)
+	} else if answer.Data == nil {
+		return nil, fmt.Errorf(`%w: it has no "data"`, errUnreadable)
+	}
+	keys := make([]evidence.Pubkey, len(answer.Data))
+	for i, entry := range answer.Data {
+		if keys[i] = evidence.Pubkey(strings.ToLower(entry.Validator.Pubkey)); keys[i] == "" {
+			return nil, fmt.Errorf(`%w: it has no "pubkey"`, errUnreadable)
+		}
 	}
 	return keys, nil
 }
@@ -182,9 +213,9 @@ func follow[T any](ctx context.Context, b Beacon, topics []string, report func(t
 	defer stream.Close()
 	for message, err := range sse.Read(stream, nil) {
 		if err != nil {
-			return err
+			return b.secrets.Error(err)
 		}
-		if event := new(T); json.Unmarshal([]byte(message.Data), event) == nil {
+		if event := new(T); decode([]byte(message.Data), event) == nil {
 			report(message.Type, *event)
 		}
 	}

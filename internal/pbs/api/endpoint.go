@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/go-json-experiment/json"
 
 	"assay/internal/bounded"
 	"assay/internal/redact"
@@ -254,16 +253,6 @@ func mayPass(err error) bool {
 	_, tooLarge := errors.AsType[bounded.Limit](err)
 	network, ok := errors.AsType[net.Error](err)
 	return !tooLarge && (!ok || !network.Timeout())
-}
-
-func decodeInto[T any](value *T) func(io.Reader) error {
-	return func(body io.Reader) error {
-		*value = *new(T)
-		if err := json.UnmarshalRead(body, value); err != nil {
-			return fmt.Errorf("unreadable answer: %w", err)
-		}
-		return nil
-	}
 }
 
 func getJSON[T any](ctx context.Context, e *Endpoint, r request) (T, error) {

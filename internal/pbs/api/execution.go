@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -38,33 +39,51 @@ func (e Execution) CallContext(ctx context.Context, result any, method string, a
 	return nil
 }
 
+// call refuses a result that lacks a field, as decode does.
+func call[T any](ctx context.Context, e Execution, method string, args ...any) (result T, err error) {
+	var text json.RawMessage
+	if err := e.CallContext(ctx, &text, method, args...); err != nil {
+		return result, err
+	}
+	if err := decode(text, &result); err != nil {
+		return result, errors.New(method + ": " + e.quote(err.Error()))
+	}
+	return result, nil
+}
+
+// Probe says why the client cannot be used, or nil.
+func (e Execution) Probe(ctx context.Context) error {
+	_, err := call[hexutil.Big](ctx, e, "eth_chainId")
+	return err
+}
+
 type executionBlock struct {
 	ParentHash   common.Hash `json:"parentHash"`
 	Transactions []struct {
-		To    *common.Address `json:"to"`
+		To    *common.Address `json:"to,omitzero"`
 		Value hexutil.U256    `json:"value"`
 	} `json:"transactions"`
 	Withdrawals []struct {
 		Address common.Address `json:"address"`
 		Gwei    hexutil.Uint64 `json:"amount"`
-	} `json:"withdrawals"`
+	} `json:"withdrawals,omitzero"`
 }
 
 // Payment reads what a block gave an account.
 func (e Execution) Payment(ctx context.Context, hash common.Hash, recipient common.Address) (evidence.Payment, error) {
 	payment := evidence.Payment{BlockHash: hash, Recipient: recipient}
-	var block *executionBlock
-	if err := e.CallContext(ctx, &block, "eth_getBlockByHash", hash, true); err != nil {
+	block, err := call[*executionBlock](ctx, e, "eth_getBlockByHash", hash, true)
+	if err != nil {
 		return payment, err
 	} else if block == nil {
 		return payment, ErrNoBlock
 	}
 	if n := len(block.Transactions); n > 0 && block.Transactions[n-1].To != nil && *block.Transactions[n-1].To == recipient {
 		// By block, since a transaction's own receipt is that of the canonical chain, and may not be indexed.
-		var receipts []struct {
+		receipts, err := call[[]struct {
 			Status hexutil.Uint64 `json:"status"`
-		}
-		if err := e.CallContext(ctx, &receipts, "eth_getBlockReceipts", hash); err != nil {
+		}](ctx, e, "eth_getBlockReceipts", hash)
+		if err != nil {
 			return payment, err
 		}
 		if len(receipts) != n {
@@ -80,8 +99,7 @@ func (e Execution) Payment(ctx context.Context, hash common.Hash, recipient comm
 
 func (e Execution) gain(ctx context.Context, hash common.Hash, block *executionBlock, recipient common.Address) *uint256.Int {
 	balanceAt := func(hash common.Hash) (*uint256.Int, error) {
-		var balance hexutil.U256
-		err := e.CallContext(ctx, &balance, "eth_getBalance", recipient, rpc.BlockNumberOrHashWithHash(hash, false))
+		balance, err := call[hexutil.U256](ctx, e, "eth_getBalance", recipient, rpc.BlockNumberOrHashWithHash(hash, false))
 		return (*uint256.Int)(&balance), err
 	}
 	before, beforeErr := balanceAt(block.ParentHash)

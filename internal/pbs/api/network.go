@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Clock is a chain's own timing.
@@ -32,15 +27,11 @@ func (c Clock) SlotAt(moment time.Time) uint64 {
 	return uint64(max(moment.Sub(c.Genesis), 0) / c.SlotTime)
 }
 
-// Version is a fork version.
-type Version [4]byte
-
-// MarshalText implements encoding.TextMarshaler.
-func (v Version) MarshalText() ([]byte, error) { return hexutil.Bytes(v[:]).MarshalText() }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (v *Version) UnmarshalText(text []byte) error {
-	return hexutil.UnmarshalFixedText("fork version", text, v[:])
+// Schedule is when a chain's slots and forks come.
+type Schedule struct {
+	Clock
+	// Forks are those from Capella on that are scheduled, in order.
+	Forks []ScheduledFork
 }
 
 // Network is what a beacon node says of its chain as a whole.
@@ -49,61 +40,65 @@ type Network struct {
 	Preset         string
 	GenesisVersion Version
 	ValidatorsRoot common.Hash
-	// Forks are those from Capella on that the node knows, in order.
+	// Forks are as in a Schedule, with their versions.
 	Forks []ScheduledFork
 }
 
-// ScheduledFork is a fork's place in a chain.
-type ScheduledFork struct {
-	Name    string
-	Version Version
-	Epoch   uint64
+const genesisPath = "/eth/v1/beacon/genesis"
+
+type spec struct {
+	Preset string `json:"PRESET_BASE,omitzero"`
+	// A node has one of these two, or both.
+	Seconds       uint16    `json:"SECONDS_PER_SLOT,string,omitzero"`
+	Millis        uint32    `json:"SLOT_DURATION_MS,string,omitzero"`
+	SlotsPerEpoch uint16    `json:"SLOTS_PER_EPOCH,string"`
+	Others        constants `json:",embed"`
 }
 
-// Network reads the chain's genesis and spec.
-func (b Beacon) Network(ctx context.Context) (Network, error) {
+// Schedule reads what it takes to watch a chain. It needs no fork version, and
+// Prysm v7.1.3 has none for Gloas.
+func (b Beacon) Schedule(ctx context.Context) (Schedule, error) {
+	schedule, _, err := b.readSpec(ctx)
+	return schedule, err
+}
+
+func (b Beacon) readSpec(ctx context.Context) (Schedule, *spec, error) {
 	genesis, err := getData[struct {
-		Time           int64       `json:"genesis_time,string"`
-		ValidatorsRoot common.Hash `json:"genesis_validators_root"`
-	}](ctx, b, request{path: "/eth/v1/beacon/genesis"})
+		Time int64 `json:"genesis_time,string"`
+	}](ctx, b, request{path: genesisPath})
 	if err != nil {
-		return Network{}, err
+		return Schedule{}, nil, err
 	}
-	spec, err := getData[struct {
-		Preset string `json:"PRESET_BASE"`
-		// The genesis endpoint has one too, but Lodestar 1.5 gives that of the fork at slot 0.
-		Version       Version                   `json:"GENESIS_FORK_VERSION"`
-		Seconds       uint16                    `json:"SECONDS_PER_SLOT,string"`
-		Millis        uint32                    `json:"SLOT_DURATION_MS,string"`
-		SlotsPerEpoch uint16                    `json:"SLOTS_PER_EPOCH,string"`
-		Others        map[string]jsontext.Value `json:",embed"`
-	}](ctx, b, request{path: "/eth/v1/config/spec"})
+	spec, err := getData[spec](ctx, b, request{path: "/eth/v1/config/spec"})
 	if err != nil {
-		return Network{}, err
+		return Schedule{}, nil, err
 	}
 	slotTime := cmp.Or(time.Duration(spec.Millis)*time.Millisecond, time.Duration(spec.Seconds)*time.Second)
 	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
-		return Network{}, errors.New("its spec lacks the length of a slot or of an epoch")
+		return Schedule{}, nil, errors.New("its spec lacks the length of a slot or of an epoch")
 	}
-	network := Network{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Preset, spec.Version, genesis.ValidatorsRoot, nil}
-	for _, name := range []string{"CAPELLA", "DENEB", "ELECTRA", "FULU", "GLOAS"} {
-		fork, epoch := ScheduledFork{Name: strings.ToLower(name)}, spec.Others[name+"_FORK_EPOCH"]
-		if epoch == nil {
-			continue
-		}
-		if fork.Epoch, err = strconv.ParseUint(strings.Trim(string(epoch), `"`), 10, 64); err == nil {
-			err = json.Unmarshal(spec.Others[name+"_FORK_VERSION"], &fork.Version)
-		}
-		if err != nil {
-			return Network{}, fmt.Errorf("its spec has an unreadable %s fork: %w", fork.Name, err)
-		}
-		network.Forks = append(network.Forks, fork)
-	}
-	return network, nil
+	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks()}, spec, nil
 }
 
-// Clock reads the chain's timing.
-func (b Beacon) Clock(ctx context.Context) (Clock, error) {
-	network, err := b.Network(ctx)
-	return network.Clock, err
+// Network reads what it takes to sign on a chain.
+func (b Beacon) Network(ctx context.Context) (Network, error) {
+	schedule, spec, err := b.readSpec(ctx)
+	if err != nil {
+		return Network{}, err
+	}
+	genesis, err := getData[struct {
+		ValidatorsRoot common.Hash `json:"genesis_validators_root"`
+	}](ctx, b, request{path: genesisPath})
+	if err != nil {
+		return Network{}, err
+	}
+	network := Network{Clock: schedule.Clock, Preset: spec.Preset, ValidatorsRoot: genesis.ValidatorsRoot, Forks: schedule.Forks}
+	// The genesis endpoint has one too, but Lodestar 1.5 gives that of the fork at slot 0.
+	network.GenesisVersion, err = spec.Others.version("genesis")
+	for i, fork := range network.Forks {
+		if err == nil && slices.Contains(builderForks, fork.Name) {
+			network.Forks[i].Version, err = spec.Others.version(fork.Name)
+		}
+	}
+	return network, err
 }

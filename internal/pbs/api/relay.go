@@ -3,11 +3,9 @@ package api
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -20,6 +18,8 @@ const (
 	deliveredPath = "/relay/v1/data/bidtraces/proposer_payload_delivered"
 	// pageSize is the most that helix and mev-boost-relay allow.
 	pageSize = 200
+	// minPageSize holds two payloads of one slot, and shows that there is no third.
+	minPageSize = 3
 )
 
 // Relay is a relay's Data API.
@@ -31,24 +31,31 @@ func (r Relay) Probe(ctx context.Context) error {
 }
 
 type trace struct {
-	Slot      uint64         `json:"slot,string"`
-	BlockHash common.Hash    `json:"block_hash"`
-	Value     uint256.Int    `json:"value"`
-	Recipient common.Address `json:"proposer_fee_recipient"`
+	Slot      uint64      `json:"slot,string"`
+	BlockHash common.Hash `json:"block_hash"`
+	Value     uint256.Int `json:"value"`
+	// Recipient is needed only to check the payment.
+	Recipient *common.Address `json:"proposer_fee_recipient,omitzero"`
 }
 
-var lowerLimit = regexp.MustCompile(`maximum limit is (\d+)`)
+func (t *trace) delivery() evidence.Delivery {
+	delivery := evidence.Delivery{Slot: t.Slot, BlockHash: t.BlockHash, Value: t.Value}
+	if t.Recipient != nil {
+		delivery.Recipient, delivery.ZeroRecipient = *t.Recipient, *t.Recipient == common.Address{}
+	}
+	return delivery
+}
 
 // Deliveries reports every payload from slot first up to the cursor, page by
 // page, so that a relay that dies takes no page with it. It may report one twice.
 func (r Relay) Deliveries(ctx context.Context, first, cursor uint64, report func(evidence.Delivery)) error {
 	// Two more than the slots, so that one page can show where the range ends.
-	limit := min(cursor-first+3, pageSize)
+	limit := min(cursor-first+minPageSize, pageSize)
 	// Slot 0 has no payload, and mev-boost-relay takes a cursor of 0 for none.
 	for cursor >= max(first, 1) {
 		page, err := getJSON[[]trace](ctx, r.Endpoint, request{path: deliveredPath, query: url.Values{"cursor": {decimal(cursor)}, "limit": {decimal(limit)}}})
-		if allowed := allowedLimit(err); 0 < allowed && allowed < limit {
-			limit = allowed
+		if mayRefuseLimit(err) && limit > minPageSize {
+			limit = max(limit/2, minPageSize)
 			continue
 		}
 		// A short page is not the last: helix drops duplicates after its limit.
@@ -58,10 +65,10 @@ func (r Relay) Deliveries(ctx context.Context, first, cursor uint64, report func
 		lowest := page[0].Slot
 		for _, trace := range page {
 			if trace.BlockHash == (common.Hash{}) {
-				return errors.New("unreadable answer: a payload has no block_hash")
+				return fmt.Errorf("%w: a payload's block_hash is zero", errUnreadable)
 			}
 			lowest = min(lowest, trace.Slot)
-			report(evidence.Delivery(trace))
+			report(trace.delivery())
 		}
 		switch {
 		case lowest > cursor:
@@ -76,14 +83,13 @@ func (r Relay) Deliveries(ctx context.Context, first, cursor uint64, report func
 	return nil
 }
 
-func allowedLimit(err error) uint64 {
-	if hasStatus(err, http.StatusBadRequest) {
-		if match := lowerLimit.FindStringSubmatch(err.Error()); match != nil {
-			allowed, _ := strconv.ParseUint(match[1], 10, 64) // An overflow is no lower limit.
-			return allowed
-		}
+// mayRefuseLimit says whether a smaller page is worth a try. Relays have their
+// own caps, and each refuses a larger page with a status and words of its own.
+func mayRefuseLimit(err error) bool {
+	if status, answered := errors.AsType[*StatusError](err); answered {
+		return status.Code != http.StatusTooManyRequests && status.Code < http.StatusBadGateway
 	}
-	return 0
+	return errors.Is(err, errUnreadable)
 }
 
 // BuilderBlocks counts the blocks that builders submitted for a slot.
@@ -94,10 +100,9 @@ func (r Relay) BuilderBlocks(ctx context.Context, slot uint64) (int, error) {
 
 // Registered says whether the relay holds a validator's registration.
 func (r Relay) Registered(ctx context.Context, validator evidence.Pubkey) (bool, error) {
-	err := r.get(ctx, request{path: "/relay/v1/data/validator_registration", query: url.Values{"pubkey": {string(validator)}}}, func(body io.Reader) error {
-		_, err := io.Copy(io.Discard, body)
-		return err
-	})
+	_, err := getJSON[struct {
+		Message struct{} `json:"message"`
+	}](ctx, r.Endpoint, request{path: "/relay/v1/data/validator_registration", query: url.Values{"pubkey": {string(validator)}}})
 	// Both relays say this with a 400. Any other error is about our request.
 	if _, answered := errors.AsType[*StatusError](err); answered && strings.Contains(strings.ToLower(err.Error()), "no registration found") {
 		return false, nil

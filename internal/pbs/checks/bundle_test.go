@@ -41,7 +41,7 @@ func healthy() *Bundle {
 			Muxes: []Mux{{ID: "one", Validators: []Pubkey{alice}, Relays: []string{"a"}}, {ID: "two", Validators: []Pubkey{bob}, Relays: []string{"b"}}},
 		},
 		Inventory:  &Inventory{Services: []Service{{Name: "commit-boost-1", Role: RoleSidecar, Running: true}}},
-		Chain:      &Chain{SlotsPerEpoch: 32, Head: last, FinalizedEpoch: 2},
+		Chain:      &Chain{SlotsPerEpoch: 32, Head: last, FinalizedEpoch: 7, Optimistic: new(false), ExecutionOffline: new(false)},
 		Validators: &Validators{Active: 128},
 		Relays: []Relay{
 			{Name: "a", BuilderBlocks: 1, SampledSlots: 10, Registered: 128},

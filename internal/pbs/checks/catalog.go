@@ -7,8 +7,8 @@ import (
 )
 
 // VerdictRule says how checks become an exit code.
-const VerdictRule = "Exit 1 if a tier-1 check is FAIL, inconclusive or an anomaly; with --gate tier1, only if one is FAIL. " +
-	"Exit 2 if setup failed or no tier-1 check proved anything. Otherwise exit 0. Tiers 2 and 3 never gate."
+const VerdictRule = "Exit 1 if a tier-1 check is FAIL, inconclusive or an anomaly, unless that is because its source could not be read; with --gate tier1, only if one is FAIL. " +
+	"Otherwise exit 2 if setup failed, no tier-1 check proved anything or, under the default gate, a source could not be read or gave nothing. Otherwise exit 0. Tiers 2 and 3 never fail a run."
 
 // Source is where a check's evidence mainly comes from.
 type Source string
@@ -51,8 +51,20 @@ var pipelineEntries = []Entry{
 	{
 		ID: verdict.SetupID, Tier: verdict.TierMust, Source: fromRun, judge: setup,
 		Title: "the window could be observed",
-		Note: "Reported only as a FAIL, with exit code 2: unusable input, failed discovery, a lost beacon node, a time-out or an interrupt. " +
+		Note: "Reported only as a FAIL, with exit code 2: unusable input, failed discovery, a lost beacon node, a window in a fork after Fulu, a time-out or an interrupt. " +
 			"If the chain stops before the window ends, the other checks are judged beside it.",
+	},
+	{
+		ID: "sources", Tier: verdict.TierShould, Source: fromRun, judge: sources,
+		Title: "every source could be read, and had something to show for the window",
+		Note: "Reported only as a WARN, with exit code 2 under the default gate: a slot or a relay that could not be read, or a relay that was dead from the start. " +
+			"Also a --relay with no payload and no builder's block, a --cb-log or --cb-metrics that could not be read or shows no request, and an --execution that could not be used.",
+	},
+	{
+		ID: "thresholds", Tier: verdict.TierShould, Source: fromRun, judge: givenThresholds, escalates: true,
+		Title: "each threshold that was given on the command line is met",
+		Note: "Only with such a flag. An anomaly otherwise, which moves to tier 1. A WARN, with exit code 2 under the default gate, if its rate could not be measured. " +
+			"--mev-threshold does not apply to a control scenario, or to one whose min-bid rejected every bid.",
 	},
 	{
 		ID: "config.keys", Tier: verdict.TierShould, Source: fromConfig, judge: configKeys, escalates: true,
@@ -70,9 +82,19 @@ var pipelineEntries = []Entry{
 		Note:  "FAIL if it is not and the window reaches epoch 5. SKIP before that, with --skip-finalization-check, or behind the built-in proposer.",
 	},
 	{
+		ID: "finality_lag", Tier: verdict.TierMust, Source: fromBeacon, judge: finalityLag,
+		Title: "the finalized epoch is at most 5 behind the present one",
+		Note:  "An anomaly otherwise: the chain is in an inactivity leak. SKIP before epoch 6, or with --skip-finalization-check. Left out behind the built-in proposer.",
+	},
+	{
 		ID: "sync_status", Tier: verdict.TierMust, Source: fromBeacon, judge: syncStatus,
 		Title: "the beacon node is not syncing",
 		Note:  "FAIL if it is, or will not say.",
+	},
+	{
+		ID: "execution_status", Tier: verdict.TierMust, Source: fromBeacon, judge: executionStatus,
+		Title: "the beacon node's head is not optimistic, and its execution client is online",
+		Note:  "An anomaly if the node says otherwise for 3 s on end. SKIP if it does not say. Left out behind the built-in proposer.",
 	},
 	{
 		ID: "cb_running", Tier: verdict.TierMust, Source: fromKurtosis, judge: sidecarRunning,
@@ -115,9 +137,15 @@ var pipelineEntries = []Entry{
 			"Inconclusive if a delivered slot or a live relay could not be read, or if no delivery is on the chain. SKIP with no delivery.",
 	},
 	{
+		ID: "relay.payloads_on_chain", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsOnChain,
+		Title: "at least 75% of the delivered payloads are on the canonical chain",
+		Note: "An anomaly otherwise, whether their slots were missed or reorged. A plain WARN if only one or two were lost, and no more than were kept. " +
+			"SKIP with no delivery. Slots with an injected fault do not count. Left out behind the built-in proposer.",
+	},
+	{
 		ID: "proposer_paid", Tier: verdict.TierMust, Source: fromExecution, judge: proposerPaid,
 		Title: "each delivered block on the chain paid its fee recipient what the bid promised",
 		Note: "Paid is a last transaction of that value, or a balance that grew by it, withdrawals aside. FAIL otherwise. " +
-			"Inconclusive if a block or a needed balance cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
+			"Inconclusive if a block, a needed balance or the fee recipient cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
 	},
 }

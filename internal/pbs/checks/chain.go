@@ -1,20 +1,32 @@
 package checks
 
-import "assay/internal/pbs/evidence"
+import (
+	"strings"
+
+	"assay/internal/pbs/evidence"
+)
 
 const (
 	finalEpoch = 2
 	// finalityDue leaves epoch 2 one spare epoch: a perfect chain finalizes it
 	// on entering epoch 4.
 	finalityDue = 5
+	// maxFinalityLag is the most epochs between the present one and the finalized
+	// one before the protocol starts its inactivity leak. A healthy chain has 2.
+	maxFinalityLag = 5
 )
+
+// runsNoConsensus is true of the rig's built-in proposer.
+func runsNoConsensus(b *dossier) bool {
+	return b.Rig != nil && b.Rig.BeaconNode == evidence.BuiltInProposer
+}
 
 func chainFinality(b *dossier) *outcome {
 	chain := b.Chain
 	switch {
 	case b.Rules.SkipFinality:
 		return skip("turned off by --skip-finalization-check")
-	case b.Rig != nil && b.Rig.BeaconNode == evidence.BuiltInProposer:
+	case runsNoConsensus(b):
 		return skip("the built-in proposer runs no consensus, so nothing is ever final: --beacon-node lodestar does")
 	case chain == nil:
 		return needs("--beacon")
@@ -28,9 +40,60 @@ func chainFinality(b *dossier) *outcome {
 	case b.Window.End < due:
 		return skip("the window ends at slot %d, and finality is not due before slot %d", b.Window.End, due).with(data)
 	case chain.FinalityError != "":
-		return fail("the beacon node did not give its finality: %s", chain.FinalityError).absent()
+		return fail("the beacon node did not give its finality: %s", chain.FinalityError).absent().unread()
 	default:
 		return fail("the finalized epoch is %d, and should have been %d since slot %d", chain.FinalizedEpoch, finalEpoch, due).with(data).absent()
+	}
+}
+
+func finalityLag(b *dossier) *outcome {
+	chain := b.Chain
+	switch {
+	case runsNoConsensus(b):
+		return nil
+	case b.Rules.SkipFinality:
+		return skip("turned off by --skip-finalization-check")
+	case chain == nil:
+		return needs("--beacon")
+	}
+	present := chain.Head
+	if b.Ending == evidence.Stalled {
+		present = b.Window.End
+	}
+	data := struct {
+		Present   uint64 `json:"present_epoch"`
+		Finalized uint64 `json:"finalized_epoch"`
+	}{present / chain.SlotsPerEpoch, chain.FinalizedEpoch}
+	switch lag := data.Present - min(data.Finalized, data.Present); {
+	case data.Present <= maxFinalityLag:
+		return skip("the chain is in epoch %d, too early for finality to lag", data.Present)
+	case chain.FinalityError != "":
+		return skip("the beacon node did not give its finality: %s", chain.FinalityError).unread()
+	case lag > maxFinalityLag:
+		return anomaly("the chain is in epoch %d and the finalized epoch is %d: %d epochs behind, where a healthy chain has 2", data.Present, data.Finalized, lag).with(data)
+	default:
+		return pass("the chain is in epoch %d and the finalized epoch is %d", data.Present, data.Finalized).with(data)
+	}
+}
+
+func executionStatus(b *dossier) *outcome {
+	switch {
+	case runsNoConsensus(b):
+		return nil
+	case b.Chain == nil:
+		return needs("--beacon")
+	}
+	data := struct {
+		Optimistic *bool `json:"is_optimistic"`
+		Offline    *bool `json:"el_offline"`
+	}{b.Chain.Optimistic, b.Chain.ExecutionOffline}
+	switch faults := b.Chain.ExecutionFaults(); {
+	case len(faults) > 0:
+		return anomaly("the beacon node says that %s", strings.Join(faults, ", and that ")).with(data)
+	case data.Optimistic == nil:
+		return skip("the beacon node did not say whether its head is optimistic")
+	default:
+		return pass("the execution client has validated the beacon node's head").with(data)
 	}
 }
 
@@ -39,7 +102,7 @@ func syncStatus(b *dossier) *outcome {
 	case b.Chain == nil:
 		return needs("--beacon")
 	case b.Chain.SyncError != "":
-		return fail("the beacon node did not give its sync status: %s", b.Chain.SyncError)
+		return fail("the beacon node did not give its sync status: %s", b.Chain.SyncError).unread()
 	case b.Chain.Syncing:
 		return fail("the beacon node says that it is syncing, with its head at slot %d", b.Chain.Head)
 	default:

@@ -26,6 +26,8 @@ func eachAuction(change func(*Auction)) fault {
 	}
 }
 
+func finalized(epoch uint64) fault { return func(b *Bundle) { b.Chain.FinalizedEpoch = epoch } }
+
 var (
 	tied        = eachAuction(func(a *Auction) { a.Bids[0].Value = a.Bids[1].Value })
 	streamIdle  = all(logged(MarkStreamHeader, 0), relaysAnswer("get_header_stream", ""))
@@ -54,6 +56,50 @@ var cases = map[string][]testCase{
 		{"stalled", func(b *Bundle) { b.Ending = Stalled }, "FAIL", ""},
 		{"cut short", cutShort, absent, ""},
 	},
+	"sources": {
+		{"a slot unread", slotsAre(Unread, 0, 1), "WARN", "1 of 101 slots could not be read"},
+		{"a relay unread", func(b *Bundle) { b.Relays[0].DeliveriesError = "HTTP 404" }, "WARN", "a could not be read: HTTP 404"},
+		{"a relay that died in a live window", all(relaysUnread, dead(RoleRelay, "a", "b")), absent, ""},
+		{"a relay that died while a past window was read", all(relaysUnread, dead(RoleRelay, "a", "b"), func(b *Bundle) { b.Past = true }), "WARN", ""},
+		{"a relay dead from the start", all(dead(RoleRelay, "a"), func(b *Bundle) { b.Relays[0].SampledSlots = 0 }), "WARN", "a was dead before"},
+		{"a named relay that loses every auction", noEnclave, absent, ""},
+		{"a named relay with nothing", all(noEnclave, func(b *Bundle) { b.Relays[0].BuilderBlocks = 0 }), "WARN", "a lists no delivered payload"},
+		{"a named log with no request", all(noEnclave, func(b *Bundle) { b.Log.Markers = map[Marker]int{MarkSecretHeader: 1} }), "WARN", "--cb-log shows no request"},
+		{"named metrics that end early", all(noEnclave, func(b *Bundle) { b.Metrics.Stale = true }), "WARN", "window's end"},
+		{"an enclave with no metrics", func(b *Bundle) { b.Metrics = &Metrics{Error: "curl failed"} }, absent, ""},
+		{"blocks with no payload", slotsAre(Proposed, 0, 101), "WARN", "execution payload"},
+	},
+	"thresholds": {
+		{"the default, given", all(delivered(29), func(b *Bundle) { b.Rules.Given.MEV = true }), anomaly, "--mev-threshold is not met: 29 of 101"},
+		{"the default, not given", delivered(29), absent, ""},
+		{"in a bundle that does not say so", all(delivered(40), func(b *Bundle) { b.Rules.MinMEVRate = 0.9 }), anomaly, ""},
+		{"met", func(b *Bundle) { b.Rules.MinMEVRate = 1 }, "PASS", ""},
+		{"a relay unread", all(delivered(1), relaysUnread, func(b *Bundle) { b.Rules.Given.MEV = true }), "WARN", "could not be checked"},
+		{"a control", all(delivered(0), func(b *Bundle) { b.Rules.Given.MEV, b.Expects = true, &Expectation{Verdict: verdict.Fail} }), absent, ""},
+		{"missed", all(slotsAre(Missed, 0, 5), func(b *Bundle) { b.Rules.MaxMissedRate = 0.05 }), anomaly, "--missed-threshold"},
+		{"5xx of a stream", all(relaysAnswer("get_header_stream", "8×200 2×500"), func(b *Bundle) { b.Rules.Max5xxRate = 0.1 }), anomaly, "2 of 10"},
+		{"5xx of the relay that lost", all(relaysAnswer(submit, "5×202 5×500"), func(b *Bundle) { b.Rules.Max5xxRate = 0.1 }), "PASS", ""},
+		{"latency after a late start", func(b *Bundle) { b.Rules.Given.Latency, b.Metrics.Late = true, true }, "PASS", ""},
+	},
+	"finality_lag": {
+		{"5 epochs", finalized(4), "PASS", `{"present_epoch":9,"finalized_epoch":4}`},
+		{"6 epochs", finalized(3), anomaly, "6 epochs behind"},
+		{"a young chain", all(notFinal, func(b *Bundle) { b.Chain.Head = 191 }), "SKIP", ""},
+		{"turned off", all(notFinal, func(b *Bundle) { b.Rules.SkipFinality = true }), "SKIP", ""},
+	},
+	"execution_status": {
+		{"optimistic", func(b *Bundle) { b.Chain.Optimistic = new(true) }, anomaly, "optimistic"},
+		{"offline", func(b *Bundle) { b.Chain.ExecutionOffline = new(true) }, anomaly, "offline"},
+		{"not said", func(b *Bundle) { b.Chain.Optimistic, b.Chain.ExecutionOffline = nil, nil }, "SKIP", ""},
+	},
+	"relay.payloads_on_chain": {
+		{"25% lost", all(delivered(100), slotsAre(Missed, 0, 25)), "PASS", `{"on_chain":75,"no_block":25,"replaced":0}`},
+		{"26% lost", all(delivered(100), slotsAre(Missed, 0, 26), otherBlock, orphaned), anomaly, ""},
+		{"2 of 4 lost", all(delivered(4), slotsAre(Missed, 0, 2)), "WARN", ""},
+		{"2 of 3 lost", all(delivered(3), slotsAre(Missed, 0, 2)), anomaly, ""},
+		{"unread slots are not lost", slotsAre(Unread, 0, 100), "PASS", ""},
+		{"no delivery", delivered(0), "SKIP", ""},
+	},
 	"config.keys": {
 		{"unknown", func(b *Bundle) { b.Config.UnknownKeys = []UnknownKey{{Key: "pbs.colour", Line: 3}} }, "WARN", "pbs.colour on line 3"},
 		{"misspelt", func(b *Bundle) { b.Config.UnknownKeys = []UnknownKey{{Key: "muxx", Meant: "mux"}} }, inconclusive, "did you mean mux?"},
@@ -64,7 +110,7 @@ var cases = map[string][]testCase{
 		{"no log", noLog, "SKIP", "--cb-log"},
 	},
 	"chain_finality": {
-		{"final before it is due", windowEnds(128), "PASS", `{"finalized_epoch":2}`},
+		{"final before it is due", all(windowEnds(128), finalized(2)), "PASS", `{"finalized_epoch":2}`},
 		{"not final at slot 159", all(notFinal, windowEnds(159)), "SKIP", ""},
 		{"not final at slot 160", all(notFinal, windowEnds(160)), "FAIL", `{"finalized_epoch":1}`},
 		{"not final at slot 40 of short epochs", all(notFinal, windowEnds(40), func(b *Bundle) { b.Chain.SlotsPerEpoch = 8 }), "FAIL", ""},
@@ -304,7 +350,7 @@ var cases = map[string][]testCase{
 func TestBoundaries(t *testing.T) {
 	for _, entry := range checks.Catalog {
 		want := "PASS"
-		if entry.ID == verdict.SetupID || entry.Source == "local-rig" {
+		if entry.Source == "run" || entry.Source == "local-rig" {
 			want = absent
 		}
 		testCase{"healthy", all(), want, ""}.run(t, entry.ID)
@@ -343,4 +389,11 @@ func TestRecordedWrongVerdicts(t *testing.T) {
 	} {
 		row.run(t, row.id)
 	}
+}
+
+func TestADeliveryWithNoFeeRecipientIsNotPaid(t *testing.T) {
+	testCase{"not listed", func(b *Bundle) { b.Relays[1].Deliveries[0].Recipient = common.Address{} }, inconclusive, "b lists no proposer_fee_recipient"}.run(t, "proposer_paid")
+	testCase{"the zero address", func(b *Bundle) {
+		b.Relays[1].Deliveries[0].Recipient, b.Relays[1].Deliveries[0].ZeroRecipient, b.Payments.Blocks[0].Recipient = common.Address{}, true, common.Address{}
+	}, "PASS", `"paid":101`}.run(t, "proposer_paid")
 }

@@ -73,21 +73,26 @@ func (d *hashData) add(claims []claim, slot evidence.Slot) {
 	}
 }
 
-func payloadHashMatch(b *dossier) *outcome {
-	if len(b.Relays) == 0 {
-		return noRelay(b)
-	}
+// compareHashes holds each delivered slot against the chain.
+func compareHashes(b *dossier, claims map[uint64][]claim) (data hashData) {
 	slots := map[uint64]evidence.Slot{}
 	if b.Chain != nil {
 		for _, slot := range b.Chain.Slots {
 			slots[slot.Number] = slot
 		}
 	}
-	var data hashData
-	claims := claimsBySlot(b)
 	for _, slot := range slices.Sorted(maps.Keys(claims)) {
 		data.add(claims[slot], slots[slot])
 	}
+	return data
+}
+
+func payloadHashMatch(b *dossier) *outcome {
+	if len(b.Relays) == 0 {
+		return noRelay(b)
+	}
+	claims := claimsBySlot(b)
+	data := compareHashes(b, claims)
 	var found *outcome
 	switch unexplained := slices.IndexFunc(data.Mismatches, func(m mismatch) bool { return !m.Reorg }); {
 	case len(data.Conflicts) > 0:
@@ -96,21 +101,19 @@ func payloadHashMatch(b *dossier) *outcome {
 		for _, claim := range first.Relays {
 			parts = append(parts, claim.Relay+" "+claim.BlockHash.Hex())
 		}
-		found = warn("different blocks were delivered for one slot %d time(s), first at slot %d: %s", data.ConflictCount, first.Slot, strings.Join(parts, ", "))
-		found.anomaly = true
+		found = anomaly("different blocks were delivered for one slot %d time(s), first at slot %d: %s", data.ConflictCount, first.Slot, strings.Join(parts, ", "))
 	case unexplained >= 0:
 		first := data.Mismatches[unexplained]
-		found = warn("%d delivery report(s) contradict the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
+		found = anomaly("%d delivery report(s) contradict the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
 			data.Mismatched, first.Slot, strings.Join(first.Relays, ", "), first.RelayHashes[0], first.ChainHash)
-		found.anomaly = true
 	case b.Chain == nil:
 		return needs("--beacon")
 	case unreadRelays(b) != "":
-		found = inconclusive("%d delivered payload(s) match the chain, and there may be others: %s", data.Matched, unreadRelays(b))
+		found = inconclusive("%d delivered payload(s) match the chain, and there may be others: %s", data.Matched, unreadRelays(b)).unread()
 	case len(claims) == 0:
 		found = skip("no delivered payload to compare")
 	case data.Unread > 0:
-		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain))
+		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain)).unread()
 	case data.Matched == 0:
 		found = inconclusive("none of %d delivered payload(s) is on the chain", len(claims))
 	case data.Mismatched > 0:
@@ -119,4 +122,42 @@ func payloadHashMatch(b *dossier) *outcome {
 		found = pass("%d delivered payload(s) match the chain", data.Matched)
 	}
 	return found.noting(data.Missed > 0, "%d delivered slot(s) have no block, %d of them by a reorg", data.Missed, data.Orphaned).with(data)
+}
+
+// A healthy network loses the odd delivered block, to a late proposer or a reorg,
+// and in a short window one or two of those are a large share.
+const (
+	maxLostShare = 0.25
+	maxOddLosses = 2
+)
+
+func payloadsOnChain(b *dossier) *outcome {
+	if runsNoConsensus(b) {
+		return nil
+	} else if missing := needsRelayAndChain(b); missing != nil {
+		return missing
+	}
+	claims := claimsBySlot(b)
+	if b.Rig != nil {
+		maps.DeleteFunc(claims, func(slot uint64, _ []claim) bool { return hasFaultAt(b.Rig, slot) })
+	}
+	compared := compareHashes(b, claims)
+	data := struct {
+		OnChain  int `json:"on_chain"`
+		NoBlock  int `json:"no_block"`
+		Replaced int `json:"replaced"`
+	}{compared.Matched, compared.Missed, compared.Mismatched}
+	lost := data.NoBlock + data.Replaced
+	total := lost + data.OnChain
+	const losses = "%d of %d delivered payloads are not on the chain: %d have no block in their slot, and %d have another block"
+	switch {
+	case total == 0:
+		return skip("no delivered payload to compare")
+	case ratio(lost, total) <= maxLostShare:
+		return pass("%d of %d delivered payloads are on the chain", data.OnChain, total).with(data)
+	case lost <= maxOddLosses && lost <= data.OnChain:
+		return warn(losses+", few enough to be chance", lost, total, data.NoBlock, data.Replaced).with(data)
+	default:
+		return anomaly(losses, lost, total, data.NoBlock, data.Replaced).with(data)
+	}
 }

@@ -50,6 +50,7 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 	if b.Ending == evidence.CutShort {
 		report.Partial, report.Errors = true, []verdict.Problem{{Source: "window", Detail: b.Reason}}
 	}
+	unreadReported := false
 	for _, entry := range Catalog {
 		if b.Ending == evidence.Aborted && entry.ID != verdict.SetupID {
 			continue
@@ -64,7 +65,9 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 			return nil, err
 		}
 		report.Checks = append(report.Checks, check)
-		if found.ourFault {
+		// The first check to say so gives the reason, and sources comes first.
+		blocked := found.sourceUnread && (check.Tier == verdict.TierMust || entry.Source == fromRun) && !unreadReported && b.Rules.Gate != verdict.GateTier1
+		if unreadReported = unreadReported || blocked; found.ourFault || blocked {
 			report.Errors = append(report.Errors, verdict.Problem{Source: entry.ID, Detail: found.detail})
 		}
 	}
@@ -77,6 +80,9 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 // inContext softens a finding that the way of the run explains: its faults, its
 // early end, or what a rig does not have.
 func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
+	if o.inconclusive && e.Source.failedToRead(b) {
+		o.unread()
+	}
 	switch {
 	case o.fromAbsence && e.Feature && e.Tier == verdict.TierMust && faultsLeftNoPayload(b):
 		o = skip("the faults left no slot in which this could show: %s", o.detail).with(o.data)
@@ -90,7 +96,7 @@ func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
 }
 
 func (e *Entry) check(o *outcome) (verdict.Check, error) {
-	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly}
+	check := verdict.Check{ID: e.ID, Tier: e.Tier, Result: o.result, Detail: o.detail, Inconclusive: o.inconclusive, Anomaly: o.anomaly, Unread: o.sourceUnread}
 	if e.escalates && (o.result == verdict.Fail || o.inconclusive || o.anomaly) {
 		check.Tier = verdict.TierMust
 	}
@@ -113,6 +119,9 @@ type outcome struct {
 	// window that was cut short cannot show.
 	fromAbsence bool
 	lacksSource bool
+	// sourceUnread marks a result that a source's failure caused. Under the default
+	// gate it leaves no verdict, since it shows nothing about the pipeline.
+	sourceUnread bool
 	// ourFault marks a check that our own side kept from running, which leaves no verdict.
 	ourFault bool
 }
@@ -129,6 +138,13 @@ func inconclusive(format string, args ...any) *outcome {
 	return o
 }
 
+// anomaly is a WARN that proves misbehaviour. It gates by default, and not under --gate tier1.
+func anomaly(format string, args ...any) *outcome {
+	o := warn(format, args...)
+	o.anomaly = true
+	return o
+}
+
 func newOutcome(result verdict.Result, format string, args ...any) *outcome {
 	return &outcome{result: result, detail: fmt.Sprintf(format, args...)}
 }
@@ -140,6 +156,11 @@ func (o *outcome) with(data any) *outcome {
 
 func (o *outcome) absent() *outcome {
 	o.fromAbsence = true
+	return o
+}
+
+func (o *outcome) unread() *outcome {
+	o.sourceUnread = true
 	return o
 }
 

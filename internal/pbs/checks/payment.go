@@ -31,6 +31,9 @@ type paymentData struct {
 // or the last transaction sends it that.
 func (d *paymentData) add(c claim, payment evidence.Payment, found bool) {
 	switch {
+	case !c.HasRecipient():
+		d.Unread++
+		d.firstError = cmp.Or(d.firstError, c.relay+" lists no proposer_fee_recipient")
 	case found && payment.Error == "" && (!payment.Transfer.Lt(&c.Value) || (payment.Gain != nil && !payment.Gain.Lt(&c.Value))):
 		d.Paid++
 	case found && payment.Gain != nil:
@@ -54,7 +57,7 @@ func proposerPaid(b *dossier) *outcome {
 	case b.Payments.Error != "" && b.Inventory != nil && b.Rig == nil:
 		return skip("the execution client did not answer: %s", b.Payments.Error)
 	case b.Payments.Error != "":
-		return inconclusive("the execution client did not answer: %s", b.Payments.Error)
+		return inconclusive("the execution client did not answer: %s", b.Payments.Error).unread()
 	}
 	type key struct {
 		block     common.Hash
@@ -68,7 +71,10 @@ func proposerPaid(b *dossier) *outcome {
 	claims := claimsBySlot(b)
 	for _, slot := range b.Chain.Slots {
 		// Relays that share a builder each list its block. The highest promise counts.
-		onChain := slices.DeleteFunc(claims[slot.Number], func(c claim) bool { return c.BlockHash != slot.BlockHash || c.Recipient == common.Address{} })
+		onChain := slices.DeleteFunc(claims[slot.Number], func(c claim) bool { return c.BlockHash != slot.BlockHash })
+		if slices.ContainsFunc(onChain, func(c claim) bool { return c.HasRecipient() }) {
+			onChain = slices.DeleteFunc(onChain, func(c claim) bool { return !c.HasRecipient() })
+		}
 		if len(onChain) > 0 {
 			c := slices.MaxFunc(onChain, func(a, b claim) int { return a.Value.Cmp(&b.Value) })
 			payment, found := payments[key{c.BlockHash, c.Recipient}]
@@ -82,9 +88,9 @@ func proposerPaid(b *dossier) *outcome {
 		found = fail("%d of %d block(s) paid less than their bid. At slot %d, %s promised %s wei, and %s got %s",
 			len(data.Underpaid), len(data.Underpaid)+data.Paid, first.Slot, first.Relay, first.Promised.Dec(), first.Recipient, first.Paid.Dec())
 	case data.Unread > 0:
-		found = inconclusive("%d of %d payment(s) could not be read: %s", data.Unread, data.Unread+data.Paid, data.firstError)
+		found = inconclusive("%d of %d payment(s) could not be read: %s", data.Unread, data.Unread+data.Paid, data.firstError).unread()
 	case data.Paid == 0:
-		found = skip("no delivered block with a fee recipient is on the chain")
+		found = skip("no delivered block is on the chain")
 	default:
 		found = pass("the execution client has all %d delivered block(s), and each paid what its bid promised", data.Paid)
 	}

@@ -73,3 +73,29 @@ func TestTheOrderOfRelaysChangesNoResult(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnreadSourceIsNeitherAPassNorAFailure(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		report := judge(t, faulty(t))
+		for i, check := range report.Checks {
+			if check.Unread && check.Tier == verdict.TierMust && (report.Gates(&report.Checks[i]) || report.Result == verdict.Pass) {
+				t.Fatalf("%s is unread, and the report is %s", check.ID, report.Result)
+			}
+		}
+	})
+}
+
+func TestChecksThatCBVerifyLacksNeverChangeItsGate(t *testing.T) {
+	added := []string{"sources", "thresholds", "finality_lag", "execution_status", "relay.payloads_on_chain"}
+	rapid.Check(t, func(t *rapid.T) {
+		b := faulty(t)
+		b.Rules.Gate, b.Rules.RequireFeatureProof = verdict.GateTier1, rapid.Bool().Draw(t, "proof")
+		report := judge(t, b)
+		exit := report.ExitCode()
+		report.Checks = slices.DeleteFunc(report.Checks, func(c verdict.Check) bool { return slices.Contains(added, c.ID) })
+		report.Errors = slices.DeleteFunc(report.Errors, func(p verdict.Problem) bool { return p.Source != "window" })
+		if report.Conclude(); report.ExitCode() != exit {
+			t.Fatalf("exit %d, and %d without them", exit, report.ExitCode())
+		}
+	})
+}

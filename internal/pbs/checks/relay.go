@@ -76,11 +76,11 @@ func payloadsDelivered(b *dossier) *outcome {
 	case len(deaths) >= len(b.Relays):
 		found = fail("no relay is alive, after %s", summary)
 	case len(claims) > 0 && !slices.ContainsFunc(b.Relays, func(r evidence.Relay) bool { return r.DeliveriesError == "" }):
-		found = inconclusive("%s, and no relay could be read to the end", summary)
+		found = inconclusive("%s, and no relay could be read to the end", summary).unread()
 	case len(claims) > 0:
 		found = pass("%s", summary)
 	case unread != "":
-		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End)
+		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End).unread()
 	case floorRejectedEveryBid(b):
 		found = skip("no payload, as expected: every bid was under the floor of min_bid_eth")
 	case rigFellBehind(b):
@@ -90,6 +90,8 @@ func payloadsDelivered(b *dossier) *outcome {
 		found = skip("no payload, as expected: every slot had a fault that keeps one from the proposer")
 	default:
 		found = fail("%s", summary).absent()
+		// A min-bid would explain it, in the log that could not be read.
+		found.sourceUnread = lacksPayloads(b.Chain) || (b.Config != nil && hasFloor(b.Config) && fromLog.failedToRead(b) && b.Rig == nil)
 	}
 	return found.noting(len(deaths) > 0, "%s", describeDeaths(deaths)).noting(unread != "", "%s", unread).with(data)
 }

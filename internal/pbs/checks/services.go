@@ -19,7 +19,7 @@ func sidecarRunning(b *dossier) *outcome {
 	case b.Inventory == nil:
 		return needs("--enclave")
 	case b.Inventory.Error != "":
-		return fail("the services could not be listed: %s", b.Inventory.Error)
+		return fail("the services could not be listed: %s", b.Inventory.Error).unread()
 	}
 	var running []string
 	for _, service := range b.Inventory.Services {
@@ -59,14 +59,18 @@ func signerPubkeys(b *dossier) *outcome {
 	}{expected, signer.Keys}
 	switch deaths := b.Dead(evidence.RoleSigner); {
 	case signer.Error != "":
-		return fail("the signer did not list its keys: %s", signer.Error).noting(len(deaths) > 0, "%s", describeDeaths(deaths)).with(data)
+		found := fail("the signer did not list its keys: %s", signer.Error).noting(len(deaths) > 0, "%s", describeDeaths(deaths)).with(data)
+		// A wrong address, or the lock-out that another's wrong tokens caused.
+		found.sourceUnread = len(deaths) == 0 && slices.ContainsFunc([]string{"HTTP 404", "HTTP 429", "unreadable answer"}, func(start string) bool { return strings.HasPrefix(signer.Error, start) })
+		return found
 	case signer.Keys == 0:
 		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
 	case b.Validators == nil:
 		return skip("the signer holds %d key(s); to hold them against the active validators, give --beacon", signer.Keys).with(data)
 	case expected == 0:
-		return inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).
-			noting(b.Validators.Error != "", "%s", b.Validators.Error).with(data)
+		found := inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).with(data)
+		found.sourceUnread = b.Validators.Error != ""
+		return found.noting(found.sourceUnread, "%s", b.Validators.Error)
 	case signer.ActiveKeys < expected:
 		return warn("the signer holds the keys of %d of %d active validators", signer.ActiveKeys, expected).with(data)
 	default:

@@ -19,7 +19,9 @@ type Bundle struct {
 	Expects *Expectation `json:"expects,omitzero"`
 
 	Window *verdict.Window `json:"window,omitzero"`
-	Ending Ending          `json:"ending"`
+	// Past marks a window that was over before the run began.
+	Past   bool   `json:"past,omitzero"`
+	Ending Ending `json:"ending"`
 	// Reason explains any ending but Complete.
 	Reason string `json:"reason,omitzero"`
 	// TearDownError is what went wrong once the window had been read.
@@ -38,6 +40,8 @@ type Bundle struct {
 	Signer     *Signer             `json:"signer,omitzero"`
 	Payments   *Payments           `json:"payments,omitzero"`
 	Rig        *Rig                `json:"rig,omitzero"`
+	// IdleSidecars names the logs and metrics that showed no request in the window.
+	IdleSidecars []string `json:"idle_sidecars,omitzero"`
 }
 
 // Rules are the choices that the evidence was judged by.
@@ -50,6 +54,16 @@ type Rules struct {
 	MaxMissedRate       float64      `json:"missed_threshold"`
 	Max5xxRate          float64      `json:"5xx_threshold"`
 	MaxLatencyMillis    float64      `json:"latency_threshold_ms"`
+	// Given marks the thresholds that the user set, even to the default. They gate.
+	Given GivenThresholds `json:"given_thresholds,omitzero"`
+}
+
+// GivenThresholds has a field for each threshold of the Rules.
+type GivenThresholds struct {
+	MEV     bool `json:"mev,omitzero"`
+	Missed  bool `json:"missed,omitzero"`
+	HTTP5xx bool `json:"5xx,omitzero"`
+	Latency bool `json:"latency,omitzero"`
 }
 
 // DefaultRules are cb-verify's thresholds, behind our own gate.

@@ -11,9 +11,23 @@ type Chain struct {
 	FinalityError  string `json:"finality_error,omitzero"`
 	Syncing        bool   `json:"syncing"`
 	SyncError      string `json:"sync_error,omitzero"`
+	// These are nil if the node did not say.
+	Optimistic       *bool `json:"optimistic,omitzero"`
+	ExecutionOffline *bool `json:"el_offline,omitzero"`
 
 	// Slots is in order. It ends early if the run did.
 	Slots []Slot `json:"slots"`
+}
+
+// ExecutionFaults lists what the node says is wrong with its execution client.
+func (c *Chain) ExecutionFaults() (faults []string) {
+	if c.ExecutionOffline != nil && *c.ExecutionOffline {
+		faults = append(faults, "its execution client is offline")
+	}
+	if c.Optimistic != nil && *c.Optimistic {
+		faults = append(faults, "its head is optimistic: no execution client has validated it")
+	}
+	return faults
 }
 
 // SlotState tells an empty slot from one that we could not learn about.

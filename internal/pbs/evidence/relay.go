@@ -33,7 +33,13 @@ type Delivery struct {
 	Value     uint256.Int `json:"value"`
 	// Recipient is who the value is owed to.
 	Recipient common.Address `json:"fee_recipient,omitzero"`
+	// ZeroRecipient tells the zero address, which a validator may register, from
+	// a recipient that the relay did not list.
+	ZeroRecipient bool `json:"zero_fee_recipient,omitzero"`
 }
+
+// HasRecipient says whether the relay listed who is owed the value.
+func (d *Delivery) HasRecipient() bool { return d.ZeroRecipient || d.Recipient != common.Address{} }
 
 // APIKeys counts the header streams that the relays' logs say they admitted.
 type APIKeys struct {

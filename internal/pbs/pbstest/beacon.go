@@ -10,6 +10,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 )
 
+const eventsPath = "/eth/v1/events"
+
 type block struct {
 	slot          uint64
 	root, payload common.Hash
@@ -49,7 +51,9 @@ func newBeacon(n *Network) *Beacon {
 	answer("/eth/v1/config/spec", func() string {
 		return fmt.Sprintf(`{"SLOT_DURATION_MS":"%d","SLOTS_PER_EPOCH":"%d","BLOB_SCHEDULE":[]}`, n.SlotTime.Milliseconds(), SlotsPerEpoch)
 	})
-	answer("/eth/v1/node/syncing", func() string { return fmt.Sprintf(`{"head_slot":"%d","is_syncing":false}`, b.head.slot) })
+	answer("/eth/v1/node/syncing", func() string {
+		return fmt.Sprintf(`{"head_slot":"%d","is_syncing":false,"is_optimistic":false,"el_offline":false}`, b.head.slot)
+	})
 	answer("/eth/v1/beacon/states/head/finality_checkpoints", func() string {
 		return fmt.Sprintf(`{"finalized":{"epoch":"%d"}}`, max(b.head.slot/SlotsPerEpoch, 2)-2)
 	})
@@ -65,7 +69,7 @@ func newBeacon(n *Network) *Beacon {
 		return fmt.Sprintf(`{"message":{"slot":"%d","parent_root":%q,"body":{"execution_payload":{"parent_hash":%q,"block_hash":%q}}}}`,
 			found.slot, found.parent.root, found.parent.payload, found.payload)
 	}))
-	routes.HandleFunc("GET /eth/v1/events", b.serveEvents)
+	routes.HandleFunc("GET "+eventsPath, b.serveEvents)
 	b.Server = n.serve("cl-1-lighthouse-geth", routes)
 	b.ports = []string{"http: 4000/tcp -> " + b.URL, "quic-discovery: 9001/udp", "udp-discovery: 9000/udp"}
 	return b

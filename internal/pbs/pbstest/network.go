@@ -141,19 +141,21 @@ type Server struct {
 	network *Network
 	http    *httptest.Server
 	dead    bool
+	// tampered is the handler, with whatever a test has put around it.
+	handler, tampered http.Handler
 	// ports are the cells of its row in an enclave's table.
 	ports []string
 	log   []string
 }
 
 func (n *Network) serve(name string, handler http.Handler) *Server {
-	server := &Server{Name: name, network: n}
+	server := &Server{Name: name, network: n, handler: handler, tampered: handler}
 	server.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		n.Requests.Add(1)
 		time.Sleep(n.Latency)
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		handler.ServeHTTP(w, r)
+		server.tampered.ServeHTTP(w, r)
 	}))
 	server.URL = server.http.URL
 	n.servers = append(n.servers, server)

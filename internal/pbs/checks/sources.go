@@ -1,0 +1,130 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/pbs/evidence"
+)
+
+// sources is left out of a report unless some source gave too little to judge.
+func sources(b *dossier) *outcome {
+	problems := slices.Concat(beaconProblems(b), relayProblems(b))
+	// An enclave or a rig need not have the other sources. If a tier-1 check
+	// needs one, that check says so itself.
+	if userNamedSources(b) {
+		problems = slices.Concat(problems, executionProblems(b), sidecarProblems(b))
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return warn("%s", strings.Join(problems, "; ")).unread().with(struct {
+		Problems []string `json:"problems"`
+	}{problems})
+}
+
+func userNamedSources(b *dossier) bool { return b.Inventory == nil && b.Rig == nil }
+
+func beaconProblems(b *dossier) []string {
+	if b.Chain == nil {
+		return nil
+	}
+	if unread := countSlots(b.Chain, evidence.Unread); unread > 0 {
+		return []string{fmt.Sprintf("%d of %d slots could not be read: %s", unread, len(b.Chain.Slots), firstUnread(b.Chain))}
+	}
+	if len(b.Relays) > 0 && lacksPayloads(b.Chain) {
+		return []string{"no block of the window has an execution payload: the chain is before the merge, or past Fulu"}
+	}
+	return nil
+}
+
+func countSlots(chain *evidence.Chain, state evidence.SlotState) (count int) {
+	for _, slot := range chain.Slots {
+		if slot.State == state {
+			count++
+		}
+	}
+	return count
+}
+
+func lacksPayloads(chain *evidence.Chain) bool {
+	return chain != nil && countSlots(chain, evidence.Proposed) > 0 &&
+		!slices.ContainsFunc(chain.Slots, func(slot evidence.Slot) bool { return slot.BlockHash != common.Hash{} })
+}
+
+func relayProblems(b *dossier) (problems []string) {
+	for i := range b.Relays {
+		relay := &b.Relays[i]
+		dead := isDead(b, relay)
+		switch {
+		case b.Rig != nil && slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return f.Name == evidence.Die && f.Relay == relay.Name }):
+		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0:
+			problems = append(problems, relay.Name+" was dead before it gave any evidence")
+		// One that dies in a live window has served all that it delivered.
+		case relay.DeliveriesError != "" && (!dead || b.Past):
+			problems = append(problems, relay.Name+" could not be read: "+relay.DeliveriesError)
+		// One that loses every auction still has its builders' blocks to show.
+		case len(relay.Deliveries) == 0 && relay.BuilderBlocks == 0 && userNamedSources(b) && b.Ending == evidence.Complete:
+			problems = append(problems, relay.Name+" lists no delivered payload and no builder's block in the window: it is idle, or serves another network")
+		}
+	}
+	return problems
+}
+
+func executionProblems(b *dossier) []string {
+	switch {
+	case b.Payments == nil:
+		return nil
+	case b.Payments.Error != "":
+		return []string{"--execution could not be read: " + b.Payments.Error}
+	case needsRelayAndChain(b) != nil:
+		return []string{"--execution was not used: payments are checked only with --beacon and --relay"}
+	default:
+		return nil
+	}
+}
+
+func sidecarProblems(b *dossier) (problems []string) {
+	if b.Log != nil && b.Log.Error != "" {
+		problems = append(problems, "--cb-log could not be read: "+b.Log.Error)
+	}
+	switch metrics := b.Metrics; {
+	case metrics == nil:
+	case metrics.Error != "":
+		problems = append(problems, "--cb-metrics could not be read: "+metrics.Error)
+	case metrics.Partial:
+		problems = append(problems, "one of the --cb-metrics URLs gave no metrics")
+	case metrics.Stale:
+		problems = append(problems, "--cb-metrics could not be read at the window's end")
+	}
+	if len(problems) > 0 || b.Ending != evidence.Complete {
+		return problems
+	}
+	for _, name := range idleSidecars(b) {
+		problems = append(problems, name+" shows no request in the window")
+	}
+	return problems
+}
+
+// idleSidecars falls back on the sums for a bundle that names none.
+func idleSidecars(b *dossier) []string {
+	switch {
+	case len(b.IdleSidecars) > 0:
+		return b.IdleSidecars
+	case b.Log != nil && b.Log.Activity() == 0:
+		return []string{"--cb-log"}
+	case b.Metrics != nil && b.Metrics.Activity() == 0:
+		return []string{"--cb-metrics"}
+	default:
+		return nil
+	}
+}
+
+// failedToRead says whether a log or the metrics could not be read. That is then
+// why a check of them is inconclusive.
+func (s Source) failedToRead(b *dossier) bool {
+	return (s == fromLog && b.Log != nil && b.Log.Error != "") || (s == fromMetrics && b.Metrics != nil && b.Metrics.Error != "")
+}
