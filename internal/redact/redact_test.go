@@ -86,7 +86,7 @@ func TestAnEchoedSecretIsFoundInEveryEncoding(t *testing.T) {
 }
 
 func TestShortValuesLeaveWordsAlone(t *testing.T) {
-	address, err := redact.ParseURL("me:pw@host/v1/longer-key?limit=1&longer-key-2")
+	address, err := redact.ParseURL("me:pw@host/v1/longer-key?k=1&longer-key-2")
 	require.NoError(t, err)
-	require.Equal(t, "upward v1: me:[redacted] sent [redacted]", redact.InURL(address).Scrub("upward v1: me:pw sent longer-key-2"))
+	require.Equal(t, "upward v1: me:[redacted] sent [redacted] 1 time, with [redacted]", redact.InURL(address).Scrub("upward v1: me:pw sent longer-key-2 1 time, with k=1"))
 }

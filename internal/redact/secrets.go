@@ -44,24 +44,30 @@ var patterns sync.Map
 // InURL is what a request to the URL sends that may be secret: the login, also
 // as an Authorization header has it, and each part of the path and the query.
 func InURL(u *url.URL) Secrets {
-	values := strings.Split(u.Path, "/")
+	secrets := Values(strings.Split(u.Path, "/")...)
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		value = cmp.Or(value, name)
 		decoded, _ := url.QueryUnescape(value) // A server cannot decode it either.
-		values = append(values, value, decoded)
+		if secrets = append(secrets, Values(value, decoded)...); len(decoded) < minSecret && pair != "" {
+			secrets = append(secrets, wholeWord(pair))
+		}
 	}
 	if u.User == nil {
-		return Values(values...)
+		return secrets
 	}
 	password, _ := u.User.Password()
 	basic := base64.RawStdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
-	secrets := Values(append(values, basic, u.User.Username(), password)...)
-	// A password is secret however short it is, where it stands as a word.
+	secrets = append(secrets, Values(basic, u.User.Username(), password)...)
 	if short := cmp.Or(password, u.User.Username()); short != "" && len(short) < minSecret {
-		secrets = append(secrets, regexp.MustCompile(`(?:^|\W)(`+anyEncoding(short)+`)(?:$|\W)`))
+		secrets = append(secrets, wholeWord(short), wholeWord(basic))
 	}
 	return secrets
+}
+
+// wholeWord finds a secret that is too short to look for inside other words.
+func wholeWord(value string) *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|\W)(` + anyEncoding(value) + `)(?:$|\W)`)
 }
 
 var entityNames = map[rune]string{'&': "amp", '<': "lt", '>': "gt", '"': "quot", '\'': "apos"}
