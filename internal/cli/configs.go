@@ -27,7 +27,7 @@ func hasExtension(path string, extensions ...string) bool {
 func isArgsFile(path string) bool { return hasExtension(path, ".yml", ".yaml") }
 
 // listConfigs takes a folder for the args-files in it. A scenario's name comes
-// before a folder's. An error leaves the other names listed.
+// before a folder's.
 func listConfigs(names []string) (listed []string, err error) {
 	for _, name := range names {
 		if named, unnamed := scenario.Find(name); unnamed == nil {
@@ -108,7 +108,7 @@ func (c *config) argsFile(flags *packageFlags, scratch string) (*cbconfig.ArgsFi
 		return nil, err
 	}
 	path := filepath.Join(folder, "args.yml")
-	if err := writeText(path, text); err != nil {
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		return nil, err
 	}
 	return cbconfig.ReadArgsFile(path)

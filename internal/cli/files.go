@@ -1,19 +1,17 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"assay/internal/bounded"
+	"assay/internal/outfile"
 	"assay/internal/verdict"
 )
 
@@ -29,6 +27,18 @@ func bundleName(enclave string) string {
 		return bundleFile
 	}
 	return enclave + "." + bundleFile
+}
+
+// fileIn has no path if there is no folder.
+func fileIn(dir, name string, kind *outfile.Kind) outfile.File {
+	if dir == "" {
+		return outfile.File{Kind: kind}
+	}
+	return outfile.File{Path: filepath.Join(dir, name), Kind: kind}
+}
+
+func bundleIn(dir, enclave string) outfile.File {
+	return fileIn(dir, bundleName(enclave), outfile.Bundle)
 }
 
 func isFolder(path string) bool {
@@ -81,44 +91,4 @@ func loadReports(paths ...string) ([]*verdict.Report, error) {
 	}
 	_ = reading.Wait() // errs has them in order.
 	return reports, cmp.Or(errs...)
-}
-
-// isReplaceable is false for a link, a pipe or a device such as /dev/stdout.
-func isReplaceable(path string) bool {
-	info, err := os.Lstat(path)
-	return err != nil || info.Mode().IsRegular()
-}
-
-// writeFile leaves either the whole file or the one that was there.
-func writeFile(path string, content func(io.Writer) error) error {
-	write := func(file io.Writer) error {
-		buffered := bufio.NewWriterSize(file, 64<<10)
-		return cmp.Or(content(buffered), buffered.Flush())
-	}
-	if !isReplaceable(path) {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(file), file.Close())
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
-}
-
-func writeText(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return writeFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
 	"assay/internal/pbs/scenario"
 	"assay/internal/render"
 	"assay/internal/verdict"
@@ -40,7 +41,10 @@ func newGenerate() *cobra.Command {
 	return cmd
 }
 
-type generated struct{ path, text string }
+type generated struct {
+	outfile.File
+	text string
+}
 
 func runGenerate(cmd *cobra.Command, flags *generateFlags, names []string) error {
 	// All are made before one is written, so that a refusal leaves the folder as it was.
@@ -51,11 +55,20 @@ func runGenerate(cmd *cobra.Command, flags *generateFlags, names []string) error
 	if flags.check {
 		return checkGenerated(cmd, files)
 	}
+	plan := outfile.Plan{Folder: flags.dir, Inputs: []string{flags.envPath()}}
 	for _, file := range files {
-		if err := writeText(file.path, file.text); err != nil {
+		plan.Others = append(plan.Others, file.File)
+	}
+	claim, err := plan.Claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	for _, file := range files {
+		if err := file.WriteText(file.text); err != nil {
 			return err
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), render.Plain(file.path))
+		fmt.Fprintln(cmd.OutOrStdout(), render.Plain(file.Path))
 	}
 	return nil
 }
@@ -81,7 +94,7 @@ func (f *generateFlags) generate(cmd *cobra.Command, names []string) ([]generate
 		case err != nil:
 			return nil, err
 		default:
-			files = append(files, generated{filepath.Join(f.dir, named.Name+".yml"), text})
+			files = append(files, generated{outfile.File{Path: filepath.Join(f.dir, named.Name+".yml"), Kind: outfile.ArgsFile}, text})
 		}
 	}
 	return files, nil
@@ -90,7 +103,7 @@ func (f *generateFlags) generate(cmd *cobra.Command, names []string) ([]generate
 func checkGenerated(cmd *cobra.Command, files []generated) error {
 	stale := 0
 	for _, file := range files {
-		stored, err := os.ReadFile(file.path)
+		stored, err := os.ReadFile(file.Path)
 		problem := "differs"
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -102,7 +115,7 @@ func checkGenerated(cmd *cobra.Command, files []generated) error {
 			continue
 		}
 		stale++
-		fmt.Fprintln(cmd.OutOrStdout(), render.Plain(file.path), problem)
+		fmt.Fprintln(cmd.OutOrStdout(), render.Plain(file.Path), problem)
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%d of %d file(s) are up to date\n", len(files)-stale, len(files))
 	if stale > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/launch"
+	"assay/internal/outfile"
 	"assay/internal/render"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
@@ -67,7 +68,7 @@ func (f *genesisFlags) run(cmd *cobra.Command) error {
 	if old, _ := os.ReadDir(filepath.Join(setup.Dir, "data")); len(old) > 0 {
 		return fmt.Errorf("%s has a client's data, which would hold the test's blocks already: remove it, or name another folder", filepath.Join(f.dir, "data"))
 	}
-	layout, err := choice.profile.LayOut(setup, test.Genesis)
+	layout, err := f.layOut(&choice, setup, test.Genesis)
 	if err != nil {
 		return err
 	}
@@ -85,6 +86,28 @@ func (f *genesisFlags) run(cmd *cobra.Command) error {
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "# Start the client:\n%s\n# Then, in another shell, run the test on it:\n%s\n",
 		render.Plain(start), render.Plain(commandFor(entry, attach)))
 	return err
+}
+
+// layOut replaces only what an earlier assay genesis wrote, and nobody has edited.
+func (f *genesisFlags) layOut(choice *clientChoice, setup profile.Setup, genesis *fixture.Genesis) (*profile.Layout, error) {
+	plan := outfile.Plan{Folder: f.dir, Inputs: slices.Concat(f.inputs, f.profileFiles, []string{choice.binary})}
+	for _, name := range choice.profile.FileNames() {
+		plan.Results = append(plan.Results, outfile.File{Path: filepath.Join(f.dir, name), Kind: outfile.Unmarked})
+	}
+	claim, err := plan.Claim()
+	if err != nil {
+		return nil, err
+	}
+	defer claim.Close()
+	layout, err := choice.profile.LayOut(setup, genesis)
+	if err != nil {
+		return nil, err
+	}
+	claim.Commit()
+	for _, file := range plan.Results {
+		err = errors.Join(err, outfile.Record(file.Path))
+	}
+	return layout, err
 }
 
 // loadTest takes the first of the selected tests, if they share a genesis.

@@ -40,5 +40,5 @@ func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) erro
 }
 
 func writePage(path string, batch *verdict.Batch, runs []render.Run) error {
-	return writeFile(path, func(w io.Writer) error { return render.HTML(w, batch, runs...) })
+	return pageAt(path).Write(func(w io.Writer) error { return render.HTML(w, batch, runs...) })
 }

@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
 	"assay/internal/verdict"
-	"assay/internal/wirex"
 )
 
 func newMerge() *cobra.Command {
@@ -23,14 +23,13 @@ func newMerge() *cobra.Command {
 }
 
 func runMerge(cmd *cobra.Command, paths []string, out *output) error {
-	if err := out.prepare(); err != nil {
-		return err
+	var plan outfile.Plan
+	for _, path := range paths {
+		plan.Inputs = append(plan.Inputs, reportPath(path))
 	}
-	// A refusal must not leave an earlier verdict standing, nor cost a shard its report.
-	if !wirex.HasJournal(out.dir) && !slices.ContainsFunc(paths, func(path string) bool { return out.overwrites(reportPath(path)) }) {
-		if err := out.clear(); err != nil {
-			return err
-		}
+	defer out.release(cmd.Context())
+	if err := out.claim(plan); err != nil {
+		return err
 	}
 	reports, err := loadReports(paths...)
 	if err != nil {
@@ -44,5 +43,11 @@ func runMerge(cmd *cobra.Command, paths []string, out *output) error {
 	if err != nil {
 		return err
 	}
+	for _, part := range parts[1:] {
+		if err := checkSameSettings(parts[0].Report.Wirex.Settings, part.Report.Wirex.Settings); err != nil {
+			return fmt.Errorf("%s and %s ran with different settings: %w", parts[0].Source, part.Source, err)
+		}
+	}
+	out.claimed.Commit()
 	return out.publish(cmd, merged)
 }

@@ -2,19 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
+	"assay/internal/outfile"
 	"assay/internal/pbs/evidence"
 	"assay/internal/render"
 	"assay/internal/verdict"
@@ -32,10 +31,12 @@ type output struct {
 	html            string
 	// bundle is the evidence that the HTML page plots.
 	bundle *evidence.Bundle
+
+	claimed *outfile.Claim
 }
 
 type outputFile struct {
-	path   string
+	outfile.File
 	format func(io.Writer, *verdict.Report) error
 }
 
@@ -53,85 +54,70 @@ func (o *output) addWirexFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.markdown, "markdown", "", "write a Markdown summary to this `file`")
 }
 
+func (o *output) reportPath() string { return filepath.Join(o.dir, cmp.Or(o.file, reportFile)) }
+
 func (o *output) files() []outputFile {
 	var files []outputFile
+	add := func(path string, kind *outfile.Kind, format func(io.Writer, *verdict.Report) error) {
+		if path != "" {
+			files = append(files, outputFile{outfile.File{Path: path, Kind: kind}, format})
+		}
+	}
 	if o.dir != "" {
-		files = append(files, outputFile{filepath.Join(o.dir, cmp.Or(o.file, reportFile)), render.JSON})
+		add(o.reportPath(), outfile.Report, render.JSON)
 	}
 	if o.dir != "" && o.forCI {
-		files = append(files, outputFile{filepath.Join(o.dir, "junit.xml"), render.JUnit}, outputFile{filepath.Join(o.dir, "summary.md"), render.Markdown})
+		add(filepath.Join(o.dir, "junit.xml"), outfile.JUnit, render.JUnit)
+		add(filepath.Join(o.dir, "summary.md"), outfile.Markdown, render.Markdown)
 	}
-	if o.junit != "" {
-		files = append(files, outputFile{o.junit, render.JUnit})
-	}
-	if o.markdown != "" {
-		files = append(files, outputFile{o.markdown, render.Markdown})
-	}
-	if o.html != "" {
-		files = append(files, outputFile{o.html, o.page})
-	}
+	add(o.junit, outfile.JUnit, render.JUnit)
+	add(o.markdown, outfile.Markdown, render.Markdown)
+	add(o.html, outfile.Page, o.page)
 	return files
 }
 
-// prepare comes before the work, so that a bad folder costs no run.
-func (o *output) prepare() error {
-	chosen := slices.DeleteFunc([]string{o.junit, o.markdown, o.html}, func(path string) bool { return path == "" || !isReplaceable(path) })
-	for i, path := range chosen {
-		if hasExtension(path, ".json", ".jsonl") {
-			return fmt.Errorf("%s is named like a report, bundle or journal, and could overwrite one: give another name", path)
-		}
-		if slices.Contains(chosen[:i], path) {
-			return fmt.Errorf("%s is given for two formats", path)
-		}
-	}
+// claim adds the output's own files to the plan. It comes before the work, so
+// that a bad path costs no run. Defer release before it.
+func (o *output) claim(plan outfile.Plan) (err error) {
 	for _, file := range o.files() {
-		if err := os.MkdirAll(filepath.Dir(file.path), 0o755); err != nil {
-			return err
-		}
-		if info, err := os.Stat(file.path); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder, and a file is needed", file.path)
-		}
-		if err := unix.Access(filepath.Dir(file.path), unix.W_OK); err != nil && isReplaceable(file.path) {
-			return fmt.Errorf("cannot write to the folder %s: %w", filepath.Dir(file.path), err)
-		}
+		plan.Results = append(plan.Results, file.File)
 	}
-	return nil
+	if plan.Folder = o.dir; o.dir != "" {
+		plan.Derived = []outfile.File{pageOf(o.reportPath())}
+	}
+	o.claimed, err = plan.Claim()
+	return err
 }
 
-func (o *output) overwrites(path string) bool {
-	precious, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(o.files(), func(file outputFile) bool {
-		info, err := os.Stat(file.path)
-		return err == nil && os.SameFile(info, precious)
-	})
+// release puts the earlier results back if the command was refused. One that a
+// signal stopped had been accepted, and they must not stand as its results.
+func (o *output) release(ctx context.Context) {
+	if o.claimed == nil {
+		return
+	}
+	if ctx.Err() != nil {
+		o.claimed.Start()
+	}
+	o.claimed.Close()
 }
+
+func pageAt(path string) outfile.File { return outfile.File{Path: path, Kind: outfile.Page} }
 
 // pageOf is where assay report puts the page of a stored report.
-func pageOf(report string) string { return strings.TrimSuffix(report, ".json") + ".html" }
-
-// clear removes an earlier run's reports, which a kill would leave standing as
-// this run's.
-func (o *output) clear() error {
-	files := o.files()
-	if o.dir != "" {
-		files = append(files, outputFile{path: pageOf(files[0].path)})
-	}
-	for _, file := range files {
-		if isReplaceable(file.path) {
-			if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
-}
+func pageOf(report string) outfile.File { return pageAt(strings.TrimSuffix(report, ".json") + ".html") }
 
 // publish concludes the report, shows and stores it, and gives the exit code.
-// One place that cannot be written does not cost the others.
+// One place that cannot be written does not cost the others. The report of a
+// run that never started does not take the place of earlier results.
 func (o *output) publish(cmd *cobra.Command, report *verdict.Report) error {
 	report.Conclude()
 	report.KeepTests()
-	return show(cmd, o.json, report, o.store(report))
+	files := o.files()
+	if o.claimed.HasEarlier() {
+		files = slices.DeleteFunc(files, func(file outputFile) bool { return !file.IsStream() })
+		defer cmd.PrintErrln("Nothing was tested, so the files of the earlier run are unchanged.")
+	}
+	return show(cmd, o.json, report, store(files, report))
 }
 
 // show prints a concluded report, and gives its exit code unless something failed.
@@ -148,20 +134,19 @@ func show(cmd *cobra.Command, asJSON bool, report *verdict.Report, err error) er
 }
 
 // store writes the files at once, but for those that may share a stream.
-func (o *output) store(report *verdict.Report) error {
-	files := o.files()
+func store(files []outputFile, report *verdict.Report) error {
 	errs := make([]error, len(files))
 	var writing sync.WaitGroup
 	for i, file := range files {
 		write := func() {
-			if err := writeFile(file.path, func(w io.Writer) error { return file.format(w, report) }); err != nil {
-				errs[i] = fmt.Errorf("%s is not stored: %w", file.path, err)
+			if err := file.Write(func(w io.Writer) error { return file.format(w, report) }); err != nil {
+				errs[i] = fmt.Errorf("%s is not stored: %w", file.Path, err)
 			}
 		}
-		if isReplaceable(file.path) {
-			writing.Go(write)
-		} else {
+		if file.IsStream() {
 			write()
+		} else {
+			writing.Go(write)
 		}
 	}
 	writing.Wait()

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plot"
 	"assay/internal/render"
@@ -43,21 +43,20 @@ func runReport(cmd *cobra.Command, path string, out *output) error {
 		return err
 	}
 	if out.html == "" {
-		out.html = pageOf(path)
+		out.html = pageOf(path).Path
 	}
 	stored := storedRuns{cmd: cmd}
 	if err := stored.load(path); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(stored.files, out.overwrites); i >= 0 {
-		return fmt.Errorf("the page would overwrite %s: give another --html", stored.files[i])
-	}
-	if err := out.prepare(); err != nil {
+	defer out.release(cmd.Context())
+	if err := out.claim(outfile.Plan{Inputs: stored.files}); err != nil {
 		return err
 	}
 	if err := writePage(out.html, stored.batch, stored.runs); err != nil {
 		return err
 	}
+	out.claimed.Commit()
 	cmd.PrintErrln(render.Plain("Wrote " + out.html))
 	return stored.conclude(out.json)
 }
@@ -103,36 +102,46 @@ type storedRuns struct {
 
 func (s *storedRuns) load(path string) (err error) {
 	if filepath.Base(path) != batchFile {
-		if err := s.add(path); err != nil {
+		report, err := readStored(path, verdict.ReadReport)
+		if err != nil {
 			return err
 		}
-		s.batch = s.runs[0].Report.AsBatch()
-		return nil
+		s.batch = report.AsBatch()
+		return s.add(path, report)
 	}
 	if s.batch, err = readStored(path, verdict.ReadBatch); err != nil {
 		return err
 	}
 	s.files = append(s.files, path)
-	for i, run := range s.batch.Runs {
-		name := run.Enclave + ".json"
-		if filepath.Base(name) != name {
-			return fmt.Errorf("%s: %q names no report beside it", path, run.Enclave)
+	for _, run := range s.batch.Runs {
+		report, file, err := reportOfRun(path, s.batch, run)
+		if err == nil {
+			err = s.add(file, report)
 		}
-		if err := s.add(filepath.Join(filepath.Dir(path), name)); err != nil {
+		if err != nil {
 			return err
-		}
-		if report := s.runs[i].Report; report.Wirex != nil || report.Result != run.Verdict || report.Timestamp.Before(s.batch.Timestamp) {
-			return fmt.Errorf("%s is of another run than %s", name, path)
 		}
 	}
 	return nil
 }
 
-func (s *storedRuns) add(path string) error {
-	report, err := readStored(path, verdict.ReadReport)
-	if err != nil {
-		return err
+// reportOfRun reads a scenario's report from beside its batch report.
+func reportOfRun(batchPath string, batch *verdict.Batch, run verdict.Run) (report *verdict.Report, path string, err error) {
+	name := run.Enclave + ".json"
+	if filepath.Base(name) != name {
+		return nil, "", fmt.Errorf("%s: %q names no report beside it", batchPath, run.Enclave)
 	}
+	path = filepath.Join(filepath.Dir(batchPath), name)
+	if report, err = readStored(path, verdict.ReadReport); err != nil {
+		return nil, path, err
+	}
+	if report.Wirex != nil || report.Result != run.Verdict || report.Timestamp.Before(batch.Timestamp) {
+		return nil, path, fmt.Errorf("%s is of another run than %s", name, batchPath)
+	}
+	return report, path, nil
+}
+
+func (s *storedRuns) add(path string, report *verdict.Report) error {
 	if again := *report; report.SchemaVersion > 0 && report.Result == verdict.Pass {
 		if again.Conclude(); again.Result != verdict.Pass {
 			return fmt.Errorf("%s says PASS, and its checks say %s", path, again.Result)

@@ -60,10 +60,10 @@ type job struct {
 func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	flags.json, flags.resultsDir = flags.json || flags.jsonDir != "", cmp.Or(flags.resultsDir, flags.jsonDir)
 	listed, err := listConfigs(names)
-	flags.chooseBackend(listed)
-	if err := errors.Join(err, flags.clearResults(listed)); err != nil {
+	if err != nil {
 		return err
 	}
+	flags.chooseBackend(listed)
 	configs, err := readConfigs(listed)
 	if err != nil {
 		return err
@@ -74,6 +74,11 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 	if err := flags.refuseForeignFlags(cmd.Flags()); err != nil {
 		return err
 	}
+	claim, err := flags.planResults(listed).Claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
 	scratch, err := launch.NewWorkspace()
 	if err != nil {
 		return err
@@ -84,6 +89,10 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 		makeJobs = flags.kurtosisJobs
 	}
 	jobs, err := makeJobs(cmd, configs, scratch)
+	if err != nil {
+		return err
+	}
+	earlier, err := flags.takeOverResults(claim)
 	if err != nil {
 		return err
 	}
@@ -103,42 +112,7 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 		})
 	}
 	_ = running.Wait() // Each job's error is in its result.
-	return flags.publish(cmd, start, results, len(jobs) > 1 || (len(names) == 1 && isFolder(names[0]) && configs[0].args != nil))
-}
-
-// jobNames leaves out those that are not valid, which the backend then refuses.
-func (f *runFlags) jobNames(configs []string) (names []string) {
-	if f.backend == backendLocal {
-		return f.localNames(configs)
-	}
-	for _, config := range configs {
-		if name, err := f.enclaveFor(config); err == nil {
-			names = append(names, string(name))
-		}
-	}
-	return names
-}
-
-// clearResults comes first, so that a bad folder costs no run, and neither a
-// refusal nor a kill leaves an earlier report standing as this run's.
-func (f *runFlags) clearResults(configs []string) error {
-	files := []string{batchFile}
-	for _, name := range f.jobNames(configs) {
-		files = append(files, name+".json", bundleName(name))
-	}
-	for _, file := range files {
-		out := output{dir: f.resultsDir, file: file, html: f.html}
-		if i := slices.IndexFunc(configs, out.overwrites); i >= 0 {
-			return fmt.Errorf("a report would overwrite %s: give another --results-dir", configs[i])
-		}
-		if err := out.prepare(); err != nil {
-			return err
-		}
-		if err := out.clear(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return flags.publish(cmd, start, results, earlier, len(jobs) > 1 || (len(names) == 1 && isFolder(names[0]) && configs[0].args != nil))
 }
 
 type jobResult struct {
@@ -167,20 +141,13 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 	}
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
-		f.store(job.name+".json", func(w io.Writer) error { return render.JSON(w, report) }),
-		f.store(bundleName(job.name), bundle.Write))}
-}
-
-func (f *runFlags) store(file string, write func(io.Writer) error) error {
-	if f.resultsDir == "" {
-		return nil
-	}
-	return writeFile(filepath.Join(f.resultsDir, file), write)
+		writeIfWanted(f.reportOf(job.name), func(w io.Writer) error { return render.JSON(w, report) }),
+		writeIfWanted(bundleIn(f.resultsDir, job.name), bundle.Write))}
 }
 
 // publish shows the verdicts even if some cannot be stored. Of a batch it shows
 // in full only the reports that need a look.
-func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, isBatch bool) error {
+func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, earlier *verdict.Batch, isBatch bool) error {
 	summary := summaryOut(cmd, f.json)
 	var err error
 	var runs []verdict.Run
@@ -200,7 +167,7 @@ func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobRes
 		fmt.Fprintln(summary)
 	}
 	batch := verdict.NewBatch(start, runs)
-	err = errors.Join(err, render.Batch(summary, batch), f.store(batchFile, func(w io.Writer) error { return writeJSON(w, batch) }))
+	err = errors.Join(err, render.Batch(summary, batch), f.storeBatch(cmd, batch, earlier))
 	err = errors.Join(err, writeBatchPage(f.html, batch, results))
 	if f.json && isBatch {
 		err = errors.Join(err, printJSON(cmd, batch))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/scenario"
 )
@@ -31,12 +32,14 @@ func (f *packageFlags) addTo(cmd *cobra.Command) {
 	complete(cmd, "target", scenario.Fork, scenario.Stock)
 }
 
+func (f *packageFlags) envPath() string { return cmp.Or(f.envFile, defaultEnvFile) }
+
 func (f *packageFlags) images() (*scenario.Images, error) {
 	defaults := scenario.DefaultImages(f.target)
 	if info, err := os.Stat(defaultEnvFile); f.envFile == "" && (errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir())) {
 		return &defaults, nil
 	}
-	return readStored(cmp.Or(f.envFile, defaultEnvFile), defaults.Override)
+	return readStored(f.envPath(), defaults.Override)
 }
 
 func (f *packageFlags) argsFile(name string, spec scenario.Spec) (string, error) {
@@ -126,11 +129,17 @@ func composeScenario(cmd *cobra.Command, flags *scenarioFlags) error {
 	if err != nil {
 		return err
 	}
-	if flags.out != "" {
-		return writeText(flags.out, text)
+	if flags.out == "" {
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
+		return err
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), text)
-	return err
+	file := outfile.File{Path: flags.out, Kind: outfile.ArgsFile}
+	claim, err := outfile.Plan{Others: []outfile.File{file}, Inputs: []string{flags.spec, flags.envPath()}}.Claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	return file.WriteText(text)
 }
 
 func listScenarios(cmd *cobra.Command, asJSON bool) error {

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
 	"assay/internal/pbs"
 	"assay/internal/pbs/cblog"
 	"assay/internal/pbs/checks"
@@ -37,63 +37,112 @@ func newVerify() *cobra.Command {
 }
 
 func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
+	out := &flags.output
+	defer out.release(cmd.Context())
 	if flags.replay != "" {
 		return replay(cmd, flags)
 	}
-	if !flags.showLogs {
-		flags.output.nameAfter(string(flags.enclave))
-		evidenceOut := output{dir: flags.output.dir, file: bundleName(string(flags.enclave))}
-		if err := errors.Join(flags.output.prepare(), flags.output.clear(), evidenceOut.clear()); err != nil {
-			return err
-		}
-	}
 	target := &pbs.Target{Enclave: string(flags.enclave)}
 	defer target.Close()
-	err := flags.fill(cmd.Context(), target)
 	if flags.showLogs {
-		if err != nil {
+		if err := flags.fill(cmd.Context(), target); err != nil {
 			return err
 		}
 		return showLogs(cmd, target)
 	}
-	bundle := pbs.NewBundle(target, flags.plan.Rules)
-	if err != nil {
-		pbs.Abort(bundle, target, err)
-	} else {
-		progress := &verifyProgress{out: cmd.ErrOrStderr(), liveMetrics: flags.liveMetrics, printed: time.Now()}
-		if flags.verbose {
-			target.Trace(progress.Note)
-		}
-		flags.plan.Listener = progress
-		pbs.Observe(cmd.Context(), target, &flags.plan, bundle)
-	}
-	// The verdict is shown even if its evidence cannot be stored.
-	stored := storeBundle(cmd, flags.output.dir, bundle)
-	if err := publishBundle(cmd, &flags.output, bundle); stored == nil {
+	out.nameAfter(target.Enclave)
+	evidenceFile := bundleIn(out.dir, target.Enclave)
+	if err := out.claim(planEvidence(evidenceFile, append([]string{flags.config}, flags.logs...))); err != nil {
 		return err
 	}
-	return stored
+	bundle, waited := observe(cmd, flags, target)
+	report, err := judgeBundle(bundle)
+	switch {
+	case err == nil && report.ExitCode() != verdict.ExitNoVerdict:
+		out.claimed.Commit()
+	case waited || cmd.Context().Err() != nil:
+		// The network of the earlier evidence may be gone, and this run has nothing better.
+		out.claimed.Start()
+	}
+	// The verdict is shown even if its evidence cannot be stored.
+	var notStored error
+	if evidenceFile.Path != "" && !out.claimed.HasEarlier() {
+		if notStored = evidenceFile.Write(bundle.Write); notStored == nil {
+			cmd.PrintErrln(replayHint(evidenceFile.Path))
+		}
+	}
+	if out.bundle = bundle; err == nil {
+		err = out.publish(cmd, report)
+	}
+	return cmp.Or(notStored, err)
+}
+
+// planEvidence keeps the evidence of a run with no verdict from being set aside
+// over that of a run before it, which had one.
+func planEvidence(file outfile.File, inputs []string) outfile.Plan {
+	if hasVerdict(file.Path+outfile.EarlierSuffix) && !hasVerdict(file.Path) {
+		return outfile.Plan{Others: []outfile.File{file}, Inputs: inputs}
+	}
+	return outfile.Plan{Results: []outfile.File{file}, Inputs: inputs}
+}
+
+func hasVerdict(bundlePath string) bool {
+	bundle, err := readStored(bundlePath, evidence.Read)
+	if err != nil {
+		return false
+	}
+	report, err := judgeBundle(bundle)
+	return err == nil && report.ExitCode() != verdict.ExitNoVerdict
+}
+
+// waitListener notes whether a run has waited for its window. A mistyped source
+// is found out before that.
+type waitListener struct {
+	pbs.Listener
+	waited atomic.Bool
+}
+
+func (l *waitListener) Waiting(window verdict.Window, head uint64, delivered int) {
+	l.waited.Store(true)
+	l.Listener.Waiting(window, head, delivered)
+}
+
+func observe(cmd *cobra.Command, flags *verifyFlags, target *pbs.Target) (bundle *evidence.Bundle, waited bool) {
+	err := flags.fill(cmd.Context(), target)
+	bundle = pbs.NewBundle(target, flags.plan.Rules)
+	if err != nil {
+		pbs.Abort(bundle, target, err)
+		return bundle, false
+	}
+	listener := &waitListener{Listener: &verifyProgress{out: cmd.ErrOrStderr(), liveMetrics: flags.liveMetrics, printed: time.Now()}}
+	if flags.verbose {
+		target.Trace(listener.Note)
+	}
+	flags.plan.Listener = listener
+	pbs.Observe(cmd.Context(), target, &flags.plan, bundle)
+	return bundle, listener.waited.Load()
 }
 
 func replay(cmd *cobra.Command, flags *verifyFlags) error {
-	bundle, readErr := readStored(flags.replay, evidence.Read)
-	// An earlier report must not outlast a bundle that cannot be read, whose
-	// enclave only the file's name can tell.
-	if readErr == nil {
-		flags.output.nameAfter(bundle.Enclave)
-	} else if enclave, named := strings.CutSuffix(filepath.Base(flags.replay), "."+bundleFile); named {
-		flags.output.nameAfter(enclave)
-	}
-	if flags.output.overwrites(flags.replay) {
-		return cmp.Or(readErr, fmt.Errorf("the report would overwrite %s: give another --output-dir", flags.replay))
-	}
-	if err := errors.Join(readErr, flags.output.prepare(), flags.output.clear()); err != nil {
+	bundle, err := readStored(flags.replay, evidence.Read)
+	if err != nil {
 		return err
 	}
 	if err := overrideRules(cmd.Flags(), &bundle.Rules); err != nil {
 		return err
 	}
-	return publishBundle(cmd, &flags.output, bundle)
+	out := &flags.output
+	out.nameAfter(bundle.Enclave)
+	if err := out.claim(outfile.Plan{Inputs: []string{flags.replay}}); err != nil {
+		return err
+	}
+	report, err := judgeBundle(bundle)
+	if err != nil {
+		return err
+	}
+	out.claimed.Commit()
+	out.bundle = bundle
+	return out.publish(cmd, report)
 }
 
 // nameAfter names the report as cb-verify does, so that enclaves can share a
@@ -114,27 +163,6 @@ func judgeBundle(bundle *evidence.Bundle) (*verdict.Report, error) {
 		report.Scenario = new(scenario.Judge(report, bundle))
 	}
 	return report, nil
-}
-
-func publishBundle(cmd *cobra.Command, out *output, bundle *evidence.Bundle) error {
-	report, err := judgeBundle(bundle)
-	if err != nil {
-		return err
-	}
-	out.bundle = bundle
-	return out.publish(cmd, report)
-}
-
-func storeBundle(cmd *cobra.Command, dir string, bundle *evidence.Bundle) error {
-	if dir == "" {
-		return nil
-	}
-	path := filepath.Join(dir, bundleName(bundle.Enclave))
-	if err := writeFile(path, bundle.Write); err != nil {
-		return err
-	}
-	cmd.PrintErrln(replayHint(path))
-	return nil
 }
 
 func showLogs(cmd *cobra.Command, target *pbs.Target) error {

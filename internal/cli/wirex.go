@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/outfile"
+	"assay/internal/redact"
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex"
@@ -27,7 +28,7 @@ func newWirex() *cobra.Command {
   assay wirex --input tests@latest --client geth --client reth=target/release/reth`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("wirex takes no argument: for a corpus, give --input %s", args[0])
+				return fmt.Errorf("wirex takes no argument: for a corpus, give --input %s", redact.Argument(args[0]))
 			}
 			return nil
 		},
@@ -56,12 +57,14 @@ type wirexRun struct {
 	sources []client.Source
 	index   *fixture.Index
 	jobs    []*wirex.Job
-	journal *wirex.Journal
+	// selected counts the jobs of all shards.
+	selected int
+	journal  *wirex.Journal
 }
 
 // execute checks all that is cheap before it reads any test.
 func (r *wirexRun) execute() error {
-	for _, step := range []func() error{r.resume, r.prepareOutput, r.readFiles, r.openClients, r.plan} {
+	for _, step := range []func() error{r.resume, r.readFiles, r.openClients, r.claimOutput, r.plan} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -73,7 +76,10 @@ func (r *wirexRun) execute() error {
 		}
 		return listTests(r.cmd, slices.Compact(entries), r.index.Errors)
 	}
-	report := r.newReport()
+	report, err := r.newReport()
+	if err != nil {
+		return err
+	}
 	if err := r.runJobs(report); err != nil {
 		return err
 	}
@@ -81,6 +87,14 @@ func (r *wirexRun) execute() error {
 		if err := r.known.Apply(report); err != nil {
 			return err
 		}
+	}
+	if r.rerun != nil {
+		if err := requireJudged(report); err != nil {
+			return err
+		}
+	}
+	if err := report.RequireEveryClientTested(); err != nil {
+		return err
 	}
 	r.hive.finish(r.cmd.Context(), report)
 	if report.Partial && r.journal != nil {
@@ -99,20 +113,20 @@ func (r *wirexRun) close() {
 	if r.journal != nil {
 		r.journal.Close()
 	}
+	r.output.release(r.cmd.Context())
 }
 
-// prepareOutput comes first, so that no way to fail leaves an old report standing.
-func (r *wirexRun) prepareOutput() error {
+// claimOutput comes before the tests are read, which can take minutes: a kill in
+// that time must not leave an earlier report standing either.
+func (r *wirexRun) claimOutput() error {
 	if r.list {
 		return nil
 	}
-	if r.rerunReport != "" && r.output.overwrites(reportPath(r.rerunReport)) {
-		return errors.New("--rerun-failed would overwrite the report that lists its tests: give another --output-dir")
+	plan := outfile.Plan{Inputs: slices.Concat(r.inputs, r.profileFiles, []string{r.expectFile, r.attach.secretFile, reportPath(r.rerunReport)})}
+	for _, name := range []string{wirex.JournalFile, wirex.PreviousJournalFile} {
+		plan.Others = append(plan.Others, fileIn(r.output.dir, name, outfile.Journal))
 	}
-	if err := r.output.prepare(); err != nil || r.journal != nil {
-		return err
-	}
-	return r.output.clear()
+	return r.output.claim(plan)
 }
 
 func (r *wirexRun) readFiles() (err error) {
@@ -153,11 +167,12 @@ func (r *wirexRun) plan() error {
 	r.jobs = wirex.Jobs(r.index.Entries, r.sources, r.options.AccessLists)
 	if r.rerun != nil {
 		r.jobs = r.rerun.keep(r.jobs)
+		r.index.Errors = append(r.index.Errors, r.rerun.leftOut(r.sources)...)
 		if r.limit == "" && len(r.forks)+len(r.formats) == 0 {
 			r.index.Errors = append(r.index.Errors, r.rerun.absent(r.index.Entries)...)
 		}
 	}
-	if r.shard != nil {
+	if r.selected = len(r.jobs); r.shard != nil {
 		r.shard.Plan = wirex.Fingerprint(r.jobs)
 		r.jobs = wirex.Shard(r.jobs, r.shard.Index, r.shard.Count)
 	}
@@ -167,31 +182,38 @@ func (r *wirexRun) plan() error {
 	return nil
 }
 
-func (r *wirexRun) newReport() *verdict.Report {
+func (r *wirexRun) newReport() (*verdict.Report, error) {
 	report := verdict.NewReport("wirex", r.start)
 	report.Wirex = &verdict.WirexRun{
 		Inputs:     redacted(r.inputs),
-		Settings:   settingsOf(r.cmd.Flags()),
+		Settings:   givenFlags(r.cmd.Flags(), changesVerdicts),
 		Planned:    len(r.jobs),
 		OtherFiles: r.index.OtherFiles,
 		Duplicates: r.index.Duplicates,
 		Shard:      r.shard,
 	}
 	for _, source := range r.sources {
-		report.Wirex.Clients = append(report.Wirex.Clients, verdict.Client{Name: source.Name()})
+		digest, err := source.Profile().Digest()
+		if err != nil {
+			return nil, err
+		}
+		report.Wirex.Clients = append(report.Wirex.Clients, verdict.Client{Name: source.Name(), Profile: digest})
 	}
 	for _, failure := range r.index.Errors {
 		report.AddProblem(failure.File, failure.Err.Error())
 	}
-	return report
+	return report, nil
 }
 
 func (r *wirexRun) runJobs(report *verdict.Report) error {
-	recorder := wirex.NewRecorder(report)
+	recorder := wirex.NewRecorder(report, r.jobs)
 	if err := r.openJournal(recorder); err != nil {
 		return err
 	}
-	jobs := recorder.Unfinished(r.jobs)
+	if r.selected > 0 {
+		r.output.claimed.Commit()
+	}
+	jobs := recorder.Unfinished()
 	// The clients need most of the machine, and idle processors of ours would spin.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS((runtime.GOMAXPROCS(0) + 1) / 2))
 	progress := render.NewProgress(r.cmd.ErrOrStderr(), "syncing", "tests", int64(len(jobs)))

@@ -7,7 +7,6 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
-	"assay/internal/verdict"
 	"assay/internal/wirex"
 	"assay/internal/wirex/fixture"
 )
@@ -22,24 +21,11 @@ func commandFor(entry *fixture.Entry, flags []string) string {
 	return shellquote.Join(append(words, flags...)...) + " --sim.limit '" + strings.ReplaceAll("id:"+entry.ID, "'", `'\''`) + "'"
 }
 
-// isSetting says whether a flag changes how a test is run. The access-list mode
-// is left out, as it is part of each check.
-func isSetting(name string) bool { return strings.HasPrefix(name, "wirex-") && name != "wirex-bals" }
-
-func settingsOf(flags *pflag.FlagSet) (settings []verdict.Flag) {
-	flags.Visit(func(flag *pflag.Flag) {
-		if isSetting(flag.Name) {
-			settings = append(settings, verdict.Flag{Name: flag.Name, Value: flag.Value.String()})
-		}
-	})
-	return settings
-}
-
 // reproducer gives the command that reruns a job on its client, with the same
 // protocol settings.
 func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wirex.Job) string {
 	var settings []string
-	for _, flag := range settingsOf(flags) {
+	for _, flag := range givenFlags(flags, isSetting) {
 		settings = append(settings, "--"+flag.Name+"="+flag.Value)
 	}
 	return func(job *wirex.Job) string {

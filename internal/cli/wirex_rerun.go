@@ -10,6 +10,7 @@ import (
 	"assay/internal/wirex"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
 )
 
 // failures are the checks that failed in an earlier report.
@@ -61,6 +62,43 @@ func (f *failures) keep(jobs []*wirex.Job) []*wirex.Job {
 			return sameClient && failure.AccessLists == string(job.AccessLists)
 		})
 	})
+}
+
+// leftOut gives an error for each client that had failures, and that no client of
+// this run stands for. geth@new stands for geth@old, and any client for a report's only one.
+func (f *failures) leftOut(sources []client.Source) (problems []fixture.FileError) {
+	counts := map[string]int{}
+	for _, failures := range f.on {
+		for _, failure := range failures {
+			counts[failure.Client]++
+		}
+	}
+	for name, count := range counts {
+		standsFor := func(source client.Source) bool {
+			return source.Name() == name || (!f.clients[source.Name()] && verdict.WithoutLabel(source.Name()) == verdict.WithoutLabel(name))
+		}
+		if len(f.clients) > 1 && !slices.ContainsFunc(sources, standsFor) {
+			problems = append(problems, fixture.FileError{File: "client " + name, Err: fmt.Errorf("its %d failed test(s) were not run again: name it with --client", count)})
+		}
+	}
+	return problems
+}
+
+// requireJudged keeps a failure that is now skipped from counting as fixed.
+func requireJudged(report *verdict.Report) error {
+	for _, check := range report.Checks {
+		if check.Result != verdict.Skip {
+			continue
+		}
+		data, err := check.TestData()
+		if err != nil {
+			return err
+		}
+		if !judge.Class(data.Class).CouldNotRun() {
+			report.AddProblem(check.ID, "it failed before, and is skipped now: "+check.Detail)
+		}
+	}
+	return nil
 }
 
 func (f *failures) ids() []string { return slices.Collect(maps.Keys(f.on)) }

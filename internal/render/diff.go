@@ -15,6 +15,17 @@ const maxChanges = 50
 // Diff writes a comparison of two reports, regressions first.
 func Diff(out io.Writer, diff *verdict.Diff) error {
 	w := textWriter{bufio.NewWriter(out)}
+	var lost, removed []verdict.Presence
+	for _, check := range diff.Removed {
+		if check.Regressed {
+			lost = append(lost, check)
+		} else {
+			removed = append(removed, check)
+		}
+	}
+	listSome(w, lost, "REGRESSED", func(check verdict.Presence) {
+		w.line("REGRESSED %s: %s -> not in the later report", check.ID, check.Status)
+	})
 	for _, kind := range []struct {
 		direction verdict.Direction
 		label     string
@@ -39,7 +50,10 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 		}
 	}
 	listSome(w, append(failing, others...), "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
-	listSome(w, diff.Removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
+	listSome(w, removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
+	for _, pair := range diff.Clients {
+		w.line("client: %s -> %s", pair[0], pair[1])
+	}
 	if hash := diff.ConfigHash; hash != nil {
 		w.line("config: %s -> %s", orNone(hash[0]), orNone(hash[1]))
 	}

@@ -3,10 +3,14 @@ package verdict
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 )
+
+// scenarioID stands for a scenario's own result among the checks.
+const scenarioID = "scenario"
 
 // Direction is what a change of one check's result means.
 type Direction string
@@ -26,9 +30,11 @@ type Diff struct {
 	Changed          []Change   `json:"changed"`
 	Added            []Presence `json:"added"`
 	Removed          []Presence `json:"removed"`
-	// ConfigHash is the two hashes if they differ.
+	// ConfigHash is the two hashes if they differ: in a batch, of the first scenario in which they do.
 	ConfigHash *[2]*string   `json:"config_hash"`
 	Images     []ImageChange `json:"images"`
+	// Clients are the pairs of clients that were compared although their labels differ.
+	Clients [][2]string `json:"clients,omitempty"`
 
 	// noVerdict is the later run's, which To does not show under GateTier1.
 	noVerdict bool
@@ -48,6 +54,8 @@ type Change struct {
 type Presence struct {
 	ID     string `json:"id"`
 	Status Result `json:"status"`
+	// Regressed marks an added check that fails, and a removed one that was a tier-1 pass.
+	Regressed bool `json:"regressed,omitzero"`
 }
 
 // ImageChange is a role whose image differs.
@@ -64,40 +72,67 @@ func Compare(from, to *Report) (*Diff, error) {
 	if (from.Wirex == nil) != (to.Wirex == nil) {
 		return nil, errors.New("a wirex report and a pbs report have no check in common")
 	}
-	diff := &Diff{From: from.Result, To: to.Result, OverallRegressed: to.Result == Fail && from.Result != Fail}
-	diff.noVerdict = to.ExitCode() == ExitNoVerdict
-	compared := 0
+	diff := newDiff(from.Result, to.Result)
+	from, err := diff.relabel(from, to)
+	if err != nil {
+		return nil, err
+	}
+	compared := diff.compareChecks("", from, to)
+	diff.compareScenarios("", from.Scenario, to.Scenario)
+	if err := diff.requireCommon(compared, "check"); err != nil {
+		return nil, err
+	}
+	diff.compareProvenance("", from.Provenance, to.Provenance)
+	return diff, nil
+}
+
+func newDiff(from, to Result) *Diff {
+	return &Diff{From: from, To: to, OverallRegressed: to == Fail && from != Fail}
+}
+
+// requireCommon refuses reports of unrelated runs, unless the later one shows a
+// failure or gave no verdict. That all passes are gone says nothing of its program.
+func (d *Diff) requireCommon(compared int, what string) error {
+	withoutRemoved := *d
+	if withoutRemoved.Removed = nil; compared == 0 && withoutRemoved.Result() == Pass {
+		return fmt.Errorf("the two reports have no %s in common", what)
+	}
+	return nil
+}
+
+// compareChecks gives the number of checks that both reports have.
+func (d *Diff) compareChecks(prefix string, from, to *Report) (compared int) {
+	// A run that gave no verdict lost its passes to that, and is not blamed for them.
+	noVerdict := to.ExitCode() == ExitNoVerdict
+	d.noVerdict = d.noVerdict || noVerdict
+	mustStay := func(check *Check) bool { return check.Tier == TierMust && check.Result == Pass && !noVerdict }
+	// A failed set-up or an unread source is no failure of the program either.
+	isFailure := func(check *Check) bool { return check.Result == Fail && check.ID != SetupID && !check.Unread }
 	for before, after := from.sortedChecks(), to.sortedChecks(); len(before)+len(after) > 0; {
 		switch {
 		case len(before) == 0 || (len(after) > 0 && after[0].ID < before[0].ID):
-			diff.Added, after = append(diff.Added, Presence{after[0].ID, after[0].Result}), after[1:]
+			d.Added, after = append(d.Added, Presence{prefix + after[0].ID, after[0].Result, isFailure(after[0])}), after[1:]
 		case len(after) == 0 || before[0].ID < after[0].ID:
-			diff.Removed, before = append(diff.Removed, Presence{before[0].ID, before[0].Result}), before[1:]
+			d.Removed, before = append(d.Removed, Presence{prefix + before[0].ID, before[0].Result, mustStay(before[0])}), before[1:]
 		default:
 			if a, b := before[0], after[0]; a.Severity() != b.Severity() {
-				diff.Changed = append(diff.Changed, Change{a.ID, a.Result, b.Result, direction(a, b), b.Detail})
+				d.Changed = append(d.Changed, Change{prefix + a.ID, a.Result, b.Result, direction(a, b, mustStay(a)), b.Detail})
 			}
 			before, after, compared = before[1:], after[1:], compared+1
 		}
 	}
-	diff.compareScenarios(from.Scenario, to.Scenario)
-	// With nothing compared, "no regression" would be a pass without evidence.
-	if compared == 0 && diff.ExitCode() == ExitPass {
-		return nil, errors.New("the two reports have no check in common")
-	}
-	diff.compareProvenance(cmp.Or(from.Provenance, &Provenance{}), cmp.Or(to.Provenance, &Provenance{}))
-	return diff, nil
+	return compared
 }
 
 // compareScenarios sees what no check shows as worse: a control that passes, or
 // a feature that is no longer proven.
-func (d *Diff) compareScenarios(from, to *Outcome) {
-	const id = "scenario"
+func (d *Diff) compareScenarios(prefix string, from, to *Outcome) {
+	id := prefix + scenarioID
 	switch {
 	case to == nil:
 		return
 	case from == nil:
-		d.Added = append(d.Added, Presence{id, to.Result})
+		d.Added = append(d.Added, Presence{id, to.Result, to.Result == Fail})
 	case to.Result == Fail && from.Result != Fail:
 		d.Changed = append(d.Changed, Change{id, from.Result, to.Result, Regressed, to.Reason})
 	case to.Result == Pass && from.Result == Fail:
@@ -107,7 +142,7 @@ func (d *Diff) compareScenarios(from, to *Outcome) {
 }
 
 // Regressions counts the checks that got worse. A new FAIL is one, whatever
-// stood before it.
+// stood before it, and so is a tier-1 pass that is gone.
 func (d *Diff) Regressions() int {
 	n := 0
 	for _, change := range d.Changed {
@@ -115,8 +150,8 @@ func (d *Diff) Regressions() int {
 			n++
 		}
 	}
-	for _, added := range d.Added {
-		if added.Status == Fail {
+	for _, check := range slices.Concat(d.Added, d.Removed) {
+		if check.Regressed {
 			n++
 		}
 	}
@@ -150,8 +185,12 @@ func (c *Check) Severity() int {
 	}
 }
 
-func direction(from, to *Check) Direction {
+func direction(from, to *Check, mustStay bool) Direction {
 	switch {
+	case to.Result == Skip && mustStay:
+		return Regressed
+	case to.Unread:
+		return CoverageLost
 	case to.Result == Skip:
 		return CoverageLost
 	case from.Result == Skip && to.Result != Fail && !to.Anomaly:
@@ -174,15 +213,16 @@ func (r *Report) sortedChecks() []*Check {
 	return slices.CompactFunc(checks, func(a, b *Check) bool { return a.ID == b.ID })
 }
 
-func (d *Diff) compareProvenance(from, to *Provenance) {
-	if from.ConfigHash != to.ConfigHash {
+func (d *Diff) compareProvenance(prefix string, from, to *Provenance) {
+	from, to = cmp.Or(from, &Provenance{}), cmp.Or(to, &Provenance{})
+	if from.ConfigHash != to.ConfigHash && d.ConfigHash == nil {
 		d.ConfigHash = &[2]*string{orNull(from.ConfigHash), orNull(to.ConfigHash)}
 	}
 	before, after := from.imagesByRole(), to.imagesByRole()
 	for _, role := range keysOf(before, after) {
 		a, b := before[role], after[role]
 		if a.Name != b.Name || *cmp.Or(a.ID, new("")) != *cmp.Or(b.ID, new("")) {
-			d.Images = append(d.Images, ImageChange{role, orNull(a.Name), orNull(b.Name), a.ID, b.ID})
+			d.Images = append(d.Images, ImageChange{prefix + role, orNull(a.Name), orNull(b.Name), a.ID, b.ID})
 		}
 	}
 }

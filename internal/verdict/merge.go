@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // AddProblem records why a part of the run did not happen.
@@ -37,6 +38,7 @@ func Merge(parts []Part) (*Report, error) {
 	first := parts[0].Report
 	run := *first.Wirex
 	run.Shard, run.Planned, run.Expectations = nil, 0, slices.Clone(run.Expectations)
+	run.Clients = slices.Clone(run.Clients)
 	for i := range run.Expectations {
 		run.Expectations[i].Matched, run.Expectations[i].NowPassing = 0, nil
 	}
@@ -59,7 +61,7 @@ func Merge(parts []Part) (*Report, error) {
 	}
 	merged.Checks = slices.Concat(checks...)
 	merged.Normalize()
-	return merged, nil
+	return merged, merged.RequireEveryClientTested()
 }
 
 func checkComplete(parts []Part) error {
@@ -95,16 +97,19 @@ func checkComplete(parts []Part) error {
 
 func (r *WirexRun) absorb(shard *WirexRun) error {
 	for _, client := range shard.Clients {
-		i := slices.IndexFunc(r.Clients, func(known Client) bool { return known.Name == client.Name })
-		if i < 0 || client.Version == "" {
-			continue
+		if err := r.NoteVersion(client.Name, client.Version); err != nil {
+			return err
 		}
-		if known := r.Clients[i].Version; known != "" && known != client.Version {
-			return fmt.Errorf("its %s is %s, and another shard's %s", client.Name, client.Version, known)
+		otherProfile := func(known Client) bool {
+			return known.Name == client.Name && known.Profile != "" && client.Profile != "" && known.Profile != client.Profile
 		}
-		r.Clients[i].Version = client.Version
+		if slices.ContainsFunc(r.Clients, otherProfile) {
+			return fmt.Errorf("it ran the client %s with another profile than the first shard", client.Name)
+		}
 	}
-	sameEntry := func(a, b Expectation) bool { return a.Line == b.Line && a.ID == b.ID && a.Pattern == b.Pattern }
+	sameEntry := func(a, b Expectation) bool {
+		return a.Line == b.Line && a.ID == b.ID && a.Pattern == b.Pattern && a.Class == b.Class && strings.EqualFold(a.Client, b.Client)
+	}
 	if !slices.EqualFunc(r.Expectations, shard.Expectations, sameEntry) {
 		return errors.New("it has other known failures than another shard")
 	}

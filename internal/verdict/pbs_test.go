@@ -61,7 +61,10 @@ func TestDiffOfOneCheck(t *testing.T) {
 		{"x:SKIP", "x:WARN", verdict.CoverageGained, 0},
 		{"x:SKIP", "x:FAIL", verdict.Regressed, 1},
 		{"x:SKIP", "x:inconclusive", verdict.CoverageGained, 1},
-		{"x:PASS", "x:SKIP", verdict.CoverageLost, 0},
+		{"x:PASS", "x:SKIP", verdict.Regressed, 1},
+		{"x:PASS", "", "", 1},
+		{"tier2:PASS", "tier2:SKIP", verdict.CoverageLost, 0},
+		{"tier2:PASS", "", "", 0},
 		{"x:PASS", "x:WARN", verdict.Regressed, 1},
 		{"x:WARN", "x:PASS", verdict.Improved, 0},
 		{"x:WARN y:FAIL", "x:anomaly y:FAIL", verdict.Regressed, 1},
@@ -99,6 +102,14 @@ func TestDiffPassesOnlyIfTheLaterRunIsNoWorse(t *testing.T) {
 			t.Fatalf("a report differs from itself: %+v", same)
 		}
 	})
+}
+
+func TestDiffDoesNotBlameARunWithNoVerdictForItsLostPasses(t *testing.T) {
+	for _, later := range []string{"a:SKIP", "setup:FAIL"} {
+		if diff, _ := verdict.Compare(pbsReport("a:PASS b:PASS", ""), pbsReport(later, "")); diff.ExitCode() != verdict.ExitNoVerdict {
+			t.Errorf("%s: got exit code %d", later, diff.ExitCode())
+		}
+	}
 }
 
 func TestDiffOfTwoFailedSetUpsGivesNoVerdict(t *testing.T) {

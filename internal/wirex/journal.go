@@ -9,17 +9,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"assay/internal/verdict"
+	"assay/internal/wirex/client"
 )
 
+// The journals in an output folder.
 const (
-	journalFile = "journal.jsonl"
-	// previousJournalFile keeps a run from being lost to a forgotten --resume.
-	previousJournalFile = "journal.previous.jsonl"
-	journalVersion      = 1
+	JournalFile = "journal.jsonl"
+	// PreviousJournalFile keeps a run from being lost to a forgotten --resume.
+	PreviousJournalFile = "journal.previous.jsonl"
 )
+
+const journalVersion = 1
 
 // JournalHeader is the first line of a journal. Each later one is a Result.
 type JournalHeader struct {
@@ -29,6 +31,8 @@ type JournalHeader struct {
 	// Folder is where the run was started, and Flags how.
 	Folder string         `json:"folder"`
 	Flags  []verdict.Flag `json:"flags"`
+	// Clients are by name. The first release did not record them.
+	Clients map[string]client.Identity `json:"clients,omitempty"`
 }
 
 // Journal keeps each result as it comes, so that a kill loses none.
@@ -40,23 +44,13 @@ type Journal struct {
 	intact int64
 }
 
-// HasJournal says whether a folder is a run's own.
-func HasJournal(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, journalFile))
-	return dir != "" && err == nil
-}
-
-// CreateJournal starts a journal in dir.
+// CreateJournal starts a journal in dir, which the caller has locked.
 func CreateJournal(dir string, header JournalHeader) (*Journal, error) {
-	path := filepath.Join(dir, journalFile)
-	old, err := openLocked(path, os.O_RDONLY)
-	if err == nil {
-		err = errors.Join(os.Rename(path, filepath.Join(dir, previousJournalFile)), old.Close())
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	path := filepath.Join(dir, JournalFile)
+	if err := os.Rename(path, filepath.Join(dir, PreviousJournalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	file, err := openLocked(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +63,7 @@ func CreateJournal(dir string, header JournalHeader) (*Journal, error) {
 
 // OpenJournal reads the header of the journal in dir. Replay it before adding to it.
 func OpenJournal(dir string) (*Journal, error) {
-	file, err := openLocked(filepath.Join(dir, journalFile), os.O_RDWR|os.O_APPEND)
+	file, err := os.OpenFile(filepath.Join(dir, JournalFile), os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -85,18 +79,6 @@ func OpenJournal(dir string) (*Journal, error) {
 		return nil, errors.Join(fmt.Errorf("%s is not a journal to resume: %w", file.Name(), err), file.Close())
 	}
 	return j, nil
-}
-
-func openLocked(path string, flags int) (*os.File, error) {
-	file, err := os.OpenFile(path, flags, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	// A file system without locks is no reason not to run.
-	if errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		return nil, errors.Join(fmt.Errorf("another run is writing %s", path), file.Close())
-	}
-	return file, nil
 }
 
 func (j *Journal) readLine() ([]byte, error) {
@@ -130,5 +112,5 @@ func (j *Journal) Replay(take func(*Result) error) error {
 // Add stores a result with one write.
 func (j *Journal) Add(result *Result) error { return json.NewEncoder(j.file).Encode(result) }
 
-// Close releases the journal.
+// Close closes the file.
 func (j *Journal) Close() error { return j.file.Close() }

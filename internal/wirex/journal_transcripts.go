@@ -17,7 +17,7 @@ const maxJournalLine = 16 << 20
 // Transcripts looks checks up in a folder's journal, and gives their transcripts
 // by id. A journal that is absent, damaged or of another run just gives fewer.
 func Transcripts(dir string, checks []*verdict.Check) map[string][]verdict.Event {
-	file, err := os.Open(filepath.Join(dir, journalFile))
+	file, err := os.Open(filepath.Join(dir, JournalFile))
 	if err != nil {
 		return nil
 	}

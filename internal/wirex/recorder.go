@@ -1,7 +1,6 @@
 package wirex
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -11,20 +10,28 @@ import (
 
 // Recorder gathers results into a report.
 type Recorder struct {
-	report   *verdict.Report
-	finished map[string]bool
+	report *verdict.Report
+	jobs   []*Job
+	// jobsWithID counts the jobs that have each check id.
+	jobsWithID map[string]int
+	finished   map[string]bool
 }
 
 // NewRecorder fills a report whose run is already described.
-func NewRecorder(report *verdict.Report) *Recorder {
-	return &Recorder{report: report, finished: map[string]bool{}}
+func NewRecorder(report *verdict.Report, jobs []*Job) *Recorder {
+	r := &Recorder{report: report, jobs: jobs, jobsWithID: map[string]int{}, finished: map[string]bool{}}
+	for _, job := range jobs {
+		r.jobsWithID[job.ID()]++
+	}
+	return r
 }
 
-// Add takes one result.
+// Add takes one result. It refuses one from another version of a client than
+// the earlier results, since the report names one version for them all.
 func (r *Recorder) Add(result *Result) error { return r.add(result, false) }
 
-// Restore takes a result of an earlier run, unless its test could not run then
-// and so deserves another try.
+// Restore takes a result of an earlier run. Its test runs again instead if it
+// could not run then, or if its id does not tell which test it was.
 func (r *Recorder) Restore(result *Result) error { return r.add(result, true) }
 
 func (r *Recorder) add(result *Result, restored bool) error {
@@ -32,27 +39,27 @@ func (r *Recorder) add(result *Result, restored bool) error {
 	if err != nil {
 		return err
 	}
-	switch class := judge.Class(data.Class); {
-	case restored && (class.CouldNotRun() || r.finished[result.Check.ID]):
+	class, id := judge.Class(data.Class), result.Check.ID
+	if restored && (class.CouldNotRun() || r.finished[id] || r.jobsWithID[id] != 1) {
 		return nil
-	case class == judge.BadFixture:
+	}
+	if err := r.report.Wirex.NoteVersion(data.Client, result.ClientVersion); err != nil {
+		return err
+	}
+	switch class {
+	case judge.BadFixture:
 		r.report.AddProblem(data.File, result.Check.Detail)
-	case class == judge.Setup:
+	case judge.Setup:
 		r.report.AddProblem("client "+data.Client, result.Check.Detail)
 	}
-	r.finished[result.Check.ID] = true
+	r.finished[id] = true
 	r.report.Checks = append(r.report.Checks, result.Check)
-	for i, known := range r.report.Wirex.Clients {
-		if known.Name == data.Client {
-			r.report.Wirex.Clients[i].Version = cmp.Or(known.Version, result.ClientVersion)
-		}
-	}
 	return nil
 }
 
 // Unfinished gives the jobs that have no result yet.
-func (r *Recorder) Unfinished(jobs []*Job) []*Job {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job *Job) bool { return r.finished[job.ID()] })
+func (r *Recorder) Unfinished() []*Job {
+	return slices.DeleteFunc(slices.Clone(r.jobs), func(job *Job) bool { return r.finished[job.ID()] })
 }
 
 // Finish completes the report.
