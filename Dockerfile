@@ -1,4 +1,5 @@
-# assay with its embedded client. hive/Dockerfile is the Hive simulator.
+# assay with its embedded client. It is also the simulator for ethereum/hive, which
+# looks no further than the first Dockerfile in a folder: see docs/hive.md.
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
@@ -15,6 +16,7 @@ LABEL org.opencontainers.image.title="assay" \
       org.opencontainers.image.description="Contains the go-ethereum library, under the LGPL v3: see /usr/share/doc/assay/NOTICE.md"
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /assay /usr/local/bin/assay
+COPY hive/entrypoint.sh /usr/local/bin/entrypoint.sh
 COPY NOTICE.md /usr/share/doc/assay/
 COPY --from=build /licenses /usr/share/doc/assay/licenses
 COPY --from=build /src /usr/share/doc/assay/source
@@ -24,4 +26,12 @@ ENV XDG_CACHE_HOME=/var/cache/user
 RUN install -d -m 1777 /var/cache/user /data
 WORKDIR /data
 USER 65534:65534
-ENTRYPOINT ["assay"]
+
+# For Hive's --sim.buildarg: a URL or a release name, and lists with commas.
+ARG fixtures=""
+ARG forks=""
+ARG formats=""
+ARG sync_loop_interval_ms=""
+ENV FIXTURES=$fixtures FORKS=$forks FORMATS=$formats HIVE_SYNC_LOOP_INTERVAL_MS=$sync_loop_interval_ms
+
+ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]

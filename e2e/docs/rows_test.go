@@ -64,7 +64,7 @@ var rows = []row{
 	{line: "assay merge shard-*/ --junit junit.xml", prints: allPassed},
 
 	// hive.md
-	{line: "./hive --sim assay/hive …", cannot: "it needs Hive and Docker"},
+	{line: "./hive --sim assay …", cannot: "it needs Hive and Docker"},
 	{line: "HIVE_SIMULATOR=http://127.0.0.1:3000 assay wirex --wirex-bals both", cannot: "it needs Hive; e2e/hive runs the like on a stand-in"},
 
 	// scenarios.md

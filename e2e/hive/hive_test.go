@@ -143,7 +143,7 @@ func TestFailingClientShowsRed(t *testing.T) {
 	config := hivetest.Config{Clients: []hivetest.Client{faulty, hivetest.Geth("sound")}}
 	results := newSimulation(t, config, []string{onlyOneTest}).run(verdict.ExitFail)
 
-	failed := wantTest(t, &results, oneTest+"-faulty", false, "FAIL rejected: ", "Reproduce: assay wirex", "--client faulty", "devp2p")
+	failed := wantTest(t, &results, oneTest+"-faulty", false, "FAIL rejected: ", "Reproduce: ./hive --sim assay --client faulty --sim.limit", "devp2p")
 	if len(failed.Nodes) == 0 || slices.ContainsFunc(failed.Nodes, func(node hivetest.Node) bool { return !node.Running }) {
 		t.Errorf("the failed test's clients were gone before it ended: %+v", failed.Nodes)
 	}
@@ -188,6 +188,7 @@ func TestRunThatProvesNothingShowsRed(t *testing.T) {
 		"bad variable":        {config: geth, env: []string{"HIVE_PARALLELISM=-2"}, want: "HIVE_PARALLELISM"},
 		"missing input":       {config: geth, args: []string{"--input", t.TempDir() + "/absent.json"}, want: "absent.json"},
 		"every test skipped":  {config: geth, env: []string{onlyOneTest}, args: []string{"--wirex-min-blocks=9"}, want: "SKIP " + oneTest},
+		"unknown client":      {config: geth, args: []string{"--client", "embedded"}, want: "one of Hive's clients: go-ethereum"},
 		"no execution client": {want: "eth1"},
 	} {
 		t.Run(name, func(t *testing.T) {

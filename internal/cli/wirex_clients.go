@@ -8,16 +8,12 @@ import (
 )
 
 func (r *wirexRun) openClients() error {
+	if r.hive.simulator != nil {
+		return r.openHiveClients()
+	}
 	choices, err := r.choices()
 	if err != nil {
 		return err
-	}
-	if r.sources = r.hive.sources(); r.sources != nil {
-		if len(choices) > 0 || r.attach.engineURL != "" {
-			return errors.New("HIVE_SIMULATOR is set, so Hive chooses the clients: leave --client and --attach out")
-		}
-		r.options.Workers, r.options.Reproduce = max(r.options.Workers, 1), reproducer(r.cmd.Flags(), nil)
-		return nil
 	}
 	if r.attach.engineURL != "" {
 		return r.openAttached()

@@ -3,11 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"assay/internal/verdict"
-	"assay/internal/wirex/client"
+	"assay/internal/wirex"
 	"assay/internal/wirex/client/hive"
 )
 
@@ -43,12 +48,32 @@ func joinHive(cmd *cobra.Command, flags *wirexFlags) (*hiveRun, error) {
 	return run, nil
 }
 
-// sources is empty outside Hive.
-func (h *hiveRun) sources() []client.Source {
-	if h.simulator == nil {
-		return nil
+// openHiveClients takes Hive's clients, or those of them that --client names.
+func (r *wirexRun) openHiveClients() error {
+	if len(r.profileFiles) > 0 || r.attach.engineURL != "" {
+		return errors.New("HIVE_SIMULATOR is set, so Hive starts the clients: leave --client-profile and --attach out")
 	}
-	return h.simulator.Sources()
+	simulator, flagsOf := r.hive.simulator, map[string][]string{}
+	for _, source := range simulator.Sources() {
+		flagsOf[source.Name()] = []string{"--client", source.Name()}
+		if len(r.clients) == 0 || slices.Contains(r.clients, source.Name()) {
+			r.sources = append(r.sources, source)
+		}
+	}
+	for _, name := range r.clients {
+		if flagsOf[name] == nil {
+			return fmt.Errorf("--client %s: HIVE_SIMULATOR is set, so it must be one of Hive's clients: %s", name, strings.Join(slices.Sorted(maps.Keys(flagsOf)), ", "))
+		}
+	}
+	r.options.Workers = max(r.options.Workers, 1)
+	ownCommand := reproducer(r.cmd.Flags(), flagsOf)
+	r.options.Reproduce = func(job *wirex.Job) string {
+		if simulator.IsDev() {
+			return "HIVE_SIMULATOR=" + shellquote.Join(simulator.URL()) + " " + ownCommand(job)
+		}
+		return simulator.RerunCommand(job.Client.Name(), job.Entry)
+	}
+	return nil
 }
 
 // finish ends the suite. A run whose results Hive did not take cannot pass.

@@ -63,6 +63,7 @@ func TestVersionsNeedNoAPI(t *testing.T) {
 			g.onFiles(func(w http.ResponseWriter, r *http.Request) {
 				if r.RequestURI != target {
 					w.WriteHeader(http.StatusNotFound)
+					return
 				}
 				echoing(w, r)
 			})

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/judge"
@@ -34,7 +32,6 @@ func checkDetails(check *verdict.Check, data *verdict.TestData) string {
 	}
 	if data.Reproduce != "" {
 		d.line("Reproduce: %s", data.Reproduce)
-		d.line("Or add to the hive command: %s", shellquote.Join("--client", data.Client, "--sim.limit", "id:"+data.Test))
 	}
 	if len(data.Transcript) > 0 {
 		d.line("Transcript:")

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const defaultSyncLoopMillis = 10
+
 // Settings are what Hive tells a simulator.
 type Settings struct {
 	URL         string
@@ -27,13 +29,18 @@ func FromEnvironment() (Settings, bool, error) {
 		return Settings{}, false, nil
 	}
 	parallelism, badParallelism := number("HIVE_PARALLELISM", 1)
-	syncLoop, badSyncLoop := number("HIVE_SYNC_LOOP_INTERVAL_MS", 10)
+	syncLoop, badSyncLoop := number("HIVE_SYNC_LOOP_INTERVAL_MS", defaultSyncLoopMillis)
+	// The image's entrypoint sets this for a second run, which only reports the first one's end.
+	var died error
+	if status := os.Getenv("ASSAY_HIVE_DIED_WITH"); status != "" {
+		died = fmt.Errorf("assay crashed or was killed, with exit status %s: see the simulator's log", status)
+	}
 	return Settings{
 		URL:            url,
 		Parallelism:    max(int(parallelism), 1),
 		Pattern:        testPattern(os.Getenv("HIVE_TEST_PATTERN")),
 		SyncLoopMillis: syncLoop,
-	}, true, errors.Join(badParallelism, badSyncLoop)
+	}, true, errors.Join(died, badParallelism, badSyncLoop)
 }
 
 func number(variable string, unset uint) (uint, error) {

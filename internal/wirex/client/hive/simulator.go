@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"assay/internal/redact"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 )
@@ -25,6 +26,7 @@ const (
 // Simulator is one suite in Hive. It is safe for concurrent use.
 type Simulator struct {
 	api            *api
+	started        invocation
 	syncLoopMillis uint
 	sources        []client.Source
 	// runTest stays open to the end, so that Hive fails it if assay is killed.
@@ -70,6 +72,9 @@ func (s *Simulator) findSources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.started, err = s.api.invocation(ctx); err != nil {
+		return err
+	}
 	for _, offered := range clients {
 		if !slices.Contains(offered.Meta.Roles, "eth1") {
 			continue
@@ -85,6 +90,9 @@ func (s *Simulator) findSources(ctx context.Context) error {
 	}
 	return nil
 }
+
+// URL is that of Hive's API, without any login.
+func (s *Simulator) URL() string { return redact.URL(s.api.root.String()) }
 
 // Sources has one source for each of Hive's execution clients.
 func (s *Simulator) Sources() []client.Source { return s.sources }

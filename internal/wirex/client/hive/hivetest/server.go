@@ -19,6 +19,8 @@ import (
 type Client struct {
 	Name  string
 	Roles []string
+	// Tag is the build, as in --client NAME_TAG. Hive leaves it out of the name.
+	Tag string
 	// Overrides replace the simulator's variables, to give the client a fault.
 	Overrides map[string]string
 }
@@ -29,6 +31,8 @@ func Geth(name string) Client { return Client{Name: name, Roles: []string{"eth1"
 // Config shapes a stand-in.
 type Config struct {
 	Clients []Client
+	// Command is Hive's own command line.
+	Command []string
 	// Before, if set, sees each request first. An error refuses the request.
 	Before func(*http.Request) error
 }
@@ -55,6 +59,7 @@ func Start(tb testing.TB, config Config) *Server {
 	const suite, test, node = "/testsuite/{suite}", "/testsuite/{suite}/test/{test}", "/testsuite/{suite}/test/{test}/node/{node}"
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]handler{
+		"GET /hive":                           s.describeHive,
 		"GET /clients":                        s.listClients,
 		"POST /testsuite":                     s.startSuite,
 		"DELETE " + suite:                     s.endSuite,
@@ -119,6 +124,23 @@ func (s *Server) answering(serve handler) http.HandlerFunc {
 		}
 		_ = json.NewEncoder(w).Encode(answer) // The caller has hung up.
 	}
+}
+
+func (s *Server) describeHive(*http.Request) (any, error) {
+	type build struct {
+		Client    string            `json:"client"`
+		BuildArgs map[string]string `json:"build_args,omitempty"`
+	}
+	builds := make([]build, len(s.config.Clients))
+	for i, offered := range s.config.Clients {
+		if builds[i].Client = offered.Name; offered.Tag != "" {
+			builds[i].BuildArgs = map[string]string{"tag": offered.Tag}
+		}
+	}
+	return struct {
+		Command []string `json:"command"`
+		Clients []build  `json:"clientFile"`
+	}{s.config.Command, builds}, nil
 }
 
 func decode[T any](r *http.Request) (T, error) {
