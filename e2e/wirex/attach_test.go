@@ -63,10 +63,12 @@ func TestAttachByHostAndPortKeepsSecrets(t *testing.T) {
 		}
 		return string(output), e2etest.ExitCode(err)
 	}
+	var first string
 	require.Eventually(t, func() bool {
-		written, code := attach(engineAPI, rpc)
-		return code == verdict.ExitPass || !strings.Contains(written, "connection refused")
+		first, _ = attach(engineAPI, rpc)
+		return !strings.Contains(first, "connection refused")
 	}, e2etest.Patience, 100*time.Millisecond)
+	require.Contains(t, first, "PASS: 1 passed")
 
 	const login, query = "me:hunter2@", "/?k=open%2Fsesame"
 	const refusal = `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":%s,"data":%[1]s}}`

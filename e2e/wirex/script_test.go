@@ -16,14 +16,12 @@ import (
 	"assay/internal/wirex/fixture/fixturetest"
 )
 
-func claimLastInvalid(test fixturetest.Object) {
-	blocks := test["blocks"].([]fixturetest.Object)
+func claimLastInvalid(f *fixturetest.Fixture) {
+	blocks := f.JSON["blocks"].([]fixturetest.Object)
 	last := blocks[len(blocks)-1]
-	test["lastblockhash"] = last["blockHeader"].(fixturetest.Object)["parentHash"]
 	last["expectException"] = "BlockException.INVALID_STATE_ROOT"
 	delete(last, "blockHeader")
-	delete(test, "postState")
-	delete(test, "postStateHash")
+	f.DropFinalState()
 }
 
 func TestScripts(t *testing.T) {
@@ -40,7 +38,7 @@ func TestScripts(t *testing.T) {
 					if strings.HasPrefix(name, "+") {
 						f.ClaimValid()
 					} else if strings.HasPrefix(name, "-") {
-						claimLastInvalid(f.JSON)
+						claimLastInvalid(f)
 					}
 					ts.Check(fixturetest.Write(ts.MkAbs(args[0]), f))
 				}
