@@ -1,6 +1,7 @@
 package verdict_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +98,15 @@ func TestDiffPassesOnlyIfTheLaterRunIsNoWorse(t *testing.T) {
 		diff, nothingShared := verdict.Compare(from, to)
 		if nothingShared == nil && diff.ExitCode() == verdict.ExitPass && to.Result != verdict.Pass && (to.Result != verdict.Fail || from.Result != verdict.Fail) {
 			t.Fatalf("%s to %s passes", from.Result, to.Result)
+		}
+		for _, check := range from.Checks {
+			sameID := func(other verdict.Check) bool { return other.ID == check.ID }
+			judged := func(other verdict.Check) bool { return sameID(other) && other.Result != verdict.Skip }
+			worse := func(other verdict.Check) bool { return sameID(other) && other.Severity() > check.Severity() }
+			lost := check.Result == verdict.Pass && !slices.ContainsFunc(from.Checks, worse) && !slices.ContainsFunc(to.Checks, judged)
+			if lost && nothingShared == nil && diff.ExitCode() == verdict.ExitPass {
+				t.Fatalf("the pass of %s is lost, and the comparison passes", check.ID)
+			}
 		}
 		if same, _ := verdict.Compare(to, to); same.ExitCode() == verdict.ExitFail || len(same.Changed)+len(same.Added)+len(same.Removed) > 0 {
 			t.Fatalf("a report differs from itself: %+v", same)
