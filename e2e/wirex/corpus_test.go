@@ -113,6 +113,18 @@ func TestEngineCorpusAgreesWithGethsOwnRunner(t *testing.T) {
 	require.ElementsMatch(t, want, refused(t, report))
 }
 
+func TestEngineModeAgreesWithGethsOwnRunner(t *testing.T) {
+	report := assay(t, "wirex", "--mode", "engine", "--input", corpus(t, "engine.tar.gz"))
+	var failed []string
+	for _, r := range resultsOf(t, report) {
+		if r.Result == verdict.Fail {
+			failed = append(failed, r.Test)
+		}
+	}
+	require.ElementsMatch(t, gethFails(t, "engine"), failed)
+	require.Equal(t, verdict.Counts{Passed: 1231, Failed: 748}, report.Counts(), "it also runs what devp2p cannot carry")
+}
+
 func TestGroupedCorpusPasses(t *testing.T) {
 	require.Equal(t, verdict.Counts{Passed: 28}, assay(t, "wirex", "--input", corpus(t, "engine_x.tar.gz")).Counts())
 }

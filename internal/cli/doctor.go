@@ -13,8 +13,8 @@ import (
 	"assay/internal/verdict"
 )
 
-// mode is some commands, and what they take beyond assay itself.
-type mode struct {
+// purpose is some commands, and what they take beyond assay itself.
+type purpose struct {
 	Name     string `json:"name"`
 	Commands string `json:"commands"`
 	Needs    []need `json:"needs"`
@@ -31,7 +31,7 @@ const (
 	needMemory   need = "memory"
 )
 
-var modes = []mode{
+var modes = []purpose{
 	{Name: "wirex", Commands: "wirex on the embedded client"},
 	{Name: "local", Commands: "run on the local rig, relay"},
 	{Name: "verify", Commands: "verify by URLs, diff, merge"},
@@ -59,7 +59,7 @@ type examined struct {
 
 type doctorReport struct {
 	SchemaVersion int        `json:"schema_version"`
-	Modes         []mode     `json:"modes"`
+	Modes         []purpose  `json:"modes"`
 	Needs         []examined `json:"needs"`
 }
 
@@ -110,7 +110,7 @@ func runDoctor(cmd *cobra.Command, flags *doctorFlags, asked []string) error {
 	if err := printFindings(cmd, flags.json, report, report.lines()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(report.Modes, func(m mode) bool { return !m.Ready }) {
+	if slices.ContainsFunc(report.Modes, func(m purpose) bool { return !m.Ready }) {
 		return exitCode(verdict.ExitFail)
 	}
 	return nil

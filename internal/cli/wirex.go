@@ -16,6 +16,7 @@ import (
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/mode"
 )
 
 func newWirex() *cobra.Command {
@@ -143,10 +144,16 @@ func (r *wirexRun) readFiles() (err error) {
 			r.inputs = r.rerun.inputs
 		}
 		if r.rerun.served && !r.cmd.Flags().Changed("wirex-bals") {
-			r.options.AccessLists = wirex.Both
+			r.options.AccessLists = mode.Both
 		}
-		err = restoreFlags(r.cmd.Flags(), r.rerun.settings)
+		if !r.cmd.Flags().Changed("mode") {
+			r.modes = []string{"all"}
+		}
+		if err := restoreFlags(r.cmd.Flags(), r.rerun.settings); err != nil {
+			return err
+		}
 	}
+	r.options.Modes, err = mode.Named(r.modes...)
 	if r.noTimeouts {
 		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
 	}
@@ -164,7 +171,7 @@ func (r *wirexRun) plan() error {
 	if r.index, err = r.read(r.cmd, selection); err != nil {
 		return err
 	}
-	r.jobs = wirex.Jobs(r.index.Entries, r.sources, r.options.AccessLists)
+	r.jobs = wirex.Jobs(r.index.Entries, r.sources, &r.options)
 	if r.rerun != nil {
 		r.jobs = r.rerun.keep(r.jobs)
 		r.index.Errors = append(r.index.Errors, r.rerun.leftOut(r.sources)...)

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/devp2p"
 	"assay/internal/verdict"
 	"assay/internal/wirex"
-	"assay/internal/wirex/peer"
+	"assay/internal/wirex/mode"
 )
 
 // wirexFlags are the flags of assay wirex. Those that upstream's simulator has
@@ -22,6 +23,7 @@ type wirexFlags struct {
 	clientFlags
 	attach struct{ engineURL, secretFile, peer string }
 
+	modes       []string
 	list        bool
 	noTimeouts  bool
 	expectFile  string
@@ -42,6 +44,7 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	options, flags := &f.options, cmd.Flags()
 
 	f.testFlags.addTo(cmd)
+	flags.StringSliceVar(&f.modes, "mode", []string{mode.Default}, "how to deliver the tests: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all")
 	flags.BoolVar(&f.list, "list", false, "print the ids of the selected tests, and run none")
 	f.clientFlags.addTo(cmd, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
 	flags.StringVar(&f.attach.engineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")
@@ -58,7 +61,7 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	f.output.addWirexFlags(cmd)
 	flags.BoolVar(&options.Timing, "timing-data", false, "print and store how long each phase of each test took")
 
-	flags.Var(oneOf(&options.AccessLists, wirex.Withhold, wirex.Serve, wirex.Both), "wirex-bals", "block access lists: withhold, serve or both")
+	flags.Var(oneOf(&options.AccessLists, mode.Withhold, mode.Serve, mode.Both), "wirex-bals", "block access lists: withhold, serve or both")
 	flags.Var(&parsedValue[[]uint]{&options.EthVersions, parseEthVersion, "version", "auto"}, "wirex-eth-version", "offer only this eth version, 68 to 72")
 	flags.IntVar(&options.MinBlocks, "wirex-min-blocks", options.MinBlocks, "skip post-merge chains with fewer blocks, sync target included")
 	flags.BoolVar(&options.Unsorted, "wirex-no-sort-by-chain-length", false, "run a group's tests in file order")
@@ -68,7 +71,8 @@ func (f *wirexFlags) addTo(cmd *cobra.Command) {
 	flags.Var(seconds(&options.PreMergeAnnounceInterval, false), "wirex-pre-merge-announce-interval", "time between announcements of a head by its hash")
 	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "time between looks at a syncing client")
 
-	complete(cmd, "wirex-bals", wirex.Withhold, wirex.Serve, wirex.Both)
+	complete(cmd, "mode", append(mode.Names(), "all")...)
+	complete(cmd, "wirex-bals", mode.Withhold, mode.Serve, mode.Both)
 	complete(cmd, "wirex-eth-version", "auto", "68", "69", "70", "71", "72")
 	cobra.CheckErr(cmd.MarkFlagDirname("resume"))
 	cmd.MarkFlagsRequiredTogether("attach", "jwt-secret", "enode")
@@ -93,11 +97,11 @@ func parseWorkers(text string) (int, error) {
 
 func parseEthVersion(text string) ([]uint, error) {
 	if text == "auto" {
-		return peer.Versions, nil
+		return devp2p.EthVersions, nil
 	}
 	version, _ := strconv.ParseUint(strings.TrimPrefix(text, "eth/"), 10, 8)
-	if !slices.Contains(peer.Versions, uint(version)) {
-		return nil, fmt.Errorf(`want "auto" or one of %v`, peer.Versions)
+	if !slices.Contains(devp2p.EthVersions, uint(version)) {
+		return nil, fmt.Errorf(`want "auto" or one of %v`, devp2p.EthVersions)
 	}
 	return []uint{uint(version)}, nil
 }

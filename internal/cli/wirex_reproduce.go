@@ -9,6 +9,7 @@ import (
 
 	"assay/internal/wirex"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/mode"
 )
 
 // commandFor gives the command that selects a test, with more flags.
@@ -30,8 +31,11 @@ func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wir
 	}
 	return func(job *wirex.Job) string {
 		words := slices.Concat(clientFlags[job.Client.Name()], settings)
-		if job.AccessLists == wirex.Serve {
+		if job.Mode.AccessLists == mode.Serve {
 			words = append(words, "--wirex-bals=serve")
+		}
+		if label := job.Mode.Label(); label != "" {
+			words = append(words, "--mode="+label)
 		}
 		return commandFor(job.Entry, words)
 	}

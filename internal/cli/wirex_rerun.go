@@ -11,6 +11,7 @@ import (
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/mode"
 )
 
 // failures are the checks that failed in an earlier report.
@@ -44,8 +45,8 @@ func loadFailures(path string) (*failures, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		failed.on[data.Test] = append(failed.on[data.Test], verdict.TestData{Client: data.Client, AccessLists: data.AccessLists})
-		failed.served = failed.served || data.AccessLists == string(wirex.Serve)
+		failed.on[data.Test] = append(failed.on[data.Test], verdict.TestData{Client: data.Client, Mode: data.Mode, AccessLists: data.AccessLists})
+		failed.served = failed.served || data.AccessLists == string(mode.Serve)
 	}
 	if len(failed.on) == 0 {
 		return nil, fmt.Errorf("no test failed in %s", path)
@@ -59,7 +60,7 @@ func (f *failures) keep(jobs []*wirex.Job) []*wirex.Job {
 	return slices.DeleteFunc(jobs, func(job *wirex.Job) bool {
 		return !slices.ContainsFunc(f.on[job.Entry.ID], func(failure verdict.TestData) bool {
 			sameClient := failure.Client == job.Client.Name() || !f.clients[job.Client.Name()]
-			return sameClient && failure.AccessLists == string(job.AccessLists)
+			return sameClient && failure.Mode == job.Mode.Label() && failure.AccessLists == string(job.Mode.AccessLists)
 		})
 	})
 }

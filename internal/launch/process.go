@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -64,10 +65,20 @@ func (p *Process) ExitStatus() string { return p.cmd.ProcessState.String() }
 // Succeeded reports an exit code of 0. Call it only after Exited is closed.
 func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
 
+// Signal sends a signal to the process and its children, and waits for it to end.
+func (p *Process) Signal(ctx context.Context, signal syscall.Signal) error {
+	_ = syscall.Kill(-p.PID(), signal) // It fails only if none is left.
+	select {
+	case <-p.exited:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // Kill ends the process and its children, waits for that, and drops the log.
 func (p *Process) Kill() {
-	_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // It fails only if none is left.
-	<-p.exited
+	_ = p.Signal(context.Background(), syscall.SIGKILL)
 	_ = p.log.Close()
 	if p.afterKill != nil {
 		p.afterKill()

@@ -38,6 +38,10 @@ func pbsText(out io.Writer, report *verdict.Report) error {
 
 func pbsHeadline(report *verdict.Report) string {
 	counts := report.Counts()
+	if report.Result == verdict.Pass && counts.Failed > 0 {
+		return fmt.Sprintf("PASS: %d passed, %d warned, %d skipped; %s of tier 2 or 3 did not hold, which does not gate",
+			counts.Passed, counts.Warned, counts.Skipped, count(counts.Failed, "check"))
+	}
 	return fmt.Sprintf("%s: %d passed, %d warned, %d failed, %d skipped", report.Result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
 }
 

@@ -45,9 +45,11 @@ type TestData struct {
 	Test   string `json:"test"`
 	Client string `json:"client"`
 	// Class is the stable cause of anything but a pass.
-	Class       string `json:"class,omitempty"`
-	Network     string `json:"network"`
-	Format      string `json:"format"`
+	Class   string `json:"class,omitempty"`
+	Network string `json:"network"`
+	Format  string `json:"format"`
+	// Mode is empty for the default mode, full.
+	Mode        string `json:"mode,omitempty"`
 	AccessLists string `json:"access_lists,omitempty"`
 	// Targets says how each of the test's chains was announced.
 	Targets    []string `json:"targets,omitempty"`

@@ -15,11 +15,11 @@ func (w *worker) confirm(ctx context.Context, job *Job, earlier []*Job) *verdict
 			w.runJob(ctx, other)
 		}
 		repeat := w.runJob(ctx, job)
-		w.retireSession(ctx)
-		return repeat.outcome().Class
+		w.retireClient(ctx)
+		return repeat.verdict.Class
 	}
 	failsAfter := func(before []*Job) bool { return runAfter(before).Fails() }
-	w.retireSession(ctx)
+	w.retireClient(ctx)
 	confirmation := &verdict.Confirmation{Finding: verdict.Flaky}
 	for range w.options.Confirm {
 		class := runAfter(nil)

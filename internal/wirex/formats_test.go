@@ -13,6 +13,7 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/mode"
 )
 
 type object = fixturetest.Object
@@ -71,7 +72,7 @@ func TestEveryFormatOnARealClient(t *testing.T) {
 				tt.change(f)
 			}
 			entries := fromFiles(t, f)
-			for _, r := range run(t, source, entries, func(o *wirex.Options) { o.AccessLists = wirex.Both }) {
+			for _, r := range run(t, source, entries, func(o *wirex.Options) { o.AccessLists = mode.Both }) {
 				requirePass(t, r)
 				require.Equal(t, tt.targets, strings.Join(r.Targets, " "), r.Notes)
 			}
@@ -81,7 +82,7 @@ func TestEveryFormatOnARealClient(t *testing.T) {
 
 func TestAccessListsAreWithheldOrServed(t *testing.T) {
 	t.Parallel()
-	results := run(t, honest(t), builtIn("transactions[fork_Amsterdam]"), func(o *wirex.Options) { o.AccessLists = wirex.Both })
+	results := run(t, honest(t), builtIn("transactions[fork_Amsterdam]"), func(o *wirex.Options) { o.AccessLists = mode.Both })
 	requirePass(t, results...)
 	require.True(t, strings.HasSuffix(results[0].ID, "-bal_withheld") && strings.HasSuffix(results[1].ID, "-bal_served"))
 	// go-ethereum does not wait for access lists, so it may finish before it asks.

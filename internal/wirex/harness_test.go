@@ -78,7 +78,7 @@ func run(t *testing.T, source client.Source, entries []*fixture.Entry, tune ...f
 		change(&options)
 	}
 	var results []result
-	jobs := wirex.Jobs(entries, []client.Source{source}, options.AccessLists)
+	jobs := wirex.Jobs(entries, []client.Source{source}, &options)
 	require.NoError(t, wirex.Run(t.Context(), jobs, &options, func(r *wirex.Result) error {
 		data, err := r.Check.TestData()
 		var transcript strings.Builder

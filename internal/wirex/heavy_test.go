@@ -84,7 +84,7 @@ func TestHeavyTestsCannotDeadlock(t *testing.T) {
 	options.Unsorted = true
 	// A job on a client that is slow to start gives each slot a second worker.
 	skipped := &fixture.Entry{Err: errors.New("it need not run")}
-	jobs := slices.Concat(wirex.Jobs(entries, []client.Source{embedded}, wirex.Withhold), wirex.Jobs([]*fixture.Entry{skipped}, []client.Source{slowToStart{honest(t)}}, wirex.Withhold))
+	jobs := slices.Concat(wirex.Jobs(entries, []client.Source{embedded}, new(wirex.DefaultOptions())), wirex.Jobs([]*fixture.Entry{skipped}, []client.Source{slowToStart{honest(t)}}, new(wirex.DefaultOptions())))
 	passed := 0
 	require.NoError(t, wirex.Run(t.Context(), jobs, &options, func(r *wirex.Result) error {
 		if r.Check.Result == verdict.Pass {
@@ -97,7 +97,7 @@ func TestHeavyTestsCannotDeadlock(t *testing.T) {
 
 type slowToStart struct{ client.Source }
 
-func (slowToStart) Kind() client.Kind { return client.Slow }
+func (slowToStart) Capabilities() client.Capabilities { return client.Capabilities{Replace: true} }
 
 func isClosed(signal chan struct{}) bool {
 	select {

@@ -18,6 +18,7 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
+	"assay/internal/devp2p/devp2ptest"
 	"assay/internal/engine"
 	"assay/internal/geth"
 	"assay/internal/verdict"
@@ -27,7 +28,6 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
-	"assay/internal/wirex/peer/peertest"
 )
 
 func requireFailure(t *testing.T, r result, class judge.Class, detail string) {
@@ -164,9 +164,9 @@ func TestClientThatNeverFetchesABody(t *testing.T) {
 	t.Parallel()
 	plan, err := new(chain.Builder).Plan(fixturetest.Generate(validTest))
 	require.NoError(t, err)
-	head, fetched := plan.Paths[0].Sync.Head(), make(chan error, 1)
+	head, fetched := plan.Branches[0].Sync.Head(), make(chan error, 1)
 	source := newRigged(t, func(instance *client.Instance, _ int) {
-		instance.Enode = peertest.Listen(t, 5, []uint{69}, func(c *peertest.Conn) {
+		instance.Enode = devp2ptest.Listen(t, 5, []uint{69}, func(c *devp2ptest.Conn) {
 			fetched <- c.Ask(eth.GetBlockHeadersMsg, &eth.GetBlockHeadersPacket{GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Amount: 9}}, new(rlp.RawValue))
 			_, _, _, _ = c.Read()
 		})
@@ -188,7 +188,7 @@ func TestClientThatNeverFetchesABody(t *testing.T) {
 func TestClientThatHangsUp(t *testing.T) {
 	t.Parallel()
 	source := newRigged(t, func(instance *client.Instance, _ int) {
-		instance.Enode = peertest.Listen(t, 5, []uint{69}, func(c *peertest.Conn) { _ = c.Send(0x01, []uint{3}) })
+		instance.Enode = devp2ptest.Listen(t, 5, []uint{69}, func(c *devp2ptest.Conn) { _ = c.Send(0x01, []uint{3}) })
 	})
 	r := run(t, source, builtIn(validTest), impatient)[0]
 	requireFailure(t, r, judge.Disconnected, "useless peer")

@@ -72,10 +72,10 @@ type attached struct {
 	instance *client.Instance
 }
 
-func (*attached) Kind() client.Kind { return client.Irreplaceable }
+func (*attached) Capabilities() client.Capabilities { return client.Capabilities{} }
 
 func (a *attached) Start(context.Context, *fixture.Genesis) (*client.Instance, error) {
-	return &client.Instance{Engine: a.instance.Engine, Enode: a.instance.Enode, Stop: func(bool) {}}, nil
+	return &client.Instance{Engine: a.instance.Engine, Enode: a.instance.Enode, Release: func(bool) {}}, nil
 }
 
 func TestAttachedClient(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAttachedClient(t *testing.T) {
 	var err error
 	source.instance, err = source.rigged.Start(t.Context(), fixturetest.Generate(validTest).Genesis)
 	require.NoError(t, err)
-	defer source.instance.Stop(false)
+	defer source.instance.Release(false)
 
 	results := run(t, source, builtIn(validTest, "invalid_first_block[fork_Cancun]"))
 	requirePass(t, results...)
@@ -103,7 +103,7 @@ type slow struct {
 	start func(context.Context, *fixture.Genesis) (*client.Instance, error)
 }
 
-func (*slow) Kind() client.Kind { return client.Slow }
+func (*slow) Capabilities() client.Capabilities { return client.Capabilities{Replace: true} }
 
 func (s *slow) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
 	return s.start(ctx, genesis)

@@ -3,15 +3,12 @@ package wirex
 import (
 	"cmp"
 	"context"
-	"crypto/ecdsa"
-	"encoding/json"
 	"errors"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
-
-	"github.com/ethereum/go-ethereum/crypto"
+	"time"
 
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
@@ -31,17 +28,14 @@ type Result struct {
 // index is small. The low rate of growth keeps a large one from doubling.
 const ballastSize, heapGrowthPercent = 320 << 20, 25
 
-// run is what a run's workers share.
-type run struct {
+// startTimeout is Hive's own limit for a client to come up.
+const startTimeout = 3 * time.Minute
+
+// runner is what a run's workers share.
+type runner struct {
 	options *Options
-	// key is the peer's identity.
-	key *ecdsa.PrivateKey
-	// slots has room for as many tests as may run at once.
-	slots chan struct{}
-	// cores has room for as many heavy tests as may run at once on embedded clients.
-	cores  chan struct{}
-	starts startHistory
-	pauses pauses
+	pool    *client.Pool
+	pauses  pauses
 
 	reportMu sync.Mutex
 	report   func(*Result) error
@@ -51,13 +45,9 @@ type run struct {
 // from report ends the run. If that happens or the context ends, the jobs that
 // were under way give no result.
 func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
-	key, err := crypto.GenerateKey()
-	if err != nil {
-		return err
-	}
 	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
 	defer runtime.KeepAlive(make([]byte, ballastSize))
-	shared := &run{options: options, key: key, slots: make(chan struct{}, options.Workers), cores: make(chan struct{}, runtime.GOMAXPROCS(0)), report: report}
+	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
 	batches := schedule(jobs, options)
 	queue := make(chan batch, len(batches))
 	for _, next := range batches {
@@ -65,10 +55,10 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	}
 	close(queue)
 
-	// A worker takes a slot only once its client is up. With two workers for each
-	// slot, the next client boots while the present one works.
+	// The pool counts a test as running only once its client is up. With twice as
+	// many goroutines, the next client boots while the present one works.
 	count := options.Workers
-	if slices.ContainsFunc(jobs, func(job *Job) bool { return job.Client.Kind() == client.Slow }) {
+	if slices.ContainsFunc(jobs, func(job *Job) bool { return !job.Client.Capabilities().FastStart }) {
 		count *= 2
 	}
 	running, stop := context.WithCancel(ctx)
@@ -78,7 +68,7 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	var workers sync.WaitGroup
 	for i := range failures {
 		workers.Go(func() {
-			w := worker{run: shared}
+			w := worker{runner: shared}
 			for next := range queue {
 				if failures[i] = w.runBatch(running, next); failures[i] != nil {
 					stop()
@@ -91,26 +81,15 @@ func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result
 	return cmp.Or(failures...)
 }
 
-func (r *run) deliver(ctx context.Context, job *Job, finished *outcome) error {
-	result := &Result{
-		Check:         verdict.Check{ID: job.ID(), Tier: verdict.TierMust, Result: verdict.Pass, Detail: finished.Detail},
-		Transcript:    finished.transcript,
-		ClientVersion: finished.clientVersion,
-	}
-	switch {
-	case finished.Class.Fails():
-		result.Check.Result = verdict.Fail
-	case finished.Class.Skips():
-		result.Check.Result = verdict.Skip
-	}
-	var err, witnessErr error
-	if result.Check.Data, err = json.Marshal(&finished.data); err != nil {
+func (r *runner) deliver(ctx context.Context, test *testRun) error {
+	result, err := test.result(r.options)
+	if err != nil {
 		return err
 	}
-	if witness, ok := job.Client.(client.Witness); ok {
-		witnessErr = witness.Finished(ctx, &result.Check)
+	if reporter, ok := test.job.Client.(client.Reporter); ok {
+		err = reporter.Finished(ctx, &result.Check)
 	}
 	r.reportMu.Lock()
 	defer r.reportMu.Unlock()
-	return errors.Join(r.report(result), witnessErr)
+	return errors.Join(r.report(result), err)
 }

@@ -2,32 +2,39 @@ package wirex
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/mode"
 	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
 )
 
-// Job is one test on one client: one check of the report.
+// Job is one test on one client in one mode: one check of the report.
 type Job struct {
 	Entry  *fixture.Entry
 	Client client.Source
-	// AccessLists is Withhold or Serve, or empty for a test that has none.
-	AccessLists AccessLists
+	Mode   *mode.Mode
 }
 
 // ID is the id of the job's check, in upstream's form.
-func (j *Job) ID() string {
-	id := j.Entry.Name + "-" + j.Client.Name()
-	switch j.AccessLists {
-	case Withhold:
-		return id + "-bal_withheld"
-	case Serve:
-		return id + "-bal_served"
-	default:
-		return id
+func (j *Job) ID() string { return j.Entry.Name + "-" + j.Client.Name() + j.Mode.Suffix() }
+
+// unsupported says why the client's profile rules the test out, or is empty.
+func (j *Job) unsupported() string {
+	if j.Entry.Group.Rules == nil {
+		return ""
 	}
+	described := j.Client.Profile()
+	reason := described.Unsupported(j.Entry.Group.Rules)
+	if reason == "" && j.Entry.DraftRevision != "" && !slices.Contains(described.DraftForks, profile.Fork(network.Draft)) {
+		return fmt.Sprintf("%s is still changing, and this test follows the revision in %s: run it with --fork %[1]s, or list the fork under draft_forks in the profile",
+			network.Draft, j.Entry.DraftRevision)
+	}
+	return reason
 }
 
 func (j *Job) needsOwnClient() bool {
@@ -36,29 +43,26 @@ func (j *Job) needsOwnClient() bool {
 }
 
 // Jobs lists what a run of the tests on the clients has to do.
-func Jobs(entries []*fixture.Entry, clients []client.Source, lists AccessLists) []*Job {
+func Jobs(entries []*fixture.Entry, clients []client.Source, options *Options) []*Job {
 	var jobs []*Job
 	for _, entry := range entries {
 		for _, source := range clients {
-			for _, mode := range lists.modesFor(entry, source) {
-				jobs = append(jobs, &Job{Entry: entry, Client: source, AccessLists: mode})
+			for _, chosen := range options.Modes {
+				for _, variant := range chosen.For(entry, source.Profile(), &options.Settings) {
+					jobs = append(jobs, &Job{entry, source, variant})
+				}
 			}
 		}
 	}
 	return jobs
 }
 
-func (lists AccessLists) modesFor(entry *fixture.Entry, source client.Source) []AccessLists {
-	switch rules := entry.Group.Rules; {
-	case rules == nil || !rules.After.Includes(network.Amsterdam):
-		return []AccessLists{""}
-	case lists != Both:
-		return []AccessLists{lists}
-	case source.Profile().Quirks.IgnoresAccessLists:
-		return []AccessLists{Withhold}
-	default:
-		return []AccessLists{Withhold, Serve}
+// CheckAttachable says why one running client cannot do all the jobs.
+func CheckAttachable(jobs []*Job) error {
+	if len(groups(jobs)) > 1 {
+		return errors.New("an attached client has one genesis and one set of rules, and the selected tests need several: narrow them with --sim.limit")
 	}
+	return nil
 }
 
 // batch is jobs that share a client, in the order to run them.
@@ -81,7 +85,7 @@ func schedule(jobs []*Job, options *Options) []batch {
 			slices.SortStableFunc(group, syncOrder)
 		}
 		parts := (len(group) + limit - 1) / limit
-		if group[0].Client.Kind() == client.Irreplaceable {
+		if !group[0].Client.Capabilities().Replace {
 			parts = 1
 		} else if group[0].needsOwnClient() {
 			parts = len(group)
@@ -109,9 +113,9 @@ func groups(jobs []*Job) []batch {
 	type key struct {
 		group  fixture.Group
 		client client.Source
-		lists  AccessLists
+		mode   *mode.Mode
 	}
-	return gather(jobs, func(job *Job) key { return key{job.Entry.Group, job.Client, job.AccessLists} })
+	return gather(jobs, func(job *Job) key { return key{job.Entry.Group, job.Client, job.Mode} })
 }
 
 // gather keeps the order in which the jobs came.
@@ -144,17 +148,23 @@ func syncOrder(a, b *Job) int {
 // cost estimates a batch's time, in units of one small test on a warm client.
 func (b batch) cost() int {
 	const blocksPerUnit = 8
-	bootCost := map[client.Kind]int{client.Instant: 2, client.Slow: 50}
 	cost := 0
 	var booted []client.Source
 	for _, job := range b {
 		if !slices.Contains(booted, job.Client) {
 			booted = append(booted, job.Client)
-			cost += bootCost[job.Client.Kind()]
+			cost += bootCost(job.Client)
 		} else if job.needsOwnClient() {
-			cost += bootCost[job.Client.Kind()]
+			cost += bootCost(job.Client)
 		}
 		cost += 1 + job.Entry.Blocks/blocksPerUnit
 	}
 	return cost
+}
+
+func bootCost(source client.Source) int {
+	if source.Capabilities().FastStart {
+		return 2
+	}
+	return 50
 }

@@ -56,7 +56,7 @@ func Shard(jobs []*Job, index, count int) []*Job {
 
 // identity is the same wherever the job's input lies.
 func (j *Job) identity() string {
-	return j.Entry.ID + "\x00" + j.Entry.Digest() + "\x00" + j.Client.Name() + "\x00" + string(j.AccessLists)
+	return j.Entry.ID + "\x00" + j.Entry.Digest() + "\x00" + j.Client.Name() + "\x00" + j.Mode.Label() + string(j.Mode.AccessLists)
 }
 
 // Fingerprint is equal for the same tests on the same clients, in any order.

@@ -23,7 +23,7 @@ func TestShardsPartitionTheJobs(t *testing.T) {
 				entries = append(entries, &fixture.Entry{ID: fmt.Sprint(group, "/", i), Group: fixture.Group{Genesis: fmt.Sprint(group)}})
 			}
 		}
-		jobs, count := wirex.Jobs(entries, sources, wirex.Withhold), rapid.IntRange(1, 6).Draw(t, "shards")
+		jobs, count := wirex.Jobs(entries, sources, new(wirex.DefaultOptions())), rapid.IntRange(1, 6).Draw(t, "shards")
 		reordered := slices.Clone(jobs)
 		slices.Reverse(reordered)
 		require.Equal(t, wirex.Fingerprint(jobs), wirex.Fingerprint(reordered))

@@ -4,40 +4,34 @@ import (
 	"context"
 	"time"
 
-	"assay/internal/launch"
 	"assay/internal/verdict"
 	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/mode"
 )
 
 // worker runs one batch after another, with one client at a time.
 type worker struct {
-	*run
+	*runner
 	loader  fixture.Loader
 	builder chain.Builder
-	// session is the batch's client, or nil if the next test needs a new one.
-	session          *session
-	hasSlot, hasCore bool
+	lease   *client.Lease
+	// users are the tests that have used the lease's client, in order.
+	users []*Job
+	// lastUser is the last of them. A crash before the next one gets an answer is its failure.
+	lastUser *testRun
 }
 
-// outcome is all that a job showed.
-type outcome struct {
-	judge.Verdict
-	data          verdict.TestData
-	transcript    []verdict.Event
-	clientVersion string
-}
-
-// runBatch holds a test's result back until its client has gone on to answer for
-// another test or has been retired, since a crash before then is that test's.
+// runBatch keeps a test's result back until no crash can be charged to it any more.
 func (w *worker) runBatch(ctx context.Context, jobs batch) error {
-	defer w.dropSession()
-	defer w.releaseSlot()
-	var held []*trial
+	w.lease = w.pool.Lease(jobs[0].Client)
+	defer w.lease.Close()
+	var finished []*testRun
 	deliverSettled := func() error {
-		for ; len(held) > 0 && !w.mayStillCrash(held[0]); held = held[1:] {
-			if err := w.conclude(ctx, held[0]); err != nil {
+		for ; len(finished) > 0 && (finished[0] != w.lastUser || w.lease.Session.Monitor == nil); finished = finished[1:] {
+			if err := w.conclude(ctx, finished[0]); err != nil {
 				return err
 			}
 		}
@@ -47,138 +41,185 @@ func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 		if ctx.Err() != nil {
 			break
 		}
-		if finished := w.runJob(ctx, job); ctx.Err() == nil {
-			held = append(held, finished)
+		if test := w.runJob(ctx, job); ctx.Err() == nil {
+			finished = append(finished, test)
 		}
 		if err := deliverSettled(); err != nil {
 			return err
 		}
 	}
-	w.retireSession(ctx)
+	w.retireClient(ctx)
 	return deliverSettled()
 }
 
-func (w *worker) mayStillCrash(t *trial) bool {
-	return w.session != nil && w.session.Monitor != nil && w.session.lastTest == t
-}
-
-func (w *worker) conclude(ctx context.Context, t *trial) error {
-	finished := t.outcome()
-	if finished.Class.Fails() && w.options.Confirm > 0 {
-		if finished.data.Confirmation = w.confirm(ctx, t.job, t.earlier); ctx.Err() != nil {
+func (w *worker) conclude(ctx context.Context, test *testRun) error {
+	if test.verdict.Class.Fails() && w.options.Confirm > 0 {
+		if test.data.Confirmation = w.confirm(ctx, test.job, test.earlier); ctx.Err() != nil {
 			return nil
 		}
 	}
-	return w.deliver(ctx, t.job, finished)
+	return w.deliver(ctx, test)
 }
 
-// acquire waits for room in a semaphore, and reports whether it got it.
-func acquire(ctx context.Context, semaphore chan<- struct{}) bool {
-	select {
-	case semaphore <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
+// retireClient drops the client, and fails its last test if it has crashed since.
+func (w *worker) retireClient(ctx context.Context) {
+	if session := w.lease.Session; w.lastUser != nil && session.HasDied(ctx) {
+		w.lastUser.crashedAfterwards(session)
 	}
+	w.dropClient()
 }
 
-func (w *worker) releaseSlot() {
-	if w.hasSlot {
-		<-w.slots
-		w.hasSlot = false
-	}
+func (w *worker) dropClient() {
+	w.lease.Drop()
+	w.users, w.lastUser = nil, nil
 }
 
-func (w *worker) dropSession() {
-	if w.session != nil {
-		w.session.close()
-		w.session = nil
+// replaceClient retires the client if there is a reason to, and another can be had.
+func (w *worker) replaceClient(ctx context.Context, test *testRun, reason string) {
+	if w.lease.Session != nil && reason != "" && test.job.Client.Capabilities().Replace {
+		test.transcript.Decision("dropping the client: %s", reason)
+		w.retireClient(ctx)
 	}
-	if w.hasCore {
-		<-w.cores
-		w.hasCore = false
-	}
-}
-
-// retireSession drops the client, and fails its last test if it has crashed since.
-func (w *worker) retireSession(ctx context.Context) {
-	if s := w.session; s != nil && s.hasDied(ctx) {
-		s.lastTest.crashedAfterwards(s.Monitor.ExitStatus(), s.log())
-	}
-	w.dropSession()
 }
 
 // maxPauses is how often one test is started again because assay was paused.
 const maxPauses = 5
 
-func (w *worker) runJob(ctx context.Context, job *Job) *trial {
+func (w *worker) runJob(ctx context.Context, job *Job) *testRun {
 	for attempt := 1; ; attempt++ {
-		t := &trial{worker: w, job: job, transcript: newTranscript()}
-		pausesBefore := w.pauses.count()
-		if w.session != nil && w.session.pausesAtStart != pausesBefore {
-			t.replaceSession(ctx, "assay was paused while it ran")
+		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.count()}
+		if w.lastUser != nil && w.lastUser.pauses != test.pauses {
+			w.replaceClient(ctx, test, "assay was paused while it ran")
 		}
-		t.found = t.verdict(ctx)
-		if t.found.Class.MayFollowPause() && w.pauses.count() != pausesBefore && ctx.Err() == nil {
+		found := w.runPlan(ctx, test)
+		if found.Class.MayFollowPause() && w.pauses.count() != test.pauses && ctx.Err() == nil {
 			if attempt < maxPauses {
-				w.starts.forget()
+				w.pool.ForgetFailedStarts()
 				continue
 			}
-			t.found = judge.Setup.Because("assay itself was paused in each of %d tries of this test", attempt)
+			found = judge.Setup.Because("assay itself was paused in each of %d tries of this test", attempt)
 		}
-		t.elapsed = time.Since(t.transcript.start)
-		if w.session != nil {
-			w.session.jobs = append(w.session.jobs, job)
+		if found.Class != "" || test.verdict.Class == "" {
+			test.end(found)
 		}
-		return t
+		test.data.Millis = test.transcript.Millis()
+		return test
 	}
 }
 
-func (t *trial) outcome() *outcome {
-	found := t.found
-	if t.lateCrash.Class != "" && !found.Class.Fails() {
-		found = t.lateCrash
+// plan loads and plans a test. go-ethereum's packages panic on some values that
+// only a damaged fixture has, and that must not end the run.
+func (w *worker) plan(test *testRun) (plan *mode.Plan) {
+	job := test.job
+	if reason := job.unsupported(); reason != "" {
+		return &mode.Plan{Verdict: judge.Unsupported.Because("%s", reason)}
 	}
-	finished := &outcome{Verdict: judge.UnlessDiskFull(found, t.clientLog), transcript: t.transcript.snapshot(), clientVersion: t.clientVersion}
-	finished.data = verdict.TestData{
-		Test:        t.job.Entry.ID,
-		Client:      t.job.Client.Name(),
-		Class:       string(finished.Class),
-		Network:     t.job.Entry.Network,
-		Format:      string(t.job.Entry.Format),
-		AccessLists: string(t.job.AccessLists),
-		Targets:     t.targets,
-		EthVersion:  t.ethVersion,
-		Millis:      millis(t.elapsed),
-		Notes:       t.notes,
-		Rejections:  t.rejections,
-	}
-	if t.options.Timing {
-		finished.data.Timing = &t.timing
-	}
-	if finished.Class.Fails() || finished.Class.CouldNotRun() {
-		finished.data.File = t.job.Entry.File
-		finished.data.Reproduce = t.options.Reproduce(t.job)
-		finished.data.Transcript = finished.transcript
-		finished.data.ClientLog = launch.Excerpt(t.clientLog)
-	}
-	return finished
-}
-
-// prepare loads and plans a test. go-ethereum's packages panic on some values
-// that only a damaged fixture has, and that must not end the run.
-func (w *worker) prepare(entry *fixture.Entry) (genesis *fixture.Genesis, plan *chain.Plan, failure judge.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			failure = judge.BadFixture.Because("the test cannot be prepared: %v", cause)
+			plan = &mode.Plan{Verdict: judge.BadFixture.Because("the test cannot be prepared: %v", cause)}
 		}
 	}()
-	test, err := w.loader.Load(entry)
+	loaded, err := w.loader.Load(job.Entry)
 	if err == nil {
-		plan, err = w.builder.Plan(test)
+		test.genesis = loaded.Genesis
+		plan, err = job.Mode.Plan(&mode.Job{
+			Test: loaded, Builder: &w.builder, Mode: job.Mode,
+			Profile: job.Client.Profile(), Capabilities: job.Client.Capabilities(), Settings: &w.options.Settings,
+		})
 	}
 	if err != nil {
-		return nil, nil, judge.BadFixture.Because("%v", err)
+		return &mode.Plan{Verdict: judge.BadFixture.Because("%v", err)}
 	}
-	return test.Genesis, plan, judge.Verdict{}
+	return plan
+}
+
+// runPlan takes a test's steps until one fails. A client that fails a step is not
+// used again, so that one failure causes no other.
+func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
+	plan := w.plan(test)
+	test.timing.Load, test.data.Notes, test.cannotPass = test.transcript.Millis(), plan.Notes, plan.Verdict.Class != ""
+	for steps := plan.Steps; len(steps) > 0; {
+		outcome := w.runStep(ctx, test, steps[0])
+		if test.record(&outcome); outcome.Class == "" {
+			steps = append(outcome.Next, steps[1:]...)
+			continue
+		}
+		if outcome.Class.CouldNotRun() {
+			w.loader.Forget() // The group's genesis came from one test, whose own may be wrong.
+		}
+		if w.lastUser == test && test.job.Client.Capabilities().Replace {
+			test.clientLog = w.lease.Session.LogSince(test.logMark)
+			w.dropClient()
+		}
+		return outcome.Verdict
+	}
+	w.replaceClient(ctx, test, plan.SpoilsClient)
+	return plan.Verdict
+}
+
+func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mode.Outcome {
+	if step.OnEmbedded {
+		return runOnEmbedded(ctx, test.genesis, step)
+	}
+	if w.lease.Session != nil && step.NeedsFresh != nil {
+		w.replaceClient(ctx, test, step.NeedsFresh(w.lease.Session))
+	}
+	if failure := w.acquireClient(ctx, test, step); failure.Class != "" {
+		return mode.Outcome{Verdict: failure}
+	}
+	session, previous := w.lease.Session, w.lastUser
+	if previous != test {
+		test.earlier, w.users, w.lastUser = w.users, append(w.users, test.job), test
+	}
+	test.logMark = session.LogMark()
+	seen := mode.Drive(ctx, step, session, &w.options.Settings, test.transcript, &test.timing)
+	seen.Reused = len(test.earlier) > 0
+	if name, version := session.Peer.Remote(); version != 0 {
+		test.clientVersion, test.data.EthVersion = name, version
+	}
+	if seen.Ending != judge.Died || len(seen.Answers) > 0 || previous == nil || previous == test {
+		return step.Judge(seen)
+	}
+	// Either the test before this one killed the client, or this one's first call did.
+	blamed := *previous
+	blamed.crashedAfterwards(session)
+	w.dropClient()
+	test.transcript.Decision("the client died before it answered a call of this test: trying a fresh client")
+	outcome := w.runStep(ctx, test, step)
+	if outcome.Class != judge.Crashed && ctx.Err() == nil {
+		*previous = blamed
+	}
+	return outcome
+}
+
+func (w *worker) acquireClient(ctx context.Context, test *testRun, step *mode.Step) judge.Verdict {
+	start := time.Now()
+	boot, err := w.lease.Acquire(ctx, test.genesis, step.Heavy)
+	test.timing.Boot += mode.Millis(boot)
+	test.transcript.Discount(time.Since(start) - boot)
+	if err != nil {
+		return test.failedStart(err)
+	}
+	if reporter, ok := test.job.Client.(client.Reporter); ok && !test.cannotPass {
+		if err := reporter.Using(ctx, test.job.ID(), w.lease.Session.Instance); err != nil {
+			w.dropClient()
+			return judge.Setup.Because("%v", err)
+		}
+	}
+	return judge.Verdict{}
+}
+
+// runOnEmbedded uses the default settings, as the user's are for the client under test.
+func runOnEmbedded(ctx context.Context, genesis *fixture.Genesis, step *mode.Step) mode.Outcome {
+	var session *client.Session
+	embedded, err := client.NewEmbedded(1)
+	if err == nil {
+		defer embedded.Close()
+		session, err = client.Open(ctx, embedded, genesis)
+	}
+	if err != nil {
+		return mode.Outcome{Verdict: judge.Setup.Because("the embedded go-ethereum did not start: %v", err)}
+	}
+	defer session.Close()
+	return step.Judge(mode.Drive(ctx, step, session, new(mode.DefaultSettings()), mode.NewTranscript(), new(verdict.Timing)))
 }

@@ -66,6 +66,7 @@ function testDetails(test, { detail, data, transcript = data.transcript }, other
       ["File", data.file],
       ["Sync target", data.targets?.join(", ")],
       ["Protocol", data.eth_version && `eth/${data.eth_version}`],
+      ["Mode", data.mode],
       ["Access lists", data.access_lists],
       [
         "Time",

@@ -1,5 +1,5 @@
 // Package chain turns a test into raw blocks to serve, and says what to
-// announce and what to expect for each of its chains.
+// announce and what to want for each of its chains.
 package chain
 
 import (
@@ -14,17 +14,13 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/ethereum/go-ethereum/trie"
 
+	"assay/internal/devp2p"
 	"assay/internal/engine"
 )
 
-// Block is a block as it crosses the wire.
+// Block is a block to serve, and what the fixture says of it.
 type Block struct {
-	Hash      common.Hash
-	Header    *types.Header
-	RawHeader []byte
-	RawBody   []byte
-	// AccessList is nil unless the block's header commits to it.
-	AccessList []byte
+	devp2p.Block
 	// Exception says why the block is invalid. It is empty for a valid one.
 	Exception string
 
@@ -32,13 +28,14 @@ type Block struct {
 	call *engine.NewPayload
 }
 
-// Number is the block's height.
-func (b *Block) Number() uint64 { return b.Header.Number.Uint64() }
-
-func (b *Block) String() string { return fmt.Sprintf("#%d %s", b.Number(), b.Hash.TerminalString()) }
-
-// Size is the memory that serving the block takes, roughly.
-func (b *Block) Size() int { return len(b.RawHeader) + len(b.RawBody) + len(b.AccessList) }
+// OnWire gives the blocks as a peer takes them.
+func OnWire(blocks []*Block) []*devp2p.Block {
+	served := make([]*devp2p.Block, len(blocks))
+	for i, block := range blocks {
+		served[i] = &block.Block
+	}
+	return served
+}
 
 // rawBody is a block's body with each item left encoded.
 type rawBody struct {
@@ -69,7 +66,7 @@ func assembleEmpty(header *types.Header, accessList []byte) (*Block, error) {
 }
 
 func newBlock(header *types.Header, rawHeader, body, accessList []byte) *Block {
-	block := &Block{Hash: crypto.Keccak256Hash(rawHeader), Header: header, RawHeader: rawHeader, RawBody: body}
+	block := &Block{Block: devp2p.Block{Hash: crypto.Keccak256Hash(rawHeader), Header: header, RawHeader: rawHeader, RawBody: body}}
 	// An honest peer holds no list that contradicts its block.
 	if committed := header.BlockAccessListHash; committed != nil && *committed == crypto.Keccak256Hash(accessList) {
 		block.AccessList = accessList

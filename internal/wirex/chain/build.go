@@ -45,10 +45,10 @@ func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 		return nil, err
 	}
 	final, contradiction := b.checkFinalState(test, blocks)
-	plan := &Plan{Probes: blocks.probes, Omitted: blocks.omitted, Contradiction: contradiction}
+	plan := &Plan{BadCalls: blocks.badCalls, Omitted: blocks.omitted, Contradiction: contradiction}
 	for _, leaf := range blocks.nodes {
 		if target := targets[leaf.Hash]; target != nil || !leaf.hasChild {
-			plan.Paths = append(plan.Paths, b.path(test.ID, leaf, target, final))
+			plan.Branches = append(plan.Branches, b.branch(test.ID, leaf, target, final))
 		}
 	}
 	return plan, nil
@@ -58,11 +58,11 @@ func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 func readTargets(written []fixture.Block) (map[common.Hash]*Block, error) {
 	targets := make(map[common.Hash]*Block, len(written))
 	for i := range written {
-		target, probe, err := read(&written[i])
+		target, badCall, err := read(&written[i])
 		if err != nil {
 			return nil, fmt.Errorf("sync payload %d: %w", i+1, err)
 		}
-		if probe == nil {
+		if badCall == nil {
 			target.Exception = ""
 			targets[target.Header.ParentHash] = target
 		}
@@ -70,22 +70,22 @@ func readTargets(written []fixture.Block) (map[common.Hash]*Block, error) {
 	return targets, nil
 }
 
-func (b *Builder) path(testID string, leaf *node, target *Block, final finalState) Path {
+func (b *Builder) branch(testID string, leaf *node, target *Block, final finalState) Branch {
 	blocks := leaf.ancestry()
 	firstInvalid := slices.IndexFunc(blocks, func(block *Block) bool { return block.Exception != "" })
 	valid := firstInvalid < 0
-	path := Path{Length: len(blocks), CutShort: valid && leaf.cutShort}
-	expect := Adopt
+	branch := Branch{Length: len(blocks), CutShort: valid && leaf.cutShort}
+	want := WantCanonical
 	if !valid {
-		expect = Reject
+		want = WantInvalid
 	}
 	switch {
 	case target != nil && target.Number() == leaf.Number()+1:
-		path.Sync = b.goal(append(blocks, target), expect, FixtureChild)
+		branch.Sync = b.syncTarget(append(blocks, target), want, FixtureChild)
 	case leaf.parent.prepended && leaf.call != nil:
-		path.Sync, path.Length = b.goal(blocks, expect, OwnHead), len(blocks)-1
+		branch.Sync, branch.Length = b.syncTarget(blocks, want, OwnHead), len(blocks)-1
 	case b.preMerge(leaf.Block):
-		path.Sync = b.goal(blocks, expect, ByHash)
+		branch.Sync = b.syncTarget(blocks, want, ByHash)
 	default:
 		var post *state.StateDB
 		if leaf == final.block {
@@ -93,53 +93,46 @@ func (b *Builder) path(testID string, leaf *node, target *Block, final finalStat
 		}
 		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
-			path.Sync = b.goal(blocks, expect, ByHash)
-			path.Note = fmt.Sprintf("the head is named by hash, as no child can be built: %v", err)
+			branch.Sync = b.syncTarget(blocks, want, ByHash)
+			branch.Note = fmt.Sprintf("the head is named by hash, as no child can be built: %v", err)
 			break
 		}
-		path.Sync = b.goal(append(blocks, child), expect, BuiltChild)
+		branch.Sync = b.syncTarget(append(blocks, child), want, BuiltChild)
 		if valid {
-			path.WithoutChild = b.goal(blocks, expect, ByHash)
+			branch.WithoutChild = b.syncTarget(blocks, want, ByHash)
 		}
 	}
 	if firstInvalid > 1 {
-		path.Ancestor = b.ancestorGoal(blocks[:firstInvalid])
+		branch.Ancestor = b.ancestorTarget(blocks[:firstInvalid])
 	}
-	return path
+	return branch
 }
 
-func (b *Builder) ancestorGoal(blocks []*Block) *Goal {
+func (b *Builder) ancestorTarget(blocks []*Block) *SyncTarget {
 	head := *blocks[len(blocks)-1]
 	if head.call == nil && !b.preMerge(&head) {
 		// RLP leaves a block's requests out. If it has any, this gives no call.
 		head.call, _ = b.announcement(&head, nil)
 	}
 	if head.call == nil {
-		return b.goal(blocks, Hold, ByHash)
+		return b.syncTarget(blocks, WantValid, ByHash)
 	}
-	return b.goal(append(slices.Clone(blocks[:len(blocks)-1]), &head), Hold, OwnHead)
+	return b.syncTarget(append(slices.Clone(blocks[:len(blocks)-1]), &head), WantValid, OwnHead)
 }
 
-// HandOver turns a rejection into one goal for each block up to the invalid one.
+// HandOver turns a rejection into one target for each block up to the invalid one.
 // Call it before planning a test with another genesis.
-func (b *Builder) HandOver(goal *Goal) ([]*Goal, error) {
-	var steps []*Goal
-	for number := uint64(1); number <= goal.Invalid.Number(); number++ {
-		block := goal.Blocks[number]
-		step := &Goal{Blocks: goal.Blocks[:number+1], Expect: Hold, Target: HandedOver, Call: block.call}
-		if block == goal.Invalid {
-			step.Expect, step.Invalid = Reject, block
+func (b *Builder) HandOver(target *SyncTarget) ([]*SyncTarget, error) {
+	var steps []*SyncTarget
+	for number := uint64(1); number <= target.Invalid.Number(); number++ {
+		block := target.Blocks[number]
+		step := &SyncTarget{Blocks: target.Blocks[:number+1], Want: WantValid, Kind: HandedOver, Call: block.call}
+		if block == target.Invalid {
+			step.Want, step.Invalid = WantInvalid, block
 		}
 		if step.Call == nil {
-			args, err := block.Arguments(nil)
-			if err == nil {
-				// A payload cannot say all that RLP can.
-				_, err = FromPayload(args)
-			}
-			if err == nil {
-				step.Call, err = args.Encode(b.genesis.Rules.ForkOf(block.Header).NewPayloadVersion())
-			}
-			if err != nil {
+			var err error
+			if step.Call, err = b.exactCall(block); err != nil {
 				return nil, fmt.Errorf("block %s has no payload: %w", block, err)
 			}
 		}
@@ -160,43 +153,43 @@ func (b *Builder) preMerge(block *Block) bool {
 	return !b.genesis.Rules.ForkOf(block.Header).Includes(network.Paris)
 }
 
-func (b *Builder) goal(blocks []*Block, expect Expect, target Target) *Goal {
+func (b *Builder) syncTarget(blocks []*Block, want Want, kind TargetKind) *SyncTarget {
 	head := blocks[len(blocks)-1]
-	goal := &Goal{
+	target := &SyncTarget{
 		Blocks:            blocks,
-		Expect:            expect,
-		Target:            target,
+		Want:              want,
+		Kind:              kind,
 		Forkchoice:        engine.Forkchoice{Head: head.Hash},
 		ForkchoiceVersion: b.genesis.Rules.ForkOf(head.Header).ForkchoiceVersion(),
 		PreMerge:          b.preMerge(head),
 	}
 	if !b.preMerge(b.root) {
-		goal.Forkchoice.Safe, goal.Forkchoice.Finalized = b.root.Hash, b.root.Hash
+		target.Forkchoice.Safe, target.Forkchoice.Finalized = b.root.Hash, b.root.Hash
 	}
 	onWire := blocks[1:]
-	if target != ByHash {
-		goal.Call, onWire = head.call, blocks[1:len(blocks)-1]
+	if kind != ByHash {
+		target.Call, onWire = head.call, blocks[1:len(blocks)-1]
 	}
-	goal.Headers, goal.Bodies = onWire, onWire
-	if expect == Reject {
-		b.relaxForRejection(goal)
+	target.Headers, target.Bodies = onWire, onWire
+	if want == WantInvalid {
+		b.relaxForRejection(target)
 	}
-	goal.Bodies = slices.DeleteFunc(slices.Clone(goal.Bodies), func(block *Block) bool { return block.Header.EmptyBody() })
-	return goal
+	target.Bodies = slices.DeleteFunc(slices.Clone(target.Bodies), func(block *Block) bool { return block.Header.EmptyBody() })
+	return target
 }
 
 // relaxForRejection asks the wire for no more than a client needs to reject.
-func (b *Builder) relaxForRejection(goal *Goal) {
-	at := slices.IndexFunc(goal.Blocks, func(block *Block) bool { return block.Exception != "" })
-	goal.Invalid = goal.Blocks[at]
+func (b *Builder) relaxForRejection(target *SyncTarget) {
+	at := slices.IndexFunc(target.Blocks, func(block *Block) bool { return block.Exception != "" })
+	target.Invalid = target.Blocks[at]
 	switch {
-	case goal.Target == OwnHead:
-		goal.Headers, goal.Bodies = nil, nil
-	case headerRules.VerifyHeader(b.reader(goal.Blocks[:at]), goal.Invalid.Header) != nil:
-		goal.Headers, goal.Bodies = goal.Headers[at-1:], nil
-	case goal.Target == ByHash:
-		goal.Bodies = nil
+	case target.Kind == OwnHead:
+		target.Headers, target.Bodies = nil, nil
+	case headerRules.VerifyHeader(b.reader(target.Blocks[:at]), target.Invalid.Header) != nil:
+		target.Headers, target.Bodies = target.Headers[at-1:], nil
+	case target.Kind == ByHash:
+		target.Bodies = nil
 	default:
-		goal.Bodies = goal.Bodies[:at]
+		target.Bodies = target.Bodies[:at]
 	}
 }

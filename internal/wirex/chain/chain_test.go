@@ -92,8 +92,8 @@ func TestDamagedBlocksTravelUnchanged(t *testing.T) {
 		test.Blocks = []fixture.Block{{RLP: damaged, Exception: "damaged"}}
 		plan, err := new(chain.Builder).Plan(&test)
 		require.NoError(t, err)
-		require.Equal(t, 1, len(plan.Paths)+len(plan.Omitted))
-		for _, path := range plan.Paths {
+		require.Equal(t, 1, len(plan.Branches)+len(plan.Omitted))
+		for _, path := range plan.Branches {
 			parts, err := rlp.SplitListValues(path.Sync.Invalid.RawBody)
 			require.NoError(t, err)
 			served, err := rlp.MergeListValues(append([][]byte{path.Sync.Invalid.RawHeader}, parts...))
@@ -130,15 +130,15 @@ func TestEveryBlockOfATreeMustCrossTheWire(t *testing.T) {
 		plan, err := new(chain.Builder).Plan(test)
 		require.NoError(t, err)
 		below := map[common.Hash]bool{}
-		for _, path := range plan.Paths {
+		for _, path := range plan.Branches {
 			goal := path.Sync
-			require.Equal(t, chain.BuiltChild, goal.Target)
-			require.Equal(t, tainted[goal.Head().Header.ParentHash], goal.Expect == chain.Reject)
+			require.Equal(t, chain.BuiltChild, goal.Kind)
+			require.Equal(t, tainted[goal.Head().Header.ParentHash], goal.Want == chain.WantInvalid)
 			for number, block := range goal.Blocks[1:] {
 				require.Equal(t, goal.Blocks[number].Hash, block.Header.ParentHash)
 				below[block.Header.ParentHash] = true
 			}
-			if goal.Expect == chain.Reject {
+			if goal.Want == chain.WantInvalid {
 				require.False(t, tainted[goal.LastValid().Hash])
 				require.Equal(t, goal.Invalid.Number() > 1, path.Ancestor != nil)
 			} else {
@@ -160,8 +160,8 @@ func TestAChildAboveAnyInvalidHeader(t *testing.T) {
 		block.Exception = "drawn"
 		plan, err := new(chain.Builder).Plan(&fixture.Test{Genesis: genesis, Blocks: []fixture.Block{block}})
 		require.NoError(t, err)
-		goal := plan.Paths[0].Sync
-		require.Equal(t, goal.Invalid.Header.Time == math.MaxUint64, goal.Target == chain.ByHash)
+		goal := plan.Branches[0].Sync
+		require.Equal(t, goal.Invalid.Header.Time == math.MaxUint64, goal.Kind == chain.ByHash)
 	})
 }
 
@@ -174,7 +174,7 @@ func TestOnlyARejectionThatNeedsBodiesAsksForThem(t *testing.T) {
 	} {
 		plan, err := new(chain.Builder).Plan(fixturetest.Generate(name))
 		require.NoError(t, err)
-		goal := plan.Paths[0].Sync
+		goal := plan.Branches[0].Sync
 		require.Len(t, goal.Bodies, bodies, name)
 		require.Contains(t, goal.Headers, goal.Invalid, name)
 	}
@@ -195,7 +195,7 @@ func TestADiffCanDeleteAndReplace(t *testing.T) {
 	diff.Genesis, diff.Post.IsDiff, diff.Post.Deleted = &base, true, []common.Address{gone}
 	got, err := new(chain.Builder).Plan(&diff)
 	require.NoError(t, err)
-	require.Equal(t, want.Paths[0].Sync.Head().Hash, got.Paths[0].Sync.Head().Hash, got.Paths[0].Note)
+	require.Equal(t, want.Branches[0].Sync.Head().Hash, got.Branches[0].Sync.Head().Hash, got.Branches[0].Note)
 }
 
 func TestASecondBrokenRuleIsAllowedOnlyBesideTheDeclaredOne(t *testing.T) {
@@ -209,6 +209,6 @@ func TestASecondBrokenRuleIsAllowedOnlyBesideTheDeclaredOne(t *testing.T) {
 		f.Test.Blocks = []fixture.Block{{RLP: encoded, Exception: declared}}
 		plan, err := new(chain.Builder).Plan(f.Test)
 		require.NoError(t, err)
-		require.Equal(t, allowed, plan.Paths[0].Sync.Invalid.Exception)
+		require.Equal(t, allowed, plan.Branches[0].Sync.Invalid.Exception)
 	}
 }

@@ -8,36 +8,36 @@ import (
 
 // Plan is all that running a test takes.
 type Plan struct {
-	// Paths has one element for each of the test's chains.
-	Paths []Path
-	// Probes are made after the last path.
-	Probes []Probe
-	// Omitted says why some of the author's blocks are in no path.
+	// Branches has one element for each of the test's chains.
+	Branches []Branch
+	// BadCalls are made after the last branch.
+	BadCalls []BadCall
+	// Omitted says why some of the author's blocks are in no branch.
 	Omitted []string
 	// Contradiction is set if lastblockhash or the post state does not fit the blocks.
 	// A client can still fail on the blocks, but the test cannot pass.
 	Contradiction error
 }
 
-// Path is one chain of a test.
-type Path struct {
-	Sync *Goal
+// Branch is one chain of a test.
+type Branch struct {
+	Sync *SyncTarget
 	// Ancestor follows a rejection, unless the last valid block is genesis.
-	Ancestor *Goal
+	Ancestor *SyncTarget
 	// WithoutChild stands in for Sync if the embedded client also refuses the child
 	// that we built: that block is our work, and no claim of the fixture's.
-	WithoutChild *Goal
+	WithoutChild *SyncTarget
 	// Length counts the author's blocks and one target, as upstream counts.
 	Length int
-	// CutShort says that the path only leads up to an omitted block.
+	// CutShort says that the branch only leads up to an omitted block.
 	CutShort bool
 	// Note says why a post-merge head has to be named by its hash.
 	Note string
 }
 
-// Probe is a payload that is wrong only as an Engine API call. Its block may
+// BadCall is a payload that is wrong only as an Engine API call. Its block may
 // well be valid, so it is announced itself and never served.
-type Probe struct {
+type BadCall struct {
 	Call *engine.NewPayload
 	// ErrorCode is the error that the call must get. If it is zero, the answer
 	// must be INVALID.
@@ -47,62 +47,62 @@ type Probe struct {
 	Parent    common.Hash
 }
 
-// Expect is what a client must make of a goal's head.
-type Expect int
+// Want is what a client must make of a sync target's head.
+type Want int
 
 const (
-	// Adopt means that the head must become the client's own.
-	Adopt Expect = iota
-	// Reject means that the head must be answered INVALID.
-	Reject
-	// Hold means that the head must be held valid, wherever the client's own is.
-	Hold
+	// WantCanonical means that the client must make the head canonical.
+	WantCanonical Want = iota
+	// WantInvalid means that the head must be answered INVALID.
+	WantInvalid
+	// WantValid means that the head must be answered VALID, whichever block is canonical.
+	WantValid
 )
 
-// Target says where a goal's head came from.
-type Target string
+// TargetKind says where a sync target's head came from.
+type TargetKind string
 
 const (
-	FixtureChild Target = "fixture"
-	BuiltChild   Target = "built"
-	OwnHead      Target = "own-head"
-	ByHash       Target = "by-hash"
+	FixtureChild TargetKind = "fixture"
+	BuiltChild   TargetKind = "built"
+	OwnHead      TargetKind = "own-head"
+	ByHash       TargetKind = "by-hash"
 	// HandedOver blocks go through the Engine API one by one, and not over devp2p.
-	HandedOver Target = "handed-over"
+	HandedOver TargetKind = "handed-over"
 )
 
-// Goal is a chain to serve, a head to announce, and what must come of it.
-type Goal struct {
+// SyncTarget is a chain to serve, a head to announce, and what must come of it.
+type SyncTarget struct {
 	// Blocks runs from genesis to the head, so it is indexed by number.
 	Blocks []*Block
-	Expect Expect
-	Target Target
+	Want   Want
+	Kind   TargetKind
 	// Call delivers the head. It is nil for a head that is named by hash.
 	Call              *engine.NewPayload
 	Forkchoice        engine.Forkchoice
 	ForkchoiceVersion int
 	PreMerge          bool
-	// Invalid is the first invalid block, if the goal is to reject.
+	// Invalid is the first invalid block, if the target is to reject.
 	Invalid *Block
 	// Headers and Bodies are what must have crossed the wire by the verdict.
 	Headers, Bodies []*Block
 }
 
 // Head is the announced block.
-func (g *Goal) Head() *Block { return g.Blocks[len(g.Blocks)-1] }
+func (t *SyncTarget) Head() *Block { return t.Blocks[len(t.Blocks)-1] }
 
-// Suspect is the block whose standing tells what a refusal of the head meant:
-// the invalid one, or the author's last below a child of ours. It is nil if a
-// refusal can mean only one thing.
-func (g *Goal) Suspect() *Block {
+// BlockUnderTest is the invalid block, or the author's last below a child of ours.
+// A client that rejects the head may still have accepted it. It is nil if the head
+// is itself the fixture's claim.
+func (t *SyncTarget) BlockUnderTest() *Block {
 	switch {
-	case g.Expect == Reject && g.Invalid != g.Head():
-		return g.Invalid
-	case g.Expect == Adopt && g.Target == BuiltChild:
-		return g.Blocks[len(g.Blocks)-2]
+	case t.Want == WantInvalid && t.Invalid != t.Head():
+		return t.Invalid
+	case t.Want == WantCanonical && t.Kind == BuiltChild:
+		return t.Blocks[len(t.Blocks)-2]
 	}
 	return nil
 }
 
 // LastValid is the parent of the first invalid block.
-func (g *Goal) LastValid() *Block { return g.Blocks[g.Invalid.Number()-1] }
+func (t *SyncTarget) LastValid() *Block { return t.Blocks[t.Invalid.Number()-1] }

@@ -22,9 +22,9 @@ const maxBodySize = 10<<20 - 32
 type tree struct {
 	byHash map[common.Hash]*node
 	// nodes are in the author's order, without genesis.
-	nodes   []*node
-	probes  []Probe
-	omitted []string
+	nodes    []*node
+	badCalls []BadCall
+	omitted  []string
 	// lost has the hashes of omitted blocks, whose children are lost with them.
 	lost map[common.Hash]bool
 	// lastValid is the last valid block in the author's order, or genesis.
@@ -47,9 +47,9 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 	t.lastValid = t.byHash[genesis.Hash]
 	for i := range written {
 		authored := &written[i]
-		block, probe, err := read(authored)
-		if probe != nil {
-			t.probes = append(t.probes, *probe)
+		block, badCall, err := read(authored)
+		if badCall != nil {
+			t.badCalls = append(t.badCalls, *badCall)
 			t.lacksValid = t.lacksValid || authored.Exception == ""
 			continue
 		}
@@ -81,8 +81,8 @@ type limitError string
 
 func (e limitError) Error() string { return string(e) }
 
-// read gives a block to serve, or a probe if it is wrong only as a call.
-func read(authored *fixture.Block) (*Block, *Probe, error) {
+// read gives a block to serve, or a badCall if it is wrong only as a call.
+func read(authored *fixture.Block) (*Block, *BadCall, error) {
 	if authored.Call == nil {
 		block, err := FromRLP(authored.RLP, authored.AccessList)
 		if err != nil {
@@ -95,7 +95,7 @@ func read(authored *fixture.Block) (*Block, *Probe, error) {
 		return block, nil, nil
 	}
 	if authored.ErrorCode != 0 {
-		return nil, &Probe{Call: authored.Call, ErrorCode: authored.ErrorCode}, nil
+		return nil, &BadCall{Call: authored.Call, ErrorCode: authored.ErrorCode}, nil
 	}
 	args, err := authored.Call.Decode()
 	if err != nil {
@@ -106,7 +106,7 @@ func read(authored *fixture.Block) (*Block, *Probe, error) {
 		return nil, nil, err
 	}
 	if authored.Exception != "" && misstatesBlobHashes(args) {
-		return nil, &Probe{Call: authored.Call, Exception: authored.Exception, Parent: block.Header.ParentHash}, nil
+		return nil, &BadCall{Call: authored.Call, Exception: authored.Exception + "|BlockException.INVALID_VERSIONED_HASHES", Parent: block.Header.ParentHash}, nil
 	}
 	block.Exception, block.call = authored.Exception, authored.Call
 	return block, nil, nil

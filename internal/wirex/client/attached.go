@@ -82,8 +82,8 @@ func (*Attached) Name() string { return AttachedName }
 // Profile implements Source.
 func (*Attached) Profile() *profile.Profile { return &profile.Profile{Name: AttachedName} }
 
-// Kind implements Source.
-func (*Attached) Kind() Kind { return Irreplaceable }
+// Capabilities implements Source.
+func (*Attached) Capabilities() Capabilities { return Capabilities{} }
 
 // Close implements Source.
 func (*Attached) Close() {}
@@ -95,7 +95,7 @@ func (a *Attached) Start(ctx context.Context, genesis *fixture.Genesis) (*Instan
 	if err != nil {
 		return nil, secrets.Error(err)
 	}
-	instance := &Instance{Engine: dialed.Scrubbed(secrets), Enode: a.node, Stop: func(bool) { dialed.Close() }}
+	instance := &Instance{Engine: dialed.Scrubbed(secrets), Enode: a.node, Release: func(bool) { dialed.Close() }}
 	err = checkGenesis(ctx, engine.Over(instance.Engine), genesis)
 	if err == nil && a.node == nil {
 		instance.Enode, err = a.askEnode(ctx)

@@ -19,27 +19,35 @@ type Source interface {
 	Name() string
 	// Profile says which forks the client lacks, and what its quirks are.
 	Profile() *profile.Profile
-	Kind() Kind
+	Capabilities() Capabilities
 	// Start returns a client that is at the genesis and ready for calls.
 	Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error)
-	// Close frees what outlives the instances. Stop those first.
+	// Close frees what outlives the instances. Release those first.
 	Close()
 }
 
-// Kind is what a new instance costs.
-type Kind int
+// Capabilities say what assay can do with a client.
+type Capabilities struct {
+	// Replace is false for the one client that the user started.
+	Replace bool
+	// Restart says that instances have a Lifecycle.
+	Restart bool
+	// FastStart is for a client that is up in milliseconds.
+	FastStart bool
+}
 
-const (
-	// Instant clients start in milliseconds.
-	Instant Kind = iota
-	// Slow clients are worth starting while the last one still works.
-	Slow
-	// Irreplaceable is one client that the user started.
-	Irreplaceable
-)
+// Lifecycle stops a client, and starts it again on the same data and ports.
+type Lifecycle interface {
+	// Stop asks the client to shut down, and waits until it has.
+	Stop(ctx context.Context) error
+	// Kill ends it at once, and waits for that.
+	Kill()
+	// Restart returns once a stopped or killed client is ready for calls.
+	Restart(ctx context.Context) error
+}
 
-// Witness is a Source that keeps its own account of the tests, as Hive does.
-type Witness interface {
+// Reporter is a Source that keeps its own account of the tests, as Hive does.
+type Reporter interface {
 	// Using comes before each step that a check takes on an instance.
 	Using(ctx context.Context, checkID string, instance *Instance) error
 	// Finished comes once for every check, whether or not it used an instance.
@@ -59,8 +67,10 @@ type Instance struct {
 	// SyncEnded, if not nil, signals a good moment to ask for a verdict. It is
 	// no evidence.
 	SyncEnded <-chan struct{}
-	// Stop ends the client. It is healthy if it never failed to answer.
-	Stop func(healthy bool)
+	// Lifecycle is nil if the client cannot be restarted.
+	Lifecycle Lifecycle
+	// Release ends the client and deletes its data. It is healthy if it never failed to answer.
+	Release func(healthy bool)
 }
 
 // Dial connects to the instance's Engine API.

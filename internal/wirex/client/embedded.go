@@ -9,6 +9,7 @@ import (
 	"assay/internal/geth"
 	"assay/internal/launch"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
 	"assay/internal/wirex/profile"
 )
 
@@ -28,7 +29,12 @@ type Embedded struct {
 // instances spin against each other.
 func NewEmbedded(cores int) (*Embedded, error) {
 	gethProfile, err := profile.Builtin("geth")
-	return &Embedded{profile: gethProfile, cores: max(cores, 1)}, err
+	if err != nil {
+		return nil, err
+	}
+	// This very library generates the built-in suite.
+	gethProfile.DraftForks = []profile.Fork{profile.Fork(network.Draft)}
+	return &Embedded{profile: gethProfile, cores: max(cores, 1)}, nil
 }
 
 // Name implements Source.
@@ -37,8 +43,8 @@ func (*Embedded) Name() string { return EmbeddedName }
 // Profile implements Source.
 func (e *Embedded) Profile() *profile.Profile { return e.profile }
 
-// Kind implements Source.
-func (*Embedded) Kind() Kind { return Instant }
+// Capabilities implements Source.
+func (*Embedded) Capabilities() Capabilities { return Capabilities{Replace: true, FastStart: true} }
 
 // Start implements Source.
 func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
@@ -71,7 +77,7 @@ func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.G
 		Enode:     node,
 		Monitor:   host,
 		SyncEnded: host.SyncEnded(),
-		Stop:      func(healthy bool) { e.release(host, healthy) },
+		Release:   func(healthy bool) { e.release(host, healthy) },
 	}, nil
 }
 

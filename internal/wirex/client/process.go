@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
@@ -55,8 +56,8 @@ func (p *Process) Name() string { return p.name }
 // Profile implements Source.
 func (p *Process) Profile() *profile.Profile { return p.profile }
 
-// Kind implements Source.
-func (*Process) Kind() Kind { return Slow }
+// Capabilities implements Source.
+func (*Process) Capabilities() Capabilities { return Capabilities{Replace: true, Restart: true} }
 
 // Close implements Source.
 func (p *Process) Close() { _ = p.workspace.Close() }
@@ -94,18 +95,42 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Insta
 	if err := p.initialize(ctx, setup.Dir, layout); err != nil {
 		return nil, err
 	}
-	process, err := p.launch(setup.Dir, layout.Run, layout.Env)
-	if err != nil {
-		return nil, err
-	}
-	instance := &Instance{EngineURL: layout.EngineURL, Secret: setup.Secret, Monitor: process, Stop: func(bool) {
-		process.Kill()
+	running := &localClient{source: p, dir: setup.Dir, layout: layout}
+	running.instance = &Instance{EngineURL: layout.EngineURL, Secret: setup.Secret, Lifecycle: running, Release: func(bool) {
+		running.process.Kill()
 		_ = os.RemoveAll(setup.Dir)
 	}}
-	if err := awaitReady(ctx, process, instance, layout); err != nil {
-		return nil, abandon(process, err)
+	if err := running.Restart(ctx); err != nil {
+		return nil, err
 	}
-	return instance, nil
+	return running.instance, nil
+}
+
+// localClient is the Lifecycle of one instance.
+type localClient struct {
+	source   *Process
+	dir      string
+	layout   *profile.Layout
+	instance *Instance
+	process  *launch.Process
+}
+
+func (c *localClient) Stop(ctx context.Context) error { return c.process.Signal(ctx, syscall.SIGTERM) }
+func (c *localClient) Kill()                          { _ = c.process.Signal(context.Background(), syscall.SIGKILL) }
+
+func (c *localClient) Restart(ctx context.Context) error {
+	process, err := c.source.launch(c.dir, c.layout.Run, c.layout.Env)
+	if err != nil {
+		return err
+	}
+	if c.process != nil {
+		c.process.Kill()
+	}
+	c.process, c.instance.Monitor = process, process
+	if err := awaitReady(ctx, process, c.instance, c.layout); err != nil {
+		return abandon(process, err)
+	}
+	return nil
 }
 
 func (p *Process) launch(dir string, args, env []string) (*launch.Process, error) {

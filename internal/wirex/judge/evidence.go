@@ -24,13 +24,13 @@ type Answer struct {
 	Error *engine.Error
 }
 
-// Refuses reports whether the answer calls the head invalid.
-func (a Answer) Refuses() bool {
+// IsInvalid reports whether the answer calls the head invalid.
+func (a Answer) IsInvalid() bool {
 	return a.Status == engine.Invalid || a.Status == engine.InvalidBlockHash
 }
 
-// Accepts reports whether the answer calls the head valid.
-func (a Answer) Accepts() bool { return a.Status == engine.Valid }
+// IsValid reports whether the answer calls the head valid.
+func (a Answer) IsValid() bool { return a.Status == engine.Valid }
 
 func (a Answer) String() string {
 	if a.Error != nil {
@@ -40,7 +40,7 @@ func (a Answer) String() string {
 	if text == "" {
 		text = "no status"
 	}
-	if a.Refuses() && a.LatestValidHash != nil {
+	if a.IsInvalid() && a.LatestValidHash != nil {
 		text += ", latestValidHash " + a.LatestValidHash.TerminalString()
 	}
 	if a.ValidationError != "" {
@@ -59,9 +59,13 @@ const (
 	CallFailed
 	HandshakeFailed
 	Died
+	// WrongGenesis is a client on another genesis, and BadGenesis a fixture whose
+	// pre state does not give its own.
+	WrongGenesis
+	BadGenesis
 )
 
-// Evidence is all that was seen of a client while it pursued one goal.
+// Evidence is all that was seen of a client during one step of a test.
 type Evidence struct {
 	// Answers are in order, without repetitions.
 	Answers []Answer
@@ -70,21 +74,30 @@ type Evidence struct {
 	Cause string
 	// Imported says that the client showed or vouched for the announced head.
 	Imported bool
-	// Canonical is the client's own head or, if the goal is only to hold a
-	// block, its canonical block at that height. It is nil if it was not read.
+	// Canonical is the client's own head or, if a block need only be
+	// valid, its canonical block at that height. It is nil if it was not read.
 	Canonical *engine.Block
 	// MissingHeaders and MissingBodies never crossed the wire, and had to.
 	MissingHeaders, MissingBodies []*chain.Block
-	// SuspectHeld says that the client, having refused the head without saying
-	// where the chain went wrong, answered VALID for the goal's suspect.
-	SuspectHeld bool
+	// BlockUnderTestValid says that the client, having rejected the head without saying
+	// where the chain went wrong, answered VALID for the block under test.
+	BlockUnderTestValid bool
 	// Hangup is why the client last dropped the peer, if it did.
 	Hangup string
 	// LoggedReason is why the client refused a block, as its log has it.
 	LoggedReason string
 	// Exceptions says what the client's error messages mean.
 	Exceptions exception.Table
+	// ReceiptRequests counts the client's GetReceipts messages.
+	ReceiptRequests int64
+	// Reused says that an earlier test ran on this client.
+	Reused bool
+	// Unfit says why a client that cannot be replaced should have been.
+	Unfit string
 }
+
+// FetchedAll reports whether every block that had to cross the wire did.
+func (e *Evidence) FetchedAll() bool { return len(e.MissingHeaders)+len(e.MissingBodies) == 0 }
 
 func (e *Evidence) find(matches func(Answer) bool) *Answer {
 	for i := range e.Answers {
@@ -95,8 +108,8 @@ func (e *Evidence) find(matches func(Answer) bool) *Answer {
 	return nil
 }
 
-// Refusal is the first answer that calls the head invalid, or nil.
-func (e *Evidence) Refusal() *Answer { return e.find(Answer.Refuses) }
+// FirstInvalid is the first answer that calls the head invalid, or nil.
+func (e *Evidence) FirstInvalid() *Answer { return e.find(Answer.IsInvalid) }
 
 func (e *Evidence) last() *Answer {
 	if len(e.Answers) == 0 {

@@ -25,33 +25,33 @@ func (c Class) Because(format string, args ...any) Verdict {
 	return Verdict{Class: c, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Goal judges a sync.
-func Goal(goal *chain.Goal, seen *Evidence) Verdict {
-	if goal.Expect == chain.Reject {
-		return cmp.Or(acceptance(goal, seen), Breakdown(seen), payloadError(seen), rejection(goal, seen), coverage(seen),
-			wrongReason("block "+goal.Invalid.String(), goal.Invalid.Exception, seen))
+// Sync judges a sync.
+func Sync(target *chain.SyncTarget, seen *Evidence) Verdict {
+	if target.Want == chain.WantInvalid {
+		return cmp.Or(acceptance(target, seen), Breakdown(seen), payloadError(seen), rejection(target, seen), coverage(seen),
+			Reason("block "+target.Invalid.String(), target.Invalid.Exception, seen))
 	}
-	return cmp.Or(refusal(goal, seen), Breakdown(seen), payloadError(seen), adoption(goal, seen), coverage(seen))
+	return cmp.Or(refusal(target, seen), Breakdown(seen), payloadError(seen), canonicalHead(target, seen), coverage(seen))
 }
 
-// Probe judges the one answer to a payload that is wrong only as a call.
-func Probe(probe *chain.Probe, seen *Evidence) Verdict {
+// BadCall judges the one answer to a payload that is wrong only as a call.
+func BadCall(badCall *chain.BadCall, seen *Evidence) Verdict {
 	answer := seen.last()
 	switch {
 	case seen.Ending != Answered || answer == nil:
 		return cmp.Or(Breakdown(seen), silence(seen))
-	case probe.ErrorCode != 0:
-		if answer.Error == nil || answer.Error.Code != probe.ErrorCode {
-			return WrongError.Because("newPayload must get error %d, and got %s", probe.ErrorCode, answer)
+	case badCall.ErrorCode != 0:
+		if answer.Error == nil || answer.Error.Code != badCall.ErrorCode {
+			return WrongError.Because("newPayload must get error %d, and got %s", badCall.ErrorCode, answer)
 		}
 	case answer.Error != nil:
 		return payloadError(seen)
 	case answer.Status != engine.Invalid:
 		return Accepted.Because("newPayload with wrong blob hashes must be INVALID, and was %s", answer)
-	case answer.LatestValidHash != nil && *answer.LatestValidHash != probe.Parent:
+	case answer.LatestValidHash != nil && *answer.LatestValidHash != badCall.Parent:
 		return WrongBlame.Because("latestValidHash must be null or the payload's parent, and is %s", answer.LatestValidHash)
 	}
-	return wrongReason("the payload", probe.Exception, seen)
+	return Reason("the payload", badCall.Exception, seen)
 }
 
 // Breakdown judges a client that could not be observed to the end.
@@ -63,6 +63,10 @@ func Breakdown(seen *Evidence) Verdict {
 		return Unresponsive.Because("the client did not answer: %s", seen.Cause)
 	case HandshakeFailed:
 		return Handshake.Because("the peer could not connect: %s", seen.Cause)
+	case WrongGenesis:
+		return Setup.Because("%s", seen.Cause)
+	case BadGenesis:
+		return BadFixture.Because("%s", seen.Cause)
 	default:
 		return Verdict{}
 	}
@@ -76,39 +80,39 @@ func payloadError(seen *Evidence) Verdict {
 }
 
 // acceptance fails any VALID for an invalid chain: the Engine API allows none.
-func acceptance(goal *chain.Goal, seen *Evidence) Verdict {
-	valid := seen.find(Answer.Accepts)
+func acceptance(target *chain.SyncTarget, seen *Evidence) Verdict {
+	valid := seen.find(Answer.IsValid)
 	switch {
-	case HoldsSuspect(goal, seen):
-		return Accepted.Because("the client holds invalid block %s (%s) valid, and refused only a block above it", goal.Invalid, goal.Invalid.Exception)
+	case RejectedOnlyAbove(target, seen):
+		return Accepted.Because("the client calls invalid block %s (%s) valid, and refused only a block above it", target.Invalid, target.Invalid.Exception)
 	case valid == nil:
 		return Verdict{}
-	case seen.Refusal() != nil:
+	case seen.FirstInvalid() != nil:
 		return TransientValid.Because("%s answered VALID, and only later INVALID, for a chain with invalid block %s (%s)",
-			valid.Method, goal.Invalid, goal.Invalid.Exception)
+			valid.Method, target.Invalid, target.Invalid.Exception)
 	default:
-		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, goal.Invalid, goal.Invalid.Exception)
+		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, target.Invalid, target.Invalid.Exception)
 	}
 }
 
-// HoldsSuspect reports whether a client that refused the head vouches for the
-// goal's suspect, by its latestValidHash or when asked.
-func HoldsSuspect(goal *chain.Goal, seen *Evidence) bool {
-	suspect, answer := goal.Suspect(), seen.Refusal()
-	if suspect == nil || answer == nil {
+// RejectedOnlyAbove reports whether a client that rejected the head calls the
+// block under test valid, by its latestValidHash or when asked.
+func RejectedOnlyAbove(target *chain.SyncTarget, seen *Evidence) bool {
+	underTest, answer := target.BlockUnderTest(), seen.FirstInvalid()
+	if underTest == nil || answer == nil {
 		return false
 	}
 	named := func(block *chain.Block) bool {
 		return answer.LatestValidHash != nil && *answer.LatestValidHash == block.Hash
 	}
-	return seen.SuspectHeld || slices.ContainsFunc(goal.Blocks[suspect.Number():len(goal.Blocks)-1], named)
+	return seen.BlockUnderTestValid || slices.ContainsFunc(target.Blocks[underTest.Number():len(target.Blocks)-1], named)
 }
 
-func rejection(goal *chain.Goal, seen *Evidence) Verdict {
-	if seen.Refusal() == nil {
+func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
+	if seen.FirstInvalid() == nil {
 		return silence(seen)
 	}
-	lastValid := goal.LastValid()
+	lastValid := target.LastValid()
 	// The zero hash names a proof-of-work block, which genesis may count as.
 	zeroAllowed := lastValid.Number() == 0 || lastValid.Header.Difficulty.Sign() != 0
 	for _, answer := range seen.Answers {
@@ -116,7 +120,7 @@ func rejection(goal *chain.Goal, seen *Evidence) Verdict {
 		switch {
 		case answer.Status == engine.InvalidBlockHash:
 			return WrongBlame.Because("%s answered %s for a payload whose hash is right", answer.Method, answer)
-		case !answer.Refuses(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:
+		case !answer.IsInvalid(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:
 		default:
 			return WrongBlame.Because("latestValidHash is %s, but the last valid block is #%d %s%s",
 				named, lastValid.Number(), lastValid.Hash, reason(&answer, seen))
@@ -125,21 +129,21 @@ func rejection(goal *chain.Goal, seen *Evidence) Verdict {
 	return Verdict{}
 }
 
-func refusal(goal *chain.Goal, seen *Evidence) Verdict {
-	answer := seen.Refusal()
+func refusal(target *chain.SyncTarget, seen *Evidence) Verdict {
+	answer := seen.FirstInvalid()
 	// Some clients call a proof-of-work head INVALID for being below the
 	// terminal difficulty, and follow it all the same.
-	if answer == nil || (goal.PreMerge && seen.Imported) {
+	if answer == nil || (target.PreMerge && seen.Imported) {
 		return Verdict{}
 	}
-	if goal.Expect == chain.Hold {
-		return AncestorRejected.Because("the client rejected %s, the valid block below the invalid one%s", goal.Head(), reason(answer, seen))
+	if target.Want == chain.WantValid {
+		return AncestorRejected.Because("the client rejected %s, the valid block below the invalid one%s", target.Head(), reason(answer, seen))
 	}
-	return Rejected.Because("the client rejected a valid chain%s%s", blamed(goal, answer), reason(answer, seen))
+	return Rejected.Because("the client rejected a valid chain%s%s", blamed(target, answer), reason(answer, seen))
 }
 
-func blamed(goal *chain.Goal, answer *Answer) string {
-	for _, block := range goal.Blocks[1:] {
+func blamed(target *chain.SyncTarget, answer *Answer) string {
+	for _, block := range target.Blocks[1:] {
 		if answer.LatestValidHash != nil && *answer.LatestValidHash == block.Header.ParentHash {
 			return fmt.Sprintf(" at block #%d", block.Number())
 		}
@@ -149,21 +153,21 @@ func blamed(goal *chain.Goal, answer *Answer) string {
 
 func reason(answer *Answer, seen *Evidence) string {
 	if text := cmp.Or(seen.LoggedReason, answer.ValidationError); text != "" {
-		return ": " + text
+		return ": " + clip(text)
 	}
 	return ", and gave no reason"
 }
 
-func adoption(goal *chain.Goal, seen *Evidence) Verdict {
-	head := goal.Head()
-	if !goal.PreMerge {
+func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
+	head := target.Head()
+	if !target.PreMerge {
 		vouched := seen.find(func(a Answer) bool {
-			return a.Accepts() && (a.Method == ForkchoiceUpdated || goal.Expect == chain.Hold)
+			return a.IsValid() && (a.Method == ForkchoiceUpdated || target.Want == chain.WantValid)
 		})
 		if vouched == nil {
 			return silence(seen)
 		}
-		if goal.Expect == chain.Hold {
+		if target.Want == chain.WantValid {
 			return Verdict{}
 		}
 	}
@@ -171,9 +175,9 @@ func adoption(goal *chain.Goal, seen *Evidence) Verdict {
 	case !seen.Imported:
 		return silence(seen)
 	case canonical == nil:
-		return WrongHead.Because("the client holds %s, but shows no canonical block for it", head)
+		return WrongHead.Because("the client has %s, but shows no canonical block for it", head)
 	case canonical.Hash != head.Hash:
-		return WrongHead.Because("the client holds %s, but follows #%d %s", head, canonical.Number, canonical.Hash.TerminalString())
+		return WrongHead.Because("the client has %s, but follows #%d %s", head, canonical.Number, canonical.Hash.TerminalString())
 	case canonical.StateRoot != head.Header.Root:
 		return WrongHead.Because("the client gives %s the state root %s, not %s", head, canonical.StateRoot, head.Header.Root)
 	}

@@ -1,36 +1,45 @@
 package judge
 
-import "assay/internal/wirex/exception"
+import (
+	"strings"
 
-// Reason is the client's most telling explanation of a rejection.
-type Reason struct {
-	// Text is empty if the client gave none.
-	Text  string
-	Match exception.Match
-}
+	"assay/internal/verdict"
+	"assay/internal/wirex/exception"
+)
 
-// ReasonFor compares what the client said, in its log and its answers, with the
+const maxReasonLength = 1000
+
+// bestReason compares what the client said, in its log and its answers, with the
 // exceptions that the fixture declares. One explanation that fits is enough: the
 // others may be about the block that was announced above the invalid one.
-func ReasonFor(declared string, seen *Evidence) Reason {
+func bestReason(declared string, seen *Evidence) (best string, match exception.Match) {
 	texts := []string{seen.LoggedReason}
 	for _, answer := range seen.Answers {
-		if answer.Refuses() {
+		if answer.IsInvalid() {
 			texts = append(texts, answer.ValidationError)
 		}
 	}
-	var best Reason
 	for _, text := range texts {
-		if match := seen.Exceptions.Match(text, declared); match > best.Match || best.Text == "" {
-			best = Reason{text, match}
+		if next := seen.Exceptions.Match(text, declared); next > match || best == "" {
+			best, match = text, next
 		}
 	}
-	return best
+	return best, match
 }
 
-func wrongReason(subject, declared string, seen *Evidence) Verdict {
-	if reason := ReasonFor(declared, seen); reason.Match == exception.Different {
-		return WrongReason.Because("the client rejected %s for %s, but the fixture expects %s: %s", subject, exception.Join(seen.Exceptions.Lookup(reason.Text)), declared, reason.Text)
+// Reason fails a client that rejected the subject for another reason than the declared one.
+func Reason(subject, declared string, seen *Evidence) Verdict {
+	if text, match := bestReason(declared, seen); match == exception.Different {
+		return WrongReason.Because("the client rejected %s for %s, but the fixture expects %s: %s", subject, exception.Join(seen.Exceptions.Lookup(text)), declared, clip(text))
 	}
 	return Verdict{}
 }
+
+// Rejection is what a report keeps of the client's reason.
+func Rejection(declared string, seen *Evidence) verdict.Rejection {
+	text, match := bestReason(declared, seen)
+	return verdict.Rejection{Exception: declared, Reason: clip(text), Checked: match != exception.Unchecked}
+}
+
+// clip copies the text, or it would keep a whole log in memory.
+func clip(text string) string { return strings.Clone(text[:min(len(text), maxReasonLength)]) }

@@ -36,6 +36,9 @@ const (
 	forkCount
 )
 
+// Draft is the first fork whose rules are still changing.
+const Draft = Amsterdam
+
 // Blobs is one entry of a blob schedule.
 type Blobs struct {
 	Target, Max    uint64

@@ -40,6 +40,9 @@ type Profile struct {
 
 	// Lacks are the forks that the client cannot run, with all that build on them.
 	Lacks []Fork `yaml:"lacks"`
+	// DraftForks are forks that are still changing, and that the client has in the
+	// revision of the built-in suite.
+	DraftForks []Fork `yaml:"draft_forks"`
 	// LacksNetworks says why it cannot run a network whose forks it has.
 	LacksNetworks map[Network]string `yaml:"lacks_networks"`
 	Quirks        Quirks             `yaml:"quirks"`

@@ -4,6 +4,8 @@ package suite
 import (
 	"fmt"
 
+	"github.com/ethereum/go-ethereum/version"
+
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/network"
 )
@@ -75,17 +77,22 @@ func Entries() []*fixture.Entry {
 			rulesOf[r.network] = &rules
 		}
 		id, rules := fmt.Sprintf("%s::%s[fork_%s]", Name, r.name, r.network), rulesOf[r.network]
+		revision := ""
+		if rules.After.Includes(network.Draft) {
+			revision = fmt.Sprintf("go-ethereum v%d.%d.%d", version.Major, version.Minor, version.Patch)
+		}
 		entries = append(entries, &fixture.Entry{
-			ID:       id,
-			Name:     id,
-			File:     Name,
-			Format:   fixture.Blocks,
-			Network:  r.network,
-			Group:    fixture.Group{Genesis: Name, Rules: rules},
-			Blocks:   r.blocks,
-			Invalid:  r.flaw != nil,
-			Err:      err,
-			Generate: func() (*fixture.Test, error) { return r.generate(id, rules) },
+			DraftRevision: revision,
+			ID:            id,
+			Name:          id,
+			File:          Name,
+			Format:        fixture.Blocks,
+			Network:       r.network,
+			Group:         fixture.Group{Genesis: Name, Rules: rules},
+			Blocks:        r.blocks,
+			Invalid:       r.flaw != nil,
+			Err:           err,
+			Generate:      func() (*fixture.Test, error) { return r.generate(id, rules) },
 		})
 	}
 	return entries

@@ -37,7 +37,7 @@ func (s *Simulator) endOwner(ctx context.Context, owner testID, result testResul
 // adopt makes the runner the container's first holder.
 func (s *Simulator) adopt(ctx context.Context, started *container) {
 	started.holders = 1
-	started.instance.Stop = func(bool) { s.release(ctx, started) }
+	started.instance.Release = func(bool) { s.release(ctx, started) }
 	s.locked(func() { s.containers[started.instance] = started })
 }
 

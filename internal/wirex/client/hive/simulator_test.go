@@ -85,7 +85,7 @@ func TestStoppedClientOutlivesItsTest(t *testing.T) {
 	b := newBench(t, nil)
 	instance, check := b.start(), newCheck(t, "a", verdict.Pass, "")
 	must(t, b.Using(t.Context(), check.ID, instance))
-	instance.Stop(true)
+	instance.Release(true)
 	if running := b.server.Results().Running; running != 1 {
 		t.Errorf("%d clients run while the test is open, want 1", running)
 	}
@@ -104,7 +104,7 @@ func TestOnlyVerdictsAreCounted(t *testing.T) {
 	b.start() // This one is never used, and never stopped.
 	must(t, b.Using(t.Context(), skip.ID, used))
 	must(t, b.Finished(t.Context(), &skip))
-	used.Stop(true)
+	used.Release(true)
 	results := b.finish(reportOf(skip, newCheck(t, "skipped", verdict.Skip, judge.TooShort), newCheck(t, "passed", verdict.Pass, "")))
 	for _, test := range results.Tests {
 		if counts := test.Name == RunTestName || test.Name == "passed"; !test.Pass || test.Context == counts {
@@ -119,7 +119,7 @@ func TestRunnerOpensNoTestThatWillBeSkipped(t *testing.T) {
 	test.Blocks = append(test.Blocks, fixture.Block{RLP: []byte{0xff}, Exception: "BlockException.RLP_STRUCTURES_ENCODING"})
 	entry.Generate = func() (*fixture.Test, error) { return test, nil }
 	options, report := wirex.DefaultOptions(), reportOf()
-	jobs := wirex.Jobs([]*fixture.Entry{entry}, b.simulator.Sources(), wirex.Withhold)
+	jobs := wirex.Jobs([]*fixture.Entry{entry}, b.simulator.Sources(), new(wirex.DefaultOptions()))
 	must(t, wirex.Run(t.Context(), jobs, &options, func(result *wirex.Result) error {
 		data, err := result.Check.TestData()
 		if data.Class != string(judge.Uncarriable) {

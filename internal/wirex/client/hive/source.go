@@ -20,7 +20,7 @@ type source struct {
 	profile   *profile.Profile
 }
 
-var _ client.Witness = (*source)(nil)
+var _ client.Reporter = (*source)(nil)
 
 // profileOf allows for the tag that Hive adds to a name, as in reth_nightly.
 func profileOf(hiveName string) (*profile.Profile, error) {
@@ -42,18 +42,18 @@ func (s *source) Name() string { return s.name }
 // Profile implements client.Source.
 func (s *source) Profile() *profile.Profile { return s.profile }
 
-// Kind implements client.Source.
-func (*source) Kind() client.Kind { return client.Slow }
+// Capabilities implements client.Source.
+func (*source) Capabilities() client.Capabilities { return client.Capabilities{Replace: true} }
 
 // Close implements client.Source. Finish does the freeing.
 func (*source) Close() {}
 
-// Using implements client.Witness.
+// Using implements client.Reporter.
 func (s *source) Using(ctx context.Context, checkID string, instance *client.Instance) error {
 	return s.simulator.lend(ctx, checkID, instance)
 }
 
-// Finished implements client.Witness. After an error, Finish tries again.
+// Finished implements client.Reporter. After an error, Finish tries again.
 func (s *source) Finished(ctx context.Context, check *verdict.Check) error {
 	return s.simulator.tell(ctx, check)
 }

@@ -1,5 +1,5 @@
-// Package peertest is the client's end of a devp2p connection, for tests.
-package peertest
+// Package devp2ptest is the client's end of a devp2p connection, for tests.
+package devp2ptest
 
 import (
 	"errors"
@@ -42,7 +42,7 @@ func Listen(tb testing.TB, baseVersion uint64, ethVersions []uint, serve func(*C
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { listener.Close() })
-	ours := hello{Version: baseVersion, Name: "peertest", ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
+	ours := hello{Version: baseVersion, Name: "devp2ptest", ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
 	for _, version := range ethVersions {
 		ours.Caps = append(ours.Caps, p2p.Cap{Name: "eth", Version: version})
 	}

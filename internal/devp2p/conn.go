@@ -1,13 +1,15 @@
-package peer
+package devp2p
 
 import (
 	"context"
+	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"math/big"
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -18,8 +20,6 @@ import (
 	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/p2p/rlpx"
 	"github.com/ethereum/go-ethereum/rlp"
-
-	"assay/internal/wirex/chain"
 )
 
 // conn is one RLPx session.
@@ -28,7 +28,12 @@ type conn struct {
 	frames      *rlpx.Conn
 	remoteName  string
 	baseVersion uint64
-	version     uint
+	// protocols are the capabilities in common, in the order of their codes.
+	protocols []p2p.Cap
+
+	lastRequestID atomic.Uint64
+	// awaited maps each awaitedReply to its channel.
+	awaited sync.Map
 
 	// The cipher and MAC are stateful, so writes must not interleave.
 	writeMu      sync.Mutex
@@ -38,7 +43,7 @@ type conn struct {
 	done   chan struct{}
 }
 
-func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, error) {
+func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*Block) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, config.StepTimeout)
 	defer cancel()
 	address, ok := config.Remote.TCPEndpoint()
@@ -52,7 +57,7 @@ func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, er
 	}
 	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, done: make(chan struct{})}
 	stop := context.AfterFunc(ctx, c.close)
-	err = c.handshake(config, blocks)
+	err = c.handshake(config, key, blocks)
 	if !stop() {
 		return nil, fmt.Errorf("the handshake did not finish: %w", ctx.Err())
 	}
@@ -63,11 +68,11 @@ func dial(ctx context.Context, config *Config, blocks []*chain.Block) (*conn, er
 	return c, nil
 }
 
-func (c *conn) handshake(config *Config, blocks []*chain.Block) error {
-	if _, err := c.frames.Handshake(config.Key); err != nil {
+func (c *conn) handshake(config *Config, key *ecdsa.PrivateKey, blocks []*Block) error {
+	if _, err := c.frames.Handshake(key); err != nil {
 		return fmt.Errorf("RLPx handshake: %w", err)
 	}
-	if err := c.exchangeHello(config); err != nil {
+	if err := c.exchangeHello(config, key); err != nil {
 		return fmt.Errorf("hello: %w", err)
 	}
 	if err := c.exchangeStatus(config, blocks); err != nil {
@@ -76,21 +81,19 @@ func (c *conn) handshake(config *Config, blocks []*chain.Block) error {
 	return nil
 }
 
-func (c *conn) exchangeHello(config *Config) error {
-	ours := hello{Version: snappyVersion, Name: "assay", ID: crypto.FromECDSAPub(&config.Key.PublicKey)[1:]}
-	for _, version := range config.Versions {
-		ours.Caps = append(ours.Caps, p2p.Cap{Name: eth.ProtocolName, Version: version})
-	}
+func (c *conn) exchangeHello(config *Config, key *ecdsa.PrivateKey) error {
+	ours := hello{Version: snappyVersion, Name: "assay", Caps: config.Protocols, ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
 	theirs, err := exchange(c, helloMsg, &ours)
 	if err != nil {
 		return err
 	}
-	for _, offered := range theirs.Caps {
+	for _, offered := range slices.SortedFunc(slices.Values(theirs.Caps), p2p.Cap.Cmp) {
 		if slices.Contains(ours.Caps, offered) {
-			c.version = max(c.version, offered.Version)
+			// The highest version of each capability comes last, and wins.
+			c.protocols = append(slices.DeleteFunc(c.protocols, func(lower p2p.Cap) bool { return lower.Name == offered.Name }), offered)
 		}
 	}
-	if c.version == 0 {
+	if len(c.protocols) == 0 || c.protocols[0].Name != eth.ProtocolName {
 		return fmt.Errorf("no eth version in common: we offer %v, the client %v", ours.Caps, theirs.Caps)
 	}
 	c.remoteName, c.baseVersion = theirs.Name, min(theirs.Version, ours.Version)
@@ -98,13 +101,15 @@ func (c *conn) exchangeHello(config *Config) error {
 	return nil
 }
 
-func (c *conn) exchangeStatus(config *Config, blocks []*chain.Block) error {
+func (c *conn) ethVersion() uint { return c.protocols[0].Version }
+
+func (c *conn) exchangeStatus(config *Config, blocks []*Block) error {
 	genesis, head := blocks[0], blocks[len(blocks)-1]
 	fork := forkid.NewID(config.Rules, types.NewBlockWithHeader(genesis.Header), head.Number(), head.Header.Time)
-	version, network := uint32(c.version), config.Rules.ChainID.Uint64()
+	version, network := uint32(c.ethVersion()), config.Rules.ChainID.Uint64()
 
 	var theirGenesis common.Hash
-	if c.version == 68 {
+	if version == 68 {
 		ours := status68{Version: version, Network: network, TotalDifficulty: new(big.Int), Head: head.Hash, Genesis: genesis.Hash, ForkID: fork}
 		for _, block := range blocks {
 			ours.TotalDifficulty.Add(ours.TotalDifficulty, block.Header.Difficulty)
@@ -168,6 +173,31 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 			return code, data, nil
 		}
 	}
+}
+
+// readMessage gives no protocol for a code that belongs to none.
+func (c *conn) readMessage() (Message, error) {
+	code, data, err := c.read()
+	offset := uint64(ethOffset)
+	for _, protocol := range c.protocols {
+		end := offset + codeCounts[protocol.String()]
+		if offset <= code && code < end {
+			return Message{protocol, code - offset, data}, err
+		}
+		offset = end
+	}
+	return Message{Code: code, Data: data}, err
+}
+
+func (c *conn) writeMessage(protocol string, code uint64, data []byte) error {
+	code += ethOffset
+	for _, shared := range c.protocols {
+		if shared.Name == protocol {
+			return c.write(code, data)
+		}
+		code += codeCounts[shared.String()]
+	}
+	return fmt.Errorf("the client shares no version of %s with us", protocol)
 }
 
 // disconnectReason takes the reason with or without its list: clients send both.

@@ -1,4 +1,4 @@
-package peer
+package devp2p
 
 import (
 	"bytes"
@@ -13,16 +13,14 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"assay/internal/devp2p/devp2ptest"
 	"assay/internal/testenv"
-	"assay/internal/wirex/chain"
-	"assay/internal/wirex/peer/peertest"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -45,8 +43,8 @@ func (l *lines) String() string {
 }
 
 // makeChain gives chains with different salts the same genesis.
-func makeChain(salt byte, length, bodySize int) []*chain.Block {
-	blocks := make([]*chain.Block, length+1)
+func makeChain(salt byte, length, bodySize int) []*Block {
+	blocks := make([]*Block, length+1)
 	for number := range blocks {
 		header := &types.Header{Number: big.NewInt(int64(number)), Difficulty: big.NewInt(10)}
 		if number > 0 {
@@ -54,27 +52,26 @@ func makeChain(salt byte, length, bodySize int) []*chain.Block {
 		}
 		raw, _ := rlp.EncodeToBytes(header)
 		body, _ := rlp.EncodeToBytes([][]byte{header.Hash().Bytes(), make([]byte, bodySize)})
-		blocks[number] = &chain.Block{Hash: header.Hash(), Header: header, RawHeader: raw, RawBody: body, AccessList: []byte{0xc1, salt}}
+		blocks[number] = &Block{Hash: header.Hash(), Header: header, RawHeader: raw, RawBody: body, AccessList: []byte{0xc1, salt}}
 	}
 	return blocks
 }
 
 type link struct {
 	*Peer
-	client *peertest.Conn
+	client *devp2ptest.Conn
 	log    *lines
 }
 
-func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, blocks []*chain.Block) (*link, error) {
+func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, blocks []*Block) (*link, error) {
 	t.Helper()
-	accepted := make(chan *peertest.Conn, 2)
-	config.Remote = peertest.Listen(t, baseVersion, offered, func(c *peertest.Conn) { accepted <- c })
-	config.Key, _ = crypto.GenerateKey()
+	accepted := make(chan *devp2ptest.Conn, 2)
+	config.Remote = devp2ptest.Listen(t, baseVersion, offered, func(c *devp2ptest.Conn) { accepted <- c })
 	config.Rules, config.StepTimeout = params.AllEthashProtocolChanges, time.Minute
-	if config.Versions == nil {
-		config.Versions = Versions
+	if len(config.Protocols) == 0 {
+		config.Protocols = Eth(EthVersions...)
 	}
-	l := &link{Peer: New(config), log: new(lines)}
+	l := &link{Peer: NewPeer(config), log: new(lines)}
 	t.Cleanup(l.Close)
 	l.SetChain(blocks, l.log)
 	if err := l.Connect(t.Context()); err != nil {
@@ -84,7 +81,7 @@ func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, bl
 	return l, nil
 }
 
-func mustConnect(t *testing.T, version uint, config Config, blocks []*chain.Block) *link {
+func mustConnect(t *testing.T, version uint, config Config, blocks []*Block) *link {
 	t.Helper()
 	l, err := connect(t, 5, []uint{version}, config, blocks)
 	require.NoError(t, err)
@@ -111,7 +108,7 @@ func (l *link) byHashes(t require.TestingT, code uint64, hashes ...common.Hash) 
 	return answer.Items
 }
 
-func hashesOf(blocks []*chain.Block) (hashes []common.Hash) {
+func hashesOf(blocks []*Block) (hashes []common.Hash) {
 	for _, block := range blocks {
 		hashes = append(hashes, block.Hash)
 	}
@@ -130,14 +127,14 @@ func TestNegotiation(t *testing.T) {
 		{5, nil, []uint{69, 72, 73}, 72},
 		{5, []uint{70}, []uint{69, 70, 71}, 70},
 	} {
-		l, err := connect(t, tt.base, tt.theirs, Config{Versions: tt.ours}, blocks)
+		l, err := connect(t, tt.base, tt.theirs, Config{Protocols: Eth(tt.ours...)}, blocks)
 		require.NoError(t, err)
 		_, version := l.Remote()
 		require.Equal(t, tt.want, version)
 		// The client decodes this only if both sides agree about compression.
 		require.Len(t, l.headers(t, eth.GetBlockHeadersRequest{Amount: 9}), 4)
 	}
-	_, err := connect(t, 5, []uint{69}, Config{Versions: []uint{68}}, blocks)
+	_, err := connect(t, 5, []uint{69}, Config{Protocols: Eth(68)}, blocks)
 	require.ErrorContains(t, err, "no eth version in common")
 }
 
@@ -206,17 +203,17 @@ func TestServiceIsCumulativeAndCountsAreNot(t *testing.T) {
 	l.byHashes(t, eth.GetBlockBodiesMsg, first[1].Hash)
 	l.headers(t, eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Number: 2}, Amount: 1})
 	l.sync(t)
-	require.Equal(t, Counts{Headers: 1, Bodies: 1}, l.Counts())
+	l.requireRequests(t, 2, 0)
 
 	l.SetChain(second, new(lines))
 	var update eth.BlockRangeUpdatePacket
-	require.NoError(t, l.client.Receive(blockRangeUpdateMsg, &update))
+	require.NoError(t, l.client.Receive(ethOffset+eth.BlockRangeUpdateMsg, &update))
 	require.Equal(t, eth.BlockRangeUpdatePacket{LatestBlock: 2, LatestBlockHash: second[2].Hash}, update)
-	require.Equal(t, Counts{}, l.Counts())
-	all := slices.Concat(first[1:], second[1:])
-	headers, bodies := l.Unserved(all, all)
-	require.Equal(t, slices.Concat(first[1:2], second[1:]), headers)
-	require.Equal(t, all[1:], bodies)
+	l.requireRequests(t, 0, 0)
+	for _, block := range slices.Concat(first, second) {
+		header, body := l.Store.Served(block.Hash)
+		require.Equal(t, []bool{block == first[2], block == first[1]}, []bool{header, body})
+	}
 	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, first[2].Hash), 1, "an old chain stays served")
 }
 
@@ -226,9 +223,9 @@ func TestAFailedWriteIsNoService(t *testing.T) {
 	require.NoError(t, l.conn.socket.CloseWrite())
 	require.NoError(t, l.client.Send(ethOffset+eth.GetBlockBodiesMsg, &hashesRequest{1, hashesOf(blocks[1:])}))
 	<-l.conn.done
-	_, bodies := l.Unserved(nil, blocks[1:])
-	require.Len(t, bodies, 1)
-	require.Equal(t, 1, l.Counts().Bodies)
+	_, served := l.Store.Served(blocks[1].Hash)
+	require.False(t, served)
+	l.requireRequests(t, 1, 0)
 	require.NotContains(t, l.log.String(), "served")
 }
 
@@ -238,9 +235,9 @@ func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
 	l := mustConnect(t, 69, Config{}, blocks)
 	require.Empty(t, l.byHashes(t, eth.GetReceiptsMsg, hash))
 	require.Empty(t, l.byHashes(t, eth.GetPooledTransactionsMsg, hash))
-	require.Equal(t, 1, l.Counts().Receipts)
+	l.requireRequests(t, 0, 1)
 
-	l = mustConnect(t, 72, Config{}, blocks)
+	l = mustConnect(t, 72, Config{Middleware: []Middleware{WithholdAccessLists}}, blocks)
 	var receipts eth.ReceiptsPacket70
 	require.NoError(t, l.client.Ask(eth.GetReceiptsMsg, &eth.GetReceiptsPacket70{RequestId: 3, GetReceiptsRequest: []common.Hash{hash}}, &receipts))
 	require.True(t, receipts.RequestId == 3 && !receipts.LastBlockIncomplete && receipts.List.Len() == 0)
@@ -249,17 +246,17 @@ func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
 	require.True(t, cells.RequestId == 4 && len(cells.Hashes) == 0 && cells.Mask == types.CustodyBitmapAll)
 	require.Equal(t, []rlp.RawValue{rlp.EmptyString}, l.byHashes(t, eth.GetBlockAccessListsMsg, hash))
 
-	l = mustConnect(t, 71, Config{ServeAccessLists: true}, blocks)
+	l = mustConnect(t, 71, Config{}, blocks)
 	require.Equal(t, []rlp.RawValue{rlp.EmptyString, blocks[1].AccessList}, l.byHashes(t, eth.GetBlockAccessListsMsg, common.Hash{1}, hash))
 }
 
 func TestHangups(t *testing.T) {
-	for want, hangUp := range map[string]func(*peertest.Conn) error{
-		"Disconnect: too many peers": func(c *peertest.Conn) error { return c.Send(disconnectMsg, []uint{4}) },
-		"Disconnect: useless peer":   func(c *peertest.Conn) error { return c.Send(disconnectMsg, uint(3)) },
-		"not compressed":             func(c *peertest.Conn) error { c.SetSnappy(false); return c.Send(disconnectMsg, uint(3)) },
-		"0x3 is malformed":           func(c *peertest.Conn) error { return c.Send(ethOffset+eth.GetBlockHeadersMsg, "nonsense") },
-		"EOF":                        func(c *peertest.Conn) error { return c.Close() },
+	for want, hangUp := range map[string]func(*devp2ptest.Conn) error{
+		"Disconnect: too many peers": func(c *devp2ptest.Conn) error { return c.Send(disconnectMsg, []uint{4}) },
+		"Disconnect: useless peer":   func(c *devp2ptest.Conn) error { return c.Send(disconnectMsg, uint(3)) },
+		"not compressed":             func(c *devp2ptest.Conn) error { c.SetSnappy(false); return c.Send(disconnectMsg, uint(3)) },
+		"0x3 is malformed":           func(c *devp2ptest.Conn) error { return c.Send(ethOffset+eth.GetBlockHeadersMsg, "nonsense") },
+		"EOF":                        func(c *devp2ptest.Conn) error { return c.Close() },
 	} {
 		l := mustConnect(t, 69, Config{}, makeChain(1, 1, 0))
 		require.NoError(t, hangUp(l.client))
@@ -270,21 +267,30 @@ func TestHangups(t *testing.T) {
 	}
 }
 
-func FuzzRequests(f *testing.F) {
-	blocks := makeChain(1, 5, 0)
-	seed, _ := rlp.EncodeToBytes(&hashesRequest{1, hashesOf(blocks)})
-	headers, _ := rlp.EncodeToBytes(&eth.GetBlockHeadersPacket{GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Amount: 3}})
-	for code := range handlers {
-		f.Add(code, seed)
-		f.Add(code, headers)
-	}
-	f.Fuzz(func(t *testing.T, code uint64, data []byte) {
-		p := New(Config{ServeAccessLists: true})
-		p.SetChain(blocks, new(lines))
-		if handler, known := handlers[code]; known {
-			if reply, err := handler.handle(p, request{data: data, version: 72, turn: p.turn}); err == nil {
-				require.NoError(t, rlp.DecodeBytes(reply.packet, new([]rlp.RawValue)))
-			}
-		}
-	})
+func (l *link) requireRequests(t *testing.T, blocks, receipts int64) {
+	t.Helper()
+	gotBlocks, gotReceipts := l.Requests()
+	require.Equal(t, []int64{blocks, receipts}, []int64{gotBlocks, gotReceipts})
+}
+
+func TestARequestGetsItsOwnReplyAndTheRestIsRecorded(t *testing.T) {
+	l := mustConnect(t, 69, Config{}, makeChain(1, 1, 0))
+	go func() {
+		var request hashesRequest
+		_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
+		_ = l.client.Send(ethOffset+eth.TransactionsMsg, []uint{})
+		_ = l.client.Send(ethOffset+eth.BlockBodiesMsg, &listResponse{ID: request.ID + 1})
+		_ = l.client.Send(ethOffset+eth.BlockBodiesMsg, &listResponse{request.ID, []rlp.RawValue{{7}}})
+		_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
+		_ = l.client.Send(disconnectMsg, uint(3))
+	}()
+	fields, err := l.Request(t.Context(), "eth", eth.GetBlockBodiesMsg, []common.Hash{{1}})
+	require.NoError(t, err)
+	require.Equal(t, []rlp.RawValue{{0xc1, 7}}, fields)
+	require.Contains(t, l.log.String(), "received eth/69 message 0x2 of 1 bytes\nreceived eth/69 message 0x6 of 3 bytes\n")
+
+	_, err = l.Request(t.Context(), "snap", 0)
+	require.ErrorContains(t, err, "no version of snap")
+	_, err = l.Request(t.Context(), "eth", eth.GetBlockBodiesMsg, []common.Hash{{1}})
+	require.ErrorContains(t, err, "useless peer")
 }

@@ -1,9 +1,8 @@
-package wirex
+package mode
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +16,8 @@ const (
 	maxEventLength         = 1000
 )
 
-// transcript records what happened in one test. It is safe for concurrent use.
-type transcript struct {
+// Transcript records what happened in one test. It is safe for concurrent use.
+type Transcript struct {
 	start time.Time
 
 	mu      sync.Mutex
@@ -27,28 +26,30 @@ type transcript struct {
 	dropped int
 }
 
-func newTranscript() *transcript { return &transcript{start: time.Now()} }
+// NewTranscript starts a test's clock.
+func NewTranscript() *Transcript { return &Transcript{start: time.Now()} }
 
 // Wire records an event of the peer's.
-func (t *transcript) Wire(format string, args ...any) { t.add("devp2p", fmt.Sprintf(format, args...)) }
+func (t *Transcript) Wire(format string, args ...any) { t.add("devp2p", fmt.Sprintf(format, args...)) }
 
-func (t *transcript) engine(format string, args ...any) {
+func (t *Transcript) engine(format string, args ...any) {
 	t.add("engine", fmt.Sprintf(format, args...))
 }
 
-func (t *transcript) decision(format string, args ...any) {
+// Decision records a choice of assay's own.
+func (t *Transcript) Decision(format string, args ...any) {
 	t.add("assay", fmt.Sprintf(format, args...))
 }
 
-// discount takes time that the test spent in a queue off its clock.
-func (t *transcript) discount(waited time.Duration) {
+// Discount takes time that the test spent in a queue off its clock.
+func (t *Transcript) Discount(waited time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.start = t.start.Add(waited)
 }
 
-func (t *transcript) add(channel, text string) {
-	text = clip(text)
+func (t *Transcript) add(channel, text string) {
+	text = text[:min(len(text), maxEventLength)]
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := len(t.events); n > 0 && t.events[n-1].Text == text {
@@ -60,18 +61,18 @@ func (t *transcript) add(channel, text string) {
 		t.events = slices.Delete(t.events, keptAtStart, keptAtStart+1)
 		t.dropped++
 	}
-	t.events = append(t.events, verdict.Event{Millis: millis(time.Since(t.start)), Channel: channel, Text: text})
+	t.events = append(t.events, verdict.Event{Millis: t.Millis(), Channel: channel, Text: text})
 }
 
-func (t *transcript) noteRepeats() {
+func (t *Transcript) noteRepeats() {
 	if t.repeats > 0 {
 		t.events[len(t.events)-1].Text += fmt.Sprintf(" (%d times)", t.repeats+1)
 		t.repeats = 0
 	}
 }
 
-// snapshot is unaffected by stragglers that the peer records later.
-func (t *transcript) snapshot() []verdict.Event {
+// Events is unaffected by stragglers that the peer records later.
+func (t *Transcript) Events() []verdict.Event {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.noteRepeats()
@@ -83,7 +84,8 @@ func (t *transcript) snapshot() []verdict.Event {
 	return events
 }
 
-// clip copies the text, or it would keep a whole log or answer in memory.
-func clip(text string) string { return strings.Clone(text[:min(len(text), maxEventLength)]) }
+// Millis is the time on the test's clock.
+func (t *Transcript) Millis() float64 { return Millis(time.Since(t.start)) }
 
-func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+// Millis is a duration as reports give it.
+func Millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -1,4 +1,4 @@
-package peer
+package devp2p
 
 import (
 	"testing"
@@ -26,24 +26,23 @@ func FuzzMessage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		require.NotEmpty(t, disconnectReason(data).Error())
-		p := New(Config{ServeAccessLists: true})
-		p.SetChain(blocks, new(lines))
-		for _, handler := range handlers {
-			for _, version := range Versions {
-				reply, err := handler.handle(p, request{data: data, version: version, turn: p.turn})
+		var store Store
+		store.SetCanonical(blocks)
+		for code := range ethHandlers {
+			for _, protocol := range Eth(EthVersions...) {
+				reply, err := store.serveEth(Message{protocol, code, data})
 				if err != nil {
 					continue
 				}
-				asked, err := requestID(data)
-				require.NoError(t, err)
-				answered, err := requestID(reply.packet)
-				require.NoError(t, err)
-				require.Equal(t, asked, answered)
-				for _, block := range reply.headers {
-					require.Contains(t, string(reply.packet), string(block.RawHeader), "it counts as served")
+				var asked, answered withID
+				require.NoError(t, rlp.DecodeBytes(data, &asked))
+				require.NoError(t, rlp.DecodeBytes(reply.Data, &answered))
+				require.Equal(t, asked.ID, answered.ID)
+				for _, block := range reply.Headers {
+					require.Contains(t, string(reply.Data), string(block.RawHeader), "it counts as served")
 				}
-				for _, block := range reply.bodies {
-					require.Contains(t, string(reply.packet), string(block.RawBody), "it counts as served")
+				for _, block := range reply.Bodies {
+					require.Contains(t, string(reply.Data), string(block.RawBody), "it counts as served")
 				}
 			}
 		}

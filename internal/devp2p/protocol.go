@@ -1,6 +1,7 @@
-package peer
+package devp2p
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -10,8 +11,36 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 )
 
-// Versions are the eth versions that the peer speaks.
-var Versions = []uint{68, 69, 70, 71, 72}
+// EthVersions are the eth versions that the peer speaks.
+var EthVersions = []uint{68, 69, 70, 71, 72}
+
+// Eth gives the capabilities for some eth versions.
+func Eth(versions ...uint) []p2p.Cap {
+	caps := make([]p2p.Cap, len(versions))
+	for i, version := range versions {
+		caps[i] = p2p.Cap{Name: eth.ProtocolName, Version: version}
+	}
+	return caps
+}
+
+// codeCounts is how many message codes each capability takes up.
+var codeCounts = map[string]uint64{"eth/68": 17, "eth/69": 18, "eth/70": 18, "eth/71": 20, "eth/72": 22, "snap/1": 8, "snap/2": 10}
+
+// Message is one message of a capability. Data is valid until the next one is read.
+type Message struct {
+	Protocol p2p.Cap
+	Code     uint64
+	Data     []byte
+}
+
+// IsEth reports whether the message is eth's, with the code.
+func (m Message) IsEth(code uint64) bool {
+	return m.Protocol.Name == eth.ProtocolName && m.Code == code
+}
+
+func (m Message) String() string {
+	return fmt.Sprintf("%s message %#x of %d bytes", m.Protocol, m.Code, len(m.Data))
+}
 
 const (
 	// snappyVersion is the base protocol version from which messages are compressed.
@@ -22,10 +51,9 @@ const (
 	pingMsg       = 0x02
 	pongMsg       = 0x03
 
-	// ethOffset is where eth's codes start, as it is our only capability.
-	ethOffset           = 0x10
-	statusMsg           = ethOffset + eth.StatusMsg
-	blockRangeUpdateMsg = ethOffset + eth.BlockRangeUpdateMsg
+	// ethOffset is where eth's codes start, as capabilities are in order of their names.
+	ethOffset = 0x10
+	statusMsg = ethOffset + eth.StatusMsg
 )
 
 type hello struct {
@@ -58,9 +86,10 @@ type status69 struct {
 	Rest       []rlp.RawValue `rlp:"tail"`
 }
 
-type blockRange struct {
-	Earliest, Latest uint64
-	LatestHash       common.Hash
+// withID is any request or reply.
+type withID struct {
+	ID     uint64
+	Fields []rlp.RawValue `rlp:"tail"`
 }
 
 // hashesRequest asks for bodies, access lists or pooled transactions.

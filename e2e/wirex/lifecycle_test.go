@@ -1,0 +1,47 @@
+package wirex_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/engine"
+	"assay/internal/testenv"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture/fixturetest"
+	"assay/internal/wirex/profile"
+)
+
+func TestAClientRestartsOnItsOwnData(t *testing.T) {
+	t.Parallel()
+	described, err := profile.Builtin("geth")
+	require.NoError(t, err)
+	source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
+	require.NoError(t, err)
+	defer source.Close()
+	test, builder := fixturetest.Generate("single_block[fork_Prague]"), new(chain.Builder)
+	_, err = builder.Plan(test)
+	require.NoError(t, err)
+	payloads, err := builder.Payloads(test)
+	require.NoError(t, err)
+	session, err := client.Open(t.Context(), source, test.Genesis)
+	require.NoError(t, err)
+	defer session.Close()
+
+	_, err = session.API.NewPayload(t.Context(), payloads[0].Call)
+	require.NoError(t, err)
+	_, err = session.API.ForkchoiceUpdated(t.Context(), 3, engine.Forkchoice{Head: payloads[0].Hash})
+	require.NoError(t, err)
+	require.NoError(t, session.Lifecycle.Stop(t.Context()))
+	require.Equal(t, "exit status 0", session.Monitor.ExitStatus())
+	require.NoError(t, session.Lifecycle.Restart(t.Context()))
+	kept, err := session.API.BlockByNumber(t.Context(), 1)
+	require.NoError(t, err)
+	require.Equal(t, payloads[0].Hash, kept.Hash)
+
+	session.Lifecycle.Kill()
+	require.Error(t, session.API.Ping(t.Context()))
+	require.NoError(t, session.Lifecycle.Restart(t.Context()))
+	require.NoError(t, session.API.Ping(t.Context()))
+}

@@ -1,0 +1,75 @@
+package devp2p
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/rlp"
+)
+
+// Reply is the answer to a request, and what to record once it is written.
+type Reply struct {
+	Data    []byte
+	Summary string
+	// Headers and Bodies are the blocks that Data holds unchanged.
+	Headers, Bodies []*Block
+}
+
+// Handler answers one message of the client's, or gives nil for one that needs no
+// answer. An error means that the message is malformed, and ends the connection.
+type Handler func(Message) (*Reply, error)
+
+// Middleware changes what a handler serves.
+type Middleware func(Handler) Handler
+
+func newReply[T any](packet *T, format string, args ...any) (*Reply, error) {
+	encoded, err := rlp.EncodeToBytes(packet)
+	return &Reply{Data: encoded, Summary: fmt.Sprintf(format, args...)}, err
+}
+
+func (p *Peer) serve(c *conn) {
+	handle := p.Store.serveEth
+	for _, wrap := range slices.Backward(p.config.Middleware) {
+		handle = wrap(handle)
+	}
+	for c.hangup == nil {
+		c.hangup = p.serveOne(c, handle)
+	}
+	if !errors.Is(c.hangup, net.ErrClosed) {
+		p.test.Load().recorder.Wire("connection lost: %v", c.hangup)
+	}
+	c.close()
+	close(c.done)
+	p.signal()
+}
+
+func (p *Peer) serveOne(c *conn, handle Handler) error {
+	message, err := c.readMessage()
+	if err != nil {
+		return err
+	}
+	test := p.test.Load()
+	if c.deliverReply(message) {
+		test.recorder.Wire("received the reply %s", message)
+		return nil
+	}
+	reply, err := handle(message)
+	if err != nil {
+		return fmt.Errorf("the client's message %#x is malformed: %w", message.Code, err)
+	} else if reply == nil {
+		test.recorder.Wire("received %s", message)
+		return nil
+	}
+	test.count(message)
+	// In eth and snap, the code of each reply follows that of its request.
+	if err := c.writeMessage(message.Protocol.Name, message.Code+1, reply.Data); err != nil {
+		return err
+	}
+	// What was served is evidence, so it counts only once the write has succeeded.
+	test.recorder.Wire("%s", reply.Summary)
+	p.Store.markServed(reply)
+	p.signal()
+	return nil
+}

@@ -1,0 +1,147 @@
+package client
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+)
+
+// maxFailedStarts is how often a client that has never come up on a network is
+// tried there. A wrong flag must not cost a boot for every test.
+const maxFailedStarts = 3
+
+// Pool starts clients, keeps each for the next test, and limits how many work at once.
+type Pool struct {
+	startTimeout time.Duration
+	// workers has room for as many tests as may run at once.
+	workers chan struct{}
+	// cores has room for as many heavy tests as may run at once.
+	cores chan struct{}
+
+	mu     sync.Mutex
+	starts map[startKey]startHistory
+}
+
+type startKey struct {
+	source        Source
+	before, after network.Fork
+}
+
+type startHistory struct {
+	succeeded bool
+	failed    int
+	lastError error
+}
+
+// NewPool lets so many tests run at once.
+func NewPool(workers int, startTimeout time.Duration) *Pool {
+	return &Pool{
+		startTimeout: startTimeout,
+		workers:      make(chan struct{}, workers),
+		cores:        make(chan struct{}, runtime.GOMAXPROCS(0)),
+		starts:       map[startKey]startHistory{},
+	}
+}
+
+// ForgetFailedStarts gives every client new tries.
+func (p *Pool) ForgetFailedStarts() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.starts)
+}
+
+func (p *Pool) open(ctx context.Context, source Source, genesis *fixture.Genesis) (*Session, error) {
+	key := startKey{source, genesis.Rules.Before, genesis.Rules.After}
+	p.mu.Lock()
+	history := p.starts[key]
+	p.mu.Unlock()
+	// A client that starts fast is cheap to try, and fails by its genesis, not its set-up.
+	if !history.succeeded && history.failed >= maxFailedStarts && !source.Capabilities().FastStart {
+		return nil, history.lastError
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.startTimeout)
+	defer cancel()
+	session, err := Open(ctx, source, genesis)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if history = p.starts[key]; err == nil {
+		history.succeeded = true
+	} else {
+		history.failed, history.lastError = history.failed+1, err
+	}
+	p.starts[key] = history
+	return session, err
+}
+
+// Lease is the use of one client after another, by tests that share a genesis.
+type Lease struct {
+	// Session is nil if the next test needs a new client.
+	Session *Session
+
+	pool               *Pool
+	source             Source
+	hasWorker, hasCore bool
+}
+
+// Lease starts nothing yet.
+func (p *Pool) Lease(source Source) *Lease { return &Lease{pool: p, source: source} }
+
+// Acquire starts a client if there is none, and then waits for its turn, so that
+// one client can boot while another works. It says how long the start took.
+//
+// Clients that start fast get more workers than there are cores, to fill the waits
+// of light tests. A heavy test has no waits and holds much memory, so it also
+// takes a core, which goes with its client.
+func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, heavy bool) (boot time.Duration, err error) {
+	if heavy && !l.hasCore && l.source.Capabilities().FastStart {
+		// Or two leases could each hold what the other waits for.
+		giveBack(l.pool.workers, &l.hasWorker)
+		take(ctx, l.pool.cores, &l.hasCore)
+	}
+	if l.Session == nil {
+		start := time.Now()
+		l.Session, err = l.pool.open(ctx, l.source, genesis)
+		if boot = time.Since(start); err != nil {
+			return boot, err
+		}
+	}
+	take(ctx, l.pool.workers, &l.hasWorker)
+	return boot, nil
+}
+
+// Drop ends the client, if there is one.
+func (l *Lease) Drop() {
+	if l.Session != nil {
+		l.Session.Close()
+		l.Session = nil
+	}
+	giveBack(l.pool.cores, &l.hasCore)
+}
+
+// Close lets another lease work, and ends the client.
+func (l *Lease) Close() {
+	giveBack(l.pool.workers, &l.hasWorker)
+	l.Drop()
+}
+
+func take(ctx context.Context, semaphore chan struct{}, held *bool) {
+	if !*held {
+		select {
+		case semaphore <- struct{}{}:
+			*held = true
+		case <-ctx.Done():
+		}
+	}
+}
+
+func giveBack(semaphore chan struct{}, held *bool) {
+	if *held {
+		<-semaphore
+		*held = false
+	}
+}

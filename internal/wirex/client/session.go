@@ -1,0 +1,143 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/devp2p"
+	"assay/internal/engine"
+	"assay/internal/launch"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/exception"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/profile"
+)
+
+const (
+	// lastCallTime is for the call that checks on a client before it is dropped.
+	lastCallTime = 10 * time.Second
+	// DeathLag is how long a broken connection may precede the process's exit.
+	DeathLag = time.Second
+	// LogLag is how long a log line may trail the answer that it explains, on a busy machine.
+	LogLag = 2 * time.Second
+)
+
+// Session is one running client, and what tests have done to it.
+type Session struct {
+	*Instance
+	Profile *profile.Profile
+	Genesis *fixture.Genesis
+	API     *engine.Client
+	// Peer is nil until a test connects one.
+	Peer *devp2p.Peer
+	// Unresponsive marks a client that left a call unanswered.
+	Unresponsive bool
+
+	// Longest is the longest chain that the client may have made canonical.
+	Longest     []*chain.Block
+	SawBadBlock bool
+	// Announced has the blocks that the client got through the Engine API.
+	Announced map[common.Hash]bool
+}
+
+// Open starts a client. The context bounds only the start.
+func Open(ctx context.Context, source Source, genesis *fixture.Genesis) (*Session, error) {
+	instance, err := source.Start(ctx, genesis)
+	if err != nil {
+		return nil, err
+	}
+	api, err := instance.Dial(ctx)
+	if err != nil {
+		instance.Release(false)
+		return nil, err
+	}
+	return &Session{Instance: instance, Profile: source.Profile(), Genesis: genesis, API: api, Announced: map[common.Hash]bool{}}, nil
+}
+
+// Close ends the client, and deletes its data.
+func (s *Session) Close() {
+	s.Peer.Close()
+	s.API.Close()
+	s.Release(!s.Unresponsive)
+}
+
+// Exceptions falls back on the client's own name, as an attached one has no profile.
+func (s *Session) Exceptions() exception.Table {
+	if s.Profile.Exceptions != nil {
+		return s.Profile.Exceptions
+	}
+	name, _ := s.Peer.Remote()
+	return profile.ExceptionsOf(name)
+}
+
+// Exited is nil, and so never ready, if the process is not ours to see.
+func (s *Session) Exited() <-chan struct{} {
+	if s.Monitor == nil {
+		return nil
+	}
+	return s.Monitor.Exited()
+}
+
+// ExitsWithin waits for the client's process to end.
+func (s *Session) ExitsWithin(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-s.Exited():
+		return true
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	return false
+}
+
+// HasDied makes one more call, which a client that is going down cannot answer.
+func (s *Session) HasDied(ctx context.Context) bool {
+	if s.Monitor == nil || ctx.Err() != nil {
+		return false
+	}
+	call, cancel := context.WithTimeout(ctx, lastCallTime)
+	defer cancel()
+	s.Unresponsive = s.API.Ping(call) != nil
+	return s.Unresponsive && s.ExitsWithin(ctx, DeathLag)
+}
+
+// Death says how the client ended, and why if its log after the mark tells.
+func (s *Session) Death(mark int64) string {
+	return launch.Death(s.Monitor.ExitStatus(), s.LogSince(mark))
+}
+
+// LogMark is the present end of the client's log.
+func (s *Session) LogMark() int64 {
+	if s.Monitor == nil {
+		return 0
+	}
+	return s.Monitor.LogMark()
+}
+
+// LogSince is nil if the log is not ours to see.
+func (s *Session) LogSince(mark int64) []string {
+	if s.Monitor == nil {
+		return nil
+	}
+	return s.Monitor.LogSince(mark)
+}
+
+// LoggedReason waits for the client to log why it rejected a block.
+func (s *Session) LoggedReason(ctx context.Context, mark int64, wait time.Duration) string {
+	pattern := s.Profile.Quirks.RefusalLog
+	if pattern == nil || s.Monitor == nil {
+		return ""
+	}
+	for pause := time.Millisecond; ; pause *= 2 {
+		for _, line := range slices.Backward(s.LogSince(mark)) {
+			if match := pattern.FindStringSubmatch(line); match != nil {
+				return match[1]
+			}
+		}
+		if pause > wait/2 || s.ExitsWithin(ctx, pause) {
+			return ""
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/network"
+)
+
+// planEngine gives the client each block by newPayload and makes each valid one the
+// head, with no peer. It can deliver blocks that devp2p cannot carry.
+func planEngine(job *Job) (*Plan, error) {
+	rules := job.Test.Genesis.Rules
+	if !rules.Before.Includes(network.Paris) {
+		return skip(judge.Unsupported.Because("the Engine API carries no blocks from before the merge"))
+	}
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	payloads, err := job.Builder.Payloads(job.Test)
+	if err != nil {
+		return skip(judge.Uncarriable.Because("%v", err))
+	}
+	plan := &Plan{Verdict: judge.Verdict{Detail: fmt.Sprintf("answered newPayload rightly for each of the test's blocks (%d)", len(payloads))}}
+	plan.noteContradiction(chains.Contradiction)
+	for _, payload := range payloads {
+		plan.Steps = append(plan.Steps, &Step{
+			Heavy: payload.GasUsed > heavyGas,
+			Drive: func(ctx context.Context, d *Driver) { d.deliver(ctx, &payload) },
+			Judge: func(seen *judge.Evidence) Outcome { return judgePayload(&payload, seen) },
+		})
+	}
+	// A client answers for a block that it knows without executing it again.
+	plan.Steps[0].NeedsFresh = func(s *client.Session) string {
+		for _, payload := range payloads {
+			if s.Announced[payload.Hash] && !payload.Valid() {
+				return "it has already judged this invalid block"
+			}
+		}
+		return ""
+	}
+	if len(payloads) > maxReorg {
+		plan.SpoilsClient = fmt.Sprintf("the next chain would reorg more than %d blocks", maxReorg)
+	}
+	return plan, nil
+}
+
+func (d *Driver) deliver(ctx context.Context, payload *chain.Payload) {
+	subject := payload.Hash.TerminalString()
+	answer := d.newPayload(ctx, payload.Call, subject)
+	if d.Announced[payload.Hash] = true; answer.IsInvalid() && answer.ValidationError == "" {
+		d.readLoggedReason(ctx)
+	}
+	if answer.IsValid() && payload.Valid() && d.forkchoice(ctx, payload.ForkchoiceVersion, engine.Forkchoice{Head: payload.Hash}, subject).IsValid() {
+		d.Seen.Canonical = d.canonical(ctx, rpc.BlockNumber(payload.Number))
+	} else if !d.done && !answer.IsValid() && !answer.IsInvalid() {
+		d.checkGenesis(ctx)
+	}
+}
+
+func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
+	if seen.Ending != judge.Answered {
+		return Outcome{Verdict: judge.Breakdown(seen)}
+	}
+	var outcome Outcome
+	switch answer := seen.Answers[len(seen.Answers)-1]; {
+	case payload.ErrorCode != 0:
+		outcome.Verdict = judge.BadCall(&chain.BadCall{ErrorCode: payload.ErrorCode}, seen)
+	case answer.Error != nil:
+		outcome.Verdict = judge.EngineError.Because("%s got %s", answer.Method, answer)
+	case !answer.IsValid() && !answer.IsInvalid():
+		outcome.Verdict = judge.EngineError.Because("%s answered %s, although the client has the parent of block #%d", answer.Method, answer, payload.Number)
+	case !payload.Valid() && answer.IsValid():
+		outcome.Verdict = judge.Accepted.Because("newPayload answered VALID for invalid block #%d (%s)", payload.Number, payload.Exception)
+	case !payload.Valid():
+		outcome.Verdict = judge.Reason(fmt.Sprintf("block #%d", payload.Number), payload.Exception, seen)
+		outcome.noteRejection(payload.Exception, seen)
+	case answer.IsInvalid():
+		outcome.Verdict = judge.Rejected.Because("the client rejected valid block #%d: %s", payload.Number, cmp.Or(answer.ValidationError, seen.LoggedReason, "it gave no reason"))
+	case seen.Canonical == nil || seen.Canonical.Hash != payload.Hash:
+		outcome.Verdict = judge.WrongHead.Because("forkchoiceUpdated answered VALID for block #%d, but that block is not canonical", payload.Number)
+	}
+	return outcome
+}

@@ -1,0 +1,190 @@
+// Package mode has the ways to test a client. A mode plans a test as steps. Each
+// step drives the client while it records evidence, and then judges that evidence
+// with a pure function.
+package mode
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"assay/internal/devp2p"
+	"assay/internal/verdict"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
+)
+
+// All lists the modes, the default first.
+var All = []*Mode{
+	{Name: Default, Plan: planFull, variants: accessListVariants},
+	{Name: "engine", Plan: planEngine},
+}
+
+// Default is the mode whose checks have no mode in their ids.
+const Default = "full"
+
+// Mode is one way to test a client.
+type Mode struct {
+	Name string
+	// Plan fails for a fixture that contradicts itself.
+	Plan func(*Job) (*Plan, error)
+	// AccessLists is set in the variants of a mode that are for tests with access lists.
+	AccessLists AccessLists
+
+	variants func(*fixture.Entry, *profile.Profile, *Settings) []*Mode
+}
+
+// Names lists the names of All.
+func Names() (names []string) {
+	for _, mode := range All {
+		names = append(names, mode.Name)
+	}
+	return names
+}
+
+// Named gives the modes that the names stand for, in the order of All.
+func Named(names ...string) ([]*Mode, error) {
+	chosen := map[string]bool{}
+	for _, name := range names {
+		chosen[strings.ToLower(strings.TrimSpace(name))] = true
+	}
+	var modes []*Mode
+	for _, mode := range All {
+		if chosen[mode.Name] || chosen["all"] {
+			modes = append(modes, mode)
+		}
+		delete(chosen, mode.Name)
+	}
+	delete(chosen, "all")
+	if len(chosen) > 0 || len(modes) == 0 {
+		return nil, fmt.Errorf("--mode takes all, or some of %s, and not %q", strings.Join(Names(), ", "), slices.Sorted(maps.Keys(chosen)))
+	}
+	return modes, nil
+}
+
+// For gives the mode, or its variants, each of which is one check of a test on a client.
+func (m *Mode) For(entry *fixture.Entry, client *profile.Profile, settings *Settings) []*Mode {
+	if m.variants != nil {
+		if variants := m.variants(entry, client, settings); variants != nil {
+			return variants
+		}
+	}
+	return []*Mode{m}
+}
+
+// Label is the mode's name in reports, where the default has none.
+func (m *Mode) Label() string {
+	if m.Name == Default {
+		return ""
+	}
+	return m.Name
+}
+
+// Suffix ends the id of the mode's checks.
+func (m *Mode) Suffix() string {
+	if m.Name != Default {
+		return "-" + m.Name
+	}
+	return accessListSuffixes[m.AccessLists]
+}
+
+// Job is what a mode plans from.
+type Job struct {
+	Test         *fixture.Test
+	Builder      *chain.Builder
+	Mode         *Mode
+	Profile      *profile.Profile
+	Capabilities client.Capabilities
+	Settings     *Settings
+}
+
+// Plan is how to run one test.
+type Plan struct {
+	Steps []*Step
+	// Verdict stands if no step fails. It is a skip if the mode does not suit the test.
+	Verdict judge.Verdict
+	Notes   []string
+	// SpoilsClient says why no later test may use the client, if that is so.
+	SpoilsClient string
+}
+
+func skip(verdict judge.Verdict) (*Plan, error) { return &Plan{Verdict: verdict}, nil }
+
+// Step is a part of a test that ends in a judgement.
+type Step struct {
+	// NeedsFresh says why a client that has been used will not do, or gives "". It may be nil.
+	NeedsFresh func(*client.Session) string
+	// OnEmbedded runs the step on a new embedded go-ethereum, for a second opinion.
+	OnEmbedded bool
+	// Heavy marks a step that keeps a core busy and holds much memory.
+	Heavy bool
+	Drive func(context.Context, *Driver)
+	// Judge does no I/O and reads no clock.
+	Judge func(*judge.Evidence) Outcome
+}
+
+func always(reason string) func(*client.Session) string {
+	return func(*client.Session) string { return reason }
+}
+
+// heavyGas is what a block must use to hold hundreds of megabytes.
+const heavyGas = 30_000_000
+
+// Outcome is the judgement of a step. Anything but a pass ends the test.
+type Outcome struct {
+	judge.Verdict
+	// Next are steps that the evidence calls for. They run before the rest of the plan.
+	Next []*Step
+	// Target, Notes and Rejections go into the test's result.
+	Target     chain.TargetKind
+	Notes      []string
+	Rejections []verdict.Rejection
+}
+
+// Settings are the user's choices for how clients are driven.
+type Settings struct {
+	// MinBlocks skips post-merge chains that are shorter, target included.
+	MinBlocks int
+	// Unsorted keeps a group's tests in file order, and on a client that their
+	// order may stall.
+	Unsorted    bool
+	AccessLists AccessLists
+	EthVersions []uint
+
+	// SyncTimeout bounds each step, and every call in it. Zero means no bound.
+	SyncTimeout time.Duration
+	// VerdictGrace is how long a client may stand still once it has every block
+	// that it needs. Zero means no bound.
+	VerdictGrace             time.Duration
+	AnnounceInterval         time.Duration
+	PreMergeAnnounceInterval time.Duration
+	PollInterval             time.Duration
+}
+
+// DefaultSettings has upstream's timings.
+func DefaultSettings() Settings {
+	return Settings{
+		MinBlocks:                2,
+		AccessLists:              Withhold,
+		EthVersions:              devp2p.EthVersions,
+		SyncTimeout:              60 * time.Second,
+		VerdictGrace:             15 * time.Second,
+		AnnounceInterval:         3 * time.Second,
+		PreMergeAnnounceInterval: time.Second,
+		PollInterval:             5 * time.Millisecond,
+	}
+}
+
+// Limit gives a time limit, or one that never ends if the user wants none.
+func (s *Settings) Limit(usual time.Duration) time.Duration {
+	if s.SyncTimeout == 0 {
+		return time.Until(after(0))
+	}
+	return usual
+}

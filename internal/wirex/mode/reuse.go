@@ -1,0 +1,121 @@
+package mode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/judge"
+)
+
+const (
+	// maxReorg is the depth to which every client keeps the state to reorg.
+	maxReorg = 64
+	// maxServedBytes bounds the chains that one client and its peer accumulate.
+	maxServedBytes = 64 << 20
+
+	belowHead = "the target is below the client's head"
+)
+
+// unfit says why a used client cannot give a fair verdict on a sync target, or is empty.
+func (j *Job) unfit(s *client.Session, target *chain.SyncTarget) string {
+	shared := 0
+	for shared < min(len(s.Longest), len(target.Blocks)) && s.Longest[shared].Hash == target.Blocks[shared].Hash {
+		shared++
+	}
+	switch sorted := !j.Settings.Unsorted; {
+	case s.Peer == nil:
+	case len(target.Blocks) < len(s.Longest) && (target.Want == chain.WantInvalid || sorted):
+		return belowHead
+	case s.SawBadBlock && target.Want == chain.WantCanonical && sorted:
+		return "a bad block may hold up a valid chain"
+	case len(s.Longest)-shared > maxReorg:
+		return fmt.Sprintf("the chain would reorg more than %d blocks", maxReorg)
+	case hasUnfetched(s, target):
+		return "the client would not fetch a block that it got through the Engine API"
+	case s.Peer.Store.Size() > maxServedBytes:
+		return "it has been served 64 MiB"
+	}
+	return ""
+}
+
+func hasUnfetched(s *client.Session, target *chain.SyncTarget) bool {
+	wanted := target.Blocks[1:]
+	if target.Call != nil {
+		wanted = wanted[:len(wanted)-1]
+	}
+	return slices.ContainsFunc(wanted, func(block *chain.Block) bool {
+		header, body := s.Peer.Store.Served(block.Hash)
+		return s.Announced[block.Hash] && (!header || (!body && !block.Header.EmptyBody()))
+	})
+}
+
+// remember notes what a sync did to the client.
+func remember(s *client.Session, target *chain.SyncTarget) {
+	if target.Call != nil {
+		s.Announced[target.Head().Hash] = true
+	}
+	switch {
+	case target.Want == chain.WantInvalid:
+		s.SawBadBlock = true
+	case target.Want == chain.WantCanonical, len(target.Blocks) >= len(s.Longest):
+		s.Longest = target.Blocks
+	}
+}
+
+// attachedStep reads the head of a client that we cannot replace, and then runs a
+// branch on it. What a fresh client would have spared it is not charged to it.
+func (j *Job) attachedStep(branch *chain.Branch) *Step {
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.Seen.Canonical, d.Seen.Unfit = d.canonical(ctx, rpc.LatestBlockNumber), j.unfit(d.Session, branch.Sync)
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			switch head := seen.Canonical; {
+			case head == nil || uint64(head.Number) <= branch.Sync.Head().Number():
+				return Outcome{Verdict: judge.Breakdown(seen), Next: []*Step{j.excusedStep(branch, seen.Unfit)}}
+			case branch.Sync.Want == chain.WantInvalid:
+				return j.handOver(branch.Sync)
+			default:
+				return Outcome{Next: []*Step{j.excusedStep(branch, belowHead)}}
+			}
+		},
+	}
+}
+
+func restartAttached(format string, args ...any) judge.Verdict {
+	return judge.Setup.Because("restart the attached client on an empty data folder: "+format, args...)
+}
+
+func (j *Job) excusedStep(branch *chain.Branch, unfit string) *Step {
+	step := j.branchStep(branch)
+	judgeBranch := step.Judge
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		outcome := judgeBranch(seen)
+		if outcome.Class == judge.NotOnWire {
+			outcome.Verdict = restartAttached("it may have known the blocks already (%s)", outcome.Detail)
+		} else if outcome.Class == judge.Timeout && unfit != "" {
+			outcome.Verdict = restartAttached("%s (%s)", unfit, outcome.Detail)
+		}
+		return outcome
+	}
+	return step
+}
+
+// handOver delivers a chain through the Engine API, since clients do not sync to a
+// head below their own.
+func (j *Job) handOver(target *chain.SyncTarget) Outcome {
+	blocks, err := j.Builder.HandOver(target)
+	if err != nil {
+		return Outcome{Verdict: restartAttached("%s, and %v", belowHead, err)}
+	}
+	outcome := Outcome{Target: chain.HandedOver, Notes: []string{"handed over through the Engine API, not devp2p: " + belowHead + ", and the client cannot be replaced"}}
+	for _, block := range blocks {
+		outcome.Next = append(outcome.Next, j.syncStep(block))
+	}
+	return outcome
+}

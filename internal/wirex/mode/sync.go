@@ -1,0 +1,367 @@
+package mode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/devp2p"
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+)
+
+const (
+	// acceptanceHold is how long a VALID for an invalid chain is watched. It
+	// fails either way: the wait only tells a race from a consensus bug.
+	acceptanceHold = 500 * time.Millisecond
+	// confirmWindow is how long a client that holds the head may take to follow it.
+	confirmWindow = 5 * time.Second
+	// coverageLag is how long the peer's record may trail the client's verdict.
+	coverageLag = 2 * time.Second
+	// maxForkchoiceErrors allows for clients that refuse an update while they
+	// restart their sync, as go-ethereum does.
+	maxForkchoiceErrors = 10
+	// firstPoll is the wait after the last block is served. It then doubles up
+	// to the poll interval.
+	firstPoll = 500 * time.Microsecond
+	// signalledPoll is for a client that says when its sync ends.
+	signalledPoll = 50 * time.Millisecond
+	// A client that uses busyTime in busyLook does more than answer our polls.
+	busyLook, busyTime = 2 * time.Second, 100 * time.Millisecond
+)
+
+// syncDriver drives a client towards one sync target, until it gives a verdict.
+type syncDriver struct {
+	*Driver
+	target *chain.SyncTarget
+	head   string
+
+	// interval is the slow cadence of announcements. In some clients each one
+	// restarts the sync, so the shorter backoff applies only where none can be
+	// under way, or where nothing else draws a verdict.
+	interval, backoff     time.Duration
+	announcedAt, polledAt time.Time
+	dialledAt             time.Time
+	pollDelay, pollLimit  time.Duration
+	forkchoiceErrors      int
+
+	// graceEnd is set once the client has every block that it needs.
+	graceEnd time.Time
+	// progress is the client's head when the grace last ran out.
+	progress uint64
+	// cpuTime is what the client had used by then.
+	cpuTime time.Duration
+	// watchEnd is set once the client says that it has the head.
+	watchEnd time.Time
+}
+
+// sync serves the target's chain, and announces its head until the client gives a verdict.
+func (d *Driver) sync(ctx context.Context, target *chain.SyncTarget, middleware []devp2p.Middleware) {
+	if d.serve(ctx, target.Blocks, middleware); d.done {
+		return
+	}
+	d.deadline = after(d.settings.SyncTimeout)
+	s := syncDriver{
+		Driver:    d,
+		target:    target,
+		head:      target.Head().String(),
+		interval:  d.settings.AnnounceInterval,
+		backoff:   d.settings.PollInterval,
+		pollLimit: d.settings.PollInterval,
+		dialledAt: time.Now(),
+	}
+	if target.Call == nil {
+		s.interval = d.settings.PreMergeAnnounceInterval
+	}
+	if d.SyncEnded != nil {
+		s.pollLimit = max(s.pollLimit, signalledPoll)
+	}
+	s.pollDelay = s.pollLimit
+	d.Seen.MissingHeaders, d.Seen.MissingBodies = slices.Clone(target.Headers), slices.Clone(target.Bodies)
+	s.updateCoverage()
+	select {
+	case <-d.SyncEnded: // The last sync's.
+	default:
+	}
+
+	s.poll(ctx)
+	s.announce(ctx)
+	for !s.done {
+		s.wait(ctx)
+	}
+	s.askAboutBlockUnderTest(ctx)
+	s.awaitCoverage(ctx)
+	s.noteHangup()
+	_, d.Seen.ReceiptRequests = d.Peer.Requests()
+	remember(d.Session, target)
+	if d.Seen.FirstInvalid() != nil && (!target.PreMerge || !d.Seen.Imported) {
+		d.readLoggedReason(ctx)
+	}
+}
+
+// askAboutBlockUnderTest follows a rejection that names no block. A client that takes an
+// invalid block still refuses the child above it, which is only well formed.
+func (s *syncDriver) askAboutBlockUnderTest(ctx context.Context) {
+	underTest, rejection := s.target.BlockUnderTest(), s.Seen.FirstInvalid()
+	if underTest == nil || rejection == nil || s.Seen.Ending != judge.Answered {
+		return
+	}
+	if named := rejection.LatestValidHash; named != nil && *named != (common.Hash{}) {
+		return
+	}
+	state := s.target.Forkchoice
+	state.Head = underTest.Hash
+	aside := Driver{Session: s.Session, settings: s.settings, transcript: s.transcript, logMark: s.logMark, deadline: after(s.settings.SyncTimeout)}
+	s.Seen.BlockUnderTestValid = aside.forkchoice(ctx, s.target.ForkchoiceVersion, state, underTest.String()).IsValid()
+	s.Seen.Ending, s.Seen.Cause = aside.Seen.Ending, aside.Seen.Cause
+}
+
+// wait acts on the next event.
+func (s *syncDriver) wait(ctx context.Context) {
+	timer := time.NewTimer(time.Until(s.wakeAt()))
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			s.stop(ctx, judge.CallFailed, ctx.Err())
+		case <-s.Exited():
+			s.stop(ctx, judge.Died, errors.New("it exited"))
+		case <-s.SyncEnded:
+			// A sync that fails at once must not set off the next one at once.
+			if s.graceEnd.IsZero() && !s.updateCoverage() {
+				continue
+			}
+			s.announce(ctx)
+			s.checkClock(ctx)
+		case <-s.Peer.Activity():
+			if !s.updateCoverage() {
+				continue
+			}
+			if s.SyncEnded == nil {
+				s.polledAt, s.pollDelay = time.Now(), min(firstPoll, s.pollDelay)
+			}
+		case <-timer.C:
+			if time.Now().Before(s.wakeAt()) {
+				return // A request has put the next announcement off.
+			}
+			s.tick(ctx)
+		}
+		return
+	}
+}
+
+func (s *syncDriver) wakeAt() time.Time {
+	return slices.MinFunc([]time.Time{s.polledAt.Add(s.pollDelay), s.nextAnnouncement(), s.deadline}, time.Time.Compare)
+}
+
+func (s *syncDriver) tick(ctx context.Context) {
+	s.pollDelay = min(2*s.pollDelay, s.pollLimit)
+	s.updateCoverage()
+	due := !time.Now().Before(s.nextAnnouncement())
+	if due {
+		s.redial(ctx)
+		s.backoff = min(2*s.backoff, s.interval)
+	}
+	imported := s.Seen.Imported
+	s.poll(ctx)
+	if due || s.Seen.Imported != imported {
+		s.announce(ctx)
+	}
+	s.checkClock(ctx)
+}
+
+func (s *syncDriver) nextAnnouncement() time.Time {
+	requests, _ := s.Peer.Requests()
+	idle := requests == 0
+	onlyWayToAsk := s.target.Call == nil && !s.graceEnd.IsZero()
+	if idle || onlyWayToAsk || s.Seen.Imported || s.forkchoiceErrors > 0 {
+		return s.announcedAt.Add(min(s.backoff, s.interval))
+	}
+	return s.announcedAt.Add(s.interval)
+}
+
+// poll reads the client's progress in a way that cannot restart its sync.
+func (s *syncDriver) poll(ctx context.Context) {
+	defer func() { s.polledAt = time.Now() }()
+	switch {
+	case s.done, s.Seen.Imported && s.target.Want != chain.WantInvalid:
+	case s.target.Call != nil:
+		answer := s.newPayload(ctx, s.target.Call, s.head)
+		s.done = s.done || answer.Error != nil
+		s.takeStatus(ctx, answer)
+	case s.target.Want != chain.WantInvalid && !s.announcedAt.IsZero():
+		s.lookForHead(ctx)
+	}
+}
+
+func (s *syncDriver) lookForHead(ctx context.Context) {
+	block := s.readBlock(ctx, "getBlockByHash "+s.head, func(ctx context.Context) (*engine.Block, error) {
+		return s.API.BlockByHash(ctx, s.target.Head().Hash)
+	})
+	if block != nil {
+		s.noteImported()
+	}
+}
+
+// announce names the head and, once the client has it, checks that it follows.
+func (s *syncDriver) announce(ctx context.Context) {
+	// Naming a head below the client's own starts a sync that never ends.
+	if s.done || s.target.Kind == chain.HandedOver {
+		s.announcedAt = time.Now()
+		return
+	}
+	answer := s.forkchoice(ctx, s.target.ForkchoiceVersion, s.target.Forkchoice, s.head)
+	s.announcedAt = time.Now()
+	if s.forkchoiceErrors++; answer.Error == nil {
+		s.forkchoiceErrors = 0
+	}
+	s.done = s.done || s.forkchoiceErrors >= maxForkchoiceErrors
+	s.takeStatus(ctx, answer)
+	if !s.done && s.target.Want != chain.WantInvalid && (answer.IsValid() || (s.target.PreMerge && s.Seen.Imported)) {
+		s.confirm(ctx)
+	}
+}
+
+func (s *syncDriver) takeStatus(ctx context.Context, answer judge.Answer) {
+	switch {
+	case s.done:
+	case answer.IsValid():
+		s.noteImported()
+		s.done = s.target.Want == chain.WantValid && !s.target.PreMerge
+	case answer.IsInvalid() && s.target.PreMerge && s.target.Want != chain.WantInvalid:
+		// Before the merge, holding the head outweighs the answer.
+		s.lookForHead(ctx)
+		s.done = s.done || !s.Seen.Imported
+	case answer.IsInvalid():
+		s.done = true
+	}
+}
+
+// noteImported notes that the client says it has the head.
+func (s *syncDriver) noteImported() {
+	if s.Seen.Imported {
+		return
+	}
+	s.Seen.Imported, s.backoff = true, s.settings.PollInterval
+	switch {
+	case s.target.Want == chain.WantInvalid:
+		s.watchEnd = after(acceptanceHold)
+	case s.settings.SyncTimeout == 0:
+		s.watchEnd = after(0)
+	default:
+		s.watchEnd = after(confirmWindow)
+	}
+}
+
+func (s *syncDriver) confirm(ctx context.Context) {
+	number := rpc.LatestBlockNumber
+	if s.target.Want == chain.WantValid {
+		number = rpc.BlockNumber(s.target.Head().Number())
+	}
+	s.Seen.Canonical = s.canonical(ctx, number)
+	s.done = s.done || (s.Seen.Canonical != nil && s.Seen.Canonical.Hash == s.target.Head().Hash)
+}
+
+// checkClock comes after a read, so a stall of our own cannot cost a verdict.
+func (s *syncDriver) checkClock(ctx context.Context) {
+	var cause string
+	switch now := time.Now(); {
+	case s.done:
+		return
+	case s.Seen.Imported && now.After(s.watchEnd):
+		cause = "the client has the head, but did not make it canonical"
+	case now.After(s.deadline):
+		cause = fmt.Sprintf("no verdict in %s", s.settings.SyncTimeout)
+	case !s.graceEnd.IsZero() && now.After(s.graceEnd) && !s.advancing(ctx) && !s.done && !s.computing():
+		cause = fmt.Sprintf("no verdict %s after the client had every block", s.settings.VerdictGrace)
+	default:
+		return
+	}
+	s.Seen.Ending, s.Seen.Cause, s.done = judge.OutOfTime, cause, true
+}
+
+// advancing renews the grace of a client that is still executing the chain.
+func (s *syncDriver) advancing(ctx context.Context) bool {
+	head := s.canonical(ctx, rpc.LatestBlockNumber)
+	if head == nil {
+		return false
+	}
+	number := uint64(head.Number)
+	if number <= s.progress || number >= uint64(len(s.target.Blocks)) || s.target.Blocks[number].Hash != head.Hash {
+		return false
+	}
+	s.progress, s.graceEnd = number, after(s.settings.VerdictGrace)
+	return true
+}
+
+// computing renews the grace of a client that is busy within one block. On a
+// starved machine, the two seconds that geth needs for its KZG set-up can outlast the grace.
+func (s *syncDriver) computing() bool {
+	if s.Monitor == nil {
+		return false
+	}
+	before, look := s.cpuTime, min(s.settings.VerdictGrace, busyLook)
+	s.cpuTime, s.graceEnd = s.Monitor.CPUTime(), after(look)
+	return s.cpuTime-before >= busyTime
+}
+
+// redial keeps to the slow cadence: a client may take a peer that comes
+// straight back, and never sync from it.
+func (s *syncDriver) redial(ctx context.Context) {
+	if s.Peer.Connected() || time.Since(s.dialledAt) < s.interval {
+		return
+	}
+	s.noteHangup()
+	_ = s.Peer.Connect(ctx) // The transcript has any error, and we try again.
+	s.dialledAt = time.Now()
+}
+
+func (s *syncDriver) noteHangup() {
+	if cause := s.Peer.Hangup(); cause != nil {
+		s.Seen.Hangup = cause.Error()
+	}
+}
+
+// updateCoverage reports whether the last needed block has just been served.
+func (s *syncDriver) updateCoverage() bool {
+	if !s.graceEnd.IsZero() {
+		return false
+	}
+	s.Seen.MissingHeaders = slices.DeleteFunc(s.Seen.MissingHeaders, func(block *chain.Block) bool {
+		served, _ := s.Peer.Store.Served(block.Hash)
+		return served
+	})
+	s.Seen.MissingBodies = slices.DeleteFunc(s.Seen.MissingBodies, func(block *chain.Block) bool {
+		_, served := s.Peer.Store.Served(block.Hash)
+		return served
+	})
+	if !s.Seen.FetchedAll() {
+		return false
+	}
+	s.graceEnd = after(s.settings.VerdictGrace)
+	return true
+}
+
+// awaitCoverage lets the peer's record catch up with a client that gave the wanted answer.
+func (s *syncDriver) awaitCoverage(ctx context.Context) {
+	answered := s.Seen.Ending == judge.Answered && s.Seen.Imported != (s.target.Want == chain.WantInvalid)
+	var lag <-chan time.Time
+	for s.updateCoverage(); answered && !s.Seen.FetchedAll(); s.updateCoverage() {
+		if lag == nil {
+			lag = time.After(coverageLag)
+		}
+		select {
+		case <-s.Peer.Activity():
+		case <-lag:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
