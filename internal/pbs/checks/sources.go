@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
 )
 
 // sources is left out of a report unless some source gave too little to judge.
@@ -17,6 +18,8 @@ func sources(b *dossier) *outcome {
 	// needs one, that check says so itself.
 	if userNamedSources(b) {
 		problems = slices.Concat(problems, executionProblems(b), sidecarProblems(b))
+	} else if scenarioNeedsLog(b) && fromLog.failedToRead(b) {
+		problems = append(problems, "Commit-Boost's log could not be read: "+b.Log.Error)
 	}
 	if len(problems) == 0 {
 		return nil
@@ -27,6 +30,11 @@ func sources(b *dossier) *outcome {
 }
 
 func userNamedSources(b *dossier) bool { return b.Inventory == nil && b.Rig == nil }
+
+// scenarioNeedsLog is true where only the log can show what an enclave's scenario expects.
+func scenarioNeedsLog(b *dossier) bool {
+	return b.Rig == nil && b.Expects != nil && (b.Expects.Verdict == verdict.Fail || slices.Contains(b.Expects.Features, "relay.best_bid"))
+}
 
 func beaconProblems(b *dossier) []string {
 	if b.Chain == nil {

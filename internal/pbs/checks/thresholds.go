@@ -56,6 +56,14 @@ func meantToDeliverNothing(b *dossier) bool {
 // completeMEVRate passes no judgment on a rate that unread evidence could change.
 func completeMEVRate(b *dossier) *outcome {
 	found := mevDeliveryRate(b)
+	// A real relay may not have listed the head's payload yet.
+	if found.result == verdict.Warn && b.Rig == nil && len(b.Chain.Slots) > 1 && b.Chain.Head == b.Window.End {
+		bundle, chain := *b.Bundle, *b.Chain
+		bundle.Chain, chain.Slots = &chain, chain.Slots[:len(chain.Slots)-1]
+		if settled := mevDeliveryRate(&dossier{Bundle: &bundle}); settled.result == verdict.Pass {
+			found = settled.noting(true, "the last slot is left out, as its payload may not be listed yet")
+		}
+	}
 	found.inconclusive = found.inconclusive || len(beaconProblems(b)) > 0 || unreadRelays(b) != "" || (b.Past && len(b.Dead(evidence.RoleRelay)) > 0)
 	return found
 }
