@@ -86,14 +86,14 @@ func TestAnUnreadSourceIsNeitherAPassNorAFailure(t *testing.T) {
 }
 
 func TestChecksThatCBVerifyLacksNeverChangeItsGate(t *testing.T) {
-	added := []string{"sources", "thresholds", "finality_lag", "execution_status", "relay.payloads_on_chain"}
+	added := []string{"sources", "thresholds", "finality_lag", "execution_status", "relay.payloads_on_chain", "sidecar.registrations"}
 	rapid.Check(t, func(t *rapid.T) {
 		b := faulty(t)
 		b.Rules.Gate, b.Rules.RequireFeatureProof = verdict.GateTier1, rapid.Bool().Draw(t, "proof")
 		report := judge(t, b)
 		exit := report.ExitCode()
 		report.Checks = slices.DeleteFunc(report.Checks, func(c verdict.Check) bool { return slices.Contains(added, c.ID) })
-		report.Errors = slices.DeleteFunc(report.Errors, func(p verdict.Problem) bool { return p.Source != "window" })
+		report.Errors = slices.DeleteFunc(report.Errors, func(p verdict.Problem) bool { return slices.Contains(added, p.Source) })
 		if report.Conclude(); report.ExitCode() != exit {
 			t.Fatalf("exit %d, and %d without them", exit, report.ExitCode())
 		}
