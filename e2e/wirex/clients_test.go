@@ -115,3 +115,37 @@ func TestAStoppedRunLeavesNothingAndResumes(t *testing.T) {
 		require.Equal(t, 1+len(want), bytes.Count(resumed, []byte("\n")), "and do not run again")
 	}
 }
+
+// skipWithoutNamespaces is for a client that runs in a private network.
+func skipWithoutNamespaces(t *testing.T) {
+	t.Helper()
+	if output, err := exec.CommandContext(t.Context(), "unshare", "-rn", "true").CombinedOutput(); err != nil {
+		t.Skipf("needs a network namespace: %v: %s", err, output)
+	}
+}
+
+func TestAClientInAPrivateNetwork(t *testing.T) {
+	skipWithoutNamespaces(t)
+	dir := t.TempDir()
+	wrapper, described := filepath.Join(dir, "wrapper"), filepath.Join(dir, "private.yaml")
+	require.NoError(t, os.WriteFile(wrapper, []byte("#!/bin/sh\nreadlink /proc/self/ns/net > \"$0.network\"\nexec '"+testenv.GoTool(t, "geth")+"' \"$@\"\n"), 0o755))
+	require.NoError(t, os.WriteFile(described, []byte("{name: private, extends: geth, private_network: true}"), 0o644))
+	args := []string{"wirex", "--client-profile", described, "--client=private=" + wrapper, "--sim.limit", `(transactions|invalid_state_root).fork_Prague`}
+	require.Equal(t, map[string]string{
+		"built-in::transactions[fork_Prague]":       "PASS ",
+		"built-in::invalid_state_root[fork_Prague]": "PASS ",
+	}, verdicts(t, assay(t, args...), "private"))
+	theirs, err := os.ReadFile(wrapper + ".network")
+	require.NoError(t, err)
+	ours, err := os.Readlink("/proc/self/ns/net")
+	require.NoError(t, err)
+	require.NotContains(t, string(theirs), ours)
+
+	// The limit is that of the user namespace made here, and goes with it.
+	require.NoError(t, os.Remove(wrapper+".network"))
+	forbidding := []string{"-r", "sh", "-c", `echo 0 > /proc/sys/user/max_net_namespaces && exec assay "$@"`, "sh"}
+	output, err := exec.CommandContext(t.Context(), "unshare", append(forbidding, args...)...).CombinedOutput()
+	require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(err), string(output))
+	require.Contains(t, string(output), "private would listen on every interface")
+	require.NoFileExists(t, wrapper+".network")
+}

@@ -32,7 +32,9 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if cmd.Stdout == nil {
 		cmd.Stdout = log
 	}
-	cmd.SysProcAttr = processAttributes()
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = processAttributes()
+	}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}

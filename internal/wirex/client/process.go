@@ -71,7 +71,8 @@ func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis) (*Instanc
 		instance, err := p.start(ctx, genesis)
 		// Another program can take a port before the client binds it.
 		failure, logged := errors.AsType[*StartError](err)
-		if !logged || attempt == attempts || !slices.ContainsFunc(failure.Log, portTaken.MatchString) {
+		taken := errors.Is(err, syscall.EADDRINUSE) || (logged && slices.ContainsFunc(failure.Log, portTaken.MatchString))
+		if !taken || attempt == attempts {
 			return instance, err
 		}
 	}
@@ -119,7 +120,7 @@ func (c *localClient) Stop(ctx context.Context) error { return c.process.Signal(
 func (c *localClient) Kill()                          { _ = c.process.Signal(context.Background(), syscall.SIGKILL) }
 
 func (c *localClient) Restart(ctx context.Context) error {
-	process, err := c.source.launch(c.dir, c.layout.Run, c.layout.Env)
+	process, err := c.source.launchNode(c.dir, c.layout)
 	if err != nil {
 		return err
 	}
@@ -133,17 +134,29 @@ func (c *localClient) Restart(ctx context.Context) error {
 	return nil
 }
 
-func (p *Process) launch(dir string, args, env []string) (*launch.Process, error) {
+func (p *Process) command(dir string, args, env []string) *exec.Cmd {
 	cmd := exec.Command(p.binary, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-	return p.workspace.Start(cmd)
+	return cmd
+}
+
+func (p *Process) launchNode(dir string, layout *profile.Layout) (*launch.Process, error) {
+	cmd := p.command(dir, layout.Run, layout.Env)
+	if !p.profile.PrivateNetwork {
+		return p.workspace.Start(cmd)
+	}
+	process, err := p.workspace.StartPrivate(cmd, layout.Ports)
+	if errors.Is(err, launch.ErrNoPrivateNetwork) {
+		err = fmt.Errorf(`%s would listen on every interface, and %w: to run it anyway, extend its profile with "private_network: false"`, p.profile.Name, err)
+	}
+	return process, err
 }
 
 func (p *Process) initialize(ctx context.Context, dir string, layout *profile.Layout) error {
 	if len(layout.Init) == 0 {
 		return nil
 	}
-	process, err := p.launch(dir, layout.Init, layout.Env)
+	process, err := p.workspace.Start(p.command(dir, layout.Init, layout.Env))
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ const (
 	secretName  = "jwt.hex"
 )
 
+var dialledPorts = []string{"p2p", "engine", "http"}
+
 // Vars are what a profile's templates can use.
 type Vars struct {
 	// Dir is the instance's folder and working directory. It holds the
@@ -59,7 +61,9 @@ type Layout struct {
 	P2PPort            int
 	EngineURL, HTTPURL string
 	JWTSecret          string
-	files              map[string]string
+	// Ports are the three that assay dials.
+	Ports []int
+	files map[string]string
 }
 
 // LayOut writes all that the client reads into the set-up's folder.
@@ -126,6 +130,9 @@ func (p *Profile) expand(vars *Vars) (*Layout, error) {
 	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
 		layout.files[name] = fill(p.Files[name])
 	}
+	for _, name := range dialledPorts {
+		layout.Ports = append(layout.Ports, vars.ports[name])
+	}
 	layout.P2PPort = vars.ports["p2p"]
 	layout.EngineURL = fmt.Sprintf("http://127.0.0.1:%d", vars.ports["engine"])
 	layout.HTTPURL = fmt.Sprintf("http://127.0.0.1:%d", vars.ports["http"])
@@ -138,7 +145,7 @@ func (p *Profile) check() error {
 	if _, err := p.expand(vars); err != nil {
 		return err
 	}
-	for _, name := range []string{"p2p", "engine", "http"} {
+	for _, name := range dialledPorts {
 		if vars.ports[name] == 0 {
 			return fmt.Errorf(`the client is never told its %s port: use {{.Port %q}}`, name, name)
 		}

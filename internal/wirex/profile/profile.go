@@ -37,6 +37,8 @@ type Profile struct {
 	Init      []string `yaml:"init"`
 	Run       []string `yaml:"run"`
 	ExtraArgs []string `yaml:"extra_args"`
+	// PrivateNetwork is for a client that cannot be told to listen on loopback alone.
+	PrivateNetwork bool `yaml:"private_network"`
 
 	// Lacks are the forks that the client cannot run, with all that build on them.
 	Lacks []Fork `yaml:"lacks"`
@@ -48,25 +50,6 @@ type Profile struct {
 	Quirks        Quirks             `yaml:"quirks"`
 	// Exceptions says what the client's reasons for rejecting a block mean.
 	Exceptions exception.Table `yaml:"exceptions"`
-}
-
-// Quirks are the ways in which a client must be driven differently.
-type Quirks struct {
-	// NoPreMerge is why the client cannot sync a proof-of-work chain.
-	NoPreMerge string `yaml:"no_pre_merge"`
-	// NoSyncByHash is why the client cannot sync to a head that it has not been sent.
-	NoSyncByHash string `yaml:"no_sync_by_hash"`
-	// NoSingleBlockSync is why the client starts no sync for a head at block 1.
-	NoSingleBlockSync string `yaml:"no_single_block_sync"`
-	// FreshPerTest is for a client that cannot leave one chain for another.
-	FreshPerTest bool `yaml:"fresh_per_test"`
-	// FreshBeforeMerge is for a client that follows only the first pre-merge head.
-	FreshBeforeMerge bool `yaml:"fresh_before_merge"`
-	// IgnoresAccessLists is for a client that would not ask for any.
-	IgnoresAccessLists bool `yaml:"ignores_access_lists"`
-	// RefusalLog finds why the client refused a block, in its first group. Some
-	// clients give that reason to their log alone.
-	RefusalLog *regexp.Regexp `yaml:"refusal_log"`
 }
 
 // Fork is a fork by any of its names.

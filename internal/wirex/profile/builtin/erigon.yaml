@@ -1,5 +1,7 @@
 name: erigon
 binary: erigon
+# No flag binds devp2p to one address.
+private_network: true
 genesis:
   # No mergeNetsplitBlock before the merge: erigon refuses a fork that follows
   # one that is not scheduled.
@@ -24,7 +26,7 @@ run:
   - --bootnodes=
   - --nat=none
   - --port={{.Port "p2p"}}
-  # No flag binds devp2p to one address, so it is told to refuse all others.
+  # For when it runs outside a private network, as by the command of `assay genesis`.
   - --netrestrict=127.0.0.0/8
   - --private.api.addr=127.0.0.1:{{.Port "grpc"}}
   - --mcp.disable

@@ -92,7 +92,7 @@ exceptions:
   'gasLimit \* \w+ cannot exceed MAX_INTEGER': GASLIMIT_PRICE_PRODUCT_OVERFLOW
   "tx unable to pay base fee|is less than the block's baseFeePerGas": INSUFFICIENT_MAX_FEE_PER_GAS
   'maxFeePerGas cannot be less than maxPriorityFeePerGas': PRIORITY_GREATER_THAN_MAX_FEE_PER_GAS
-  'is less than block blobGasPrice': INSUFFICIENT_MAX_FEE_PER_BLOB_GAS
+  'is less than block blobGasPrice|< than block blob gas price': INSUFFICIENT_MAX_FEE_PER_BLOB_GAS
   'is lower than the minimum gas limit of': [INTRINSIC_GAS_TOO_LOW, INTRINSIC_GAS_BELOW_FLOOR_GAS_COST]
   'initcode size of this transaction is too large': INITCODE_SIZE_EXCEEDED
   'tx has a higher gas limit than the block': GAS_ALLOWANCE_EXCEEDED

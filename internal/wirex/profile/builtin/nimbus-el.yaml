@@ -33,6 +33,8 @@ lacks_networks:
   AmsterdamToBPODecreaseAtTime15k: *order
 quirks:
   no_single_block_sync: it starts no sync for a head one block above its base
+  no_sync_without_finalized: it starts no sync for a payload while the finalized hash is zero
+  no_verdict_from_sync: its syncer does not tell the Engine API of a block that fails
 exceptions:
   # Headers
   'extraData larger than 32 bytes': EXTRA_DATA_TOO_BIG
