@@ -75,9 +75,18 @@ func TestBuiltInSuite(t *testing.T) {
 	run := newSimulation(t, config, []string{"HIVE_PARALLELISM=5"}, "--wirex-verdict-grace=0")
 	results := run.run(verdict.ExitPass)
 
-	checks := run.report().Checks
-	if len(checks) != len(suite.Entries()) || len(counted(&results)) != len(checks) {
-		t.Errorf("%d checks and %d tests in Hive, want %d of each", len(checks), len(counted(&results)), len(suite.Entries()))
+	var checks []verdict.Check
+	var skipped []string
+	for _, check := range run.report().Checks {
+		// Hive's client may follow another revision of a fork that is still changing.
+		if strings.Contains(check.ID, "Amsterdam") {
+			skipped = append(skipped, "SKIP "+check.ID)
+		} else {
+			checks = append(checks, check)
+		}
+	}
+	if want := len(suite.Entries()) - len(skipped); len(checks) != want || len(counted(&results)) != want {
+		t.Errorf("%d checks and %d tests in Hive, want %d of each", len(checks), len(counted(&results)), want)
 	}
 	borrowers := map[string]int{}
 	for _, check := range checks {
@@ -92,7 +101,7 @@ func TestBuiltInSuite(t *testing.T) {
 			}
 		}
 	}
-	wantTest(t, &results, hive.RunTestName, true)
+	wantTest(t, &results, hive.RunTestName, true, skipped...)
 	if len(borrowers) >= len(checks) {
 		t.Errorf("%d clients served %d tests, so none was shared", len(borrowers), len(checks))
 	}

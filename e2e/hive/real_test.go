@@ -64,6 +64,7 @@ func TestRealHive(t *testing.T) {
 		require.NoError(t, err, printed)
 		require.True(t, passed[hive.RunTestName] && passed[oneTest+"-go-ethereum"], printed)
 		require.Regexp(t, fmt.Sprintf(`PASS: %d passed, 0 failed`, len(passed)-1), printed)
+		t.Logf("%d tests passed", len(passed)-1)
 	})
 	t.Run("a killed run fails", func(t *testing.T) {
 		_, printed, err := realHive(t, killedOnce(t)+":"+gethFolder)
