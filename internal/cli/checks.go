@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/output"
 	"assay/internal/pbs/checks"
 )
 
@@ -17,7 +18,7 @@ func newChecks() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if asJSON {
-				return printJSON(cmd, struct {
+				return output.WriteJSON(cmd.OutOrStdout(), struct {
 					Rule   string         `json:"verdict_rule"`
 					Checks []checks.Entry `json:"checks"`
 				}{checks.VerdictRule, checks.Catalog})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/output"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/scenario"
 )
@@ -32,7 +33,7 @@ func listConfigs(names []string) (listed []string, err error) {
 	for _, name := range names {
 		if named, unnamed := scenario.Find(name); unnamed == nil {
 			listed = append(listed, named.Name)
-		} else if isFolder(name) {
+		} else if output.IsFolder(name) {
 			files, unread := argsFilesIn(name)
 			listed, err = append(listed, files...), errors.Join(err, unread)
 		} else {
@@ -81,7 +82,7 @@ func readConfig(name string) (*config, error) {
 		}
 		return &config{name, spec, args}, nil
 	case hasExtension(name, ".json"):
-		spec, err := readStored(name, scenario.ReadSpec)
+		spec, err := output.Read(name, scenario.ReadSpec)
 		if err != nil {
 			return nil, err
 		}

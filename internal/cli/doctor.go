@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/output"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/verdict"
 )
@@ -107,11 +108,11 @@ func runDoctor(cmd *cobra.Command, flags *doctorFlags, asked []string) error {
 	if cmd.Context().Err() != nil {
 		return errInterrupted
 	}
-	if err := printFindings(cmd, flags.json, report, report.lines()); err != nil {
+	if err := output.Findings(consoleFor(flags.json), report, report.lines()); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(report.Modes, func(m purpose) bool { return !m.Ready }) {
-		return exitCode(verdict.ExitFail)
+		return verdict.Exit(verdict.ExitFail)
 	}
 	return nil
 }

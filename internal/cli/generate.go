@@ -119,7 +119,7 @@ func checkGenerated(cmd *cobra.Command, files []generated) error {
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%d of %d file(s) are up to date\n", len(files)-stale, len(files))
 	if stale > 0 {
-		return exitCode(verdict.ExitFail)
+		return verdict.Exit(verdict.ExitFail)
 	}
 	return nil
 }

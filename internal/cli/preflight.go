@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/launch"
+	"assay/internal/output"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/verdict"
 )
@@ -56,13 +57,13 @@ func runPreflight(cmd *cobra.Command, flags *preflightFlags, name string) error 
 	if cmd.Context().Err() != nil {
 		return errInterrupted
 	}
-	switch err := printFindings(cmd, flags.json, report, report.Lines()); {
+	switch err := output.Findings(consoleFor(flags.json), report, report.Lines()); {
 	case err != nil:
 		return err
 	case report.Has(kurtosis.Fail):
-		return exitCode(verdict.ExitFail)
+		return verdict.Exit(verdict.ExitFail)
 	case !report.Has(kurtosis.Pass):
-		return exitCode(verdict.ExitNoVerdict)
+		return verdict.Exit(verdict.ExitNoVerdict)
 	default:
 		return nil
 	}

@@ -19,11 +19,6 @@ import (
 	"assay/internal/verdict"
 )
 
-// exitCode ends a command that has said all there is to say.
-type exitCode int
-
-func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
-
 var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line of this process, and returns its exit code.
@@ -36,7 +31,7 @@ func Main() int {
 	context.AfterFunc(ctx, stop)
 
 	err := newRoot().ExecuteContext(ctx)
-	if code, said := errors.AsType[exitCode](err); said {
+	if code, said := errors.AsType[verdict.Exit](err); said {
 		return int(code)
 	}
 	if err != nil {
@@ -56,7 +51,7 @@ func newRoot() *cobra.Command {
 		// A script that forgot its subcommand must not pass.
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.PrintErr(cmd.UsageString())
-			return exitCode(verdict.ExitNoVerdict)
+			return verdict.Exit(verdict.ExitNoVerdict)
 		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -17,8 +17,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"assay/internal/launch"
+	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
+	"assay/internal/plot"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -112,7 +114,7 @@ func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
 		})
 	}
 	_ = running.Wait() // Each job's error is in its result.
-	return flags.publish(cmd, start, results, earlier, len(jobs) > 1 || (len(names) == 1 && isFolder(names[0]) && configs[0].args != nil))
+	return flags.publish(cmd, start, results, earlier, len(jobs) > 1 || (len(names) == 1 && output.IsFolder(names[0]) && configs[0].args != nil))
 }
 
 type jobResult struct {
@@ -142,13 +144,13 @@ func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult 
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		writeIfWanted(f.reportOf(job.name), func(w io.Writer) error { return render.JSON(w, report) }),
-		writeIfWanted(bundleIn(f.resultsDir, job.name), bundle.Write))}
+		writeIfWanted(output.BundleIn(f.resultsDir, job.name), bundle.Write))}
 }
 
 // publish shows the verdicts even if some cannot be stored. Of a batch it shows
 // in full only the reports that need a look.
 func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, earlier *verdict.Batch, isBatch bool) error {
-	summary := summaryOut(cmd, f.json)
+	summary := consoleFor(f.json).Summary()
 	var err error
 	var runs []verdict.Run
 	for _, result := range results {
@@ -162,7 +164,7 @@ func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobRes
 		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
 		err = errors.Join(err, render.Text(summary, result.report))
 		if f.resultsDir != "" {
-			fmt.Fprintln(summary, replayHint(filepath.Join(f.resultsDir, bundleName(result.run.Enclave))))
+			fmt.Fprintln(summary, output.ReplayHint(filepath.Join(f.resultsDir, output.BundleName(result.run.Enclave))))
 		}
 		fmt.Fprintln(summary)
 	}
@@ -170,12 +172,23 @@ func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobRes
 	err = errors.Join(err, render.Batch(summary, batch), f.storeBatch(cmd, batch, earlier))
 	err = errors.Join(err, writeBatchPage(f.html, batch, results))
 	if f.json && isBatch {
-		err = errors.Join(err, printJSON(cmd, batch))
+		err = errors.Join(err, output.WriteJSON(cmd.OutOrStdout(), batch))
 	} else if f.json {
 		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), results[0].report))
 	}
 	if err != nil {
 		return err
 	}
-	return exitCode(batch.ExitCode())
+	return verdict.Exit(batch.ExitCode())
+}
+
+func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
+	if path == "" {
+		return nil
+	}
+	runs := make([]render.Run, len(results))
+	for i, result := range results {
+		runs[i] = render.Run{Report: result.report, Pipeline: plot.Of(result.bundle)}
+	}
+	return output.WritePage(path, batch, runs)
 }

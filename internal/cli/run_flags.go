@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/kurtosis"
 )
@@ -65,7 +66,7 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 	addWindowFlags(flags, &f.plan)
 	addRuleFlags(flags, &f.plan.Rules)
 
-	flags.StringVar(&f.resultsDir, "results-dir", "", "keep each report, its evidence and "+batchFile+" in this `folder`")
+	flags.StringVar(&f.resultsDir, "results-dir", "", "keep each report, its evidence and "+output.BatchFile+" in this `folder`")
 	flags.BoolVar(&f.json, "json", false, "put JSON, and nothing else, on stdout: the report, or for a folder or several arguments the batch report")
 	flags.StringVar(&f.jsonDir, "json-dir", "", "--json, with this `folder` as --results-dir")
 	addHTMLFlag(cmd, &f.html)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -30,22 +31,22 @@ func (f *runFlags) jobNames(configs []string) (names []string) {
 }
 
 func (f *runFlags) reportOf(job string) outfile.File {
-	return fileIn(f.resultsDir, job+".json", outfile.Report)
+	return output.FileIn(f.resultsDir, job+".json", outfile.Report)
 }
 
 func (f *runFlags) batchReport() outfile.File {
-	return fileIn(f.resultsDir, batchFile, outfile.BatchReport)
+	return output.FileIn(f.resultsDir, output.BatchFile, outfile.BatchReport)
 }
 
 func (f *runFlags) planResults(configs []string) outfile.Plan {
-	plan := outfile.Plan{Folder: f.resultsDir, Results: []outfile.File{pageAt(f.html)}, Inputs: append([]string{f.envPath()}, configs...)}
+	plan := outfile.Plan{Folder: f.resultsDir, Results: []outfile.File{output.PageAt(f.html)}, Inputs: append([]string{f.envPath()}, configs...)}
 	if f.resultsDir == "" {
 		return plan
 	}
-	plan.Results, plan.Derived = append(plan.Results, f.batchReport()), []outfile.File{pageOf(f.batchReport().Path)}
+	plan.Results, plan.Derived = append(plan.Results, f.batchReport()), []outfile.File{output.PageOf(f.batchReport().Path)}
 	for _, name := range f.jobNames(configs) {
-		plan.Results = append(plan.Results, f.reportOf(name), bundleIn(f.resultsDir, name))
-		plan.Derived = append(plan.Derived, pageOf(f.reportOf(name).Path))
+		plan.Results = append(plan.Results, f.reportOf(name), output.BundleIn(f.resultsDir, name))
+		plan.Derived = append(plan.Derived, output.PageOf(f.reportOf(name).Path))
 	}
 	return plan
 }
@@ -60,7 +61,7 @@ func (f *runFlags) takeOverResults(claim *outfile.Claim) (*verdict.Batch, error)
 	if err := f.recordEarlierLogs(); err != nil {
 		return nil, err
 	}
-	earlier, err := readStored(f.batchReport().Path+outfile.EarlierSuffix, verdict.ReadBatch)
+	earlier, err := output.Read(f.batchReport().Path+outfile.EarlierSuffix, verdict.ReadBatch)
 	claim.Commit()
 	if err != nil {
 		return nil, nil // The folder has no earlier batch.
@@ -86,7 +87,7 @@ func (f *runFlags) recordEarlierLogs() error {
 		name, isLog := strings.CutSuffix(entry.Name(), ".log")
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 		for _, suffix := range []string{"", outfile.EarlierSuffix} {
-			if own, _ := outfile.Bundle.Matches(bundleIn(f.resultsDir, name).Path + suffix); own && isLog && entry.Type().IsRegular() {
+			if own, _ := outfile.Bundle.Matches(output.BundleIn(f.resultsDir, name).Path + suffix); own && isLog && entry.Type().IsRegular() {
 				err = errors.Join(err, outfile.Record(filepath.Join(f.resultsDir, entry.Name())))
 			}
 		}
@@ -100,15 +101,15 @@ func (f *runFlags) storeBatch(cmd *cobra.Command, batch, earlier *verdict.Batch)
 	if earlier != nil {
 		batch = verdict.NewBatch(earlier.Timestamp, slices.Concat(earlier.Runs, batch.Runs))
 		for _, run := range earlier.Runs {
-			cmd.PrintErrln(render.Plain(fmt.Sprintf("%s still lists %s, which failed in an earlier run. To drop it from the next batch report, remove %s.", batchFile, run.Config, f.reportOf(run.Enclave).Path)))
+			cmd.PrintErrln(render.Plain(fmt.Sprintf("%s still lists %s, which failed in an earlier run. To drop it from the next batch report, remove %s.", output.BatchFile, run.Config, f.reportOf(run.Enclave).Path)))
 		}
 	}
-	return writeIfWanted(f.batchReport(), func(w io.Writer) error { return writeJSON(w, batch) })
+	return writeIfWanted(f.batchReport(), func(w io.Writer) error { return output.WriteJSON(w, batch) })
 }
 
 // store keeps a program's log.
 func (f *runFlags) store(name string, write func(io.Writer) error) error {
-	return writeIfWanted(fileIn(f.resultsDir, name, outfile.Unmarked), write)
+	return writeIfWanted(output.FileIn(f.resultsDir, name, outfile.Unmarked), write)
 }
 
 func writeIfWanted(file outfile.File, write func(io.Writer) error) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/scenario"
 )
@@ -39,7 +40,7 @@ func (f *packageFlags) images() (*scenario.Images, error) {
 	if info, err := os.Stat(defaultEnvFile); f.envFile == "" && (errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir())) {
 		return &defaults, nil
 	}
-	return readStored(f.envPath(), defaults.Override)
+	return output.Read(f.envPath(), defaults.Override)
 }
 
 func (f *packageFlags) argsFile(name string, spec scenario.Spec) (string, error) {
@@ -112,7 +113,7 @@ func composeScenario(cmd *cobra.Command, flags *scenarioFlags) error {
 	base, err := scenario.Find(flags.base)
 	spec := &base.Spec
 	if flags.spec != "" {
-		spec, err = readStored(flags.spec, scenario.ReadSpec)
+		spec, err = output.Read(flags.spec, scenario.ReadSpec)
 	}
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func composeScenario(cmd *cobra.Command, flags *scenarioFlags) error {
 		return fmt.Errorf("--set: %w", err)
 	}
 	if flags.showSpec {
-		if err := writeJSON(cmd.ErrOrStderr(), spec); err != nil {
+		if err := output.WriteJSON(cmd.ErrOrStderr(), spec); err != nil {
 			return err
 		}
 	}
@@ -157,7 +158,7 @@ func listScenarios(cmd *cobra.Command, asJSON bool) error {
 		entries = append(entries, entry{named, named.Spec.Expect(), targets})
 	}
 	if asJSON {
-		return printJSON(cmd, entries)
+		return output.WriteJSON(cmd.OutOrStdout(), entries)
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SCENARIO\tTARGETS\tEXPECTS\tPROVES")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/kurtosis"
@@ -32,7 +33,7 @@ func newTriage() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printFindings(cmd, asJSON, report, triageLines(report))
+			return output.Findings(consoleFor(asJSON), report, triageLines(report))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "give the findings as JSON")

@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/cblog"
 	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/pbs/scenario"
+	"assay/internal/plot"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -38,7 +40,7 @@ func newVerify() *cobra.Command {
 
 func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
 	out := &flags.output
-	defer out.release(cmd.Context())
+	defer out.Release(cmd.Context())
 	if flags.replay != "" {
 		return replay(cmd, flags)
 	}
@@ -50,29 +52,29 @@ func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
 		}
 		return showLogs(cmd, target)
 	}
-	out.nameAfter(target.Enclave)
-	evidenceFile := bundleIn(out.dir, target.Enclave)
-	if err := out.claim(planEvidence(evidenceFile, append([]string{flags.config}, flags.logs...))); err != nil {
+	nameAfter(out, target.Enclave)
+	evidenceFile := output.BundleIn(out.Dir, target.Enclave)
+	if err := out.Claim(planEvidence(evidenceFile, append([]string{flags.config}, flags.logs...))); err != nil {
 		return err
 	}
 	bundle, waited := observe(cmd, flags, target)
 	report, err := judgeBundle(bundle)
 	switch {
 	case err == nil && report.ExitCode() != verdict.ExitNoVerdict:
-		out.claimed.Commit()
+		out.Claimed.Commit()
 	case waited || cmd.Context().Err() != nil:
 		// The network of the earlier evidence may be gone, and this run has nothing better.
-		out.claimed.Start()
+		out.Claimed.Start()
 	}
 	// The verdict is shown even if its evidence cannot be stored.
 	var notStored error
-	if evidenceFile.Path != "" && !out.claimed.HasEarlier() {
+	if evidenceFile.Path != "" && !out.Claimed.HasEarlier() {
 		if notStored = evidenceFile.Write(bundle.Write); notStored == nil {
-			cmd.PrintErrln(replayHint(evidenceFile.Path))
+			cmd.PrintErrln(output.ReplayHint(evidenceFile.Path))
 		}
 	}
-	if out.bundle = bundle; err == nil {
-		err = out.publish(cmd, report)
+	if err == nil {
+		err = publishBundle(out, bundle, report)
 	}
 	return cmp.Or(notStored, err)
 }
@@ -87,7 +89,7 @@ func planEvidence(file outfile.File, inputs []string) outfile.Plan {
 }
 
 func hasVerdict(bundlePath string) bool {
-	bundle, err := readStored(bundlePath, evidence.Read)
+	bundle, err := output.Read(bundlePath, evidence.Read)
 	if err != nil {
 		return false
 	}
@@ -124,7 +126,7 @@ func observe(cmd *cobra.Command, flags *verifyFlags, target *pbs.Target) (bundle
 }
 
 func replay(cmd *cobra.Command, flags *verifyFlags) error {
-	bundle, err := readStored(flags.replay, evidence.Read)
+	bundle, err := output.Read(flags.replay, evidence.Read)
 	if err != nil {
 		return err
 	}
@@ -132,24 +134,30 @@ func replay(cmd *cobra.Command, flags *verifyFlags) error {
 		return err
 	}
 	out := &flags.output
-	out.nameAfter(bundle.Enclave)
-	if err := out.claim(outfile.Plan{Inputs: []string{flags.replay}}); err != nil {
+	nameAfter(out, bundle.Enclave)
+	if err := out.Claim(outfile.Plan{Inputs: []string{flags.replay}}); err != nil {
 		return err
 	}
 	report, err := judgeBundle(bundle)
 	if err != nil {
 		return err
 	}
-	out.claimed.Commit()
-	out.bundle = bundle
-	return out.publish(cmd, report)
+	out.Claimed.Commit()
+	return publishBundle(out, bundle, report)
+}
+
+func publishBundle(out *output.Output, bundle *evidence.Bundle, report *verdict.Report) error {
+	if out.HTML != "" {
+		out.Evidence.Pipeline = plot.Of(bundle)
+	}
+	return out.Publish(report)
 }
 
 // nameAfter names the report as cb-verify does, so that enclaves can share a
 // folder. A stored name that could be a path is passed over.
-func (o *output) nameAfter(enclave string) {
+func nameAfter(out *output.Output, enclave string) {
 	if _, err := kurtosis.ParseEnclave(enclave); err == nil {
-		o.file = enclave + ".json"
+		out.File = enclave + ".json"
 	}
 }
 

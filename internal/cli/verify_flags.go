@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
@@ -27,7 +28,7 @@ type verifyFlags struct {
 	replay                    string
 
 	plan                           pbs.Plan
-	output                         output
+	output                         output.Output
 	verbose, liveMetrics, showLogs bool
 }
 
@@ -48,7 +49,7 @@ func (f *verifyFlags) addTo(cmd *cobra.Command) {
 	flags.Var(&parsedValue[*verdict.Window]{&f.plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
 	addRuleFlags(flags, &f.plan.Rules)
 
-	f.output.addFlags(cmd)
+	addOutputFlags(cmd, &f.output)
 	flags.BoolVar(&f.liveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
 	flags.BoolVar(&f.showLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every request")

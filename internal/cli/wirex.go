@@ -1,26 +1,28 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
-	"runtime"
+	"os"
 	"slices"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"assay/internal/outfile"
+	"assay/internal/devp2p"
 	"assay/internal/redact"
-	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex"
 	"assay/internal/wirex/client"
-	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/mode"
+	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
 )
 
 func newWirex() *cobra.Command {
-	var flags wirexFlags
+	var config wirex.Config
 	cmd := &cobra.Command{
 		Use:   "wirex",
 		Short: "Make execution clients full-sync consensus tests over devp2p",
@@ -33,213 +35,136 @@ func newWirex() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			run := wirexRun{wirexFlags: &flags, cmd: cmd, start: time.Now()}
-			defer run.close()
-			if run.hive, err = joinHive(cmd, &flags); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := restoreEarlierRun(cmd.Flags(), &config); err != nil {
 				return err
 			}
-			return run.hive.leave(cmd.Context(), run.execute())
+			config.Flags = givenFlags(cmd.Flags())
+			return wirex.Run(cmd.Context(), &config)
 		},
 	}
-	flags.addTo(cmd)
+	addWirexFlags(cmd, &config)
 	return cmd
 }
 
-// wirexRun is one use of assay wirex.
-type wirexRun struct {
-	*wirexFlags
-	cmd   *cobra.Command
-	start time.Time
-
-	hive    *hiveRun
-	known   *expect.List
-	rerun   *failures
-	sources []client.Source
-	index   *fixture.Index
-	jobs    []*wirex.Job
-	// selected counts the jobs of all shards.
-	selected int
-	journal  *wirex.Journal
+func newGenesis() *cobra.Command {
+	config := wirex.GenesisConfig{Console: consoleFor(false)}
+	cmd := &cobra.Command{
+		Use:     "genesis",
+		Short:   "Write what a client needs for one test, and print its command line",
+		Example: "  assay genesis --client reth --input fixtures --sim.limit 'id:tests/…' --output-dir debug",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return wirex.WriteGenesis(cmd.Context(), &config) },
+	}
+	addTestFlags(cmd, &config.Tests)
+	addClientFlags(cmd, &config.Clients, "the client, as `NAME[=BINARY]`")
+	cmd.Flags().StringVar(&config.Dir, "output-dir", "", "the `folder` to write")
+	cobra.CheckErr(cmd.MarkFlagRequired("output-dir"))
+	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
+	return cmd
 }
 
-// execute checks all that is cheap before it reads any test.
-func (r *wirexRun) execute() error {
-	for _, step := range []func() error{r.resume, r.readFiles, r.openClients, r.claimOutput, r.plan} {
-		if err := step(); err != nil {
-			return err
-		}
+func addTestFlags(cmd *cobra.Command, f *wirex.Tests) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.Inputs, "input", nil, "a fixture file, folder, archive, URL or release `name`; repeatable (default: the built-in suite)")
+	flags.StringVar(&f.Limit, "sim.limit", "", "only tests whose id matches this `regexp`, or holds the text after \"id:\"")
+	flags.StringSliceVar(&f.Forks, "fork", nil, "only these `forks`, and the transitions to them")
+	flags.StringSliceVar(&f.Formats, "format", nil, "only these fixture `formats`, and a test once in each that holds it")
+	complete(cmd, "fork", network.ForkNames()...)
+	complete(cmd, "format", fixture.Formats...)
+}
+
+func addClientFlags(cmd *cobra.Command, f *wirex.Clients, usage string) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.Specs, "client", nil, usage)
+	flags.StringArrayVar(&f.ProfileFiles, "client-profile", nil, "add the client profile in this YAML `file`; repeatable")
+	flags.UintVar(&f.SyncLoopMillis, "wirex-sync-loop-interval", 10, "`milliseconds` between runs of a client's sync timer, where it has one; 0 to leave it")
+	complete(cmd, "client", append(profile.Names(), client.EmbeddedName)...)
+}
+
+// addWirexFlags keeps the names and meanings of the flags that upstream's simulator has.
+func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
+	f.Options = wirex.DefaultOptions()
+	f.Workers = wirex.AutoWorkers
+	options, flags := &f.Options, cmd.Flags()
+
+	addTestFlags(cmd, &f.Tests)
+	flags.StringSliceVar(&f.ModeNames, "mode", []string{mode.Default}, "how to deliver the tests: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all")
+	flags.BoolVar(&f.List, "list", false, "print the ids of the selected tests, and run none")
+	addClientFlags(cmd, &f.Clients, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
+	flags.StringVar(&f.Attach.EngineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")
+	flags.StringVar(&f.Attach.SecretFile, "jwt-secret", "", "the `file` with the attached client's JWT secret")
+	flags.StringVar(&f.Attach.Peer, "enode", "", "the attached client's enode, or the JSON-RPC `URL` at which to ask for it")
+	flags.BoolVar(&f.NoTimeouts, "no-timeouts", false, "wait without limit, as for a client under a debugger")
+	flags.VarP(&parsedValue[int]{&options.Workers, parseWorkers, "count", "auto"}, "numprocesses", "n", "tests to run at once")
+
+	flags.StringVar(&f.ExpectFile, "expect", "", "do not fail on the known failures in this YAML `file`")
+	flags.StringVar(&f.RerunReport, "rerun-failed", "", "run only what failed in this `report`")
+	flags.IntVar(&options.Confirm, "confirm", 0, "repeat each failure `N` times on a fresh client")
+	flags.StringVar(&f.ResumeDir, "resume", "", "finish the run that had this output `folder`")
+	flags.Var(&parsedValue[*verdict.Shard]{&f.Shard, parseShard, "I/N", ""}, "shard", "run part I of N, from 1; auto/N takes I from a Kubernetes Indexed Job")
+	addCIOutputFlags(cmd, &f.Output)
+	flags.BoolVar(&options.Timing, "timing-data", false, "print and store how long each phase of each test took")
+
+	flags.Var(oneOf(&options.AccessLists, mode.Withhold, mode.Serve, mode.Both), "wirex-bals", "block access lists: withhold, serve or both")
+	flags.Var(&parsedValue[[]uint]{&options.EthVersions, parseEthVersion, "version", "auto"}, "wirex-eth-version", "offer only this eth version, 68 to 72")
+	flags.IntVar(&options.MinBlocks, "wirex-min-blocks", options.MinBlocks, "skip post-merge chains with fewer blocks, sync target included")
+	flags.BoolVar(&options.Unsorted, "wirex-no-sort-by-chain-length", false, "run a group's tests in file order")
+	flags.Var(seconds(&options.SyncTimeout, true), "wirex-sync-timeout", "time for a verdict; 0 for no limit")
+	flags.Var(seconds(&options.VerdictGrace, true), "wirex-verdict-grace", "time for a verdict once every block is served; 0 for no limit")
+	flags.Var(seconds(&options.AnnounceInterval, false), "wirex-announce-interval", "time between announcements of a payload")
+	flags.Var(seconds(&options.PreMergeAnnounceInterval, false), "wirex-pre-merge-announce-interval", "time between announcements of a head by its hash")
+	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "time between looks at a syncing client")
+
+	complete(cmd, "mode", append(mode.Names(), "all")...)
+	complete(cmd, "wirex-bals", mode.Withhold, mode.Serve, mode.Both)
+	complete(cmd, "wirex-eth-version", "auto", "68", "69", "70", "71", "72")
+	cobra.CheckErr(cmd.MarkFlagDirname("resume"))
+	cmd.MarkFlagsRequiredTogether("attach", "jwt-secret", "enode")
+	cmd.MarkFlagsMutuallyExclusive("attach", "client")
+	cmd.MarkFlagsMutuallyExclusive("attach", "client-profile")
+	cmd.MarkFlagsMutuallyExclusive("attach", "confirm")
+	cmd.MarkFlagsMutuallyExclusive("list", "json")
+	cmd.MarkFlagsMutuallyExclusive("list", "resume")
+}
+
+// parseWorkers takes what pytest-xdist takes, where 0 means no parallelism.
+func parseWorkers(text string) (int, error) {
+	if text == "auto" || text == "logical" {
+		return wirex.AutoWorkers, nil
 	}
-	if r.list {
-		entries := make([]*fixture.Entry, len(r.jobs))
-		for i, job := range r.jobs {
-			entries[i] = job.Entry
-		}
-		return listTests(r.cmd, slices.Compact(entries), r.index.Errors)
-	}
-	report, err := r.newReport()
+	workers, err := strconv.ParseUint(text, 10, 16)
 	if err != nil {
-		return err
+		return 0, errors.New(`want a number, or "auto"`)
 	}
-	if err := r.runJobs(report); err != nil {
-		return err
-	}
-	if r.known != nil {
-		if err := r.known.Apply(report); err != nil {
-			return err
-		}
-	}
-	if r.rerun != nil {
-		if err := requireJudged(report); err != nil {
-			return err
-		}
-	}
-	if err := report.RequireEveryClientTested(); err != nil {
-		return err
-	}
-	r.hive.finish(r.cmd.Context(), report)
-	if report.Partial && r.journal != nil {
-		defer r.cmd.PrintErrln(render.Plain("To finish this run: assay wirex --resume " + r.output.dir))
-	}
-	return r.output.publish(r.cmd, report)
+	return max(int(workers), 1), nil
 }
 
-func (r *wirexRun) close() {
-	for _, source := range r.sources {
-		source.Close()
+func parseEthVersion(text string) ([]uint, error) {
+	if text == "auto" {
+		return devp2p.EthVersions, nil
 	}
-	if r.index != nil {
-		r.index.Close()
+	version, _ := strconv.ParseUint(strings.TrimPrefix(text, "eth/"), 10, 8)
+	if !slices.Contains(devp2p.EthVersions, uint(version)) {
+		return nil, fmt.Errorf(`want "auto" or one of %v`, devp2p.EthVersions)
 	}
-	if r.journal != nil {
-		r.journal.Close()
-	}
-	r.output.release(r.cmd.Context())
+	return []uint{uint(version)}, nil
 }
 
-// claimOutput comes before the tests are read, which can take minutes: a kill in
-// that time must not leave an earlier report standing either.
-func (r *wirexRun) claimOutput() error {
-	if r.list {
-		return nil
-	}
-	plan := outfile.Plan{Inputs: slices.Concat(r.inputs, r.profileFiles, []string{r.expectFile, r.attach.secretFile, reportPath(r.rerunReport)})}
-	for _, name := range []string{wirex.JournalFile, wirex.PreviousJournalFile} {
-		plan.Others = append(plan.Others, fileIn(r.output.dir, name, outfile.Journal))
-	}
-	return r.output.claim(plan)
-}
-
-func (r *wirexRun) readFiles() (err error) {
-	if r.expectFile != "" {
-		if r.known, err = expect.Load(r.expectFile); err != nil {
-			return err
+func parseShard(text string) (*verdict.Shard, error) {
+	indexText, countText, _ := strings.Cut(text, "/")
+	first := uint64(1)
+	if indexText == "auto" {
+		// An Indexed Job counts its pods from 0, and does not tell them how many there are.
+		if indexText, first = os.Getenv("JOB_COMPLETION_INDEX"), 0; indexText == "" {
+			return nil, errors.New("JOB_COMPLETION_INDEX is not set, as it is in a Kubernetes Indexed Job")
 		}
 	}
-	if r.rerunReport != "" {
-		if r.rerun, err = loadFailures(r.rerunReport); err != nil {
-			return err
-		}
-		if len(r.inputs) == 0 {
-			r.inputs = r.rerun.inputs
-		}
-		if r.rerun.served && !r.cmd.Flags().Changed("wirex-bals") {
-			r.options.AccessLists = mode.Both
-		}
-		if !r.cmd.Flags().Changed("mode") {
-			r.modes = []string{"all"}
-		}
-		if err := restoreFlags(r.cmd.Flags(), r.rerun.settings); err != nil {
-			return err
-		}
+	index, indexErr := strconv.ParseUint(indexText, 10, 16)
+	count, countErr := strconv.ParseUint(countText, 10, 16)
+	if indexErr != nil || countErr != nil || index < first || index-first >= count {
+		return nil, errors.New("want I/N with I from 1 to N, or auto/N")
 	}
-	r.options.Modes, err = mode.Named(r.modes...)
-	if r.noTimeouts {
-		r.options.SyncTimeout, r.options.VerdictGrace = 0, 0
-	}
-	return err
-}
-
-func (r *wirexRun) plan() error {
-	selection, err := r.selection()
-	if err != nil {
-		return err
-	}
-	if r.rerun != nil {
-		selection.OnlyIDs(r.rerun.ids())
-	}
-	if r.index, err = r.read(r.cmd, selection); err != nil {
-		return err
-	}
-	r.jobs = wirex.Jobs(r.index.Entries, r.sources, &r.options)
-	if r.rerun != nil {
-		r.jobs = r.rerun.keep(r.jobs)
-		r.index.Errors = append(r.index.Errors, r.rerun.leftOut(r.sources)...)
-		if r.limit == "" && len(r.forks)+len(r.formats) == 0 {
-			r.index.Errors = append(r.index.Errors, r.rerun.absent(r.index.Entries)...)
-		}
-	}
-	if r.selected = len(r.jobs); r.shard != nil {
-		r.shard.Plan = wirex.Fingerprint(r.jobs)
-		r.jobs = wirex.Shard(r.jobs, r.shard.Index, r.shard.Count)
-	}
-	if r.attach.engineURL != "" && !r.list {
-		return wirex.CheckAttachable(r.jobs)
-	}
-	return nil
-}
-
-func (r *wirexRun) newReport() (*verdict.Report, error) {
-	report := verdict.NewReport("wirex", r.start)
-	report.Wirex = &verdict.WirexRun{
-		Inputs:     redacted(r.inputs),
-		Settings:   givenFlags(r.cmd.Flags(), changesVerdicts),
-		Planned:    len(r.jobs),
-		OtherFiles: r.index.OtherFiles,
-		Duplicates: r.index.Duplicates,
-		Shard:      r.shard,
-	}
-	for _, source := range r.sources {
-		digest, err := source.Profile().Digest()
-		if err != nil {
-			return nil, err
-		}
-		report.Wirex.Clients = append(report.Wirex.Clients, verdict.Client{Name: source.Name(), Profile: digest})
-	}
-	for _, failure := range r.index.Errors {
-		report.AddProblem(failure.File, failure.Err.Error())
-	}
-	return report, nil
-}
-
-func (r *wirexRun) runJobs(report *verdict.Report) error {
-	recorder := wirex.NewRecorder(report, r.jobs)
-	if err := r.openJournal(recorder); err != nil {
-		return err
-	}
-	if r.selected > 0 {
-		r.output.claimed.Commit()
-	}
-	jobs := recorder.Unfinished()
-	// The clients need most of the machine, and idle processors of ours would spin.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS((runtime.GOMAXPROCS(0) + 1) / 2))
-	progress := render.NewProgress(r.cmd.ErrOrStderr(), "syncing", "tests", int64(len(jobs)))
-	failed := 0
-	err := wirex.Run(r.cmd.Context(), jobs, &r.options, func(result *wirex.Result) error {
-		if result.Check.Result == verdict.Fail {
-			failed++
-			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
-		}
-		progress.Add(1)
-		if err := recorder.Add(result); err != nil || r.journal == nil {
-			return err
-		}
-		return r.journal.Add(result)
-	})
-	progress.Close()
-	if err != nil {
-		report.AddProblem("run", err.Error())
-	}
-	recorder.Finish(time.Since(r.start))
-	return nil
+	return &verdict.Shard{Index: int(index - first + 1), Count: int(count)}, nil
 }

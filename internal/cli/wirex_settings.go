@@ -1,28 +1,54 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"assay/internal/verdict"
+	"assay/internal/wirex"
 )
 
-// isSetting says whether a flag changes how a test is run, and so is repeated
-// by a rerun. The access-list mode is left out, as it is part of each check.
-func isSetting(name string) bool { return strings.HasPrefix(name, "wirex-") && name != "wirex-bals" }
+// restoreEarlierRun takes the flags that --resume and --rerun-failed stand for.
+func restoreEarlierRun(flags *pflag.FlagSet, config *wirex.Config) error {
+	resumed, err := config.ResumedFlags()
+	if err == nil {
+		err = restoreFlags(flags, resumed)
+	}
+	if err != nil {
+		return err
+	}
+	if err := checkSameSettings(resumed, givenFlags(flags)); err != nil && config.ResumeDir != "" {
+		return fmt.Errorf("--resume: that run and this one have different settings: %w", err)
+	}
+	rerun, err := config.RerunFlags()
+	return errors.Join(err, restoreFlags(flags, rerun))
+}
 
-// changesVerdicts says whether results with different values of a flag must not
-// be joined in one report.
-func changesVerdicts(name string) bool { return isSetting(name) || name == "no-timeouts" }
+// restoreFlags sets the flags of an earlier run, but for those given now.
+func restoreFlags(flags *pflag.FlagSet, earlier []verdict.Flag) error {
+	given := map[string]bool{}
+	flags.Visit(func(flag *pflag.Flag) { given[flag.Name] = true })
+	var err error
+	for _, flag := range earlier {
+		if !given[flag.Name] {
+			err = errors.Join(err, flags.Set(flag.Name, flag.Value))
+		}
+	}
+	return err
+}
 
-func givenFlags(flags *pflag.FlagSet, wanted func(name string) bool) (given []verdict.Flag) {
+func givenFlags(flags *pflag.FlagSet) (given []verdict.Flag) {
 	flags.Visit(func(flag *pflag.Flag) {
-		if wanted(flag.Name) {
-			given = append(given, verdict.Flag{Name: flag.Name, Value: flag.Value.String()})
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			given = append(given, verdict.Flag{Name: flag.Name, Value: value})
 		}
 	})
 	return given
@@ -31,7 +57,7 @@ func givenFlags(flags *pflag.FlagSet, wanted func(name string) bool) (given []ve
 // checkSameSettings compares values, not spellings: 60, 1m and a default of 60 s are equal.
 func checkSameSettings(first, second []verdict.Flag) error {
 	for _, flag := range slices.Concat(first, second) {
-		if !changesVerdicts(flag.Name) {
+		if !wirex.ChangesVerdicts(flag) {
 			continue
 		}
 		if a, b := effectiveValue(first, flag.Name), effectiveValue(second, flag.Name); a != b {
@@ -43,7 +69,7 @@ func checkSameSettings(first, second []verdict.Flag) error {
 
 func effectiveValue(given []verdict.Flag, name string) string {
 	var cmd cobra.Command
-	new(wirexFlags).addTo(&cmd)
+	addWirexFlags(&cmd, new(wirex.Config))
 	for _, flag := range given {
 		if flag.Name == name && cmd.Flags().Set(name, flag.Value) != nil {
 			return flag.Value // Another version of assay wrote it.

@@ -1,6 +1,9 @@
 package verdict
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // The exit codes of every command that gives a verdict.
 const (
@@ -8,6 +11,11 @@ const (
 	ExitFail      = 1
 	ExitNoVerdict = 2
 )
+
+// Exit ends a command that has said all there is to say, with an exit code.
+type Exit int
+
+func (e Exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // Gate is the rule that turns checks into a result. The zero value is GateDefault.
 type Gate string

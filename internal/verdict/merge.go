@@ -37,6 +37,7 @@ func Merge(parts []Part) (*Report, error) {
 	}
 	first := parts[0].Report
 	run := *first.Wirex
+	run.RunID = ""
 	run.Shard, run.Planned, run.Expectations = nil, 0, slices.Clone(run.Expectations)
 	run.Clients = slices.Clone(run.Clients)
 	for i := range run.Expectations {

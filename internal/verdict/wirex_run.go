@@ -8,6 +8,8 @@ import (
 
 // WirexRun is what a wirex report says about the run as a whole.
 type WirexRun struct {
+	// RunID is that of the journal, if the run kept one.
+	RunID   string   `json:"run_id,omitempty"`
 	Inputs  []string `json:"inputs"`
 	Clients []Client `json:"clients"`
 	// Settings are the --wirex-* flags that were given, and --no-timeouts.

@@ -79,7 +79,7 @@ func run(t *testing.T, source client.Source, entries []*fixture.Entry, tune ...f
 	}
 	var results []result
 	jobs := wirex.Jobs(entries, []client.Source{source}, &options)
-	require.NoError(t, wirex.Run(t.Context(), jobs, &options, func(r *wirex.Result) error {
+	require.NoError(t, wirex.RunJobs(t.Context(), jobs, &options, func(r *wirex.Result) error {
 		data, err := r.Check.TestData()
 		var transcript strings.Builder
 		for _, event := range r.Transcript {

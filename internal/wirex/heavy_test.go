@@ -86,7 +86,7 @@ func TestHeavyTestsCannotDeadlock(t *testing.T) {
 	skipped := &fixture.Entry{Err: errors.New("it need not run")}
 	jobs := slices.Concat(wirex.Jobs(entries, []client.Source{embedded}, new(wirex.DefaultOptions())), wirex.Jobs([]*fixture.Entry{skipped}, []client.Source{slowToStart{honest(t)}}, new(wirex.DefaultOptions())))
 	passed := 0
-	require.NoError(t, wirex.Run(t.Context(), jobs, &options, func(r *wirex.Result) error {
+	require.NoError(t, wirex.RunJobs(t.Context(), jobs, &options, func(r *wirex.Result) error {
 		if r.Check.Result == verdict.Pass {
 			passed++
 		}

@@ -26,6 +26,8 @@ const journalVersion = 1
 // JournalHeader is the first line of a journal. Each later one is a Result.
 type JournalHeader struct {
 	Version int `json:"journal_version"`
+	// RunID is also in the report of the run.
+	RunID string `json:"run_id,omitempty"`
 	// Fingerprint is that of the run's jobs.
 	Fingerprint string `json:"fingerprint"`
 	// Folder is where the run was started, and Flags how.

@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/buger/jsonparser"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"assay/internal/verdict"
 )
@@ -14,33 +14,39 @@ import (
 // maxJournalLine is far above a full transcript, twice, with a client's log.
 const maxJournalLine = 16 << 20
 
-// Transcripts looks checks up in a folder's journal, and gives their transcripts
-// by id. A journal that is absent, damaged or of another run just gives fewer.
-func Transcripts(dir string, checks []*verdict.Check) map[string][]verdict.Event {
-	file, err := os.Open(filepath.Join(dir, JournalFile))
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	wanted, found := map[string]*verdict.Check{}, map[string][]verdict.Event{}
-	for _, check := range checks {
-		wanted[check.ID] = check
-	}
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxJournalLine)
-	for len(found) < len(wanted) && lines.Scan() {
-		id, _ := jsonparser.GetString(lines.Bytes(), "check", "id")
-		var result Result
-		if wanted[id] != nil && json.Unmarshal(lines.Bytes(), &result) == nil && tookEquallyLong(wanted[id], &result.Check) {
-			found[id] = result.Transcript
+// Transcripts gives a function that looks passed checks up in the journal of a report's
+// run. A journal that is absent, damaged or of another run just gives fewer.
+func Transcripts(dir string, report *verdict.Report) func(passes []*verdict.Check) map[string][]verdict.Event {
+	return func(passes []*verdict.Check) map[string][]verdict.Event {
+		file, err := os.Open(filepath.Join(dir, JournalFile))
+		if err != nil {
+			return nil
 		}
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		lines.Buffer(nil, maxJournalLine)
+		var header JournalHeader
+		if dir == "" || !lines.Scan() || json.Unmarshal(lines.Bytes(), &header) != nil || header.RunID != report.Wirex.RunID {
+			return nil
+		}
+		found := make(map[string][]verdict.Event, len(passes))
+		for _, check := range passes {
+			found[check.ID] = nil
+		}
+		for lines.Scan() {
+			var line struct {
+				Check struct {
+					ID string `json:"id"`
+				} `json:"check"`
+				Transcript jsontext.Value `json:"transcript"`
+			}
+			if json.Unmarshal(lines.Bytes(), &line) != nil {
+				continue
+			}
+			if events, wanted := found[line.Check.ID]; wanted && json.Unmarshal(line.Transcript, &events) == nil {
+				found[line.Check.ID] = events
+			}
+		}
+		return found
 	}
-	return found
-}
-
-// tookEquallyLong tells one run of a test from another, by the microsecond.
-func tookEquallyLong(a, b *verdict.Check) bool {
-	first, firstErr := a.TestData()
-	second, secondErr := b.TestData()
-	return firstErr == nil && secondErr == nil && first.Millis == second.Millis
 }

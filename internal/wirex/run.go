@@ -1,95 +1,218 @@
 package wirex
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
 
+	"assay/internal/outfile"
+	"assay/internal/output"
+	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/expect"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/mode"
 )
 
-// Result is the outcome of a job, as the journal stores it.
-type Result struct {
-	Check verdict.Check `json:"check"`
-	// Transcript is set for every test. The check has it only for a failure.
-	Transcript []verdict.Event `json:"transcript"`
-	// ClientVersion is the name that the client gave the peer, if it met one.
-	ClientVersion string `json:"client_version,omitempty"`
+// Run tests the clients, and prints and stores the report. It ends with a
+// verdict.Exit unless it could give no report at all.
+func Run(ctx context.Context, config *Config) (err error) {
+	r := run{Config: config, start: time.Now()}
+	defer r.close(ctx)
+	if r.hive, err = joinHive(ctx, config); err != nil {
+		return err
+	}
+	return r.hive.leave(ctx, r.execute(ctx))
 }
 
-// Tests leave much garbage beside an index that grows with the corpus. A ballast
-// that is never touched costs nothing, and spaces the collections out while the
-// index is small. The low rate of growth keeps a large one from doubling.
-const ballastSize, heapGrowthPercent = 320 << 20, 25
+type run struct {
+	*Config
+	start time.Time
 
-// startTimeout is Hive's own limit for a client to come up.
-const startTimeout = 3 * time.Minute
-
-// runner is what a run's workers share.
-type runner struct {
-	options *Options
-	pool    *client.Pool
-	pauses  pauses
-
-	reportMu sync.Mutex
-	report   func(*Result) error
+	hive    *hiveRun
+	known   *expect.List
+	sources []client.Source
+	index   *fixture.Index
+	jobs    []*Job
+	// selected counts the jobs of all shards.
+	selected int
+	journal  *Journal
 }
 
-// Run does the jobs, and hands each result to report, one at a time. An error
-// from report ends the run. If that happens or the context ends, the jobs that
-// were under way give no result.
-func Run(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
-	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
-	defer runtime.KeepAlive(make([]byte, ballastSize))
-	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
-	batches := schedule(jobs, options)
-	queue := make(chan batch, len(batches))
-	for _, next := range batches {
-		queue <- next
+// execute checks all that is cheap before it reads any test.
+func (r *run) execute(ctx context.Context) error {
+	for _, step := range []func() error{r.readSettings, r.openClients, r.claimOutput, func() error { return r.plan(ctx) }} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
-	close(queue)
-
-	// The pool counts a test as running only once its client is up. With twice as
-	// many goroutines, the next client boots while the present one works.
-	count := options.Workers
-	if slices.ContainsFunc(jobs, func(job *Job) bool { return !job.Client.Capabilities().FastStart }) {
-		count *= 2
+	if r.List {
+		entries := make([]*fixture.Entry, len(r.jobs))
+		for i, job := range r.jobs {
+			entries[i] = job.Entry
+		}
+		return listTests(r.Output.Console, slices.Compact(entries), r.index.Errors)
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	go shared.pauses.watch(running)
-	failures := make([]error, min(count, len(batches)))
-	var workers sync.WaitGroup
-	for i := range failures {
-		workers.Go(func() {
-			w := worker{runner: shared}
-			for next := range queue {
-				if failures[i] = w.runBatch(running, next); failures[i] != nil {
-					stop()
-					return
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return cmp.Or(failures...)
-}
-
-func (r *runner) deliver(ctx context.Context, test *testRun) error {
-	result, err := test.result(r.options)
+	report, err := r.newReport()
 	if err != nil {
 		return err
 	}
-	if reporter, ok := test.job.Client.(client.Reporter); ok {
-		err = reporter.Finished(ctx, &result.Check)
+	if err := r.runJobs(ctx, report); err != nil {
+		return err
 	}
-	r.reportMu.Lock()
-	defer r.reportMu.Unlock()
-	return errors.Join(r.report(result), err)
+	if r.known != nil {
+		if err := r.known.Apply(report); err != nil {
+			return err
+		}
+	}
+	if r.rerun != nil {
+		if err := requireJudged(report); err != nil {
+			return err
+		}
+	}
+	if err := report.RequireEveryClientTested(); err != nil {
+		return err
+	}
+	r.hive.finish(ctx, report)
+	if report.Partial && r.journal != nil {
+		defer r.Output.Note("To finish this run: assay wirex --resume " + r.Output.Dir)
+	}
+	r.Output.Evidence.Transcripts = Transcripts(r.Output.Dir, report)
+	return r.Output.Publish(report)
+}
+
+func (r *run) close(ctx context.Context) {
+	for _, source := range r.sources {
+		source.Close()
+	}
+	if r.index != nil {
+		r.index.Close()
+	}
+	if r.journal != nil {
+		r.journal.Close()
+	}
+	r.Output.Release(ctx)
+}
+
+// claimOutput comes before the tests are read, which can take minutes: a kill in
+// that time must not leave an earlier report standing either.
+func (r *run) claimOutput() error {
+	if r.List {
+		return nil
+	}
+	plan := outfile.Plan{Inputs: slices.Concat(r.Inputs, r.ProfileFiles, []string{r.ExpectFile, r.Attach.SecretFile, output.ReportPath(r.RerunReport)})}
+	for _, name := range []string{JournalFile, PreviousJournalFile} {
+		plan.Others = append(plan.Others, output.FileIn(r.Output.Dir, name, outfile.Journal))
+	}
+	return r.Output.Claim(plan)
+}
+
+func (r *run) readSettings() (err error) {
+	if r.NoTimeouts {
+		r.SyncTimeout, r.VerdictGrace = 0, 0
+	}
+	if r.Modes, err = mode.Named(r.ModeNames...); err == nil && r.ExpectFile != "" {
+		r.known, err = expect.Load(r.ExpectFile)
+	}
+	return err
+}
+
+func (r *run) plan(ctx context.Context) error {
+	selection, err := r.selection()
+	if err != nil {
+		return err
+	}
+	if r.rerun != nil {
+		selection.OnlyIDs(r.rerun.ids())
+	}
+	if r.index, err = r.read(ctx, r.Output.Stderr, selection); err != nil {
+		return err
+	}
+	r.jobs = Jobs(r.index.Entries, r.sources, &r.Options)
+	if len(r.jobs) > 0 {
+		r.index.Errors = append(r.index.Errors, selection.Unmet(r.runnable())...)
+	}
+	if r.rerun != nil {
+		r.jobs = r.rerun.keep(r.jobs)
+		r.index.Errors = append(r.index.Errors, r.rerun.leftOut(r.sources)...)
+		if r.Limit == "" && len(r.Forks)+len(r.Formats) == 0 {
+			r.index.Errors = append(r.index.Errors, r.rerun.absent(r.index.Entries)...)
+		}
+	}
+	if r.selected = len(r.jobs); r.Shard != nil {
+		r.Shard.Plan = Fingerprint(r.jobs)
+		r.jobs = Shard(r.jobs, r.Shard.Index, r.Shard.Count)
+	}
+	if r.Attach.EngineURL != "" && !r.List {
+		return CheckAttachable(r.jobs)
+	}
+	return nil
+}
+
+// runnable leaves out the tests that every client's profile rules out.
+func (r *run) runnable() (entries []*fixture.Entry) {
+	for _, job := range r.jobs {
+		if r.List || job.unsupported() == "" {
+			entries = append(entries, job.Entry)
+		}
+	}
+	return entries
+}
+
+func (r *run) newReport() (*verdict.Report, error) {
+	report := verdict.NewReport("wirex", r.start)
+	report.Wirex = &verdict.WirexRun{
+		Inputs:     redacted(r.Inputs...),
+		Settings:   r.flagsThat(ChangesVerdicts),
+		Planned:    len(r.jobs),
+		OtherFiles: r.index.OtherFiles,
+		Duplicates: r.index.Duplicates,
+		Shard:      r.Shard,
+	}
+	for _, source := range r.sources {
+		digest, err := source.Profile().Digest()
+		if err != nil {
+			return nil, err
+		}
+		report.Wirex.Clients = append(report.Wirex.Clients, verdict.Client{Name: source.Name(), Profile: digest})
+	}
+	for _, failure := range r.index.Errors {
+		report.AddProblem(failure.File, failure.Err.Error())
+	}
+	return report, nil
+}
+
+func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
+	recorder := NewRecorder(report, r.jobs)
+	if err := r.openJournal(report, recorder); err != nil {
+		return err
+	}
+	if r.selected > 0 {
+		r.Output.Claimed.Commit()
+	}
+	jobs := recorder.Unfinished()
+	// The clients need most of the machine, and idle processors of ours would spin.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS((runtime.GOMAXPROCS(0) + 1) / 2))
+	progress := render.NewProgress(r.Output.Stderr, "syncing", "tests", int64(len(jobs)))
+	failed := 0
+	err := RunJobs(ctx, jobs, &r.Options, func(result *Result) error {
+		if result.Check.Result == verdict.Fail {
+			failed++
+			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
+		}
+		progress.Add(1)
+		if err := recorder.Add(result); err != nil || r.journal == nil {
+			return err
+		}
+		return r.journal.Add(result)
+	})
+	progress.Close()
+	if err != nil {
+		report.AddProblem("run", err.Error())
+	}
+	recorder.Finish(time.Since(r.start))
+	return nil
 }

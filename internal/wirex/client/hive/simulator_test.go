@@ -14,7 +14,6 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"assay/internal/verdict"
-	"assay/internal/wirex"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/client/hive/hivetest"
 	"assay/internal/wirex/fixture"
@@ -113,25 +112,11 @@ func TestOnlyVerdictsAreCounted(t *testing.T) {
 	}
 }
 
-func TestRunnerOpensNoTestThatWillBeSkipped(t *testing.T) {
+// OnStandIn is for tests of the runner, which imports this package.
+func OnStandIn(t *testing.T) (sources []client.Source, finish func(*verdict.Report) *hivetest.Results) {
+	t.Helper()
 	b := newBench(t, nil)
-	entry, test := shanghaiTest(t)
-	test.Blocks = append(test.Blocks, fixture.Block{RLP: []byte{0xff}, Exception: "BlockException.RLP_STRUCTURES_ENCODING"})
-	entry.Generate = func() (*fixture.Test, error) { return test, nil }
-	options, report := wirex.DefaultOptions(), reportOf()
-	jobs := wirex.Jobs([]*fixture.Entry{entry}, b.simulator.Sources(), new(wirex.DefaultOptions()))
-	must(t, wirex.Run(t.Context(), jobs, &options, func(result *wirex.Result) error {
-		data, err := result.Check.TestData()
-		if data.Class != string(judge.Uncarriable) {
-			t.Errorf("got %+v, want a skip", result.Check)
-		}
-		report.Checks = append(report.Checks, result.Check)
-		return err
-	}))
-	results := b.finish(report)
-	if _, found := results.Named(jobs[0].ID()); found || results.Started != 1 {
-		t.Errorf("the test is in Hive: %t, with %d clients started", found, results.Started)
-	}
+	return b.simulator.Sources(), b.finish
 }
 
 func TestFinishJudgesTheRun(t *testing.T) {

@@ -1,7 +1,8 @@
-package cli
+package wirex
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -11,41 +12,27 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/cobra"
 
 	"assay/internal/launch"
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/render"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
 )
 
-type genesisFlags struct {
-	testFlags
-	clientFlags
-	dir string
+// GenesisConfig is one use of assay genesis.
+type GenesisConfig struct {
+	Tests
+	Clients
+	Dir     string
+	Console output.Console
 }
 
-func newGenesis() *cobra.Command {
-	var flags genesisFlags
-	cmd := &cobra.Command{
-		Use:     "genesis",
-		Short:   "Write what a client needs for one test, and print its command line",
-		Example: "  assay genesis --client reth --input fixtures --sim.limit 'id:tests/…' --output-dir debug",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
-	}
-	flags.testFlags.addTo(cmd)
-	flags.clientFlags.addTo(cmd, "the client, as `NAME[=BINARY]`")
-	cmd.Flags().StringVar(&flags.dir, "output-dir", "", "the `folder` to write")
-	cobra.CheckErr(cmd.MarkFlagRequired("output-dir"))
-	cobra.CheckErr(cmd.MarkFlagDirname("output-dir"))
-	return cmd
-}
-
-func (f *genesisFlags) run(cmd *cobra.Command) error {
-	choices, err := f.choices()
+// WriteGenesis writes what a client needs for one test, and prints its command line.
+func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
+	choices, err := c.choices()
 	if err != nil {
 		return err
 	}
@@ -53,22 +40,22 @@ func (f *genesisFlags) run(cmd *cobra.Command) error {
 		return fmt.Errorf("name one client with --client: %s", strings.Join(profile.Names(), ", "))
 	}
 	choice := choices[0]
-	entry, test, err := f.loadTest(cmd)
+	entry, test, err := c.loadTest(ctx)
 	if err != nil {
 		return err
 	}
 	if reason := choice.profile.Unsupported(test.Genesis.Rules); reason != "" {
 		return errors.New(reason)
 	}
-	setup := profile.Setup{SyncLoopMillis: f.syncLoopMillis, NewPort: launch.FreePort}
+	setup := profile.Setup{SyncLoopMillis: c.SyncLoopMillis, NewPort: launch.FreePort}
 	_, _ = rand.Read(setup.Secret[:]) // It never fails.
-	if setup.Dir, err = filepath.Abs(f.dir); err != nil {
+	if setup.Dir, err = filepath.Abs(c.Dir); err != nil {
 		return err
 	}
 	if old, _ := os.ReadDir(filepath.Join(setup.Dir, "data")); len(old) > 0 {
-		return fmt.Errorf("%s has a client's data, which would hold the test's blocks already: remove it, or name another folder", filepath.Join(f.dir, "data"))
+		return fmt.Errorf("%s has a client's data, which would hold the test's blocks already: remove it, or name another folder", filepath.Join(c.Dir, "data"))
 	}
-	layout, err := f.layOut(&choice, setup, test.Genesis)
+	layout, err := c.layOut(&choice, setup, test.Genesis)
 	if err != nil {
 		return err
 	}
@@ -83,16 +70,16 @@ func (f *genesisFlags) run(cmd *cobra.Command) error {
 		start = shellquote.Join(slices.Concat(program, layout.Init)...) + " && " + start
 	}
 	attach := append(attachFlags(layout.EngineURL, layout.JWTSecret, layout.HTTPURL), "--no-timeouts")
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "# Start the client:\n%s\n# Then, in another shell, run the test on it:\n%s\n",
+	_, err = fmt.Fprintf(c.Console.Stdout, "# Start the client:\n%s\n# Then, in another shell, run the test on it:\n%s\n",
 		render.Plain(start), render.Plain(commandFor(entry, attach)))
 	return err
 }
 
 // layOut replaces only what an earlier assay genesis wrote, and nobody has edited.
-func (f *genesisFlags) layOut(choice *clientChoice, setup profile.Setup, genesis *fixture.Genesis) (*profile.Layout, error) {
-	plan := outfile.Plan{Folder: f.dir, Inputs: slices.Concat(f.inputs, f.profileFiles, []string{choice.binary})}
+func (c *GenesisConfig) layOut(choice *clientChoice, setup profile.Setup, genesis *fixture.Genesis) (*profile.Layout, error) {
+	plan := outfile.Plan{Folder: c.Dir, Inputs: slices.Concat(c.Inputs, c.ProfileFiles, []string{choice.binary})}
 	for _, name := range choice.profile.FileNames() {
-		plan.Results = append(plan.Results, outfile.File{Path: filepath.Join(f.dir, name), Kind: outfile.Unmarked})
+		plan.Results = append(plan.Results, outfile.File{Path: filepath.Join(c.Dir, name), Kind: outfile.Unmarked})
 	}
 	claim, err := plan.Claim()
 	if err != nil {
@@ -111,12 +98,12 @@ func (f *genesisFlags) layOut(choice *clientChoice, setup profile.Setup, genesis
 }
 
 // loadTest takes the first of the selected tests, if they share a genesis.
-func (f *genesisFlags) loadTest(cmd *cobra.Command) (*fixture.Entry, *fixture.Test, error) {
-	selection, err := f.selection()
+func (c *GenesisConfig) loadTest(ctx context.Context) (*fixture.Entry, *fixture.Test, error) {
+	selection, err := c.selection()
 	if err != nil {
 		return nil, nil, err
 	}
-	index, err := f.read(cmd, selection)
+	index, err := c.read(ctx, c.Console.Stderr, selection)
 	if err != nil {
 		return nil, nil, err
 	}

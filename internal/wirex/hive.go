@@ -1,4 +1,4 @@
-package cli
+package wirex
 
 import (
 	"context"
@@ -9,10 +9,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/cobra"
 
 	"assay/internal/verdict"
-	"assay/internal/wirex"
 	"assay/internal/wirex/client/hive"
 )
 
@@ -22,52 +20,52 @@ type hiveRun struct{ simulator *hive.Simulator }
 // joinHive takes from Hive the settings that no flag gives, and starts the
 // suite. It comes before all that can fail, since Hive reads no exit code and
 // learns of an error only through the suite. Defer leave after it.
-func joinHive(cmd *cobra.Command, flags *wirexFlags) (*hiveRun, error) {
+func joinHive(ctx context.Context, config *Config) (*hiveRun, error) {
 	settings, underHive, badSettings := hive.FromEnvironment()
-	if underHive && !cmd.Flags().Changed("sim.limit") {
-		flags.limit = settings.Pattern
+	if underHive && !config.given("sim.limit") {
+		config.Limit = settings.Pattern
 	}
 	// A listing is no run, and gets no suite.
-	if flags.list = flags.collectOnly() || flags.list; flags.list || !underHive {
+	if config.List = config.collectOnly() || config.List; config.List || !underHive {
 		return new(hiveRun), badSettings
 	}
-	if !cmd.Flags().Changed("numprocesses") {
-		flags.options.Workers = settings.Parallelism
+	if !config.given("numprocesses") {
+		config.Workers = settings.Parallelism
 	}
-	if cmd.Flags().Changed("wirex-sync-loop-interval") {
-		settings.SyncLoopMillis = flags.syncLoopMillis
+	if config.given("wirex-sync-loop-interval") {
+		settings.SyncLoopMillis = config.SyncLoopMillis
 	}
-	simulator, err := hive.Open(cmd.Context(), settings)
+	simulator, err := hive.Open(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
 	run := &hiveRun{simulator}
 	if badSettings != nil {
-		return nil, run.leave(cmd.Context(), badSettings)
+		return nil, run.leave(ctx, badSettings)
 	}
 	return run, nil
 }
 
 // openHiveClients takes Hive's clients, or those of them that --client names.
-func (r *wirexRun) openHiveClients() error {
-	if len(r.profileFiles) > 0 || r.attach.engineURL != "" {
+func (r *run) openHiveClients() error {
+	if len(r.ProfileFiles) > 0 || r.Attach.EngineURL != "" {
 		return errors.New("HIVE_SIMULATOR is set, so Hive starts the clients: leave --client-profile and --attach out")
 	}
 	simulator, flagsOf := r.hive.simulator, map[string][]string{}
 	for _, source := range simulator.Sources() {
 		flagsOf[source.Name()] = []string{"--client", source.Name()}
-		if len(r.clients) == 0 || slices.Contains(r.clients, source.Name()) {
+		if len(r.Specs) == 0 || slices.Contains(r.Specs, source.Name()) {
 			r.sources = append(r.sources, source)
 		}
 	}
-	for _, name := range r.clients {
+	for _, name := range r.Specs {
 		if flagsOf[name] == nil {
 			return fmt.Errorf("--client %s: HIVE_SIMULATOR is set, so it must be one of Hive's clients: %s", name, strings.Join(slices.Sorted(maps.Keys(flagsOf)), ", "))
 		}
 	}
-	r.options.Workers = max(r.options.Workers, 1)
-	ownCommand := reproducer(r.cmd.Flags(), flagsOf)
-	r.options.Reproduce = func(job *wirex.Job) string {
+	r.Workers = max(r.Workers, 1)
+	ownCommand := r.reproducer(flagsOf)
+	r.Reproduce = func(job *Job) string {
 		if simulator.IsDev() {
 			return "HIVE_SIMULATOR=" + shellquote.Join(simulator.URL()) + " " + ownCommand(job)
 		}

@@ -1,4 +1,4 @@
-package cli
+package wirex
 
 import (
 	"errors"
@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"assay/internal/output"
 	"assay/internal/verdict"
-	"assay/internal/wirex"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
@@ -16,24 +16,32 @@ import (
 
 // failures are the checks that failed in an earlier report.
 type failures struct {
-	inputs   []string
-	settings []verdict.Flag
 	// on has, for each test's id, the client and mode of each of its failures.
 	on      map[string][]verdict.TestData
 	clients map[string]bool
-	served  bool
 }
 
-func loadFailures(path string) (*failures, error) {
-	report, err := loadReport(path)
+// RerunFlags reads RerunReport, if that is set, and gives the flags that repeat its
+// failures. A report is outside data, so it never picks a binary to run.
+func (c *Config) RerunFlags() ([]verdict.Flag, error) {
+	path := c.RerunReport
+	if path == "" {
+		return nil, nil
+	}
+	report, err := output.ReadReport(path)
 	if err != nil {
 		return nil, err
 	}
 	if report.Wirex == nil {
 		return nil, fmt.Errorf("%s is not a wirex report", path)
 	}
-	failed := &failures{inputs: report.Wirex.Inputs, on: map[string][]verdict.TestData{}, clients: map[string]bool{}}
-	failed.settings = slices.DeleteFunc(report.Wirex.Settings, func(flag verdict.Flag) bool { return !isSetting(flag.Name) })
+	failed := &failures{on: map[string][]verdict.TestData{}, clients: map[string]bool{}}
+	flags := slices.DeleteFunc(report.Wirex.Settings, func(flag verdict.Flag) bool { return !isSetting(flag) })
+	// Only the jobs that failed are kept, so every mode and variant is planned.
+	flags = append(flags, verdict.Flag{Name: "mode", Value: "all"}, verdict.Flag{Name: "wirex-bals", Value: string(mode.Both)})
+	for _, input := range report.Wirex.Inputs {
+		flags = append(flags, verdict.Flag{Name: "input", Value: input})
+	}
 	for _, known := range report.Wirex.Clients {
 		failed.clients[known.Name] = true
 	}
@@ -46,18 +54,18 @@ func loadFailures(path string) (*failures, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		failed.on[data.Test] = append(failed.on[data.Test], verdict.TestData{Client: data.Client, Mode: data.Mode, AccessLists: data.AccessLists})
-		failed.served = failed.served || data.AccessLists == string(mode.Serve)
 	}
 	if len(failed.on) == 0 {
 		return nil, fmt.Errorf("no test failed in %s", path)
 	}
-	return failed, nil
+	c.rerun = failed
+	return flags, nil
 }
 
 // keep drops the jobs that did not fail. A client that the report does not have
 // gets the failures of all.
-func (f *failures) keep(jobs []*wirex.Job) []*wirex.Job {
-	return slices.DeleteFunc(jobs, func(job *wirex.Job) bool {
+func (f *failures) keep(jobs []*Job) []*Job {
+	return slices.DeleteFunc(jobs, func(job *Job) bool {
 		return !slices.ContainsFunc(f.on[job.Entry.ID], func(failure verdict.TestData) bool {
 			sameClient := failure.Client == job.Client.Name() || !f.clients[job.Client.Name()]
 			return sameClient && failure.Mode == job.Mode.Label() && failure.AccessLists == string(job.Mode.AccessLists)
@@ -116,8 +124,7 @@ func (f *failures) absent(entries []*fixture.Entry) (problems []fixture.FileErro
 	return problems
 }
 
-// onlyEmbedded says whether a rerun needs no --client. A report is outside
-// data, so it never picks a binary to run.
+// onlyEmbedded says whether a rerun needs no --client.
 func (f *failures) onlyEmbedded() bool {
 	return len(f.clients) == 1 && f.clients[client.EmbeddedName]
 }

@@ -1,63 +1,53 @@
-package cli
+package wirex
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"assay/internal/output"
 	"assay/internal/redact"
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
-	"assay/internal/wirex/network"
 	"assay/internal/wirex/release"
 	"assay/internal/wirex/suite"
 )
 
-// testFlags say which consensus tests a command is about.
-type testFlags struct {
-	inputs  []string
-	limit   string
-	forks   []string
-	formats []string
-}
-
-func (f *testFlags) addTo(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringArrayVar(&f.inputs, "input", nil, "a fixture file, folder, archive, URL or release `name`; repeatable (default: the built-in suite)")
-	flags.StringVar(&f.limit, "sim.limit", "", "only tests whose id matches this `regexp`, or holds the text after \"id:\"")
-	flags.StringSliceVar(&f.forks, "fork", nil, "only these `forks`, and the transitions to them")
-	flags.StringSliceVar(&f.formats, "format", nil, "only these fixture `formats`, and a test once in each that holds it")
-	complete(cmd, "fork", network.ForkNames()...)
-	complete(cmd, "format", fixture.Formats...)
+// Tests say which consensus tests a command is about.
+type Tests struct {
+	// Inputs are files, folders, URLs and release names. With none, the built-in suite runs.
+	Inputs []string
+	// Limit is a pattern for the tests' ids.
+	Limit          string
+	Forks, Formats []string
 }
 
 // collectOnly takes upstream's way to ask for a list out of the limit.
-func (f *testFlags) collectOnly() bool {
-	rest, found := strings.CutPrefix(f.limit, "collectonly")
+func (t *Tests) collectOnly() bool {
+	rest, found := strings.CutPrefix(t.Limit, "collectonly")
 	if found = found && (rest == "" || rest[0] == ':'); found {
-		f.limit = strings.TrimPrefix(rest, ":")
+		t.Limit = strings.TrimPrefix(rest, ":")
 	}
 	return found
 }
 
-func (f *testFlags) selection() (*fixture.Selection, error) {
+func (t *Tests) selection() (*fixture.Selection, error) {
 	selection := new(fixture.Selection)
-	if f.limit != "" {
-		if err := selection.LimitTo(f.limit); err != nil {
+	if t.Limit != "" {
+		if err := selection.LimitTo(t.Limit); err != nil {
 			return nil, fmt.Errorf("--sim.limit: %w", err)
 		}
 	}
-	for _, name := range f.forks {
+	for _, name := range t.Forks {
 		if err := selection.AddFork(name); err != nil {
 			return nil, fmt.Errorf("--fork: %w", err)
 		}
 	}
-	for _, name := range f.formats {
+	for _, name := range t.Formats {
 		format, err := fixture.ParseFormat(name)
 		if err != nil {
 			return nil, fmt.Errorf("--format: %w", err)
@@ -68,34 +58,32 @@ func (f *testFlags) selection() (*fixture.Selection, error) {
 }
 
 // read indexes the selected tests. An index with no test has an error.
-func (f *testFlags) read(cmd *cobra.Command, selection *fixture.Selection) (*fixture.Index, error) {
+func (t *Tests) read(ctx context.Context, log io.Writer, selection *fixture.Selection) (*fixture.Index, error) {
 	var index *fixture.Index
-	if len(f.inputs) == 0 {
+	if len(t.Inputs) == 0 {
 		index = &fixture.Index{Entries: selection.Apply(suite.Entries())}
 	} else {
-		inputs, err := f.fetch(cmd)
+		inputs, err := t.fetch(ctx, log)
 		if err != nil {
 			return nil, err
 		}
-		progress := render.NewProgress(cmd.ErrOrStderr(), "reading", "tests", render.Unknown)
-		index = fixture.Scan(cmd.Context(), inputs, selection, progress.Add)
+		progress := render.NewProgress(log, "reading", "tests", render.Unknown)
+		index = fixture.Scan(ctx, inputs, selection, progress.Add)
 		progress.Close()
 	}
-	if cmd.Context().Err() != nil {
+	if ctx.Err() != nil {
 		return nil, errors.Join(errors.New("interrupted while reading the tests"), index.Close())
 	}
 	if len(index.Entries) == 0 && len(index.Errors) == 0 {
 		index.Errors = []fixture.FileError{{File: "selection", Err: errors.New("no blockchain test matches")}}
-	} else if len(index.Entries) > 0 {
-		index.Errors = append(index.Errors, selection.Unmet(index.Entries)...)
 	}
 	return index, nil
 }
 
 // fetch downloads the inputs that are not on this machine.
-func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
-	inputs := make([]fixture.Input, len(f.inputs))
-	for i, input := range f.inputs {
+func (t *Tests) fetch(ctx context.Context, log io.Writer) ([]fixture.Input, error) {
+	inputs := make([]fixture.Input, len(t.Inputs))
+	for i, input := range t.Inputs {
 		inputs[i].Path = input
 		if !release.IsRemote(input) {
 			if release.IsMistypedURL(input) {
@@ -103,12 +91,12 @@ func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
 			}
 			continue
 		}
-		cache, err := release.NewCache(cmd.ErrOrStderr())
+		cache, err := release.NewCache(log)
 		if err != nil {
 			return nil, err
 		}
 		inputs[i].Name = redact.Argument(strings.TrimSpace(input))
-		if inputs[i].Path, err = cache.Fetch(cmd.Context(), input); err != nil {
+		if inputs[i].Path, err = cache.Fetch(ctx, input); err != nil {
 			return nil, err
 		}
 	}
@@ -116,7 +104,7 @@ func (f *testFlags) fetch(cmd *cobra.Command) ([]fixture.Input, error) {
 }
 
 // redacted takes secrets out of the words that are URLs.
-func redacted(words []string) []string {
+func redacted(words ...string) []string {
 	clean := make([]string, len(words))
 	for i, word := range words {
 		// A test's id or a path can look like user:password@host too.
@@ -128,8 +116,8 @@ func redacted(words []string) []string {
 }
 
 // listTests prints ids on stdout, and what cannot be read on stderr.
-func listTests(cmd *cobra.Command, entries []*fixture.Entry, problems []fixture.FileError) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
+func listTests(console output.Console, entries []*fixture.Entry, problems []fixture.FileError) error {
+	out := bufio.NewWriter(console.Stdout)
 	for _, entry := range entries {
 		fmt.Fprintln(out, render.Plain(entry.ID))
 		if entry.Err != nil {
@@ -140,10 +128,10 @@ func listTests(cmd *cobra.Command, entries []*fixture.Entry, problems []fixture.
 		return err
 	}
 	for _, problem := range problems {
-		cmd.PrintErrln(render.Plain(fmt.Sprintf("ERROR %s: %v", problem.File, problem.Err)))
+		console.Note(fmt.Sprintf("ERROR %s: %v", problem.File, problem.Err))
 	}
 	if len(problems) > 0 {
-		return exitCode(verdict.ExitNoVerdict)
+		return verdict.Exit(verdict.ExitNoVerdict)
 	}
 	return nil
 }

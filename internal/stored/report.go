@@ -1,7 +1,9 @@
-package cli
+// Package stored has the commands that work on stored results: report, diff and merge.
+package stored
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,55 +12,38 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plot"
 	"assay/internal/render"
 	"assay/internal/verdict"
+	"assay/internal/wirex"
 )
 
-func newReport() *cobra.Command {
-	var out output
-	cmd := &cobra.Command{
-		Use:   "report REPORT|FOLDER",
-		Short: "Write the HTML page of a stored report",
-		Long: `Write the HTML page of a stored report, with the evidence that lies beside it.
-
-Without --html, the page goes beside the report. The exit code is the stored verdict's.`,
-		Example: `  assay report results
-  assay report results/CB-mux.json --html mux.html`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd, args[0], &out) },
-	}
-	addHTMLFlag(cmd, &out.html)
-	cmd.Flags().BoolVar(&out.json, "json", false, "put the JSON report, and nothing else, on stdout")
-	return cmd
-}
-
-func runReport(cmd *cobra.Command, path string, out *output) error {
+// Report writes the page of a stored report, and exits as its run did.
+func Report(ctx context.Context, path string, out *output.Output) error {
 	path, err := findReport(path)
 	if err != nil {
 		return err
 	}
-	if out.html == "" {
-		out.html = pageOf(path).Path
+	if out.HTML == "" {
+		out.HTML = output.PageOf(path).Path
 	}
-	stored := storedRuns{cmd: cmd}
+	stored := storedRuns{Console: out.Console}
 	if err := stored.load(path); err != nil {
 		return err
 	}
-	defer out.release(cmd.Context())
-	if err := out.claim(outfile.Plan{Inputs: stored.files}); err != nil {
+	defer out.Release(ctx)
+	if err := out.Claim(outfile.Plan{Inputs: stored.files}); err != nil {
 		return err
 	}
-	if err := writePage(out.html, stored.batch, stored.runs); err != nil {
+	if err := output.WritePage(out.HTML, stored.batch, stored.runs); err != nil {
 		return err
 	}
-	out.claimed.Commit()
-	cmd.PrintErrln(render.Plain("Wrote " + out.html))
-	return stored.conclude(out.json)
+	out.Claimed.Commit()
+	out.Note("Wrote " + out.HTML)
+	return stored.conclude()
 }
 
 // findReport takes a report, or the output folder of any command.
@@ -70,20 +55,20 @@ func findReport(path string) (string, error) {
 	var named []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if name == reportFile || name == batchFile {
+		if name == output.ReportFile || name == output.BatchFile {
 			named = append(named, name)
 		}
 	}
 	if len(named) == 0 {
 		for _, entry := range entries {
-			if enclave, isBundle := strings.CutSuffix(entry.Name(), "."+bundleFile); isBundle {
+			if enclave, isBundle := strings.CutSuffix(entry.Name(), "."+output.BundleFile); isBundle {
 				named = append(named, enclave+".json")
 			}
 		}
 	}
 	switch len(named) {
 	case 0:
-		return "", fmt.Errorf("%s holds no %s, %s or evidence bundle: name a report", path, reportFile, batchFile)
+		return "", fmt.Errorf("%s holds no %s, %s or evidence bundle: name a report", path, output.ReportFile, output.BatchFile)
 	case 1:
 		return filepath.Join(path, named[0]), nil
 	default:
@@ -93,7 +78,7 @@ func findReport(path string) (string, error) {
 
 // storedRuns is a report or a batch of them, as read back from an output folder.
 type storedRuns struct {
-	cmd   *cobra.Command
+	output.Console
 	batch *verdict.Batch
 	runs  []render.Run
 	// files are those that were read.
@@ -101,15 +86,15 @@ type storedRuns struct {
 }
 
 func (s *storedRuns) load(path string) (err error) {
-	if filepath.Base(path) != batchFile {
-		report, err := readStored(path, verdict.ReadReport)
+	if filepath.Base(path) != output.BatchFile {
+		report, err := output.Read(path, verdict.ReadReport)
 		if err != nil {
 			return err
 		}
 		s.batch = report.AsBatch()
 		return s.add(path, report)
 	}
-	if s.batch, err = readStored(path, verdict.ReadBatch); err != nil {
+	if s.batch, err = output.Read(path, verdict.ReadBatch); err != nil {
 		return err
 	}
 	s.files = append(s.files, path)
@@ -132,7 +117,7 @@ func reportOfRun(batchPath string, batch *verdict.Batch, run verdict.Run) (repor
 		return nil, "", fmt.Errorf("%s: %q names no report beside it", batchPath, run.Enclave)
 	}
 	path = filepath.Join(filepath.Dir(batchPath), name)
-	if report, err = readStored(path, verdict.ReadReport); err != nil {
+	if report, err = output.Read(path, verdict.ReadReport); err != nil {
 		return nil, path, err
 	}
 	if report.Wirex != nil || report.Result != run.Verdict || report.Timestamp.Before(batch.Timestamp) {
@@ -147,7 +132,7 @@ func (s *storedRuns) add(path string, report *verdict.Report) error {
 			return fmt.Errorf("%s says PASS, and its checks say %s", path, again.Result)
 		}
 	}
-	run := render.Run{Report: report, Transcripts: journalIn(filepath.Dir(path))}
+	run := render.Run{Report: report, Transcripts: wirex.Transcripts(filepath.Dir(path), report)}
 	if report.Wirex == nil {
 		run.Pipeline = plot.Of(s.bundleBeside(path, report))
 	}
@@ -157,13 +142,13 @@ func (s *storedRuns) add(path string, report *verdict.Report) error {
 
 // bundleBeside gives nil if the report's own bundle is not there.
 func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence.Bundle {
-	name := bundleFile
-	if base := filepath.Base(path); base != reportFile {
-		name = bundleName(strings.TrimSuffix(base, ".json"))
+	name := output.BundleFile
+	if base := filepath.Base(path); base != output.ReportFile {
+		name = output.BundleName(strings.TrimSuffix(base, ".json"))
 	}
 	path = filepath.Join(filepath.Dir(path), name)
 	s.files = append(s.files, path)
-	bundle, err := readStored(path, evidence.Read)
+	bundle, err := output.Read(path, evidence.Read)
 	if err == nil && !bundle.Started.Truncate(time.Second).Equal(report.Timestamp) {
 		err = fmt.Errorf("%s is of another run", path)
 	}
@@ -173,18 +158,18 @@ func (s *storedRuns) bundleBeside(path string, report *verdict.Report) *evidence
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no %s", path)
 	}
-	s.cmd.PrintErrln(render.Plain("warning: the page has no plots: " + err.Error()))
+	s.Note("warning: the page has no plots: " + err.Error())
 	return nil
 }
 
 // conclude says and exits as the command did that stored the runs.
-func (s *storedRuns) conclude(asJSON bool) error {
-	if filepath.Base(s.files[0]) != batchFile {
-		return show(s.cmd, asJSON, s.runs[0].Report, nil)
+func (s *storedRuns) conclude() error {
+	if filepath.Base(s.files[0]) != output.BatchFile {
+		return s.Show(s.runs[0].Report, nil)
 	}
-	err := render.Batch(summaryOut(s.cmd, asJSON), s.batch)
-	if asJSON {
-		err = errors.Join(err, printJSON(s.cmd, s.batch))
+	err := render.Batch(s.Summary(), s.batch)
+	if s.JSON {
+		err = errors.Join(err, output.WriteJSON(s.Stdout, s.batch))
 	}
-	return cmp.Or[error](err, exitCode(s.batch.ExitCode()))
+	return cmp.Or[error](err, verdict.Exit(s.batch.ExitCode()))
 }

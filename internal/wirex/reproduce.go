@@ -1,13 +1,11 @@
-package cli
+package wirex
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
-	"github.com/spf13/pflag"
 
-	"assay/internal/wirex"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/mode"
 )
@@ -24,12 +22,12 @@ func commandFor(entry *fixture.Entry, flags []string) string {
 
 // reproducer gives the command that reruns a job on its client, with the same
 // protocol settings.
-func reproducer(flags *pflag.FlagSet, clientFlags map[string][]string) func(*wirex.Job) string {
+func (c *Config) reproducer(clientFlags map[string][]string) func(*Job) string {
 	var settings []string
-	for _, flag := range givenFlags(flags, isSetting) {
+	for _, flag := range c.flagsThat(isSetting) {
 		settings = append(settings, "--"+flag.Name+"="+flag.Value)
 	}
-	return func(job *wirex.Job) string {
+	return func(job *Job) string {
 		words := slices.Concat(clientFlags[job.Client.Name()], settings)
 		if job.Mode.AccessLists == mode.Serve {
 			words = append(words, "--wirex-bals=serve")

@@ -1,41 +1,24 @@
-package cli
+package stored
 
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"assay/internal/outfile"
+	"assay/internal/output"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
 
-func newDiff() *cobra.Command {
-	var out output
-	cmd := &cobra.Command{
-		Use:   "diff BEFORE AFTER",
-		Short: "Compare two reports, and fail on a regression",
-		Long: `Compare two reports of wirex, two of verify, run or cb-verify, or two batch reports.
-A folder stands for the report in it.
-
-Exit 1 if a check got worse or newly fails, or a tier-1 pass is now skipped or gone.
-Exit 2 if the later run gave no verdict.`,
-		Example: "  assay diff old/report.json new/report.json",
-		Args:    cobra.ExactArgs(2),
-		RunE:    func(cmd *cobra.Command, args []string) error { return runDiff(cmd, args[0], args[1], &out) },
-	}
-	cmd.Flags().BoolVar(&out.json, "json", false, "put the comparison as JSON, and nothing else, on stdout")
-	addHTMLFlag(cmd, &out.html)
-	return cmd
-}
-
-func runDiff(cmd *cobra.Command, beforePath, afterPath string, out *output) error {
+// Diff compares two stored results.
+func Diff(ctx context.Context, beforePath, afterPath string, out *output.Output) error {
 	var before, after compared
 	var reading errgroup.Group
 	reading.Go(func() error { return after.load(afterPath) })
@@ -46,19 +29,19 @@ func runDiff(cmd *cobra.Command, beforePath, afterPath string, out *output) erro
 	if err != nil {
 		return err
 	}
-	defer out.release(cmd.Context())
-	if err := out.claim(outfile.Plan{Inputs: append(before.files, after.files...)}); err != nil {
+	defer out.Release(ctx)
+	if err := out.Claim(outfile.Plan{Inputs: append(before.files, after.files...)}); err != nil {
 		return err
 	}
-	out.claimed.Commit()
-	if out.html != "" {
-		err = pageAt(out.html).Write(func(w io.Writer) error { return render.DiffHTML(w, diff) })
+	out.Claimed.Commit()
+	if out.HTML != "" {
+		err = output.PageAt(out.HTML).Write(func(w io.Writer) error { return render.DiffHTML(w, diff) })
 	}
-	if out.json {
-		err = errors.Join(err, printJSON(cmd, diff))
+	if out.JSON {
+		err = errors.Join(err, output.WriteJSON(out.Stdout, diff))
 	}
-	err = errors.Join(err, render.Diff(summaryOut(cmd, out.json), diff))
-	return cmp.Or[error](err, exitCode(diff.ExitCode()))
+	err = errors.Join(err, render.Diff(out.Summary(), diff))
+	return cmp.Or[error](err, verdict.Exit(diff.ExitCode()))
 }
 
 // compared is one side of a comparison.
@@ -84,7 +67,7 @@ func (c *compared) load(path string) error {
 		return nil
 	}
 	// The reports beside a copy with another name may be those of a later run.
-	if filepath.Base(path) != batchFile {
+	if filepath.Base(path) != output.BatchFile {
 		return nil
 	}
 	for _, run := range c.batch.Runs {
@@ -110,9 +93,9 @@ func (c *compared) compareWith(later *compared) (*verdict.Diff, error) {
 
 // readReportOrBatch opens the file once, as it may be a pipe.
 func readReportOrBatch(path string) (report *verdict.Report, batch *verdict.Batch, err error) {
-	report, err = readStored(path, func(stored io.Reader) (_ *verdict.Report, err error) {
+	report, err = output.Read(path, func(stored io.Reader) (_ *verdict.Report, err error) {
 		text := bufio.NewReader(stored)
-		if start, _ := text.Peek(text.Size()); filepath.Base(path) != batchFile && !outfile.BatchReport.Starts(start) {
+		if start, _ := text.Peek(text.Size()); filepath.Base(path) != output.BatchFile && !outfile.BatchReport.Starts(start) {
 			return verdict.ReadReport(text)
 		}
 		batch, err = verdict.ReadBatch(text)

@@ -1,0 +1,95 @@
+package wirex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"assay/internal/verdict"
+	"assay/internal/wirex/client"
+)
+
+// Result is the outcome of a job, as the journal stores it.
+type Result struct {
+	Check verdict.Check `json:"check"`
+	// Transcript is set for every test. The check has it only for a failure.
+	Transcript []verdict.Event `json:"transcript"`
+	// ClientVersion is the name that the client gave the peer, if it met one.
+	ClientVersion string `json:"client_version,omitempty"`
+}
+
+// Tests leave much garbage beside an index that grows with the corpus. A ballast
+// that is never touched costs nothing, and spaces the collections out while the
+// index is small. The low rate of growth keeps a large one from doubling.
+const ballastSize, heapGrowthPercent = 320 << 20, 25
+
+// startTimeout is Hive's own limit for a client to come up.
+const startTimeout = 3 * time.Minute
+
+// runner is what a run's workers share.
+type runner struct {
+	options *Options
+	pool    *client.Pool
+	pauses  pauses
+
+	reportMu sync.Mutex
+	report   func(*Result) error
+}
+
+// RunJobs does the jobs, and hands each result to report, one at a time. An error
+// from report ends the run. If that happens or the context ends, the jobs that
+// were under way give no result.
+func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
+	defer runtime.KeepAlive(make([]byte, ballastSize))
+	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
+	batches := schedule(jobs, options)
+	queue := make(chan batch, len(batches))
+	for _, next := range batches {
+		queue <- next
+	}
+	close(queue)
+
+	// The pool counts a test as running only once its client is up. With twice as
+	// many goroutines, the next client boots while the present one works.
+	count := options.Workers
+	if slices.ContainsFunc(jobs, func(job *Job) bool { return !job.Client.Capabilities().FastStart }) {
+		count *= 2
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	go shared.pauses.watch(running)
+	failures := make([]error, min(count, len(batches)))
+	var workers sync.WaitGroup
+	for i := range failures {
+		workers.Go(func() {
+			w := worker{runner: shared}
+			for next := range queue {
+				if failures[i] = w.runBatch(running, next); failures[i] != nil {
+					stop()
+					return
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(failures...)
+}
+
+func (r *runner) deliver(ctx context.Context, test *testRun) error {
+	result, err := test.result(r.options)
+	if err != nil {
+		return err
+	}
+	if reporter, ok := test.job.Client.(client.Reporter); ok {
+		err = reporter.Finished(ctx, &result.Check)
+	}
+	r.reportMu.Lock()
+	defer r.reportMu.Unlock()
+	return errors.Join(r.report(result), err)
+}
