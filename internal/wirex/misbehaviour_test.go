@@ -270,21 +270,21 @@ func TestRunGoesOnAfterItsClient(t *testing.T) {
 	}
 }
 
-// busySince has used all the time that has passed.
-type busySince struct {
+// busy has used another second of CPU time whenever it is asked.
+type busy struct {
 	client.Monitor
-	start time.Time
+	looks *atomic.Int64
 }
 
-func (b busySince) CPUTime() time.Duration { return time.Since(b.start) }
+func (b busy) CPUTime() time.Duration { return time.Duration(b.looks.Add(1)) * time.Second }
 
 func TestTheGraceLastsWhileTheClientComputes(t *testing.T) {
 	t.Parallel()
+	var looks atomic.Int64
 	source := newRigged(t, func(instance *client.Instance, _ int) {
-		start := time.Now()
-		instance.Monitor = busySince{instance.Monitor, start}
+		instance.Monitor = busy{instance.Monitor, &looks}
 		intercept(t, instance, func(c *call) reply {
-			if answer := c.forward(); time.Since(start) > 2*time.Second || !answer.says(engine.Valid) {
+			if answer := c.forward(); looks.Load() > 3 || !answer.says(engine.Valid) {
 				return answer
 			}
 			return c.answer(engine.Syncing, nil)

@@ -1,7 +1,6 @@
 package wirex
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
@@ -61,24 +62,20 @@ func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Re
 	if slices.ContainsFunc(jobs, func(job *Job) bool { return !job.Client.Capabilities().FastStart }) {
 		count *= 2
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	go shared.pauses.watch(running)
-	failures := make([]error, min(count, len(batches)))
-	var workers sync.WaitGroup
-	for i := range failures {
-		workers.Go(func() {
+	workers, ctx := errgroup.WithContext(ctx)
+	go shared.pauses.watch(ctx)
+	for range min(count, len(batches)) {
+		workers.Go(func() error {
 			w := worker{runner: shared}
 			for next := range queue {
-				if failures[i] = w.runBatch(running, next); failures[i] != nil {
-					stop()
-					return
+				if err := w.runBatch(ctx, next); err != nil {
+					return err
 				}
 			}
+			return nil
 		})
 	}
-	workers.Wait()
-	return cmp.Or(failures...)
+	return workers.Wait()
 }
 
 func (r *runner) deliver(ctx context.Context, test *testRun) error {

@@ -1,0 +1,31 @@
+package mode
+
+import (
+	"testing"
+
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/stretchr/testify/require"
+
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
+	"assay/internal/wirex/profile"
+)
+
+func TestEveryModeMarksATestWithMuchGasAsHeavy(t *testing.T) {
+	for gas, heavy := range map[uint64]bool{heavyGas: false, heavyGas + 1: true} {
+		f := fixturetest.New("transactions[fork_Cancun]", fixture.Blocks)
+		encoded, err := f.FirstBlockWith(func(header *types.Header) { header.GasUsed = gas })
+		require.NoError(t, err)
+		f.Test.Blocks = []fixture.Block{{RLP: encoded, Exception: "BlockException.INVALID_GAS_USED"}}
+		for _, mode := range All {
+			plan, err := mode.Plan(&Job{
+				Test: f.Test, Builder: new(chain.Builder), Mode: mode,
+				Profile: new(profile.Profile), Capabilities: client.Capabilities{Replace: true}, Settings: new(DefaultSettings()),
+			})
+			require.NoError(t, err)
+			require.Equal(t, heavy, plan.Steps[0].Heavy, mode.Name)
+		}
+	}
+}
