@@ -91,8 +91,16 @@ func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
 	case o.lacksSource && b.Rig != nil:
 		o = skip("%s", unmeasuredInRig(b.Rig))
+	case o.lacksSource && e.provesConfiguredFeature(b.Config):
+		o = skip("--config turns this feature on, and it was %s", o.detail).unread()
 	}
 	return o
+}
+
+// provesConfiguredFeature relies on the tier-1 checks of features asking for a source
+// only if the config turns them on. The signer's check asks for one in any case.
+func (e *Entry) provesConfiguredFeature(config *evidence.Config) bool {
+	return config != nil && e.Feature && e.Tier == verdict.TierMust && (e.Source != fromSigner || config.Signer)
 }
 
 func (e *Entry) check(o *outcome) (verdict.Check, error) {
