@@ -15,6 +15,7 @@ import (
 
 	"assay/internal/geth"
 	"assay/internal/launch"
+	"assay/internal/redact"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -35,7 +36,7 @@ func Main() int {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "assay:", render.Plain(err.Error()))
+		fmt.Fprintln(os.Stderr, "assay:", render.Plain(redact.CommandLine(err.Error(), os.Args[1:])))
 		return verdict.ExitNoVerdict
 	}
 	return verdict.ExitPass

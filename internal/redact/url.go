@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -13,6 +14,8 @@ var (
 	schemePrefix = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
 	webScheme    = regexp.MustCompile(`^(?i:http|ws)s?://`)
 	loginPrefix  = regexp.MustCompile(`^[^/:]*:[^@]*@`)
+	// flagName is all that comes before the value in --name=value, -n=value and -nvalue.
+	flagName = regexp.MustCompile(`^-+[\w.-]*=|^-+\w?`)
 )
 
 // ErrMalformed stands in for url.Parse's error, which quotes the URL.
@@ -57,4 +60,18 @@ func Argument(word string) string {
 		return URL(word)
 	}
 	return word
+}
+
+// CommandLine applies Argument wherever a message repeats one of the arguments,
+// or a flag's value within one.
+func CommandLine(message string, arguments []string) string {
+	for _, argument := range arguments {
+		if strings.HasPrefix(argument, "-") {
+			argument = argument[len(flagName.FindString(argument)):]
+		}
+		if shown := Argument(argument); shown != argument {
+			message = strings.NewReplacer(strconv.Quote(argument), strconv.Quote(shown), argument, shown).Replace(message)
+		}
+	}
+	return message
 }
