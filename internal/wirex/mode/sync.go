@@ -32,6 +32,9 @@ const (
 	firstPoll = 500 * time.Microsecond
 	// signalledPoll is for a client that says when its sync ends.
 	signalledPoll = 50 * time.Millisecond
+	// Polls of a long sync thin out, to one in pollShare of its time so far and at
+	// most slowestPoll apart. reth answers them on the thread that executes blocks.
+	pollShare, slowestPoll = 32, 250 * time.Millisecond
 	// A client that uses busyTime in busyLook does more than answer our polls.
 	busyLook, busyTime = 2 * time.Second, 100 * time.Millisecond
 )
@@ -47,7 +50,7 @@ type syncDriver struct {
 	// under way, or where nothing else draws a verdict.
 	interval, backoff     time.Duration
 	announcedAt, polledAt time.Time
-	dialledAt             time.Time
+	startedAt, dialledAt  time.Time
 	pollDelay, pollLimit  time.Duration
 	forkchoiceErrors      int
 
@@ -74,6 +77,7 @@ func (d *Driver) sync(ctx context.Context, target *chain.SyncTarget, middleware 
 		interval:  d.settings.AnnounceInterval,
 		backoff:   d.settings.PollInterval,
 		pollLimit: d.settings.PollInterval,
+		startedAt: time.Now(),
 		dialledAt: time.Now(),
 	}
 	if target.Call == nil {
@@ -161,6 +165,7 @@ func (s *syncDriver) wakeAt() time.Time {
 }
 
 func (s *syncDriver) tick(ctx context.Context) {
+	s.pollLimit = max(s.pollLimit, min(time.Since(s.startedAt)/pollShare, slowestPoll))
 	s.pollDelay = min(2*s.pollDelay, s.pollLimit)
 	s.updateCoverage()
 	due := !time.Now().Before(s.nextAnnouncement())

@@ -23,6 +23,8 @@ run:
   - --authrpc.port={{.Port "engine"}}
   - --authrpc.jwtsecret={{.JWTSecret}}
   - --debug.startup-sync-state-idle
+  # Or every instance loads the KZG set-up, which few tests need. Blocks may still have blobs.
+  - --txpool.disable-blobs-support
   - --engine.cross-block-cache-size=64
   - --db.rocksdb-block-cache-size=32MB
   # By default each instance maps 8 TB of address space.
