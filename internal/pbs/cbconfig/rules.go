@@ -3,17 +3,22 @@ package cbconfig
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/params"
 	blst "github.com/supranational/blst/bindings/go"
+	"golang.org/x/net/http/httpguts"
 
 	"assay/internal/pbs/evidence"
 )
 
-// Refusal is why Commit-Boost would not start.
+// Refusal is why Commit-Boost would not start, or would not run as it is told:
+// for a mistake in one mux it drops them all, and says nothing.
 type Refusal struct {
 	// Field is empty if the reason names a line instead.
 	Field  string
@@ -49,7 +54,7 @@ func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
 	if !file.Config.MinBid.LtUint64(params.Ether) {
 		return nil, refuse("pbs.min_bid_eth", "must be less than 1")
 	}
-	return file.Config.UnknownKeys, cmp.Or(checkChain(doc.Chain), doc.PBS.check(), checkRelays("relays", doc.Relays), doc.checkMuxes(), doc.checkSigner())
+	return file.Config.UnknownKeys, cmp.Or(checkTypes(reflect.ValueOf(doc), ""), checkChain(doc.Chain), doc.PBS.check(), checkRelays("relays", doc.Relays), doc.checkMuxes(), doc.checkSigner())
 }
 
 func checkChain(chain unread) *Refusal {
@@ -71,6 +76,9 @@ func checkChain(chain unread) *Refusal {
 		if table[key] == nil {
 			return refuse("chain."+key, "is missing")
 		}
+		if want := chainKeys[key]; !want.holds(table[key]) {
+			return refuse("chain."+key, "must be %s", want.what)
+		}
 	}
 	return nil
 }
@@ -78,6 +86,10 @@ func checkChain(chain unread) *Refusal {
 func (p *pbs) check() *Refusal {
 	if p.ExtraValidation && p.RPC == nil {
 		return refuse("pbs.rpc_url", "is needed with extra_validation_enabled")
+	}
+	// It starts with batches of 0, and then panics on each registration.
+	if size, err := strconv.ParseUint(fmt.Sprint(p.RegisterBatch), 10, 64); p.RegisterBatch != nil && p.RegisterBatch != "" && (err != nil || size == 0) {
+		return refuse("pbs.validator_registration_batch_size", "must be a whole number above 0")
 	}
 	return cmp.Or(
 		checkPositive("pbs.timeout_get_payload_ms", p.PayloadTimeout),
@@ -119,6 +131,12 @@ func checkRelays(table string, relays []relay) *Refusal {
 		if table == "relays" && relay.RegisterBatch != nil && relay.RegisterBatch != "" {
 			return refuse(table+".validator_registration_batch_size", "belongs in [pbs]")
 		}
+		for _, name := range slices.Sorted(maps.Keys(relay.Headers)) {
+			value, isText := relay.Headers[name].(string)
+			if _, isSource := relay.Headers[name].(map[string]any); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || !isText && !isSource {
+				return refuse(table+".headers", "has %q, whose name or value is not valid in HTTP", name)
+			}
+		}
 	}
 	return nil
 }
@@ -153,16 +171,28 @@ func given(value, inherited unread) unread {
 
 func (d *document) checkSigner() *Refusal {
 	modules, _ := d.Modules.([]any)
+	ids, signingIDs := map[string]bool{}, map[common.Hash]bool{}
 	for _, module := range modules {
 		table, _ := module.(map[string]any)
+		text := map[string]string{}
 		for _, key := range []string{"id", "type", "docker_image", "signing_id"} {
-			if table[key] == nil {
-				return refuse("modules."+key, "is missing")
+			var isText bool
+			if text[key], isText = table[key].(string); !isText {
+				return refuse("modules."+key, "is missing, or is not a string")
 			}
 		}
-		text, _ := table["signing_id"].(string)
-		if id := common.FromHex(text); len(id) != common.HashLength || (d.Signer != nil && common.Hash(id) == common.Hash{}) {
+		bytes := common.FromHex(text["signing_id"])
+		switch signingID := common.BytesToHash(bytes); {
+		case text["type"] != "commit" && text["type"] != "Commit":
+			return refuse("modules.type", `must be "commit"`)
+		case len(bytes) != common.HashLength || (d.Signer != nil && signingID == common.Hash{}):
 			return refuse("modules.signing_id", "must be 32 bytes of hex, not all zero")
+		case d.Signer != nil && ids[text["id"]]:
+			return refuse("modules.id", "is the same in two modules")
+		case d.Signer != nil && signingIDs[signingID]:
+			return refuse("modules.signing_id", "is the same in two modules")
+		default:
+			ids[text["id"]], signingIDs[signingID] = true, true
 		}
 	}
 	if d.Signer == nil {
@@ -171,5 +201,21 @@ func (d *document) checkSigner() *Refusal {
 	if len(modules) == 0 {
 		return refuse("modules", "must have at least one module, or the signer exits")
 	}
-	return checkPositive("signer.port", d.Signer.Port)
+	return cmp.Or(checkPositive("signer.port", d.Signer.Port), d.Signer.checkKeySource())
+}
+
+func (s *signer) checkKeySource() *Refusal {
+	if s.Local == nil && s.Remote == nil && s.Dirk == nil {
+		return refuse("signer", "needs a table local, remote or dirk")
+	}
+	local, _ := s.Local.(map[string]any)
+	loader, _ := local["loader"].(map[string]any)
+	if s.Local == nil || loader["key_path"] != nil {
+		return nil
+	}
+	format, _ := loader["format"].(string)
+	if loader["keys_path"] == nil || loader["secrets_path"] == nil || !slices.Contains([]string{"lighthouse", "teku", "lodestar", "prysm", "nimbus"}, strings.ToLower(format)) {
+		return refuse("signer.local.loader", "needs key_path, or else keys_path, secrets_path and a client's name as the format")
+	}
+	return nil
 }

@@ -1,7 +1,7 @@
 package cbconfig
 
 // document is the keys that Commit-Boost v0.9 to v0.11 read. A field of type
-// unread is known, and of no interest to any check.
+// unread is known, and of no interest to any check. See types.go for its like.
 type document struct {
 	Chain   unread  `toml:"chain"`
 	PBS     *pbs    `toml:"pbs"`
@@ -22,24 +22,24 @@ type pbs struct {
 	// MinBid is a number or a string.
 	MinBid any `toml:"min_bid_eth"`
 
-	DockerImage        unread `toml:"docker_image"`
-	WithSigner         unread `toml:"with_signer"`
-	Host               unread `toml:"host"`
-	Port               unread `toml:"port"`
-	RelayCheck         unread `toml:"relay_check"`
-	WaitAll            unread `toml:"wait_all_registrations"`
-	HeaderTimeout      unread `toml:"timeout_get_header_ms"`
-	PayloadTimeout     unread `toml:"timeout_get_payload_ms"`
-	RegisterTimeout    unread `toml:"timeout_register_validator_ms"`
-	LateInSlot         unread `toml:"late_in_slot_time_ms"`
-	RPC                unread `toml:"rpc_url"`
+	DockerImage        image  `toml:"docker_image"`
+	WithSigner         flag   `toml:"with_signer"`
+	Host               ipv4   `toml:"host"`
+	Port               port   `toml:"port"`
+	RelayCheck         flag   `toml:"relay_check"`
+	WaitAll            flag   `toml:"wait_all_registrations"`
+	HeaderTimeout      number `toml:"timeout_get_header_ms"`
+	PayloadTimeout     number `toml:"timeout_get_payload_ms"`
+	RegisterTimeout    number `toml:"timeout_register_validator_ms"`
+	LateInSlot         number `toml:"late_in_slot_time_ms"`
+	RPC                link   `toml:"rpc_url"`
 	SSV                unread `toml:"ssv_api_url"`
-	SSVNode            unread `toml:"ssv_node_api_url"`
-	SSVPublic          unread `toml:"ssv_public_api_url"`
-	HTTPTimeout        unread `toml:"http_timeout_seconds"`
-	RegisterRetries    unread `toml:"register_validator_retry_limit"`
+	SSVNode            link   `toml:"ssv_node_api_url"`
+	SSVPublic          link   `toml:"ssv_public_api_url"`
+	HTTPTimeout        number `toml:"http_timeout_seconds"`
+	RegisterRetries    number `toml:"register_validator_retry_limit"`
 	RegisterBatch      unread `toml:"validator_registration_batch_size"`
-	MuxRefreshInterval unread `toml:"mux_registry_refresh_interval_seconds"`
+	MuxRefreshInterval number `toml:"mux_registry_refresh_interval_seconds"`
 }
 
 type relay struct {
@@ -51,8 +51,8 @@ type relay struct {
 	Headers   map[string]any    `toml:"headers"`
 	GetParams map[string]string `toml:"get_params"`
 
-	FirstRequest  unread `toml:"target_first_request_ms"`
-	Frequency     unread `toml:"frequency_get_header_ms"`
+	FirstRequest  number `toml:"target_first_request_ms"`
+	Frequency     number `toml:"frequency_get_header_ms"`
 	RegisterBatch unread `toml:"validator_registration_batch_size"`
 }
 
@@ -62,16 +62,16 @@ type mux struct {
 	Relays     []relay  `toml:"relays"`
 
 	Loader        unread `toml:"loader"`
-	HeaderTimeout unread `toml:"timeout_get_header_ms"`
-	LateInSlot    unread `toml:"late_in_slot_time_ms"`
+	HeaderTimeout number `toml:"timeout_get_header_ms"`
+	LateInSlot    number `toml:"late_in_slot_time_ms"`
 }
 
 type signer struct {
-	Host         unread `toml:"host"`
-	Port         unread `toml:"port"`
-	DockerImage  unread `toml:"docker_image"`
-	FailLimit    unread `toml:"jwt_auth_fail_limit"`
-	FailTimeout  unread `toml:"jwt_auth_fail_timeout_seconds"`
+	Host         ipv4   `toml:"host"`
+	Port         port   `toml:"port"`
+	DockerImage  image  `toml:"docker_image"`
+	FailLimit    number `toml:"jwt_auth_fail_limit"`
+	FailTimeout  number `toml:"jwt_auth_fail_timeout_seconds"`
 	TLSMode      unread `toml:"tls_mode"`
 	ReverseProxy unread `toml:"reverse_proxy"`
 	Local        unread `toml:"local"`
@@ -80,25 +80,25 @@ type signer struct {
 }
 
 type metrics struct {
-	Enabled   unread `toml:"enabled"`
-	Host      unread `toml:"host"`
-	StartPort unread `toml:"start_port"`
+	Enabled   flag `toml:"enabled"`
+	Host      ipv4 `toml:"host"`
+	StartPort port `toml:"start_port"`
 }
 
 type logs struct {
 	Stdout struct {
 		logOutput
-		Color unread `toml:"color"`
+		Color flag `toml:"color"`
 	} `toml:"stdout"`
 	File struct {
 		logOutput
-		Folder   unread `toml:"dir_path"`
-		MaxFiles unread `toml:"max_files"`
+		Folder   word   `toml:"dir_path"`
+		MaxFiles number `toml:"max_files"`
 	} `toml:"file"`
 }
 
 type logOutput struct {
-	Enabled unread `toml:"enabled"`
-	Level   unread `toml:"level"`
-	UseJSON unread `toml:"use_json"`
+	Enabled flag `toml:"enabled"`
+	Level   word `toml:"level"`
+	UseJSON flag `toml:"use_json"`
 }
