@@ -130,10 +130,11 @@ func (a *audit) outbids(o *offer) bool {
 }
 
 // blame records an omission in a call that the sidecar had so long for. If that
-// time ran out while assay itself stood still, the slot shows nothing.
+// time ran out while assay itself was kept from running, so was the sidecar, and
+// the slot shows nothing.
 func (a *audit) blame(rig *evidence.Rig, call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
 	ranOut := call.Took >= timeout*0.9
-	if ranOut && rig.Paused(call.Slot, call.At, call.At+call.Took) > timeout/2 {
+	if ranOut && rig.Paused(call.Slot, call.At, call.At+call.Took) > call.Took/4 {
 		a.undecided = true
 		return
 	}

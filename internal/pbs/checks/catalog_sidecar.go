@@ -35,7 +35,7 @@ var sidecarEntries = []Entry{
 		ID: "feature.extra_validation", Tier: verdict.TierMust, Source: fromLog, Feature: true,
 		judge: when(func(c *evidence.Config) bool { return c.ExtraValidation }, extraValidation),
 		Title: "extra validation ran: the log shows a parent block fetched",
-		Note:  "Only with extra_validation_enabled. " + markerNote + " Also if every bid skipped validation for want of that block.",
+		Note:  "Only with extra_validation_enabled. " + markerNote + " Also if every bid skipped validation for want of that block, or in a rig no verdict if the block came too late.",
 	},
 	{
 		ID: "feature.min_bid", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(hasFloor, minBid),

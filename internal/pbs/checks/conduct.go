@@ -59,24 +59,38 @@ func tally(audits []*audit, tests func(*audit) bool) (data conductData) {
 func conduct(audits []*audit, tests func(*audit) bool, right string) *outcome {
 	data := tally(audits, tests)
 	firm := slices.IndexFunc(data.Lapses, func(l lapse) bool { return !l.ByDeadline })
+	lapses := len(data.Lapses)
+	// Half would be too many: the proposer asks for each encoding in every other slot.
+	often := lapses == data.Tested || (lapses > 1 && 3*lapses > data.Tested)
 	var found *outcome
-	switch lapses := len(data.Lapses); {
+	switch {
 	case data.Tested == 0 && data.Undecided == 0:
 		return nil
 	case data.Tested == 0:
-		found = skip("in all %d slot(s) the proposer or a relay was too late to tell: the machine is too busy for slots of one second", data.Undecided)
-		found.ourFault = true
-		return found.with(data)
+		return tooBusy("in all %d slot(s) the proposer or a relay was too late to tell", data.Undecided).with(data)
 	case lapses == 0:
 		found = pass("in all %d slot(s) %s", data.Tested, right)
-	// Half would be too many: the proposer asks for each encoding in every other slot.
-	case firm >= 0 || lapses == data.Tested || (lapses > 1 && 3*lapses > data.Tested):
+	case firm < 0 && often && lapses <= data.Undecided:
+		return tooBusy("the sidecar ran out of time in %d slot(s), and assay's own proposer or relays in %d", lapses, data.Undecided).with(data)
+	case firm >= 0 || often:
 		first := data.Lapses[max(firm, 0)]
 		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", lapses, data.Tested, first.Slot, first.What)
 	default:
 		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", lapses, data.Tested, data.Lapses[0].Slot, data.Lapses[0].What)
 	}
 	return found.noting(data.Undecided > 0, "in %d more the proposer or a relay was too late to tell", data.Undecided).with(data)
+}
+
+// tooBusy leaves the run with no verdict.
+func tooBusy(format string, args ...any) *outcome {
+	found := skip(format+": the machine is too busy for slots of one second", args...)
+	found.ourFault = true
+	return found
+}
+
+// lateInstead withdraws a finding that a rig which fell behind may have caused.
+func lateInstead(found *outcome) *outcome {
+	return tooBusy("%s, but assay's own proposer or relays were late", found.detail).with(found.data)
 }
 
 func hasFaultAt(rig *evidence.Rig, slot uint64) bool {
@@ -211,19 +225,24 @@ func fired(rig *evidence.Rig, fault evidence.Fault) bool {
 // blocking are the faults that can keep a relay's payload off the chain.
 var blocking = append([]evidence.FaultName{evidence.BadSignature, evidence.Withhold, evidence.NoV2}, silencing...)
 
-// faultsLeftNoPayload says that in every slot, a fault kept the winner's payload
-// from the proposer, or each relay that was to be asked had one that may.
-func faultsLeftNoPayload(b *dossier) bool {
-	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool {
-		withheld := a.served != nil && b.Rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
-		return !withheld && slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !b.Rig.Has(r.Name, a.request.Slot, blocking...) })
-	})
+// blockedByFault says that a fault kept the winner's payload from the proposer,
+// or that each relay that was to be asked had one that may.
+func (a *audit) blockedByFault(rig *evidence.Rig) bool {
+	withheld := a.served != nil && rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
+	return withheld || !slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !rig.Has(r.Name, a.request.Slot, blocking...) })
 }
 
-// rigFellBehind says that no program but ours can be to blame for a window with no payload.
+func faultsLeftNoPayload(b *dossier) bool {
+	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.blockedByFault(b.Rig) })
+}
+
+// rigFellBehind says that our side was late, and that no slot was left in which a
+// payload or a feature had to show. A sidecar's own lateness is judged by conduct.
 func rigFellBehind(b *dossier) bool {
 	if len(b.audits) > 0 {
-		return !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.undecided })
+		late := func(a *audit) bool { return a.undecided && !a.blockedByFault(b.Rig) }
+		fair := func(a *audit) bool { return !a.undecided && !a.byDeadline && !a.blockedByFault(b.Rig) }
+		return slices.ContainsFunc(b.audits, late) && !slices.ContainsFunc(b.audits, fair)
 	}
 	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer &&
 		!slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return slices.Contains(blocking, f.Name) })

@@ -22,7 +22,11 @@ func when(on func(*evidence.Config) bool, judge func(*dossier) *outcome) func(*d
 		if b.Config == nil || !on(b.Config) {
 			return nil
 		}
-		return judge(b)
+		found := judge(b)
+		if found.fromAbsence && testsSidecar(b) && rigFellBehind(b) {
+			return lateInstead(found)
+		}
+		return found
 	}
 }
 
@@ -77,7 +81,10 @@ func extraValidation(b *dossier) *outcome {
 	// A polled bid is logged before validation, and a streamed one after.
 	accepted := seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader) - seen(b.Log, evidence.MarkRejected)
 	skipped := seen(b.Log, evidence.MarkValidationSkipped)
-	if skipped > 0 && skipped >= accepted {
+	// A rig's relays wait for the fetch as long as the sidecar's deadline allows.
+	if skipped > 0 && skipped >= accepted && b.Rig != nil && seen(b.Log, evidence.MarkFetchedParent) > 0 {
+		return tooBusy("the parent block was fetched too late for all %d bid(s)", skipped).with(found.data)
+	} else if skipped > 0 && skipped >= accepted {
 		return inconclusive("the parent block was asked for and never there in time, so all %d bid(s) went without extra validation: check rpc_url", skipped).with(found.data)
 	}
 	return found.noting(skipped > 0, "%d of %d bid(s) went without it, for want of the parent block", skipped, accepted)

@@ -25,10 +25,14 @@ func despiteFaults(judge func(*dossier) *outcome) func(*dossier) *outcome {
 		var faults string
 		bundle.Metrics, faults = withoutInjected(b)
 		rest.Bundle = &bundle
-		if unexplained := judge(&rest); gates(unexplained) {
+		switch unexplained := judge(&rest); {
+		case !gates(unexplained):
+			return warn("as the fault %s should cause: %s", faults, found.detail).with(found.data)
+		case rigFellBehind(b):
+			return lateInstead(unexplained)
+		default:
 			return unexplained.noting(faults != "", "the answers that %s caused are not counted", faults)
 		}
-		return warn("as the fault %s should cause: %s", faults, found.detail).with(found.data)
 	}
 }
 

@@ -188,6 +188,9 @@ func submissionCodes(b *dossier, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok]+c[accepted] > 0:
 		return pass("relays took %d blinded block(s): %s", c[ok]+c[accepted], c)
+	// A block that is still on its way to the winner has been refused by all others.
+	case c[refused] > 0 && b.Rig != nil:
+		return warn("the relays refused every signed block that was counted; sidecar.auctions says whose doing that was")
 	case c[refused] > 0:
 		return fail("the proposer signed builder blocks, and the relays refused every one")
 	default:

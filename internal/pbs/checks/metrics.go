@@ -73,9 +73,7 @@ func v2Unsupported(b *dossier) *outcome {
 		return fail("%d v2 submission(s) met a 404 at %s. %s", lost.Total, lost.relays(), v2Advice).with(lost)
 	}
 	if notFound := uncounted404s(b.Metrics); !lost.exposed && notFound.Total > 0 {
-		found := warn("%s answered 404 to %d signed block(s), and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), notFound.Total, v2Advice)
-		found.anomaly = true
-		return found.with(notFound)
+		return anomaly("%s answered 404 to %d signed block(s), and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), notFound.Total, v2Advice).with(notFound)
 	}
 	return pass("no v2 submission met a 404").with(lost)
 }

@@ -35,10 +35,8 @@ func sidecarRegistrations(b *dossier) *outcome {
 	switch {
 	case dropped > 0:
 		relay := slices.Min(slices.Collect(maps.Keys(data.Missing)))
-		found := warn("%d of %d registrations never reached their relay: %s lacks %d, the first of validator %s",
-			dropped, dropped+data.Passed, relay, len(data.Missing[relay]), data.Missing[relay][0])
-		found.anomaly = true
-		return found.with(data).absent()
+		return anomaly("%d of %d registrations never reached their relay: %s lacks %d, the first of validator %s",
+			dropped, dropped+data.Passed, relay, len(data.Missing[relay]), data.Missing[relay][0]).with(data).absent()
 	case data.Passed == 0:
 		return skip("no relay answered about registrations")
 	default:

@@ -136,6 +136,12 @@ func pausedFor(took Millis) fault {
 	}
 }
 
+func skipsValidation(fetch Marker) fault {
+	return all(inRig(Config{ExtraValidation: true}), func(b *Bundle) {
+		b.Log = &Log{Markers: map[Marker]int{fetch: 8, MarkHeader: 16, MarkValidationSkipped: 16}}
+	})
+}
+
 func lacksRegistration(relay int, validator Pubkey) fault {
 	return func(b *Bundle) { b.Relays[relay].Registered, b.Relays[relay].Unregistered = 1, []Pubkey{validator} }
 }
@@ -190,6 +196,8 @@ var rigCases = map[string][]testCase{
 		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
 		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 201 }), "PASS", "in 1 more"},
 		{"always asked late", all(plainRig, lateProposer(rigSlots)), "SKIP", "too busy"},
+		{"out of time in one slot, and asked late in the rest", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7)), "SKIP", "too busy"},
+		{"out of time in more slots than it was asked late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(3)), "FAIL", "5 of 5"},
 		{"a bid of its own", all(plainRig, func(b *Bundle) { b.Rig.Sidecar.Headers[0].Root[0]++ }), "FAIL", "no relay gave it in that form"},
 		{"an error for a bid", all(plainRig, serves(1, -1, 5), func(b *Bundle) { b.Rig.Sidecar.Headers[0].Status = 502 }), "FAIL", "where a bid or 204 was due"},
 		{"a relay not asked", all(plainRig, func(b *Bundle) { b.Rig.Relays[0].Headers = nil }), "FAIL", "did not ask a"},
@@ -239,6 +247,7 @@ var rigCases = map[string][]testCase{
 	"config.keys":    {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
 	"relay.payloads_delivered_multi": {
 		{"a rig that was always late", all(plainRig, lateProposer(rigSlots), undelivered), "SKIP", "too busy"},
+		{"a sidecar out of time, in a rig that was late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7), undelivered), "SKIP", "too busy"},
 		{"a rig of our own parts", all(plainRig, direct, undelivered), "SKIP", "too busy"},
 		{"the same, with a fault that costs no payload", all(inRig(Config{}, throughout(Underpay, "b")), direct, undelivered), "SKIP", "too busy"},
 		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
@@ -260,9 +269,14 @@ var rigCases = map[string][]testCase{
 		{"a badly signed bid wins", inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), "PASS", "won 8"},
 		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "none of 2"},
 	},
+	"feature.extra_validation": {
+		{"a parent that came too late", skipsValidation(MarkFetchedParent), "SKIP", "too busy"},
+		{"a parent that never came", skipsValidation(MarkFetchingParent), inconclusive, "check rpc_url"},
+	},
 	"feature.timing_games": {
 		{"asked once", inRig(Config{TimingGames: true}), inconclusive, "no relay was polled"},
 		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "left no slot"},
+		{"a rig that was always late", all(inRig(Config{TimingGames: true}), lateProposer(rigSlots)), "SKIP", "too busy"},
 		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot(s)"},
 	},
 	"cb_get_header_matrix": {

@@ -14,7 +14,7 @@ import (
 )
 
 // leadTime lets the relays build, and the collectors take a baseline, before the
-// first slot. Commit-Boost also has its first look at the relays, and would exit if a fault met that.
+// first slot.
 const leadTime = slotTime * 3 / 4
 
 // builtIn is the proposer that runs in this process.

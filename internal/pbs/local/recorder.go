@@ -24,8 +24,8 @@ import (
 // recorder keeps the auctions that pass through a handler: a relay's, or the
 // one that stands between the proposer and the sidecar.
 type recorder struct {
-	network    *builderapi.Network
-	registered atomic.Bool
+	network                *builderapi.Network
+	registered, gaveStatus atomic.Bool
 	// asked is closed by the first request for a bid after a registration.
 	asked     chan struct{}
 	firstOnce sync.Once
@@ -74,12 +74,14 @@ func (e *exchange) Write(data []byte) (int, error) {
 func (r *recorder) around(next http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", next)
-	mux.HandleFunc(builderapi.RegisterRoute, func(w http.ResponseWriter, request *http.Request) {
-		next.ServeHTTP(w, request)
-		if request.Context().Err() == nil {
-			r.registered.Store(true)
-		}
-	})
+	for route, answered := range map[string]*atomic.Bool{builderapi.RegisterRoute: &r.registered, builderapi.StatusRoute: &r.gaveStatus} {
+		mux.HandleFunc(route, func(w http.ResponseWriter, request *http.Request) {
+			next.ServeHTTP(w, request)
+			if request.Context().Err() == nil {
+				answered.Store(true)
+			}
+		})
+	}
 	for route, note := range map[string]func(*http.Request, *exchange, http.Header){
 		builderapi.HeaderRoute: r.noteHeader, builderapi.BlockRouteV1: r.noteBlock, builderapi.BlockRouteV2: r.noteBlock,
 	} {

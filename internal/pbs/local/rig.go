@@ -77,7 +77,9 @@ type rig struct {
 	front       *recorder
 	frontServer *http.Server
 	programs    []*program
-	pauses      <-chan []evidence.Pause
+	// parents is nil without extra validation.
+	parents *parentWatch
+	pauses  <-chan []evidence.Pause
 }
 
 type rigRelay struct {
@@ -208,10 +210,10 @@ func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
 }
 
 func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []proposer.Seller, err error) {
-	var latency time.Duration
-	// Commit-Boost validates only a bid that comes after the parent block, which it fetches at the same time.
+	var holdBid func(context.Context, uint64, common.Hash)
 	if r.Spec.ExtraValidation {
-		latency = timing.HeaderTimeout / 4
+		r.parents = &parentWatch{network: r.network}
+		holdBid = r.parents.await
 	}
 	for i, subsidy := range r.Subsidies {
 		// Not the kernel's choice: a relay that died must find its port free again.
@@ -227,7 +229,7 @@ func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []prop
 		started := relay.New(ctx, relay.Config{
 			Name: name, Key: builderapi.DevKey([]byte(name)), Subsidy: subsidy, Builder: r.builder, Beacon: api.Beacon{Endpoint: endpoint(beaconURL)},
 			AdmitsStream: func(header http.Header) bool { return header.Get("X-Api-Key") == scenario.StreamAPIKey },
-			Latency:      latency, Streamed: seen.addHeader, Log: r.note,
+			HoldBid:      holdBid, Streamed: seen.addHeader, Log: r.note,
 		})
 		started.Serve(listener, seen.around(started.Handler()))
 		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
@@ -245,6 +247,7 @@ func (r *rig) connectRelays(ctx context.Context) error {
 			return fmt.Errorf("%s cannot read the beacon node: %w", started.Name, err)
 		}
 	}
+	r.awaitRelayCheck(ctx)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ var timing = scenario.Timing{
 	PayloadTimeout: 500 * time.Millisecond, FirstPoll: 50 * time.Millisecond, PollInterval: 100 * time.Millisecond,
 }
 
+const relayCheckTimeout = 10 * time.Second
+
 // startSidecar gives what the proposer should call: a recorder before the sidecar.
 func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	port, portErr := launch.FreePort()
@@ -46,6 +49,12 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	setup := &sidecar.Setup{
 		Spec: r.Spec, Site: r.site(port, signerPort), ConfigFile: filepath.Join(r.dir, "commit-boost.toml"),
 		Network: r.network, Validators: r.validators, Module: r.target.Module,
+	}
+	if r.parents != nil {
+		var err error
+		if _, setup.Site.ExecutionRPC, err = r.serve(r.parents.around(proxyTo(r.geth.URL()))); err != nil {
+			return nil, err
+		}
 	}
 	// The checks read only Commit-Boost's log and metrics.
 	readable := r.Sidecar.Name == evidence.CommitBoost
@@ -83,6 +92,20 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	return []proposer.Seller{{Name: r.Sidecar.Name, URL: url}}, err
 }
 
+// awaitRelayCheck holds the faults back until Commit-Boost has asked a relay for
+// its status, as it does soon after it starts. It exits if none answers.
+func (r *rig) awaitRelayCheck(ctx context.Context) {
+	i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Name == evidence.CommitBoost })
+	if i < 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, relayCheckTimeout)
+	defer cancel()
+	_ = r.programs[i].Await(ctx, func() bool { // One that never asks, or has died, is for the checks to judge.
+		return slices.ContainsFunc(r.relays, func(started *rigRelay) bool { return started.recorder.gaveStatus.Load() })
+	})
+}
+
 func (r *rig) site(port, signerPort int) scenario.Site {
 	fuluSlot := int64(math.MaxInt64)
 	if r.Fork == builderapi.Fulu {
@@ -91,7 +114,7 @@ func (r *rig) site(port, signerPort int) scenario.Site {
 	site := scenario.Site{
 		Chain: fmt.Sprintf(`{ genesis_time_secs = %d, slot_time_secs = %.0f, genesis_fork_version = "%#x", fulu_fork_slot = %d, chain_id = "%d" }`,
 			r.network.Genesis.Unix(), slotTime.Seconds(), r.network.GenesisVersion[:], fuluSlot, chainID),
-		Host: "127.0.0.1", Port: strconv.Itoa(port), SignerPort: signerPort, FirstRelayHost: r.relays[0].address, ExecutionRPC: r.geth.URL(),
+		Host: "127.0.0.1", Port: strconv.Itoa(port), SignerPort: signerPort, FirstRelayHost: r.relays[0].address,
 		APIKeyFile: filepath.Join(r.dir, "relay-api-key"), KeyFile: filepath.Join(r.dir, "keys.json"), Timing: timing,
 	}
 	for _, started := range r.relays {

@@ -18,6 +18,7 @@ import (
 
 // The routes that carry messages, as patterns of http.ServeMux.
 const (
+	StatusRoute   = "GET /eth/v1/builder/status"
 	RegisterRoute = "POST /eth/v1/builder/validators"
 	HeaderRoute   = "GET /eth/v1/builder/header/{slot}/{parent}/{pubkey}"
 	BlockRouteV1  = "POST /eth/v1/builder/blinded_blocks"

@@ -15,6 +15,7 @@ import (
 	apiv1 "github.com/attestantio/go-eth2-client/api/v1"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
 	"github.com/cenkalti/backoff/v5"
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
 
 	"assay/internal/bounded"
@@ -34,8 +35,8 @@ type Config struct {
 	Subsidy uint256.Int
 	Builder *builder.Builder
 	Beacon  api.Beacon
-	// Latency is added to each bid.
-	Latency time.Duration
+	// HoldBid, if it is set, is waited for before each bid is given.
+	HoldBid func(ctx context.Context, slot uint64, parent common.Hash)
 	// AdmitsStream says whether a request with these headers may stream bids.
 	AdmitsStream func(http.Header) bool
 	// Streamed hears of each stream, which no HTTP handler around ours can read.
@@ -132,15 +133,15 @@ type handler func(http.ResponseWriter, *http.Request) error
 func (r *Relay) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]handler{
-		"GET /eth/v1/builder/status":                                 r.status,
-		builderapi.RegisterRoute:                                     r.register,
-		builderapi.HeaderRoute:                                       r.header,
+		builderapi.StatusRoute:   r.status,
+		builderapi.RegisterRoute: r.register,
+		builderapi.HeaderRoute:   r.header,
 		"GET /eth/v1/builder/header_stream/{slot}/{parent}/{pubkey}": r.stream,
-		builderapi.BlockRouteV1:                                      r.submitV1,
-		builderapi.BlockRouteV2:                                      r.submitV2,
-		"GET /relay/v1/data/bidtraces/proposer_payload_delivered":    r.listDelivered,
-		"GET /relay/v1/data/bidtraces/builder_blocks_received":       r.listReceived,
-		"GET /relay/v1/data/validator_registration":                  r.showRegistration,
+		builderapi.BlockRouteV1:                                   r.submitV1,
+		builderapi.BlockRouteV2:                                   r.submitV2,
+		"GET /relay/v1/data/bidtraces/proposer_payload_delivered": r.listDelivered,
+		"GET /relay/v1/data/bidtraces/builder_blocks_received":    r.listReceived,
+		"GET /relay/v1/data/validator_registration":               r.showRegistration,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 			select {
