@@ -60,7 +60,7 @@ func planFull(job *Job) (*Plan, error) {
 	}
 	plan.noteContradiction(chains.Contradiction)
 	for _, branch := range branches {
-		if reason := job.cannotSync(branch.Sync); reason != "" {
+		if reason := job.Profile.Quirks.CannotSync(branch.Sync); reason != "" {
 			return skip(judge.Unsupported.Because("%s", reason))
 		}
 		step := job.branchStep(&branch)
@@ -113,17 +113,6 @@ func (j *Job) summarize(chains *chain.Plan, ran []chain.Branch) judge.Verdict {
 	default:
 		return judge.Uncarriable.Because("the test has no blocks")
 	}
-}
-
-// cannotSync says why the client's profile rules a sync target out, or is empty.
-func (j *Job) cannotSync(target *chain.SyncTarget) string {
-	switch quirks := &j.Profile.Quirks; {
-	case target.Call == nil && quirks.NoSyncByHash != "":
-		return "the head can only be named by its hash: " + quirks.NoSyncByHash
-	case target.Head().Number() == 1 && target.Call == nil && quirks.NoSingleBlockSync != "":
-		return "the chain has one block: " + quirks.NoSingleBlockSync
-	}
-	return ""
 }
 
 // syncStep has the client sync to one target.
@@ -189,7 +178,7 @@ func (j *Job) secondOpinionStep(branch *chain.Branch, rejection string) *Step {
 	step.OnEmbedded = true
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := Outcome{Target: branch.Sync.Kind}
-		switch opinion, cannot := judge.Sync(branch.Sync, seen), j.cannotSync(branch.WithoutChild); {
+		switch opinion, cannot := judge.Sync(branch.Sync, seen), j.Profile.Quirks.CannotSync(branch.WithoutChild); {
 		case opinion.Class == "":
 			outcome.Verdict = judge.ChildRejected.Because("the client took the test's blocks, but refused an empty block above them that go-ethereum accepts: %s", rejection)
 		case opinion.Class != judge.Rejected:
