@@ -8,12 +8,10 @@ import (
 	"assay/internal/output"
 )
 
-func consoleFor(asJSON bool) output.Console {
-	return output.Console{Stdout: os.Stdout, Stderr: os.Stderr, JSON: asJSON}
-}
+func newConsole() output.Console { return output.Console{Stdout: os.Stdout, Stderr: os.Stderr} }
 
 func addJSONFlag(cmd *cobra.Command, target *output.Console, usage string) {
-	*target = consoleFor(false)
+	*target = newConsole()
 	cmd.Flags().BoolVar(&target.JSON, "json", false, usage)
 }
 

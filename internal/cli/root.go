@@ -20,8 +20,6 @@ import (
 	"assay/internal/verdict"
 )
 
-var errInterrupted = errors.New("interrupted")
-
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	geth.ServeIfHost()

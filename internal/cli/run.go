@@ -2,31 +2,30 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
 
+	"github.com/holiman/uint256"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
+	"github.com/spf13/pflag"
 
-	"assay/internal/launch"
 	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
-	"assay/internal/plot"
-	"assay/internal/render"
-	"assay/internal/verdict"
+	"assay/internal/pbs/local"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/local/relay"
+	"assay/internal/pbs/local/sidecar"
 )
 
 func newRun() *cobra.Command {
-	var flags runFlags
+	var config pbs.Config
+	owners := map[string]pbs.Backend{}
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE|FOLDER...]",
 		Short: "Launch scenarios, verify them and tear them down",
@@ -41,154 +40,132 @@ own relays and proposer. Its window is --window-slots, unless you give --target-
   assay run configs/generated --jobs 2 --results-dir results`,
 		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return runScenarios(cmd, &flags, slices.Concat(names, flags.configs))
+			config.Scenarios = slices.Concat(names, config.Scenarios)
+			config.JSON = config.JSON || (cmd.Flags().Changed("json-dir") && config.ResultsDir != "")
+			config.Local.EpochsGiven = cmd.Flags().Changed("min-epochs")
+			config.BackendFlags = map[pbs.Backend]string{}
+			cmd.Flags().Visit(func(flag *pflag.Flag) {
+				if owner := owners[flag.Name]; owner != "" {
+					config.BackendFlags[owner] = flag.Name
+				}
+			})
+			return pbs.Run(cmd.Context(), &config)
 		},
 	}
-	flags.addTo(cmd)
+	addRunFlags(cmd, &config)
+	assignNewFlags(cmd, owners, "")
+	addLocalFlags(cmd, &config.Local)
+	assignNewFlags(cmd, owners, pbs.BackendLocal)
+	addKurtosisFlags(cmd, &config.Kurtosis)
+	assignNewFlags(cmd, owners, pbs.BackendKurtosis)
 	return cmd
 }
 
-// job is a config that a backend is ready to run.
-type job struct {
-	// name is that of its enclave and its reports.
-	name   string
-	config *config
-	expect evidence.Expectation
-	// observe sets the network up, watches it and removes it. The error is for
-	// what went wrong in the tear-down: all else that goes wrong is in the bundle.
-	observe func(context.Context, *pbs.Plan) (*evidence.Bundle, error)
-}
-
-func runScenarios(cmd *cobra.Command, flags *runFlags, names []string) error {
-	flags.json, flags.resultsDir = flags.json || flags.jsonDir != "", cmp.Or(flags.resultsDir, flags.jsonDir)
-	listed, err := listConfigs(names)
-	if err != nil {
-		return err
-	}
-	flags.chooseBackend(listed)
-	configs, err := readConfigs(listed)
-	if err != nil {
-		return err
-	}
-	if flags.jobs < 1 {
-		return errors.New("--jobs must be 1 or more")
-	}
-	if err := flags.refuseForeignFlags(cmd.Flags()); err != nil {
-		return err
-	}
-	claim, err := flags.planResults(listed).Claim()
-	if err != nil {
-		return err
-	}
-	defer claim.Close()
-	scratch, err := launch.NewWorkspace()
-	if err != nil {
-		return err
-	}
-	defer scratch.Close()
-	makeJobs := flags.localJobs
-	if flags.backend == backendKurtosis {
-		makeJobs = flags.kurtosisJobs
-	}
-	jobs, err := makeJobs(cmd, configs, scratch)
-	if err != nil {
-		return err
-	}
-	earlier, err := flags.takeOverResults(claim)
-	if err != nil {
-		return err
-	}
-
-	// Ctrl-C also ends a tee that reads our output, and the next line of progress
-	// would end us before the tear-down.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	start := time.Now()
-	board := render.NewBoard(cmd.ErrOrStderr(), len(jobs) == 1 || flags.verbose || flags.liveMetrics || flags.launcher.Keep)
-	results := make([]jobResult, len(jobs))
-	var running errgroup.Group
-	running.SetLimit(flags.jobs)
-	for i, job := range jobs {
-		running.Go(func() error {
-			results[i] = flags.run(cmd.Context(), job, board.Add(job.name))
-			return nil
-		})
-	}
-	_ = running.Wait() // Each job's error is in its result.
-	return flags.publish(cmd, start, results, earlier, len(jobs) > 1 || (len(names) == 1 && output.IsFolder(names[0]) && configs[0].args != nil))
-}
-
-type jobResult struct {
-	// report is nil if the evidence could not be judged.
-	report *verdict.Report
-	bundle *evidence.Bundle
-	run    verdict.Run
-	err    error
-}
-
-func (f *runFlags) run(ctx context.Context, job job, row *render.Row) jobResult {
-	start, plan := time.Now(), f.plan
-	plan.Listener = &verifyProgress{out: row, liveMetrics: f.liveMetrics, printed: start}
-	bundle, leftOver := job.observe(ctx, &plan)
-	if bundle.Provenance != nil {
-		bundle.Provenance.ConfigPath = job.config.name
-	}
-	bundle.Expects = &job.expect
-	if leftOver != nil {
-		bundle.TearDownError = leftOver.Error()
-	}
-	report, err := judgeBundle(bundle)
-	if err != nil {
-		row.Finish(err.Error())
-		return jobResult{err: err}
-	}
-	row.Finish(string(report.Scenario.Result))
-	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
-		writeIfWanted(f.reportOf(job.name), func(w io.Writer) error { return render.JSON(w, report) }),
-		writeIfWanted(output.BundleIn(f.resultsDir, job.name), bundle.Write))}
-}
-
-// publish shows the verdicts even if some cannot be stored. Of a batch it shows
-// in full only the reports that need a look.
-func (f *runFlags) publish(cmd *cobra.Command, start time.Time, results []jobResult, earlier *verdict.Batch, isBatch bool) error {
-	summary := consoleFor(f.json).Summary()
-	var err error
-	var runs []verdict.Run
-	for _, result := range results {
-		if err = errors.Join(err, result.err); result.report == nil {
-			return err
+// assignNewFlags makes a backend the owner of the flags that were added since the last call.
+func assignNewFlags(cmd *cobra.Command, owners map[string]pbs.Backend, owner pbs.Backend) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if _, assigned := owners[flag.Name]; !assigned {
+			owners[flag.Name] = owner
 		}
-		runs = append(runs, result.run)
-		if isBatch && result.run.Result == verdict.Pass {
-			continue
-		}
-		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
-		err = errors.Join(err, render.Text(summary, result.report))
-		if f.resultsDir != "" {
-			fmt.Fprintln(summary, output.ReplayHint(filepath.Join(f.resultsDir, output.BundleName(result.run.Enclave))))
-		}
-		fmt.Fprintln(summary)
-	}
-	batch := verdict.NewBatch(start, runs)
-	err = errors.Join(err, render.Batch(summary, batch), f.storeBatch(cmd, batch, earlier))
-	err = errors.Join(err, writeBatchPage(f.html, batch, results))
-	if f.json && isBatch {
-		err = errors.Join(err, output.WriteJSON(cmd.OutOrStdout(), batch))
-	} else if f.json {
-		err = errors.Join(err, render.JSON(cmd.OutOrStdout(), results[0].report))
-	}
-	if err != nil {
-		return err
-	}
-	return verdict.Exit(batch.ExitCode())
+	})
 }
 
-func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
-	if path == "" {
-		return nil
+// runAliases are the names that other commands, ours or cb-testing's, have for a flag.
+var runAliases = map[string]string{"skip-finalization": "skip-finalization-check", "output-dir": "results-dir"}
+
+func addRunFlags(cmd *cobra.Command, c *pbs.Config) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(runAliases[name], name))
+	})
+	flags.Var(oneOf(&c.Backend, pbs.BackendLocal, pbs.BackendKurtosis), "backend", "what runs the network: local, or kurtosis, which an args-file implies")
+	flags.StringArrayVar(&c.Scenarios, "config", nil, "an args-`file`, as if it were an argument")
+	flags.VarP(count(&c.Jobs, 2, math.MaxInt32), "jobs", "j", "how many scenarios run at once")
+	addWindowFlags(flags, &c.Plan)
+	addRuleFlags(flags, &c.Plan.Rules)
+
+	flags.StringVar(&c.ResultsDir, "results-dir", "", "keep each report, its evidence and "+output.BatchFile+" in this `folder`")
+	addJSONFlag(cmd, &c.Console, "put JSON, and nothing else, on stdout: the report, or for a folder or several arguments the batch report")
+	flags.StringVar(&c.ResultsDir, "json-dir", "", "--json, with this `folder` as --results-dir")
+	addHTMLFlag(cmd, &c.HTML)
+	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
+	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "show every request")
+	cmd.MarkFlagsMutuallyExclusive("results-dir", "json-dir")
+	complete(cmd, "backend", pbs.BackendLocal, pbs.BackendKurtosis)
+}
+
+func addKurtosisFlags(cmd *cobra.Command, c *pbs.KurtosisConfig) {
+	flags := cmd.Flags()
+	addLocatorFlag(cmd, &c.Package)
+	addPackageFlags(cmd, &c.Package)
+	flags.StringVar(&c.Enclave, "enclave", "", "the enclave's `name`, for one scenario")
+	flags.StringVar(&c.Prefix, "enclave-prefix", "CB", "the `start` of each enclave's name")
+	flags.BoolVar(&c.Launcher.Keep, "keep", false, "leave the enclaves running")
+	flags.BoolVar(&c.Launcher.Replace, "replace", false, "first remove an enclave that has the same name")
+	addProbeFlags(cmd, &c.Launcher.Probe)
+	flags.BoolVar(&c.Launcher.SkipPreflight, "skip-preflight", false, "launch a config that preflight would refuse")
+	c.Launcher.LaunchTimeout = 30 * time.Minute
+	flags.Var(seconds(&c.Launcher.LaunchTimeout, false), "launch-timeout", "how long a devnet may take to come up")
+	flags.BoolVar(&c.AbortOnLowMemory, "low-mem-abort", os.Getenv("LOW_MEM_ABORT") == "1", "launch nothing if memory is short, as LOW_MEM_ABORT=1 does")
+	cmd.MarkFlagsMutuallyExclusive("enclave", "enclave-prefix")
+}
+
+func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
+	// maxRepeat is ten hours of runs, one after another.
+	const maxRepeat = 1000
+	flags := cmd.Flags()
+	flags.StringVar(&c.Sidecar, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
+	flags.StringVar(&c.BeaconNode, "beacon-node", "", "`lodestar[=BINARY]` takes the place of the built-in proposer")
+	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "capella to fulu (default fulu, or the newest that the sidecar or Lodestar serves)")
+	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "the window's length in `slots`, of a second each")
+	addFaultFlag(cmd, &c.Rig.Faults, "NAME[@RELAY][:SLOTS]", "; RELAY counts from 0 and SLOTS, such as 5..8, from the window's first; both default to all")
+	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseRelayCount, "int", ""}, "relays", "how many relays there are, each bidding 1 ETH more than the last (default the scenario's, else 2)")
+	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "a relay for each amount, which it adds to its bids")
+	flags.BoolVar(&c.Rig.SidecarMetrics, "sidecar-metrics", false, "turn Commit-Boost's metrics on and check them; it serves them on every interface")
+	flags.Var(count(&c.Repeat, 1, maxRepeat), "repeat", "run each scenario so many `times`")
+	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
+	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
+	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")
+	complete(cmd, "fork", builderapi.ForkNames...)
+	complete(cmd, "sidecar", sidecar.Profiles[0].Name, sidecar.Profiles[1].Name, pbs.NoSidecar)
+}
+
+func addFaultFlag(cmd *cobra.Command, faults *[]evidence.Fault, syntax, more string) {
+	add := func(text string) ([]evidence.Fault, error) {
+		fault, err := relay.ParseFault(text)
+		return append(*faults, fault), err
 	}
-	runs := make([]render.Run, len(results))
-	for i, result := range results {
-		runs[i] = render.Run{Report: result.report, Pipeline: plot.Of(result.bundle)}
+	cmd.Flags().Var(&parsedValue[[]evidence.Fault]{faults, add, syntax, ""}, "fault", fmt.Sprintf("make a relay misbehave (repeatable): one of %v%s", evidence.FaultNames, more))
+	complete(cmd, "fault", evidence.FaultNames...)
+}
+
+func parseEther(text string) (uint256.Int, error) {
+	// All the ether that there is, is less.
+	wei, valid := evidence.ParseEther(strings.TrimSpace(text))
+	if most := local.Ether(1e9); !valid || wei.Gt(&most) {
+		return wei, errors.New("want an amount of ether up to a billion, such as 0.5")
 	}
-	return output.WritePage(path, batch, runs)
+	return wei, nil
+}
+
+func parseSubsidies(text string) (subsidies []uint256.Int, err error) {
+	for amount := range strings.SplitSeq(text, ",") {
+		wei, err := parseEther(amount)
+		if err != nil {
+			return nil, err
+		}
+		subsidies = append(subsidies, wei)
+	}
+	return subsidies, nil
+}
+
+// parseRelayCount gives the subsidies of so many relays: 1 ETH, 2 ETH and so on.
+func parseRelayCount(text string) (subsidies []uint256.Int, err error) {
+	var relays int
+	err = count(&relays, 0, local.MaxRelays).Set(text)
+	for i := range relays {
+		subsidies = append(subsidies, local.Ether(i+1))
+	}
+	return subsidies, err
 }

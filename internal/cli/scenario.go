@@ -1,58 +1,25 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
+	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"assay/internal/outfile"
-	"assay/internal/output"
-	"assay/internal/pbs/evidence"
+	"assay/internal/pbs"
 	"assay/internal/pbs/scenario"
 )
 
-const defaultEnvFile = ".env"
-
-// packageFlags say what an args-file is written for.
-type packageFlags struct {
-	target  scenario.Target
-	envFile string
-}
-
-func (f *packageFlags) addTo(cmd *cobra.Command) {
-	f.target = scenario.Fork
-	cmd.Flags().Var(oneOf(&f.target, scenario.Fork, scenario.Stock), "target", "the ethereum-package: Commit-Boost's fork, or stock")
-	cmd.Flags().StringVar(&f.envFile, "env-file", "", "the `file` that overrides images (default "+defaultEnvFile+", if there is one)")
+func addPackageFlags(cmd *cobra.Command, p *pbs.Package) {
+	p.Target = scenario.Fork
+	cmd.Flags().Var(oneOf(&p.Target, scenario.Fork, scenario.Stock), "target", "the ethereum-package: Commit-Boost's fork, or stock")
+	cmd.Flags().StringVar(&p.EnvFile, "env-file", "", "the `file` that overrides images (default "+pbs.DefaultEnvFile+", if there is one)")
 	complete(cmd, "target", scenario.Fork, scenario.Stock)
 }
 
-func (f *packageFlags) envPath() string { return cmp.Or(f.envFile, defaultEnvFile) }
-
-func (f *packageFlags) images() (*scenario.Images, error) {
-	defaults := scenario.DefaultImages(f.target)
-	if info, err := os.Stat(defaultEnvFile); f.envFile == "" && (errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir())) {
-		return &defaults, nil
-	}
-	return output.Read(f.envPath(), defaults.Override)
-}
-
-func (f *packageFlags) argsFile(name string, spec scenario.Spec) (string, error) {
-	images, err := f.images()
-	if err != nil {
-		return "", err
-	}
-	text, err := spec.ArgsFile(f.target, *images)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
-	return text, nil
+func addLocatorFlag(cmd *cobra.Command, p *pbs.Package) {
+	cmd.Flags().StringVar(&p.Locator, "package", "", "the ethereum-package's `folder` or github.com/… locator (default ./ethereum-package, or ethpandaops' with --target stock)")
 }
 
 func scenarioNames() []string {
@@ -63,15 +30,8 @@ func scenarioNames() []string {
 	return names
 }
 
-type scenarioFlags struct {
-	packageFlags
-	spec, base, out      string
-	settings             []string
-	showSpec, list, json bool
-}
-
 func newScenario() *cobra.Command {
-	var flags scenarioFlags
+	var c pbs.ScenarioConfig
 	var knobs strings.Builder
 	for _, knob := range scenario.Knobs {
 		fmt.Fprintf(&knobs, "\n  %-17s %s", knob.Name, strings.Join(knob.Values, ", "))
@@ -83,21 +43,16 @@ func newScenario() *cobra.Command {
 		Example: `  assay scenario --list
   assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if flags.list {
-				return listScenarios(cmd, flags.json)
-			}
-			return composeScenario(cmd, &flags)
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return pbs.Scenario(cmd.Context(), &c) },
 	}
-	cmd.Flags().BoolVar(&flags.list, "list", false, "list the named scenarios, with what each proves")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "with --list, give JSON")
-	cmd.Flags().StringVar(&flags.spec, "spec", "", "start from this JSON `file` of knobs")
-	cmd.Flags().StringVar(&flags.base, "base", "cb-basic", "start from this `scenario`")
-	cmd.Flags().StringArrayVar(&flags.settings, "set", nil, "change these knobs: `knob=value,…` (repeatable)")
-	cmd.Flags().StringVar(&flags.out, "out", "", "write to this `file`, not to stdout")
-	cmd.Flags().BoolVar(&flags.showSpec, "show-spec", false, "show the spec as JSON on stderr")
-	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&c.List, "list", false, "list the named scenarios, with what each proves")
+	addJSONFlag(cmd, &c.Console, "with --list, give JSON")
+	cmd.Flags().StringVar(&c.SpecFile, "spec", "", "start from this JSON `file` of knobs")
+	cmd.Flags().StringVar(&c.Base, "base", "cb-basic", "start from this `scenario`")
+	cmd.Flags().StringArrayVar(&c.Settings, "set", nil, "change these knobs: `knob=value,…` (repeatable)")
+	cmd.Flags().StringVar(&c.Out, "out", "", "write to this `file`, not to stdout")
+	cmd.Flags().BoolVar(&c.ShowSpec, "show-spec", false, "show the spec as JSON on stderr")
+	addPackageFlags(cmd, &c.Package)
 	cmd.MarkFlagsMutuallyExclusive("list", "spec", "base")
 	for _, composing := range []string{"set", "out", "show-spec"} {
 		cmd.MarkFlagsMutuallyExclusive("list", composing)
@@ -106,64 +61,23 @@ func newScenario() *cobra.Command {
 	return cmd
 }
 
-func composeScenario(cmd *cobra.Command, flags *scenarioFlags) error {
-	if flags.json {
-		return errors.New("--json goes with --list; --show-spec gives a spec as JSON")
+func newGenerate() *cobra.Command {
+	c := pbs.GenerateConfig{Console: newConsole()}
+	cmd := &cobra.Command{
+		Use:   "generate [SCENARIO...]",
+		Short: "Write the Kurtosis args-files of the named scenarios",
+		Example: `  assay generate --curated
+  assay generate cb-mux --target stock --out-dir configs/stock
+  assay generate --check`,
+		ValidArgs: scenarioNames(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			c.Scenarios = names
+			return pbs.Generate(cmd.Context(), &c)
+		},
 	}
-	base, err := scenario.Find(flags.base)
-	spec := &base.Spec
-	if flags.spec != "" {
-		spec, err = output.Read(flags.spec, scenario.ReadSpec)
-	}
-	if err != nil {
-		return err
-	}
-	if err := spec.Apply(strings.Join(flags.settings, ",")); err != nil {
-		return fmt.Errorf("--set: %w", err)
-	}
-	if flags.showSpec {
-		if err := output.WriteJSON(cmd.ErrOrStderr(), spec); err != nil {
-			return err
-		}
-	}
-	text, err := flags.argsFile(cmp.Or(flags.spec, base.Name), *spec)
-	if err != nil {
-		return err
-	}
-	if flags.out == "" {
-		_, err = io.WriteString(cmd.OutOrStdout(), text)
-		return err
-	}
-	file := outfile.File{Path: flags.out, Kind: outfile.ArgsFile}
-	claim, err := outfile.Plan{Others: []outfile.File{file}, Inputs: []string{flags.spec, flags.envPath()}}.Claim()
-	if err != nil {
-		return err
-	}
-	defer claim.Close()
-	return file.WriteText(text)
-}
-
-func listScenarios(cmd *cobra.Command, asJSON bool) error {
-	type entry struct {
-		scenario.Named
-		Expects evidence.Expectation `json:"expects"`
-		Targets []string             `json:"targets"`
-	}
-	var entries []entry
-	for _, named := range scenario.Catalog {
-		targets := []string{string(scenario.Fork)}
-		if named.Spec.FitsStock() == nil {
-			targets = append(targets, string(scenario.Stock))
-		}
-		entries = append(entries, entry{named, named.Spec.Expect(), targets})
-	}
-	if asJSON {
-		return output.WriteJSON(cmd.OutOrStdout(), entries)
-	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SCENARIO\tTARGETS\tEXPECTS\tPROVES")
-	for _, e := range entries {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, strings.Join(e.Targets, ", "), e.Expects.Verdict, e.Proves)
-	}
-	return table.Flush()
+	cmd.Flags().StringVar(&c.Dir, "out-dir", filepath.Join("configs", "generated"), "the `folder` of the files")
+	cmd.Flags().BoolVar(&c.Check, "check", false, "write nothing, and exit 1 if a file is missing or differs")
+	cmd.Flags().BoolVar(&c.Curated, "curated", false, "add the curated combinations")
+	addPackageFlags(cmd, &c.Package)
+	return cmd
 }

@@ -46,6 +46,19 @@ func seconds(target *time.Duration, allowZero bool) *parsedValue[time.Duration] 
 	return &parsedValue[time.Duration]{target, parse, "seconds", strconv.FormatFloat(target.Seconds(), 'f', -1, 64)}
 }
 
+// count takes a number from 1 to most, and sets the default.
+func count(target *int, initial, most int) *parsedValue[int] {
+	parse := func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > most {
+			return 0, fmt.Errorf("want a number from 1 to %d", most)
+		}
+		return n, nil
+	}
+	*target = initial
+	return &parsedValue[int]{target, parse, "int", strconv.Itoa(initial)}
+}
+
 // oneOf takes one of a few words.
 func oneOf[T ~string](target *T, choices ...T) *parsedValue[T] {
 	parse := func(text string) (T, error) {

@@ -1,30 +1,26 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"assay/internal/outfile"
-	"assay/internal/output"
 	"assay/internal/pbs"
-	"assay/internal/pbs/cblog"
-	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
-	"assay/internal/pbs/scenario"
-	"assay/internal/plot"
-	"assay/internal/render"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
 func newVerify() *cobra.Command {
-	var flags verifyFlags
+	var config pbs.VerifyConfig
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that blocks flow through relay, sidecar and beacon node",
@@ -32,160 +28,109 @@ func newVerify() *cobra.Command {
   assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
   assay verify --replay results/CB-Testnet.evidence.json --mev-threshold 0.9`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runVerify(cmd, &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return pbs.Verify(cmd.Context(), &config) },
 	}
-	flags.addTo(cmd)
+	addVerifyFlags(cmd, &config)
 	return cmd
 }
 
-func runVerify(cmd *cobra.Command, flags *verifyFlags) error {
-	out := &flags.output
-	defer out.Release(cmd.Context())
-	if flags.replay != "" {
-		return replay(cmd, flags)
+func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(&parsedValue[kurtosis.Enclave]{&c.Enclave, kurtosis.ParseEnclave, "name", ""}, "enclave", "find every source in this Kurtosis enclave")
+	flags.StringVar(&c.Beacon, "beacon", "", "a beacon node's `URL`")
+	flags.StringArrayVar(&c.Relays, "relay", nil, "a relay's `URL` (repeatable)")
+	flags.StringVar(&c.Execution, "execution", "", "the `URL` of an execution client's JSON-RPC API, which shows what each block paid")
+	flags.StringArrayVar(&c.Metrics, "cb-metrics", nil, "the `URL` of Commit-Boost's metrics (repeatable)")
+	flags.StringArrayVar(&c.LogFiles, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
+	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; "+pbs.JWTVariable+" holds MODULE_ID=secret")
+	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: its features must be seen to fire")
+	flags.StringVar(&c.Replay, "replay", "", "judge this stored `bundle` again, offline")
+
+	addWindowFlags(flags, &c.Plan)
+	flags.Var(&parsedValue[*verdict.Window]{&c.Plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
+	addRuleFlags(flags, &c.Plan.Rules)
+	c.OverrideRules = func(stored *evidence.Rules) error { return overrideRules(flags, stored) }
+
+	addOutputFlags(cmd, &c.Output)
+	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
+	flags.BoolVar(&c.ShowLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
+	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "show every request")
+
+	for _, source := range []string{"beacon", "relay", "execution", "cb-metrics", "cb-log", "signer"} {
+		cmd.MarkFlagsMutuallyExclusive("enclave", source)
 	}
-	target := &pbs.Target{Enclave: string(flags.enclave)}
-	defer target.Close()
-	if flags.showLogs {
-		if err := flags.fill(cmd.Context(), target); err != nil {
-			return err
+	for _, live := range []string{"enclave", "beacon", "relay", "execution", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs"} {
+		cmd.MarkFlagsMutuallyExclusive("replay", live)
+	}
+	cmd.MarkFlagsMutuallyExclusive("slots", "target-epoch")
+	cmd.MarkFlagsMutuallyExclusive("slots", "min-epochs")
+	cmd.MarkFlagsMutuallyExclusive("show-logs", "json")
+	complete(cmd, "gate", verdict.GateDefault, verdict.GateTier1)
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml", "yml", "yaml"))
+}
+
+// addWindowFlags also gives the plan its defaults.
+func addWindowFlags(flags *pflag.FlagSet, plan *verify.Plan) {
+	plan.Timeout, plan.Rules = time.Hour, evidence.DefaultRules()
+	plan.TargetEpoch, plan.OrLatest = 7, true
+	parseEpoch := func(text string) (uint32, error) {
+		plan.OrLatest = false
+		epoch, err := strconv.ParseUint(text, 0, 32)
+		return uint32(epoch), errors.Unwrap(err)
+	}
+	flags.Var(&parsedValue[uint32]{&plan.TargetEpoch, parseEpoch, "epoch", ""}, "target-epoch", "the epoch at which the window starts (default 7, or on an older chain the latest complete epochs)")
+	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
+	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the window's end")
+}
+
+// addRuleFlags takes the rules' present values as the defaults.
+func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
+	flags.Var(oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1), "gate", "default also fails on an anomaly or an inconclusive check; tier1 only on a tier-1 FAIL")
+	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
+	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
+	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
+	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; the default only warns")
+	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; the default only warns")
+	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "rate", 1), "5xx-threshold", "fail if a larger share of the relays' answers is 5xx")
+	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; the default only warns")
+}
+
+// overrideRules applies the flags that were given, and leaves the other rules as stored.
+func overrideRules(given *pflag.FlagSet, rules *evidence.Rules) (err error) {
+	stored := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addRuleFlags(stored, rules)
+	stored.VisitAll(func(rule *pflag.Flag) {
+		if flag := given.Lookup(rule.Name); flag.Changed {
+			err = errors.Join(err, rule.Value.Set(flag.Value.String()))
 		}
-		return showLogs(cmd, target)
-	}
-	nameAfter(out, target.Enclave)
-	evidenceFile := output.BundleIn(out.Dir, target.Enclave)
-	if err := out.Claim(planEvidence(evidenceFile, append([]string{flags.config}, flags.logs...))); err != nil {
-		return err
-	}
-	bundle, waited := observe(cmd, flags, target)
-	report, err := judgeBundle(bundle)
-	switch {
-	case err == nil && report.ExitCode() != verdict.ExitNoVerdict:
-		out.Claimed.Commit()
-	case waited || cmd.Context().Err() != nil:
-		// The network of the earlier evidence may be gone, and this run has nothing better.
-		out.Claimed.Start()
-	}
-	// The verdict is shown even if its evidence cannot be stored.
-	var notStored error
-	if evidenceFile.Path != "" && !out.Claimed.HasEarlier() {
-		if notStored = evidenceFile.Write(bundle.Write); notStored == nil {
-			cmd.PrintErrln(output.ReplayHint(evidenceFile.Path))
+	})
+	return err
+}
+
+// threshold also notes that the user gave it.
+func threshold(target *float64, given *bool, kind string, most float64) *parsedValue[float64] {
+	parse := func(text string) (float64, error) {
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(value) || value < 0 || value > most {
+			return 0, fmt.Errorf("want a number from 0 to %.0f", most)
 		}
+		*given = true
+		return value, nil
 	}
-	if err == nil {
-		err = publishBundle(out, bundle, report)
-	}
-	return cmp.Or(notStored, err)
+	return &parsedValue[float64]{target, parse, kind, strconv.FormatFloat(*target, 'f', -1, 64)}
 }
 
-// planEvidence keeps the evidence of a run with no verdict from being set aside
-// over that of a run before it, which had one.
-func planEvidence(file outfile.File, inputs []string) outfile.Plan {
-	if hasVerdict(file.Path+outfile.EarlierSuffix) && !hasVerdict(file.Path) {
-		return outfile.Plan{Others: []outfile.File{file}, Inputs: inputs}
-	}
-	return outfile.Plan{Results: []outfile.File{file}, Inputs: inputs}
-}
+// slotRange stops at 12 digits, where a slot's time still fits a clock.
+var slotRange = regexp.MustCompile(`^(\d{1,12})\.\.(\d{1,12})$`)
 
-func hasVerdict(bundlePath string) bool {
-	bundle, err := output.Read(bundlePath, evidence.Read)
-	if err != nil {
-		return false
+func parseSlots(text string) (*verdict.Window, error) {
+	match := slotRange.FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
+	if match == nil {
+		return nil, errors.New("want two slots, such as 224..288")
 	}
-	report, err := judgeBundle(bundle)
-	return err == nil && report.ExitCode() != verdict.ExitNoVerdict
-}
-
-// waitListener notes whether a run has waited for its window. A mistyped source
-// is found out before that.
-type waitListener struct {
-	pbs.Listener
-	waited atomic.Bool
-}
-
-func (l *waitListener) Waiting(window verdict.Window, head uint64, delivered int) {
-	l.waited.Store(true)
-	l.Listener.Waiting(window, head, delivered)
-}
-
-func observe(cmd *cobra.Command, flags *verifyFlags, target *pbs.Target) (bundle *evidence.Bundle, waited bool) {
-	err := flags.fill(cmd.Context(), target)
-	bundle = pbs.NewBundle(target, flags.plan.Rules)
-	if err != nil {
-		pbs.Abort(bundle, target, err)
-		return bundle, false
-	}
-	listener := &waitListener{Listener: &verifyProgress{out: cmd.ErrOrStderr(), liveMetrics: flags.liveMetrics, printed: time.Now()}}
-	if flags.verbose {
-		target.Trace(listener.Note)
-	}
-	flags.plan.Listener = listener
-	pbs.Observe(cmd.Context(), target, &flags.plan, bundle)
-	return bundle, listener.waited.Load()
-}
-
-func replay(cmd *cobra.Command, flags *verifyFlags) error {
-	bundle, err := output.Read(flags.replay, evidence.Read)
-	if err != nil {
-		return err
-	}
-	if err := overrideRules(cmd.Flags(), &bundle.Rules); err != nil {
-		return err
-	}
-	out := &flags.output
-	nameAfter(out, bundle.Enclave)
-	if err := out.Claim(outfile.Plan{Inputs: []string{flags.replay}}); err != nil {
-		return err
-	}
-	report, err := judgeBundle(bundle)
-	if err != nil {
-		return err
-	}
-	out.Claimed.Commit()
-	return publishBundle(out, bundle, report)
-}
-
-func publishBundle(out *output.Output, bundle *evidence.Bundle, report *verdict.Report) error {
-	if out.HTML != "" {
-		out.Evidence.Pipeline = plot.Of(bundle)
-	}
-	return out.Publish(report)
-}
-
-// nameAfter names the report as cb-verify does, so that enclaves can share a
-// folder. A stored name that could be a path is passed over.
-func nameAfter(out *output.Output, enclave string) {
-	if _, err := kurtosis.ParseEnclave(enclave); err == nil {
-		out.File = enclave + ".json"
-	}
-}
-
-// judgeBundle gives a concluded report, which holds a scenario to what it expects.
-func judgeBundle(bundle *evidence.Bundle) (*verdict.Report, error) {
-	report, err := checks.Judge(bundle)
-	if err != nil {
-		return nil, err
-	}
-	if report.Conclude(); bundle.Expects != nil {
-		report.Scenario = new(scenario.Judge(report, bundle))
-	}
-	return report, nil
-}
-
-func showLogs(cmd *cobra.Command, target *pbs.Target) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	lines := cblog.NewLines(func(line []byte) { fmt.Fprintln(out, render.Plain(target.Redact(string(line)))) })
-	err := errors.New("there is no Commit-Boost log to show: give --cb-log, or an --enclave that runs one")
-	for _, sidecar := range target.WithRole(evidence.RoleSidecar) {
-		if sidecar.Log == nil {
-			continue
-		}
-		err = sidecar.Log.Finish(cmd.Context(), lines)
-		lines.Flush()
-		if err != nil {
-			break
-		}
-	}
-	return errors.Join(err, out.Flush())
+	start, _ := strconv.ParseUint(match[1], 10, 64) // The pattern admits nothing else.
+	end, _ := strconv.ParseUint(match[2], 10, 64)
+	window := verdict.Window{Start: start, End: end}
+	return &window, verify.CheckWindow(window)
 }

@@ -48,7 +48,7 @@ func newWirex() *cobra.Command {
 }
 
 func newGenesis() *cobra.Command {
-	config := wirex.GenesisConfig{Console: consoleFor(false)}
+	config := wirex.GenesisConfig{Console: newConsole()}
 	cmd := &cobra.Command{
 		Use:     "genesis",
 		Short:   "Write what a client needs for one test, and print its command line",

@@ -105,8 +105,12 @@ func (f File) checkReplaceable() (occupied bool, err error) {
 }
 
 // Write leaves either the whole file or the one that was there. It looks again at
-// what it replaces, since a run may end hours after its Claim.
+// what it replaces, since a run may end hours after its Claim. A file with no
+// path was not asked for, and is not written.
 func (f File) Write(content func(io.Writer) error) error {
+	if f.Path == "" {
+		return nil
+	}
 	write := func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(file, 64<<10)
 		return cmp.Or(content(buffered), buffered.Flush())

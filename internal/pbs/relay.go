@@ -1,124 +1,95 @@
 package pbs
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
 	"slices"
-	"sync"
+	"strings"
 
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"assay/internal/output"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
-	"assay/internal/verdict"
+	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/local/relay"
 )
 
-const (
-	// lateSlots is how far back each poll looks again, for payloads that the
-	// relay wrote to its database late.
-	lateSlots = 32
-	// builderSamples are enough to see any builder, and spare a relay a query
-	// that can return thousands of rows.
-	builderSamples = 10
-)
+// Keys come from the environment. A flag would show them to every user of the machine.
+const BuilderKeyVariable, RelayKeyVariable = "ASSAY_BUILDER_KEY", "ASSAY_RELAY_KEY"
 
-// relaySource is one relay, and its place in the bundle.
-type relaySource struct {
-	relay api.Relay
-	index int
-	span  verdict.Window
+// RelayConfig is what assay relay is asked to do.
+type RelayConfig struct {
+	output.Console
+	Beacon, Execution, Listen string
+	Faults                    []evidence.Fault
+	// Relay needs only its name and subsidy.
+	Relay relay.Config
 }
 
-// deliveries keeps every payload that a relay has listed.
-type deliveries struct {
-	relaySource
-	// settled is the first slot that may still gain a payload.
-	settled uint64
-	// cursor is the last one that a poll used.
-	cursor uint64
-	err    error
-
-	mu     sync.Mutex
-	listed map[evidence.Delivery]bool
-}
-
-func newDeliveries(source relaySource) *deliveries {
-	return &deliveries{relaySource: source, settled: source.span.Start, listed: map[evidence.Delivery]bool{}}
-}
-
-func (d *deliveries) poll(ctx context.Context, head uint64) {
-	if head >= d.span.Start {
-		// helix serves a repeated query from a cache that each use keeps alive.
-		// Every cursor past the head means the same, so no two polls share one.
-		d.cursor = max(d.cursor, head) + 1
-		d.read(ctx, head, d.cursor)
+// Relay runs a relay and its builder until ctx ends.
+func Relay(ctx context.Context, c *RelayConfig) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := c.complete(ctx); err != nil {
+		return err
 	}
-}
-
-func (d *deliveries) finish(ctx context.Context, head uint64) {
-	d.read(ctx, head, max(d.cursor+1, d.span.End))
-}
-
-func (d *deliveries) read(ctx context.Context, head, cursor uint64) {
-	d.err = d.relay.Deliveries(ctx, d.settled, cursor, func(delivery evidence.Delivery) {
-		if d.span.Holds(delivery.Slot) {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.listed[delivery] = true
-		}
-	})
-	if d.err == nil {
-		d.settled = max(d.settled, head-min(head, lateSlots))
+	c.Relay.Log, c.Relay.Verbose = c.Note, true
+	c.Relay.AdmitsStream, c.Relay.Streamed = func(http.Header) bool { return true }, func(evidence.HeaderCall) {}
+	started := relay.New(ctx, c.Relay)
+	if _, err := started.Connect(ctx); err != nil {
+		return fmt.Errorf("--beacon: %w", err)
 	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	started.Inject(c.Faults)
+	started.Serve(listener, started.Handler())
+	started.FollowProposals()
+	fmt.Fprintln(c.Stdout, started.URL(listener.Addr().String()))
+	<-ctx.Done()
+	started.Wait()
+	return nil
 }
 
-// list is safe beside the collector's own methods.
-func (d *deliveries) list() []evidence.Delivery {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Collect(maps.Keys(d.listed))
-}
-
-func (d *deliveries) record(bundle *evidence.Bundle) {
-	relay := &bundle.Relays[d.index]
-	relay.Deliveries, relay.DeliveriesError = d.list(), errorText(d.err)
-	slices.SortFunc(relay.Deliveries, func(a, b evidence.Delivery) int {
-		return cmp.Or(cmp.Compare(a.Slot, b.Slot), bytes.Compare(a.BlockHash[:], b.BlockHash[:]), a.Value.Cmp(&b.Value))
-	})
-}
-
-// builderBlocks counts submissions at a few slots across the span.
-type builderBlocks struct {
-	relaySource
-	pending         []uint64
-	sampled, blocks int
-}
-
-func newBuilderBlocks(source relaySource) *builderBlocks {
-	b := &builderBlocks{relaySource: source}
-	// mev-boost-relay takes slot 0 for no slot at all.
-	first := max(source.span.Start, 1)
-	for i := range uint64(builderSamples) {
-		if first <= source.span.End {
-			b.pending = append(b.pending, first+(source.span.End-first)*i/(builderSamples-1))
+func (c *RelayConfig) complete(ctx context.Context) (err error) {
+	const maxName = 32 - len(" twin") // A block's extra data holds it.
+	switch {
+	case len(c.Relay.Name) > maxName:
+		return fmt.Errorf("--name must have at most %d bytes", maxName)
+	case slices.ContainsFunc(c.Faults, func(fault evidence.Fault) bool { return fault.Relay != "" }):
+		return errors.New("--fault takes no @RELAY here, as there is only one")
+	}
+	if c.Relay.Key = builderapi.DevKey([]byte(c.Relay.Name)); os.Getenv(RelayKeyVariable) != "" {
+		if c.Relay.Key, err = builderapi.ParseKey(secretIn(RelayKeyVariable)); err != nil {
+			return fmt.Errorf("%s: %w", RelayKeyVariable, err)
 		}
 	}
-	b.pending = slices.Compact(b.pending)
-	return b
-}
-
-func (b *builderBlocks) poll(ctx context.Context, head uint64) {
-	for len(b.pending) > 0 && b.pending[0] <= head {
-		blocks, err := b.relay.BuilderBlocks(ctx, b.pending[0])
-		if err != nil {
-			return
-		}
-		b.pending, b.sampled, b.blocks = b.pending[1:], b.sampled+1, b.blocks+blocks
+	key, err := crypto.ToECDSA(secretIn(BuilderKeyVariable))
+	if err != nil {
+		return errors.New("the variable " + BuilderKeyVariable + " must hold the key of a funded account, as 32 bytes of hex")
 	}
+	var execution api.Execution
+	if c.Relay.Beacon.Endpoint, err = api.NewEndpoint(c.Beacon); err != nil {
+		return fmt.Errorf("--beacon: %w", err)
+	}
+	var chainID hexutil.Big
+	if execution.Endpoint, err = api.NewEndpoint(c.Execution); err == nil {
+		err = execution.CallContext(ctx, &chainID, "eth_chainId")
+	}
+	if err != nil {
+		return fmt.Errorf("--execution: %w", err)
+	}
+	c.Relay.Builder = &builder.Builder{Geth: execution, ChainID: chainID.ToInt(), Key: key}
+	return nil
 }
 
-func (b *builderBlocks) finish(ctx context.Context, head uint64) { b.poll(ctx, head) }
-
-func (b *builderBlocks) record(bundle *evidence.Bundle) {
-	bundle.Relays[b.index].BuilderBlocks, bundle.Relays[b.index].SampledSlots = b.blocks, b.sampled
-}
+func secretIn(variable string) []byte { return common.FromHex(strings.TrimSpace(os.Getenv(variable))) }

@@ -34,9 +34,7 @@ func Diff(ctx context.Context, beforePath, afterPath string, out *output.Output)
 		return err
 	}
 	out.Claimed.Commit()
-	if out.HTML != "" {
-		err = output.PageAt(out.HTML).Write(func(w io.Writer) error { return render.DiffHTML(w, diff) })
-	}
+	err = output.PageAt(out.HTML).Write(func(w io.Writer) error { return render.DiffHTML(w, diff) })
 	if out.JSON {
 		err = errors.Join(err, output.WriteJSON(out.Stdout, diff))
 	}

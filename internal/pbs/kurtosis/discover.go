@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"assay/internal/pbs"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/verify"
 )
 
 // DevnetModule is the signer module of the ethereum-package. Its secret is public.
@@ -73,7 +73,7 @@ func (s *Service) endpoint(port Port) *api.Endpoint {
 }
 
 // Discover adds the enclave's services to a target.
-func (e Enclave) Discover(ctx context.Context, target *pbs.Target) error {
+func (e Enclave) Discover(ctx context.Context, target *verify.Target) error {
 	listed, err := e.Services(ctx)
 	if err != nil {
 		return err
@@ -92,11 +92,11 @@ func (e Enclave) Discover(ctx context.Context, target *pbs.Target) error {
 
 // Sources picks the services that evidence comes from. Of the beacon nodes that
 // is the first one running.
-func (e Enclave) Sources(listed []Service) []*pbs.Service {
-	var services, beacons []*pbs.Service
+func (e Enclave) Sources(listed []Service) []*verify.Service {
+	var services, beacons []*verify.Service
 	for _, row := range listed {
 		role := row.Role()
-		service := &pbs.Service{
+		service := &verify.Service{
 			Name: row.Name, Role: role, Stopped: !row.Running,
 			API: row.endpoint(row.port(apiPorts[role]...)), Log: serviceLog{e, row.Name},
 		}
@@ -110,7 +110,7 @@ func (e Enclave) Sources(listed []Service) []*pbs.Service {
 		}
 	}
 	if len(beacons) > 0 {
-		first := max(slices.IndexFunc(beacons, func(s *pbs.Service) bool { return s.API != nil }), 0)
+		first := max(slices.IndexFunc(beacons, func(s *verify.Service) bool { return s.API != nil }), 0)
 		services = append(services, beacons[first])
 	}
 	return services

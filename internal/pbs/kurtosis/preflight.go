@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"assay/internal/pbs"
 	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
@@ -81,7 +81,7 @@ type Probe struct {
 func (p Probe) Preflight(ctx context.Context, args *cbconfig.ArgsFile) *PreflightReport {
 	report := &PreflightReport{SchemaVersion: verdict.SchemaVersion, CommitBoost: checkSidecar(args)}
 	report.Helix = p.checkHelix(ctx, args, report)
-	var target pbs.Target
+	var target verify.Target
 	target.Config, _ = cbconfig.Load(args.Path, true) // One that does not load has a finding.
 	for _, finding := range []*Finding{&report.Helix, &report.CommitBoost} {
 		finding.Detail, finding.Reason = target.Quote(finding.Detail), target.Quote(finding.Reason)

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"assay/internal/launch"
-	"assay/internal/pbs"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
@@ -40,8 +40,8 @@ type devnet struct {
 	*Launcher
 	enclave Enclave
 	args    *cbconfig.ArgsFile
-	plan    *pbs.Plan
-	target  *pbs.Target
+	plan    *verify.Plan
+	target  *verify.Target
 	bundle  *evidence.Bundle
 	// ours is set once there is an enclave that this run created.
 	ours bool
@@ -51,8 +51,8 @@ type devnet struct {
 
 // Run gives the evidence of a run, however far it got. The error is an enclave
 // that could not be removed.
-func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *pbs.Plan) (*evidence.Bundle, error) {
-	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &pbs.Target{Enclave: string(enclave), Module: DevnetModule}}
+func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *verify.Plan) (*evidence.Bundle, error) {
+	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &verify.Target{Enclave: string(enclave), Module: DevnetModule}}
 	defer d.target.Close()
 	leftOver := d.run(ctx)
 	// Not deferred: after a panic, the guard is what removes the enclave.
@@ -64,17 +64,17 @@ func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.Args
 
 func (d *devnet) run(ctx context.Context) (err error) {
 	d.target.Config, err = cbconfig.Load(d.args.Path, true)
-	d.bundle = pbs.NewBundle(d.target, d.plan.Rules)
+	d.bundle = verify.NewBundle(d.target, d.plan.Rules)
 	if err == nil && ctx.Err() == nil {
 		err = d.launch(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
-		pbs.Abort(d.bundle, d.target, errors.New("interrupted"))
+		verify.Abort(d.bundle, d.target, errors.New("interrupted"))
 	case err != nil:
-		pbs.Abort(d.bundle, d.target, err)
+		verify.Abort(d.bundle, d.target, err)
 	default:
-		pbs.Observe(ctx, d.target, d.plan, d.bundle)
+		verify.Observe(ctx, d.target, d.plan, d.bundle)
 	}
 	if !d.ours {
 		return nil

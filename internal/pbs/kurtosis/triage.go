@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"assay/internal/launch"
-	"assay/internal/pbs"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
@@ -45,7 +45,7 @@ func (f Failure) Cause() string {
 var enclaveUUID = regexp.MustCompile(`(?m)^UUID:\s+([0-9a-f]+)`)
 
 // Triage finds out why each dead service died. The target knows what is secret.
-func (e Enclave) Triage(ctx context.Context, target *pbs.Target) (*TriageReport, error) {
+func (e Enclave) Triage(ctx context.Context, target *verify.Target) (*TriageReport, error) {
 	text, err := output(ctx, "enclave", "inspect", string(e))
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (e Enclave) Triage(ctx context.Context, target *pbs.Target) (*TriageReport,
 
 // diagnose turns to Docker where Kurtosis gives no cause, as its log stream
 // breaks off at a byte that is not UTF-8.
-func (e Enclave) diagnose(ctx context.Context, target *pbs.Target, service string, dead *container) *verdict.RootCause {
+func (e Enclave) diagnose(ctx context.Context, target *verify.Target, service string, dead *container) *verdict.RootCause {
 	log := e.LastLines(ctx, service)
 	cause, found := launch.RootCause(log)
 	if dead == nil {
@@ -108,14 +108,14 @@ func (e Enclave) diagnose(ctx context.Context, target *pbs.Target, service strin
 }
 
 // rootCause is nil for a log that shows none.
-func rootCause(target *pbs.Target, log []string) *verdict.RootCause {
+func rootCause(target *verify.Target, log []string) *verdict.RootCause {
 	if cause, found := launch.RootCause(log); found {
 		return describe(target, cause, log)
 	}
 	return nil
 }
 
-func describe(target *pbs.Target, cause launch.Cause, log []string) *verdict.RootCause {
+func describe(target *verify.Target, cause launch.Cause, log []string) *verdict.RootCause {
 	tail := slices.Clone(log[max(len(log)-logTailLines, 0):])
 	for i, line := range tail {
 		tail[i] = target.Quote(line)

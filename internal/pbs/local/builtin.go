@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/verify"
 )
 
 // leadTime lets the relays build, and the collectors take a baseline, before the
@@ -39,7 +39,7 @@ func (b *builtIn) prepare() (network *builderapi.Network, url string, err error)
 	if err != nil {
 		return nil, "", err
 	}
-	b.target.Services = append(b.target.Services, &pbs.Service{Name: "proposer", Role: evidence.RoleBeacon, API: endpoint(url)})
+	b.target.Services = append(b.target.Services, &verify.Service{Name: "proposer", Role: evidence.RoleBeacon, API: endpoint(url)})
 	return network, url, nil
 }
 

@@ -18,11 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/launch"
-	"assay/internal/pbs"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/verify"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
@@ -53,7 +53,7 @@ func newBench(t *testing.T, fork builderapi.Fork) *bench {
 	t.Helper()
 	ctx, fail := context.WithCancelCause(t.Context())
 	launcher := &Launcher{Options: Options{Fork: fork, Subsidies: []uint256.Int{Ether(1)}}, Workspace: &launch.Workspace{Dir: t.TempDir()}}
-	b := &bench{t: t, rig: &rig{Launcher: launcher, plan: &pbs.Plan{Listener: quiet{}}, target: new(pbs.Target), fail: fail, validators: validatorKeys()}}
+	b := &bench{t: t, rig: &rig{Launcher: launcher, plan: &verify.Plan{Listener: quiet{}}, target: new(verify.Target), fail: fail, validators: validatorKeys()}}
 	t.Cleanup(b.close)
 	require.NoError(t, b.startExecution())
 	b.network = builtInNetwork(fork, time.Now().Add((1-benchSlot)*slotTime).Truncate(time.Second))

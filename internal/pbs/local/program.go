@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"assay/internal/launch"
-	"assay/internal/pbs"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/sidecar"
+	"assay/internal/pbs/verify"
 )
 
 const startTimeout = 2 * time.Minute
@@ -22,7 +22,7 @@ const startTimeout = 2 * time.Minute
 // program is a binary that a rig has started.
 type program struct {
 	*launch.Process
-	service *pbs.Service
+	service *verify.Service
 }
 
 // overriding matches the variables that would change what a scenario sets, or
@@ -37,7 +37,7 @@ func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binar
 	if err != nil {
 		return nil, fmt.Errorf("%s did not start: %w", name, err)
 	}
-	started := &program{process, &pbs.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
+	started := &program{process, &verify.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
 	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout))
 	defer cancel()
@@ -51,7 +51,7 @@ func (p *program) death() error {
 	return fmt.Errorf("%s ended as it started, with %s", p.service.Name, launch.Death(p.ExitStatus(), p.LogSince(0)))
 }
 
-// Inventory implements pbs.Supervisor.
+// Inventory implements verify.Supervisor.
 func (r *rig) Inventory(context.Context) ([]evidence.Service, error) {
 	var services []evidence.Service
 	for _, started := range r.programs {
@@ -66,7 +66,7 @@ func (r *rig) Inventory(context.Context) ([]evidence.Service, error) {
 	return services, nil
 }
 
-// LastLines implements pbs.Supervisor.
+// LastLines implements verify.Supervisor.
 func (r *rig) LastLines(_ context.Context, service string) []string {
 	if i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Name == service }); i >= 0 {
 		return r.programs[i].LogSince(0)
@@ -81,7 +81,7 @@ func (r *rig) keepLogs() (err error) {
 	return err
 }
 
-// processLog is a pbs.Log.
+// processLog is a verify.Log.
 type processLog struct{ io.Reader }
 
 func (l processLog) Follow(w io.Writer) error {

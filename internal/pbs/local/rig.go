@@ -19,7 +19,6 @@ import (
 
 	"assay/internal/geth"
 	"assay/internal/launch"
-	"assay/internal/pbs"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builder"
@@ -27,6 +26,7 @@ import (
 	"assay/internal/pbs/local/proposer"
 	"assay/internal/pbs/local/relay"
 	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
@@ -58,8 +58,8 @@ type beaconNode interface {
 // rig is one run of a Launcher.
 type rig struct {
 	*Launcher
-	plan   *pbs.Plan
-	target *pbs.Target
+	plan   *verify.Plan
+	target *verify.Target
 	dir    string
 	// fail ends the run for a fault of our own.
 	fail context.CancelCauseFunc
@@ -86,27 +86,27 @@ type rigRelay struct {
 	*relay.Relay
 	address  string
 	recorder *recorder
-	service  *pbs.Service
+	service  *verify.Service
 }
 
 // Run gives the evidence of a run, however far it got. The error is a log that could not be kept.
-func (l *Launcher) Run(ctx context.Context, name string, plan *pbs.Plan) (*evidence.Bundle, error) {
+func (l *Launcher) Run(ctx context.Context, name string, plan *verify.Plan) (*evidence.Bundle, error) {
 	life, fail := context.WithCancelCause(ctx)
-	r := &rig{Launcher: l, plan: plan, target: &pbs.Target{Enclave: name}, fail: fail}
+	r := &rig{Launcher: l, plan: plan, target: &verify.Target{Enclave: name}, fail: fail}
 	defer r.close()
 	started := time.Now().UTC()
 	window, err := r.start(life)
-	bundle := pbs.NewBundle(r.target, plan.Rules)
+	bundle := verify.NewBundle(r.target, plan.Rules)
 	bundle.Started = started
 	if err == nil {
 		plan.Slots = &window
-		pbs.Observe(life, r.target, plan, bundle)
+		verify.Observe(life, r.target, plan, bundle)
 	}
 	switch {
 	case ctx.Err() != nil:
-		pbs.Abort(bundle, r.target, errors.New("interrupted"))
+		verify.Abort(bundle, r.target, errors.New("interrupted"))
 	case err != nil || life.Err() != nil:
-		pbs.Abort(bundle, r.target, cmp.Or(context.Cause(life), err))
+		verify.Abort(bundle, r.target, cmp.Or(context.Cause(life), err))
 	default:
 		bundle.Rig = r.finish(life, window)
 		for i, death := range bundle.Deaths {
@@ -233,7 +233,7 @@ func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []prop
 		})
 		started.Serve(listener, seen.around(started.Handler()))
 		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
-		service := &pbs.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))}
+		service := &verify.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))}
 		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen, service}), cmp.Or(r.front, seen)
 		r.target.Services = append(r.target.Services, service)
 		sellers = append(sellers, proposer.Seller{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})

@@ -1,4 +1,4 @@
-package cli
+package pbs
 
 import (
 	"errors"
@@ -96,11 +96,11 @@ func readConfig(name string) (*config, error) {
 }
 
 // argsFile writes a scenario's into the scratch folder.
-func (c *config) argsFile(flags *packageFlags, scratch string) (*cbconfig.ArgsFile, error) {
+func (c *config) argsFile(pkg *Package, scratch string) (*cbconfig.ArgsFile, error) {
 	if c.args != nil {
 		return c.args, nil
 	}
-	text, err := flags.argsFile(c.name, c.spec)
+	text, err := pkg.argsFile(c.name, c.spec)
 	if err != nil {
 		return nil, err
 	}

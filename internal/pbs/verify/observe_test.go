@@ -1,4 +1,4 @@
-package pbs_test
+package verify_test
 
 import (
 	"fmt"
@@ -13,10 +13,10 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
+	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
 
@@ -30,12 +30,12 @@ func (*listener) Note(string)                                    {}
 
 type fataler interface{ Fatal(...any) }
 
-func service(t fataler, role evidence.Role, server *pbstest.Server) *pbs.Service {
+func service(t fataler, role evidence.Role, server *pbstest.Server) *verify.Service {
 	endpoint, err := api.NewEndpoint(server.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	service := &pbs.Service{Name: server.Name, Role: role, API: endpoint}
+	service := &verify.Service{Name: server.Name, Role: role, API: endpoint}
 	if role == evidence.RoleSidecar {
 		service.Scrape = endpoint.Metrics
 	}
@@ -48,17 +48,17 @@ type observation struct {
 	bundle chan *evidence.Bundle
 }
 
-func observe(t *testing.T, n *pbstest.Network, start, end uint64, extra ...*pbs.Service) *observation {
+func observe(t *testing.T, n *pbstest.Network, start, end uint64, extra ...*verify.Service) *observation {
 	t.Helper()
-	target := &pbs.Target{Services: append(extra, service(t, evidence.RoleBeacon, n.Beacon.Server))}
+	target := &verify.Target{Services: append(extra, service(t, evidence.RoleBeacon, n.Beacon.Server))}
 	for _, relay := range n.Relays {
 		target.Services = append(target.Services, service(t, evidence.RoleRelay, relay.Server))
 	}
 	o := &observation{bundle: make(chan *evidence.Bundle, 1)}
 	go func() {
 		defer target.Close()
-		bundle := pbs.NewBundle(target, evidence.DefaultRules())
-		pbs.Observe(t.Context(), target, &pbs.Plan{Slots: &verdict.Window{Start: start, End: end}, Timeout: time.Minute, Listener: o}, bundle)
+		bundle := verify.NewBundle(target, evidence.DefaultRules())
+		verify.Observe(t.Context(), target, &verify.Plan{Slots: &verdict.Window{Start: start, End: end}, Timeout: time.Minute, Listener: o}, bundle)
 		o.bundle <- bundle
 	}()
 	return o
@@ -216,9 +216,9 @@ func TestALogFileIsFollowedThroughRotation(t *testing.T) {
 		}
 	}
 	must(os.WriteFile(path, []byte("\ufeffone\n"), 0o600))
-	log, err := pbs.OpenLog(path)
+	log, err := verify.OpenLog(path)
 	must(err)
-	defer log.(*pbs.LogFile).Close()
+	defer log.(*verify.LogFile).Close()
 	var got strings.Builder
 	must(log.Follow(&got))
 	old, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
@@ -239,7 +239,7 @@ func TestMetricsThatLackASidecarSaySo(t *testing.T) {
 	for _, readableFirst := range []bool{true, false} {
 		n := start(t, pbstest.Helix)
 		n.Advance(20)
-		sidecars := []*pbs.Service{service(t, evidence.RoleSidecar, n.Relays[0].Server), service(t, evidence.RoleSidecar, n.Sidecar.Metrics)}
+		sidecars := []*verify.Service{service(t, evidence.RoleSidecar, n.Relays[0].Server), service(t, evidence.RoleSidecar, n.Sidecar.Metrics)}
 		if readableFirst {
 			slices.Reverse(sidecars)
 		}

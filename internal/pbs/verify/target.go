@@ -1,6 +1,6 @@
-// Package pbs watches a network for a window of slots, and records the evidence
+// Package verify watches a network for a window of slots, and records the evidence
 // that the checks judge.
-package pbs
+package verify
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package cli
+package pbs
 
 import (
 	"cmp"
@@ -7,15 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"assay/internal/output"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/verdict"
 )
 
-// purpose is some commands, and what they take beyond assay itself.
-type purpose struct {
+// Mode is a group of commands, and what they need beyond assay itself.
+type Mode struct {
 	Name     string `json:"name"`
 	Commands string `json:"commands"`
 	Needs    []need `json:"needs"`
@@ -32,7 +30,8 @@ const (
 	needMemory   need = "memory"
 )
 
-var modes = []purpose{
+// Modes are those that Doctor knows.
+var Modes = []Mode{
 	{Name: "wirex", Commands: "wirex on the embedded client"},
 	{Name: "local", Commands: "run on the local rig, relay"},
 	{Name: "verify", Commands: "verify by URLs, diff, merge"},
@@ -51,7 +50,7 @@ const (
 	statusMissing  needStatus = "missing"
 )
 
-type examined struct {
+type needResult struct {
 	Need   need       `json:"name"`
 	Status needStatus `json:"status"`
 	Detail string     `json:"detail"`
@@ -59,59 +58,43 @@ type examined struct {
 }
 
 type doctorReport struct {
-	SchemaVersion int        `json:"schema_version"`
-	Modes         []purpose  `json:"modes"`
-	Needs         []examined `json:"needs"`
+	SchemaVersion int          `json:"schema_version"`
+	Modes         []Mode       `json:"modes"`
+	Needs         []needResult `json:"needs"`
 }
 
-type doctorFlags struct {
-	packageFlags
-	locator string
-	json    bool
+// DoctorConfig is what assay doctor is c.Modes to do.
+type DoctorConfig struct {
+	output.Console
+	Package
+	// Modes is empty for all of them.
+	Modes []string
 }
 
-func newDoctor() *cobra.Command {
-	var flags doctorFlags
-	var names []string
-	for _, mode := range modes {
-		names = append(names, mode.Name)
-	}
-	cmd := &cobra.Command{
-		Use:       "doctor [" + strings.Join(names, "|") + "]...",
-		Short:     "Say what each mode needs, what is missing here, and how to get it",
-		ValidArgs: names,
-		Args:      cobra.OnlyValidArgs,
-		RunE:      func(cmd *cobra.Command, asked []string) error { return runDoctor(cmd, &flags, asked) },
-	}
-	cmd.Flags().BoolVar(&flags.json, "json", false, "give the findings as JSON")
-	addPackageFlag(cmd, &flags.locator)
-	flags.addTo(cmd)
-	return cmd
-}
-
-func runDoctor(cmd *cobra.Command, flags *doctorFlags, asked []string) error {
+// Doctor prints what each mode needs, and what of that is missing here.
+func Doctor(ctx context.Context, c *DoctorConfig) error {
 	report := doctorReport{SchemaVersion: verdict.SchemaVersion}
 	statuses := map[need]needStatus{}
-	for _, mode := range modes {
-		if len(asked) > 0 && !slices.Contains(asked, mode.Name) {
+	for _, mode := range Modes {
+		if len(c.Modes) > 0 && !slices.Contains(c.Modes, mode.Name) {
 			continue
 		}
 		for _, needed := range mode.Needs {
 			if statuses[needed] == "" {
-				found := flags.examine(cmd.Context(), needed)
+				found := c.examine(ctx, needed)
 				report.Needs, statuses[needed] = append(report.Needs, found), found.Status
 			}
 		}
 		mode.Ready = !slices.ContainsFunc(mode.Needs, func(n need) bool { return statuses[n] == statusMissing })
 		report.Modes = append(report.Modes, mode)
 	}
-	if cmd.Context().Err() != nil {
+	if ctx.Err() != nil {
 		return errInterrupted
 	}
-	if err := output.Findings(consoleFor(flags.json), report, report.lines()); err != nil {
+	if err := output.Findings(c.Console, report, report.lines()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(report.Modes, func(m purpose) bool { return !m.Ready }) {
+	if slices.ContainsFunc(report.Modes, func(m Mode) bool { return !m.Ready }) {
 		return verdict.Exit(verdict.ExitFail)
 	}
 	return nil
@@ -141,7 +124,7 @@ func (r *doctorReport) lines() []string {
 	return lines
 }
 
-func (f *doctorFlags) examine(ctx context.Context, needed need) examined {
+func (c *DoctorConfig) examine(ctx context.Context, needed need) needResult {
 	var detail, remedy string
 	var err error
 	unmet := statusDoubtful
@@ -157,22 +140,22 @@ func (f *doctorFlags) examine(ctx context.Context, needed need) examined {
 			err = fmt.Errorf("version %s, and assay reads the output of %s", detail, kurtosis.KnownVersion)
 		}
 	case needPackage:
-		detail, err = kurtosis.FindPackage(cmp.Or(f.locator, f.target.Package()))
+		detail, err = c.find()
 	case needImage:
-		detail, err = f.sidecarImage(ctx)
+		detail, err = c.sidecarImage(ctx)
 		remedy = "Unless it can be pulled, build it from a checkout of Commit-Boost, or name another as MEV_BOOST_IMAGE in .env."
 	case needMemory:
 		detail, err = kurtosis.CheckMemory(ctx, 1)
 		remedy = "Stop other programs, or use a larger machine."
 	}
 	if err != nil {
-		return examined{needed, unmet, err.Error(), remedy}
+		return needResult{needed, unmet, err.Error(), remedy}
 	}
-	return examined{Need: needed, Status: statusMet, Detail: detail}
+	return needResult{Need: needed, Status: statusMet, Detail: detail}
 }
 
-func (f *doctorFlags) sidecarImage(ctx context.Context) (string, error) {
-	images, err := f.images()
+func (c *DoctorConfig) sidecarImage(ctx context.Context) (string, error) {
+	images, err := c.images()
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package cli
+package pbs
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ import (
 // readingInterval keeps a long read of a past window from looking like a hang.
 const readingInterval = 2 * time.Second
 
-// verifyProgress shows a run on stderr, a line for each slot.
-type verifyProgress struct {
+// progress shows a run on stderr, a line for each slot.
+type progress struct {
 	out         io.Writer
 	liveMetrics bool
 
@@ -25,13 +25,17 @@ type verifyProgress struct {
 	waiting bool
 }
 
-func (p *verifyProgress) Note(text string) {
+func newProgress(out io.Writer, liveMetrics bool) *progress {
+	return &progress{out: out, liveMetrics: liveMetrics, printed: time.Now()}
+}
+
+func (p *progress) Note(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fmt.Fprintln(p.out, render.Plain(text))
 }
 
-func (p *verifyProgress) Waiting(window verdict.Window, head uint64, delivered int) {
+func (p *progress) Waiting(window verdict.Window, head uint64, delivered int) {
 	p.mu.Lock()
 	p.waiting = true
 	p.mu.Unlock()
@@ -42,7 +46,7 @@ func (p *verifyProgress) Waiting(window verdict.Window, head uint64, delivered i
 	}
 }
 
-func (p *verifyProgress) Read(done, planned int) {
+func (p *progress) Read(done, planned int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.waiting && time.Since(p.printed) >= readingInterval {
@@ -51,7 +55,7 @@ func (p *verifyProgress) Read(done, planned int) {
 	}
 }
 
-func (p *verifyProgress) Grew(sidecar string, samples []evidence.Sample) {
+func (p *progress) Grew(sidecar string, samples []evidence.Sample) {
 	if !p.liveMetrics {
 		return
 	}

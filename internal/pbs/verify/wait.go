@@ -1,4 +1,4 @@
-package pbs
+package verify
 
 import (
 	"context"
@@ -127,7 +127,7 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 			if event.IsHead {
 				signal(newHead)
 			} else {
-				r.chain.witness(ctx, event.Slot, event.Root)
+				r.chain.readByRoot(ctx, event.Slot, event.Root)
 			}
 		})
 		if !noted && ctx.Err() == nil {

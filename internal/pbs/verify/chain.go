@@ -1,4 +1,4 @@
-package pbs
+package verify
 
 import (
 	"context"
@@ -139,9 +139,9 @@ func (c *chainReader) remember(block *api.Block) {
 	}
 }
 
-// witness reads a block that may never become canonical. It is safe beside the
+// readByRoot reads a block that may never become canonical. It is safe beside the
 // collector's own methods.
-func (c *chainReader) witness(ctx context.Context, slot uint64, root common.Hash) {
+func (c *chainReader) readByRoot(ctx context.Context, slot uint64, root common.Hash) {
 	if c.span.Holds(slot) {
 		block, _ := c.beacon.Block(ctx, root.Hex()) // Without it, a reorg is only not proven.
 		c.remember(block)
@@ -249,7 +249,7 @@ func (c *chainReader) follow(ctx context.Context, relays []*deliveries) {
 		requests.Go(func() error {
 			roots, err := c.beacon.RootsAt(ctx, slot)
 			for _, root := range roots {
-				c.witness(ctx, slot, root)
+				c.readByRoot(ctx, slot, root)
 			}
 			return err
 		})

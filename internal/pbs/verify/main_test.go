@@ -1,4 +1,4 @@
-package pbs_test
+package verify_test
 
 import (
 	"testing"

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/pbs"
+	"assay/internal/pbs/kurtosis"
+)
+
+func addProbeFlags(cmd *cobra.Command, probe *kurtosis.Probe) {
+	*probe = kurtosis.Probe{Download: kurtosis.DownloadAlways, Timeout: 30 * time.Second}
+	cmd.Flags().Var(oneOf(&probe.Download, kurtosis.DownloadAlways, kurtosis.DownloadMissing), "image-download", "pull images always, or only those that are missing")
+	cmd.Flags().Var(seconds(&probe.Timeout, false), "probe-timeout", "how long helix has to show that it read its config")
+	complete(cmd, "image-download", kurtosis.DownloadAlways, kurtosis.DownloadMissing)
+}
+
+func newPreflight() *cobra.Command {
+	var c pbs.PreflightConfig
+	cmd := &cobra.Command{
+		Use:     "preflight SCENARIO|FILE",
+		Short:   "Tell whether helix and Commit-Boost would take a scenario's configs",
+		Example: "  assay preflight configs/generated/cb-mux.yml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			c.Scenario = names[0]
+			return pbs.Preflight(cmd.Context(), &c)
+		},
+	}
+	addJSONFlag(cmd, &c.Console, "give the findings as JSON")
+	addProbeFlags(cmd, &c.Probe)
+	addPackageFlags(cmd, &c.Package)
+	return cmd
+}
+
+func newTriage() *cobra.Command {
+	var c pbs.TriageConfig
+	cmd := &cobra.Command{
+		Use:     "triage ENCLAVE",
+		Short:   "Find the root cause of each dead service in a Kurtosis enclave",
+		Example: "  assay triage CB-mux",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			c.Enclave = names[0]
+			return pbs.Triage(cmd.Context(), &c)
+		},
+	}
+	addJSONFlag(cmd, &c.Console, "give the findings as JSON")
+	cmd.Flags().StringVar(&c.ArgsFile, "config", "", "the enclave's args-`file`, whose secrets are then kept out of the quoted logs")
+	return cmd
+}
+
+func newDoctor() *cobra.Command {
+	var c pbs.DoctorConfig
+	var names []string
+	for _, mode := range pbs.Modes {
+		names = append(names, mode.Name)
+	}
+	cmd := &cobra.Command{
+		Use:       "doctor [" + strings.Join(names, "|") + "]...",
+		Short:     "Say what each mode needs, what is missing here, and how to get it",
+		ValidArgs: names,
+		Args:      cobra.OnlyValidArgs,
+		RunE: func(cmd *cobra.Command, asked []string) error {
+			c.Modes = asked
+			return pbs.Doctor(cmd.Context(), &c)
+		},
+	}
+	addJSONFlag(cmd, &c.Console, "give the findings as JSON")
+	addLocatorFlag(cmd, &c.Package)
+	addPackageFlags(cmd, &c.Package)
+	return cmd
+}

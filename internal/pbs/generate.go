@@ -1,0 +1,112 @@
+package pbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"assay/internal/outfile"
+	"assay/internal/output"
+	"assay/internal/pbs/scenario"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+// GenerateConfig is what assay generate is asked to do.
+type GenerateConfig struct {
+	output.Console
+	Package
+	// Scenarios is empty for all but the curated ones.
+	Scenarios      []string
+	Dir            string
+	Check, Curated bool
+}
+
+type generated struct {
+	outfile.File
+	text string
+}
+
+// Generate writes the args-files of named scenarios, or checks those that are there.
+func Generate(_ context.Context, c *GenerateConfig) error {
+	// All are made before one is written, so that a refusal leaves the folder as it was.
+	files, err := c.generate()
+	if err != nil {
+		return err
+	}
+	if c.Check {
+		return c.check(files)
+	}
+	plan := outfile.Plan{Folder: c.Dir, Inputs: []string{c.envPath()}}
+	for _, file := range files {
+		plan.Others = append(plan.Others, file.File)
+	}
+	claim, err := plan.Claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	for _, file := range files {
+		if err := file.WriteText(file.text); err != nil {
+			return err
+		}
+		fmt.Fprintln(c.Stdout, render.Plain(file.Path))
+	}
+	return nil
+}
+
+func (c *GenerateConfig) generate() ([]generated, error) {
+	var asked []scenario.Named
+	for _, name := range c.Scenarios {
+		named, err := scenario.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, named)
+	}
+	var files []generated
+	for _, named := range scenario.Catalog {
+		byName := slices.Contains(asked, named)
+		if inSet := (named.Curated && c.Curated) || (!named.Curated && len(asked) == 0); !byName && !inSet {
+			continue
+		}
+		switch text, err := c.argsFile(named.Name, named.Spec); {
+		case errors.Is(err, scenario.ErrNeedsFork) && !byName:
+			c.Note("left out " + err.Error())
+		case err != nil:
+			return nil, err
+		default:
+			files = append(files, generated{outfile.File{Path: filepath.Join(c.Dir, named.Name+".yml"), Kind: outfile.ArgsFile}, text})
+		}
+	}
+	return files, nil
+}
+
+func (c *GenerateConfig) check(files []generated) error {
+	stale := 0
+	for _, file := range files {
+		stored, err := os.ReadFile(file.Path)
+		problem := "differs"
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			problem = "is missing"
+		case err != nil:
+			return err
+		// Git may check files out with other line ends.
+		case strings.ReplaceAll(string(stored), "\r\n", "\n") == file.text:
+			continue
+		}
+		stale++
+		fmt.Fprintln(c.Stdout, render.Plain(file.Path), problem)
+	}
+	fmt.Fprintf(c.Stdout, "%d of %d file(s) are up to date\n", len(files)-stale, len(files))
+	if stale > 0 {
+		return verdict.Exit(verdict.ExitFail)
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+// Package pbs has the commands that test a builder pipeline: it launches
+// scenarios, has package verify observe them, and stores the verdicts.
+package pbs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"assay/internal/launch"
+	"assay/internal/output"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/verify"
+	"assay/internal/plot"
+	"assay/internal/render"
+	"assay/internal/verdict"
+)
+
+// Backend is what sets a scenario's network up.
+type Backend string
+
+const (
+	BackendLocal    Backend = "local"
+	BackendKurtosis Backend = "kurtosis"
+)
+
+// Config is what assay run is asked to do.
+type Config struct {
+	output.Console
+	// Scenarios are names, spec files, args-files, or folders of args-files.
+	Scenarios []string
+	// Backend, if empty, is Kurtosis for an args-file and otherwise local.
+	Backend Backend
+	// BackendFlags names, for each backend, a flag that was given and that only it reads.
+	BackendFlags map[Backend]string
+	Local        LocalConfig
+	Kurtosis     KurtosisConfig
+
+	Jobs                 int
+	Plan                 verify.Plan
+	ResultsDir, HTML     string
+	Verbose, LiveMetrics bool
+}
+
+// job is a config that a backend is ready to run.
+type job struct {
+	// name is that of its enclave and its reports.
+	name   string
+	config *config
+	expect evidence.Expectation
+	// observe sets the network up, watches it and removes it. The error is for
+	// what went wrong in the tear-down: all else that goes wrong is in the bundle.
+	observe func(context.Context, *verify.Plan) (*evidence.Bundle, error)
+}
+
+// Run launches the scenarios, verifies them and tears them down.
+func Run(ctx context.Context, c *Config) error {
+	listed, err := listConfigs(c.Scenarios)
+	if err != nil {
+		return err
+	}
+	configs, err := readConfigs(listed)
+	if err := cmp.Or(err, c.chooseBackend(listed)); err != nil {
+		return err
+	}
+	nameJobs, makeJobs := c.localNames, c.localJobs
+	if c.Backend == BackendKurtosis {
+		nameJobs, makeJobs = c.enclaveNames, c.kurtosisJobs
+	}
+	names, err := nameJobs(listed)
+	if err != nil {
+		return err
+	}
+	claim, err := c.planResults(listed, names).Claim()
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	scratch, err := launch.NewWorkspace()
+	if err != nil {
+		return err
+	}
+	defer scratch.Close()
+	jobs, err := makeJobs(ctx, configs, names, scratch)
+	if err != nil {
+		return err
+	}
+	earlier, err := c.takeOverResults(claim)
+	if err != nil {
+		return err
+	}
+
+	// Ctrl-C also ends a tee that reads our output, and the next line of progress
+	// would end us before the tear-down.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	start := time.Now()
+	board := render.NewBoard(c.Stderr, len(jobs) == 1 || c.Verbose || c.LiveMetrics || c.Kurtosis.Launcher.Keep)
+	results := make([]jobResult, len(jobs))
+	var running errgroup.Group
+	running.SetLimit(c.Jobs)
+	for i, job := range jobs {
+		running.Go(func() error {
+			results[i] = c.run(ctx, job, board.Add(job.name))
+			return nil
+		})
+	}
+	_ = running.Wait() // Each job's error is in its result.
+	return c.publish(start, results, earlier, len(jobs) > 1 || (len(c.Scenarios) == 1 && output.IsFolder(c.Scenarios[0]) && configs[0].args != nil))
+}
+
+// chooseBackend refuses a flag of the other backend, which would silently do nothing.
+func (c *Config) chooseBackend(listed []string) error {
+	if c.Backend == "" && slices.ContainsFunc(listed, isArgsFile) {
+		c.Backend = BackendKurtosis
+	}
+	c.Backend = cmp.Or(c.Backend, BackendLocal)
+	for owner, flag := range c.BackendFlags {
+		if owner != c.Backend {
+			return fmt.Errorf("--%s is for --backend %s, and this run's is %s", flag, owner, c.Backend)
+		}
+	}
+	return nil
+}
+
+type jobResult struct {
+	// report is nil if the evidence could not be judged.
+	report *verdict.Report
+	bundle *evidence.Bundle
+	run    verdict.Run
+	err    error
+}
+
+func (c *Config) run(ctx context.Context, job job, row *render.Row) jobResult {
+	start, plan := time.Now(), c.Plan
+	plan.Listener = newProgress(row, c.LiveMetrics)
+	bundle, leftOver := job.observe(ctx, &plan)
+	if bundle.Provenance != nil {
+		bundle.Provenance.ConfigPath = job.config.name
+	}
+	bundle.Expects = &job.expect
+	if leftOver != nil {
+		bundle.TearDownError = leftOver.Error()
+	}
+	report, err := judgeBundle(bundle)
+	if err != nil {
+		row.Finish(err.Error())
+		return jobResult{err: err}
+	}
+	row.Finish(string(report.Scenario.Result))
+	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
+		c.reportOf(job.name).Write(func(w io.Writer) error { return render.JSON(w, report) }),
+		output.BundleIn(c.ResultsDir, job.name).Write(bundle.Write))}
+}
+
+// publish shows the verdicts even if some cannot be stored. Of a batch it shows
+// in full only the reports that need a look.
+func (c *Config) publish(start time.Time, results []jobResult, earlier *verdict.Batch, isBatch bool) error {
+	summary := c.Summary()
+	var err error
+	var runs []verdict.Run
+	for _, result := range results {
+		if err = errors.Join(err, result.err); result.report == nil {
+			return err
+		}
+		runs = append(runs, result.run)
+		if isBatch && result.run.Result == verdict.Pass {
+			continue
+		}
+		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
+		err = errors.Join(err, render.Text(summary, result.report))
+		if c.ResultsDir != "" {
+			fmt.Fprintln(summary, output.ReplayHint(filepath.Join(c.ResultsDir, output.BundleName(result.run.Enclave))))
+		}
+		fmt.Fprintln(summary)
+	}
+	batch := verdict.NewBatch(start, runs)
+	err = errors.Join(err, render.Batch(summary, batch), c.storeBatch(batch, earlier))
+	err = errors.Join(err, writeBatchPage(c.HTML, batch, results))
+	if c.JSON && isBatch {
+		err = errors.Join(err, output.WriteJSON(c.Stdout, batch))
+	} else if c.JSON {
+		err = errors.Join(err, render.JSON(c.Stdout, results[0].report))
+	}
+	if err != nil {
+		return err
+	}
+	return verdict.Exit(batch.ExitCode())
+}
+
+func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
+	if path == "" {
+		return nil
+	}
+	runs := make([]render.Run, len(results))
+	for i, result := range results {
+		runs[i] = render.Run{Report: result.report, Pipeline: plot.Of(result.bundle)}
+	}
+	return output.WritePage(path, batch, runs)
+}

@@ -1,0 +1,141 @@
+package pbs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"assay/internal/launch"
+	"assay/internal/outfile"
+	"assay/internal/output"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/local"
+	"assay/internal/pbs/local/sidecar"
+	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/verify"
+)
+
+// NoSidecar has the proposer call the relays directly.
+const NoSidecar = "none"
+
+// LocalConfig is the part of a Config that only BackendLocal reads.
+type LocalConfig struct {
+	// Sidecar and BeaconNode are NAME or NAME=BINARY.
+	Sidecar, BeaconNode string
+	Repeat              int
+	// EpochsGiven says that the user chose the plan's number of epochs.
+	EpochsGiven bool
+	Rig         local.Options
+}
+
+// localNames has one for each run, in the order of the jobs.
+func (c *Config) localNames(configs []string) (names []string, _ error) {
+	if len(configs) == 0 {
+		configs = []string{""}
+	}
+	taken := map[string]bool{}
+	for _, config := range configs {
+		stem := kurtosis.NameFor(string(BackendLocal), config)
+		name, n := stem, 2
+		for range c.Local.Repeat {
+			for ; taken[name]; n++ {
+				name = fmt.Sprint(stem, "-", n)
+			}
+			names, taken[name] = append(names, name), true
+		}
+	}
+	return names, nil
+}
+
+// localJobs refuses all that can be refused before anything is launched.
+func (c *Config) localJobs(ctx context.Context, configs []*config, names []string, workspace *launch.Workspace) ([]job, error) {
+	for _, config := range configs {
+		if config.args != nil {
+			return nil, fmt.Errorf("%s is an args-file, which needs --backend kurtosis", config.name)
+		}
+	}
+	windowSlots, err := c.placeWindow()
+	if err := errors.Join(err, c.findPrograms(ctx, len(configs) > 0)); err != nil {
+		return nil, err
+	}
+	if len(configs) == 0 {
+		configs = []*config{c.defaultConfig()}
+	}
+	var jobs []job
+	for i, name := range names {
+		config := configs[i/c.Local.Repeat]
+		launcher := &local.Launcher{Options: c.Local.Rig, Workspace: workspace, Trace: c.Verbose, KeepLog: func(service string, log io.Reader) error {
+			return output.FileIn(c.ResultsDir, name+"."+service+".log", outfile.Unmarked).Write(func(w io.Writer) error {
+				_, err := io.Copy(w, log)
+				return err
+			})
+		}}
+		launcher.Spec = config.spec
+		if err := launcher.Complete(windowSlots); err != nil {
+			return nil, fmt.Errorf("%s: %w", config.name, err)
+		}
+		jobs = append(jobs, job{name, config, launcher.Expect(), func(ctx context.Context, plan *verify.Plan) (*evidence.Bundle, error) {
+			return launcher.Run(ctx, name, plan)
+		}})
+	}
+	return jobs, nil
+}
+
+// defaultConfig has two relays with unequal bids, where the proposer can reach two.
+func (c *Config) defaultConfig() *config {
+	made := &config{name: "direct", spec: scenario.Basic()}
+	if c.Local.Rig.Sidecar != nil {
+		made.name = c.Local.Rig.Sidecar.Name
+	}
+	if c.Local.Rig.Sidecar != nil || c.Local.Rig.Lodestar == "" {
+		made.spec.Topology = scenario.DivergentRelays
+	}
+	return made
+}
+
+// placeWindow gives its length. With one of the epoch flags, the other is 1.
+func (c *Config) placeWindow() (slots uint64, err error) {
+	slots = c.Local.Rig.WindowSlots
+	if targetGiven := !c.Plan.OrLatest; targetGiven || c.Local.EpochsGiven {
+		if !c.Local.EpochsGiven {
+			c.Plan.Epochs = 1
+		}
+		slots = uint64(c.Plan.Epochs) * local.SlotsPerEpoch
+		if c.Local.Rig.WindowSlots = slots; targetGiven {
+			c.Local.Rig.WindowSlots = 0
+		}
+	}
+	if slots < 1 || slots > verify.MaxWindow {
+		return 0, fmt.Errorf("the window must have from 1 to %d slots", verify.MaxWindow)
+	}
+	return slots, nil
+}
+
+func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error) {
+	if hasScenario {
+		c.Local.Sidecar = cmp.Or(c.Local.Sidecar, evidence.CommitBoost)
+	}
+	if c.Local.Sidecar != "" && !strings.EqualFold(c.Local.Sidecar, NoSidecar) {
+		if c.Local.Rig.Sidecar, err = sidecar.Find(ctx, c.Local.Sidecar); err != nil {
+			return err
+		}
+	}
+	if c.Local.BeaconNode == "" {
+		return nil
+	}
+	name, binary, _ := strings.Cut(c.Local.BeaconNode, "=")
+	if !strings.EqualFold(name, local.LodestarName) {
+		return fmt.Errorf("there is no beacon node %q: want %s, or %[2]s=BINARY", name, local.LodestarName)
+	}
+	if binary, err = exec.LookPath(cmp.Or(binary, local.LodestarName)); err != nil {
+		return fmt.Errorf("%w: name the binary with --beacon-node %s=PATH", err, local.LodestarName)
+	}
+	c.Local.Rig.Lodestar, err = filepath.Abs(binary)
+	return err
+}
