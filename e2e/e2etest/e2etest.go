@@ -16,15 +16,13 @@ import (
 
 	"assay/internal/cli"
 	"assay/internal/geth"
-	"assay/internal/launch"
 )
 
 // Main runs a package's tests with the test binary on PATH as assay, as exits,
 // and under the name of each stand-in.
 func Main(m *testing.M, standIns map[string]func()) {
-	// assay starts these by its executable's path, which need not be named assay.
+	// assay starts a host by its executable's path, which need not be named assay.
 	geth.ServeIfHost()
-	launch.SweepIfJanitor()
 	programs := map[string]func(){"assay": func() { os.Exit(cli.Main()) }, "exits": exits}
 	maps.Copy(programs, standIns)
 	testscript.Main(m, programs)

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/geth"
-	"assay/internal/launch"
 	"assay/internal/redact"
 	"assay/internal/render"
 	"assay/internal/verdict"
@@ -23,7 +22,6 @@ import (
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	geth.ServeIfHost()
-	launch.SweepIfJanitor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// The first signal winds the run down. A second one ends it at once.

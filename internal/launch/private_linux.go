@@ -24,8 +24,7 @@ const (
 	forwardVariable = "ASSAY_FORWARD"
 )
 
-// The roles start before main, which keeps them on the main thread: the signal
-// for a parent's death does not survive an exec from another.
+// The roles start before main, so that they work in a test binary too.
 func init() {
 	for variable, role := range map[string]func([]*os.File) error{enterVariable: enter, forwardVariable: forward} {
 		count, err := strconv.Atoi(os.Getenv(variable))
@@ -85,7 +84,7 @@ const self = "/proc/self/exe"
 func inNamespace(cmd *exec.Cmd) {
 	cmd.Env = append(cmd.Environ(), enterVariable+"="+strconv.Itoa(len(cmd.ExtraFiles)))
 	cmd.Path, cmd.Args = self, append([]string{self, cmd.Path}, cmd.Args...)
-	attributes := processAttributes()
+	attributes := new(syscall.SysProcAttr)
 	// The user namespace lets a user who is not root make the other.
 	attributes.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET
 	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
@@ -139,7 +138,7 @@ func raiseLoopback() error {
 
 // forward returns only if it fails.
 func forward(listeners []*os.File) error {
-	failed := make(chan error)
+	failed, program := make(chan error), os.Getppid()
 	for _, file := range listeners {
 		listener, err := net.FileListener(file)
 		if err != nil {
@@ -152,7 +151,7 @@ func forward(listeners []*os.File) error {
 					failed <- err
 					return
 				}
-				go connect(outer)
+				go connect(outer, program)
 			}
 		}()
 	}
@@ -161,10 +160,10 @@ func forward(listeners []*os.File) error {
 
 // connect joins a connection from outside to the same port inside. It is too late
 // to refuse the connection, so it waits for as long as the program may yet listen.
-func connect(outer net.Conn) {
+func connect(outer net.Conn, program int) {
 	defer outer.Close()
 	inner, err := net.Dial("tcp", outer.LocalAddr().String())
-	for errors.Is(err, syscall.ECONNREFUSED) && os.Getppid() == syscall.Getpgrp() {
+	for errors.Is(err, syscall.ECONNREFUSED) && os.Getppid() == program {
 		time.Sleep(10 * time.Millisecond)
 		inner, err = net.Dial("tcp", outer.LocalAddr().String())
 	}

@@ -17,7 +17,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	SweepIfJanitor()
 	if port := os.Getenv("CARELESS_PORT"); port != "" {
 		fmt.Println(listenCarelessly(port))
 		os.Exit(7)

@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,31 +15,39 @@ import (
 
 // Process is a started program and its log.
 type Process struct {
-	cmd       *exec.Cmd
-	log       *os.File
-	exited    chan struct{}
-	afterKill func()
+	cmd    *exec.Cmd
+	log    *os.File
+	exited chan struct{}
+	// guard leads the program's process group, and kills the group if assay dies.
+	guard *Guard
 }
 
 // Start runs cmd in a process group of its own, so that Ctrl-C reaches only
 // assay, and Kill reaches the program's children. Its standard error goes to
 // the log, as does its standard output unless cmd says otherwise.
-func Start(cmd *exec.Cmd) (*Process, error) {
+func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, nil) }
+
+func start(cmd *exec.Cmd, outer *Guard) (*Process, error) {
 	log, err := newLog()
 	if err != nil {
 		return nil, err
+	}
+	// The guard comes first, so that the program is at no moment without one.
+	guard, err := newGuard(outer, "kill", "-s", "KILL", "0")
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
 	}
 	cmd.Stderr = log
 	if cmd.Stdout == nil {
 		cmd.Stdout = log
 	}
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = processAttributes()
-	}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, guard.shell.Process.Pid
 	if err := cmd.Start(); err != nil {
+		guard.Dismiss()
 		return nil, errors.Join(err, log.Close())
 	}
-	started := &Process{cmd: cmd, log: log, exited: make(chan struct{})}
+	started := &Process{cmd: cmd, log: log, exited: make(chan struct{}), guard: guard}
 	go func() {
 		_ = cmd.Wait() // ExitStatus has the outcome.
 		close(started.exited)
@@ -46,7 +55,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	return started, nil
 }
 
-// PID is the process's id, and its group's.
+// PID is the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // CPUTime is what the process has used so far. It is zero once that has ended.
@@ -69,7 +78,7 @@ func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
 
 // Signal sends a signal to the process and its children, and waits for it to end.
 func (p *Process) Signal(ctx context.Context, signal syscall.Signal) error {
-	_ = syscall.Kill(-p.PID(), signal) // It fails only if none is left.
+	_ = syscall.Kill(-p.cmd.SysProcAttr.Pgid, signal) // It fails only if none is left.
 	select {
 	case <-p.exited:
 		return nil
@@ -82,7 +91,5 @@ func (p *Process) Signal(ctx context.Context, signal syscall.Signal) error {
 func (p *Process) Kill() {
 	_ = p.Signal(context.Background(), syscall.SIGKILL)
 	_ = p.log.Close()
-	if p.afterKill != nil {
-		p.afterKill()
-	}
+	p.guard.Dismiss()
 }

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -74,11 +73,6 @@ func execute(ctx context.Context, timeout time.Duration, cmd *exec.Cmd) (log []s
 		return nil, fmt.Errorf("%s: %w", command, err)
 	}
 	defer process.Kill()
-	dismiss, err := launch.UndoIfKilled("kill", "-s", "KILL", "--", strconv.Itoa(-process.PID()))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", command, err)
-	}
-	defer dismiss()
 	select {
 	case <-process.Exited():
 	case <-time.After(timeout):

@@ -48,11 +48,11 @@ func (p Probe) startHelix(ctx context.Context, imageID, config string) ([]string
 		key, _, _ := strings.Cut(variable, "=")
 		args = append(args, "--env", key)
 	}
-	dismiss, err := launch.UndoIfKilled("docker", "rm", "--force", name)
+	guard, err := launch.NewGuard("docker", "rm", "--force", name)
 	if err != nil {
 		return nil, err
 	}
-	defer dismiss()
+	defer guard.Dismiss()
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdout := &startWatch{captured{stop: stop}}

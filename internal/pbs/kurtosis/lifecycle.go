@@ -80,10 +80,6 @@ func (e Enclave) create(ctx context.Context) (ours bool, err error) {
 	return err == nil || errors.Is(err, errNoAnswer), err
 }
 
-func (e Enclave) removeIfKilled() (dismiss func(), err error) {
-	return launch.UndoIfKilled("kurtosis", "enclave", "rm", "--force", string(e))
-}
-
 // remove outlasts an interrupt, and does not mind an enclave that is gone already.
 func (e Enclave) remove(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)

@@ -77,7 +77,7 @@ type Probe struct {
 	Timeout time.Duration
 }
 
-// Preflight holds an args-file's configs against the programs that will read them.
+// Preflight checks whether helix and Commit-Boost would accept an args-file's configs.
 func (p Probe) Preflight(ctx context.Context, args *cbconfig.ArgsFile) *PreflightReport {
 	report := &PreflightReport{SchemaVersion: verdict.SchemaVersion, CommitBoost: checkSidecar(args)}
 	report.Helix = p.checkHelix(ctx, args, report)

@@ -45,8 +45,8 @@ type devnet struct {
 	bundle  *evidence.Bundle
 	// ours is set once there is an enclave that this run created.
 	ours bool
-	// dismissGuard is set once a kill would remove the enclave.
-	dismissGuard func()
+	// guard is set once a kill would remove the enclave.
+	guard *launch.Guard
 }
 
 // Run gives the evidence of a run, however far it got. The error is an enclave
@@ -56,8 +56,8 @@ func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.Args
 	defer d.target.Close()
 	leftOver := d.run(ctx)
 	// Not deferred: after a panic, the guard is what removes the enclave.
-	if d.dismissGuard != nil {
-		d.dismissGuard()
+	if d.guard != nil {
+		d.guard.Dismiss()
 	}
 	return d.bundle, leftOver
 }
@@ -114,7 +114,7 @@ func (d *devnet) launch(ctx context.Context) error {
 		return err
 	}
 	if !d.Keep {
-		if d.dismissGuard, err = d.enclave.removeIfKilled(); err != nil {
+		if d.guard, err = launch.NewGuard("kurtosis", "enclave", "rm", "--force", string(d.enclave)); err != nil {
 			return err
 		}
 	}
@@ -220,7 +220,7 @@ func (d *devnet) addDeath(failure Failure) {
 	death := verdict.Death{Service: failure.Service, Cause: failure.Cause(), RootCause: failure.RootCause}
 	i := slices.IndexFunc(d.bundle.Deaths, func(known evidence.Death) bool { return known.Service == failure.Service })
 	if i < 0 {
-		// It was not seen dead in the window, so no check may hold it against a role.
+		// It was not seen dead in the window, so no check may blame its role.
 		d.bundle.Deaths = append(d.bundle.Deaths, evidence.Death{Death: death, Role: evidence.RoleOther})
 	} else if failure.RootCause != nil {
 		d.bundle.Deaths[i].Death = death

@@ -177,7 +177,7 @@ func (r *rig) startExecution() (err error) {
 	if r.dir, err = os.MkdirTemp(r.Workspace.Dir, ""); err != nil {
 		return err
 	}
-	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // The janitor takes what is left.
+	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // What is left goes with the workspace.
 	genesis := ExecutionGenesis(r.Fork, builderKey, streamKey)
 	if r.geth, err = geth.StartDevNode(genesis, r.secretFile()); err != nil {
 		return err

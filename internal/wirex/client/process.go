@@ -86,7 +86,7 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Insta
 	}
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(setup.Dir) // The janitor takes what is left.
+			_ = os.RemoveAll(setup.Dir) // What is left goes with the workspace.
 		}
 	}()
 	layout, err := p.profile.LayOut(setup, genesis)
