@@ -47,6 +47,11 @@ func (p twoPorts) CallContext(ctx context.Context, result any, method string, ar
 	return p.open.CallContext(ctx, result, method, args...)
 }
 
+func (p twoPorts) Close() {
+	p.engine.Close()
+	p.open.Close()
+}
+
 func startGeth(t *testing.T, genesis *core.Genesis) (geth twoPorts, address string) {
 	t.Helper()
 	d, rpcPort, enginePort := &devnet{t: t, dir: t.TempDir()}, freePort(t), freePort(t)

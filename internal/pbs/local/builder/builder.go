@@ -34,6 +34,7 @@ const (
 // RPC reaches a geth that serves the namespaces eth and testing.
 type RPC interface {
 	CallContext(ctx context.Context, result any, method string, args ...any) error
+	Close()
 }
 
 // Builder builds on geth's head.

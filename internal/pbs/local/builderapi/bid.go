@@ -3,7 +3,6 @@ package builderapi
 import (
 	"errors"
 
-	"github.com/attestantio/go-eth2-client/spec/capella"
 	"github.com/attestantio/go-eth2-client/spec/deneb"
 	"github.com/attestantio/go-eth2-client/spec/electra"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
@@ -20,19 +19,6 @@ type Bid struct {
 	Pubkey      phase0.BLSPubKey              `json:"pubkey"`
 }
 
-type denebBid struct {
-	Header      *deneb.ExecutionPayloadHeader `json:"header"`
-	Commitments []deneb.KZGCommitment         `json:"blob_kzg_commitments" ssz-max:"4096" ssz-size:"?,48"`
-	Value       *uint256.Int                  `json:"value"`
-	Pubkey      phase0.BLSPubKey              `json:"pubkey"`
-}
-
-type capellaBid struct {
-	Header *capella.ExecutionPayloadHeader `json:"header"`
-	Value  *uint256.Int                    `json:"value"`
-	Pubkey phase0.BLSPubKey                `json:"pubkey"`
-}
-
 type signed[T any] struct {
 	Message   *T                  `json:"message"`
 	Signature phase0.BLSSignature `json:"signature"`
@@ -43,38 +29,19 @@ type SignedBid signed[Bid]
 
 // In gives the bid a fork's form.
 func (b *Bid) In(fork Fork) Message {
-	switch fork {
-	case Capella:
-		return Message{fork, recast[capellaBid](b)}
-	case Deneb:
-		return Message{fork, recast[denebBid](b)}
-	default:
-		return Message{fork, recast[Bid](b)}
-	}
+	form, _ := fork.forms().bid(b, phase0.BLSSignature{})
+	return Message{fork, form}
 }
 
 // In gives the signed bid a fork's form.
 func (b *SignedBid) In(fork Fork) Message {
-	switch fork {
-	case Capella:
-		return Message{fork, recast[signed[capellaBid]](b)}
-	case Deneb:
-		return Message{fork, recast[signed[denebBid]](b)}
-	default:
-		return Message{fork, recast[SignedBid](b)}
-	}
+	_, form := fork.forms().bid(b.Message, b.Signature)
+	return Message{fork, form}
 }
 
 // Bid decodes the answer to a header request.
-func (b Body) Bid() (bid *SignedBid, err error) {
-	switch b.Fork {
-	case Capella:
-		_, bid, err = decodeAs[signed[capellaBid], SignedBid](b)
-	case Deneb:
-		_, bid, err = decodeAs[signed[denebBid], SignedBid](b)
-	default:
-		_, bid, err = decodeAs[SignedBid, SignedBid](b)
-	}
+func (b Body) Bid() (*SignedBid, error) {
+	bid, err := b.Fork.forms().decodeBid(b)
 	if err != nil {
 		return nil, err
 	}

@@ -4,84 +4,63 @@ import (
 	"errors"
 	"slices"
 
-	capellaapi "github.com/attestantio/go-eth2-client/api/v1/capella"
-	denebapi "github.com/attestantio/go-eth2-client/api/v1/deneb"
 	electraapi "github.com/attestantio/go-eth2-client/api/v1/electra"
-	fuluapi "github.com/attestantio/go-eth2-client/api/v1/fulu"
-	"github.com/attestantio/go-eth2-client/spec/capella"
 	"github.com/attestantio/go-eth2-client/spec/deneb"
 	"github.com/attestantio/go-eth2-client/spec/electra"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
 	"github.com/ethereum/go-ethereum/common"
 )
 
-// BlindedBlock is a signed blinded block.
+// BlindedBlock is a signed blinded block. Its Message has all of it.
 type BlindedBlock struct {
 	Message
-	// Block is in Electra's form, and so lacks an earlier fork's attestations.
-	Block *electraapi.BlindedBeaconBlock
+	Block BlockSummary
 	// BlockRoot is that of the full block too. The proposer signs it.
 	BlockRoot common.Hash
-	Signature phase0.BLSSignature
+	Signature *phase0.BLSSignature
+
+	unsigned any
 }
 
-// NewBlindedBlock signs a block in a fork's form.
-func NewBlindedBlock(fork Fork, block *electraapi.BlindedBeaconBlock, key *Key, domain Domain) (*BlindedBlock, error) {
-	wrapped := &electraapi.SignedBlindedBeaconBlock{Message: block}
-	blinded := &BlindedBlock{Message: Message{Fork: fork}, Block: block}
-	switch fork {
-	case Capella:
-		blinded.form = recast[capellaapi.SignedBlindedBeaconBlock](wrapped)
-	case Deneb:
-		blinded.form = recast[denebapi.SignedBlindedBeaconBlock](wrapped)
-	default:
-		blinded.form = recast[electraapi.SignedBlindedBeaconBlock](wrapped)
+// BlockSummary is what relays and proposers read of a block. What its fork lacks is nil.
+type BlockSummary struct {
+	Slot          phase0.Slot
+	ProposerIndex phase0.ValidatorIndex
+	ParentRoot    phase0.Root
+	Header        *deneb.ExecutionPayloadHeader
+	Commitments   []deneb.KZGCommitment
+	Requests      *electra.ExecutionRequests
+}
+
+// NewBlindedBlock signs a block in a fork's form. It makes the block's nil lists empty.
+func NewBlindedBlock(fork Fork, block *electraapi.BlindedBeaconBlock, key *Key, domain Domain) (_ *BlindedBlock, err error) {
+	body := block.Body
+	if fork < Electra && len(body.Attestations)+len(body.AttesterSlashings) > 0 {
+		return nil, errors.New("the attestations of Electra do not fit a block of " + fork.String())
 	}
-	message, signature := blinded.parts()
-	root, err := rootOf(message)
-	blinded.BlockRoot, blinded.Signature = root, key.Sign(root, domain)
-	*signature = blinded.Signature
+	body.ProposerSlashings, body.AttesterSlashings, body.Attestations = orEmpty(body.ProposerSlashings), orEmpty(body.AttesterSlashings), orEmpty(body.Attestations)
+	body.Deposits, body.VoluntaryExits, body.BLSToExecutionChanges = orEmpty(body.Deposits), orEmpty(body.VoluntaryExits), orEmpty(body.BLSToExecutionChanges)
+	body.BlobKZGCommitments = orEmpty(body.BlobKZGCommitments)
+	blinded := fork.forms().blind(block)
+	blinded.Fork = fork
+	blinded.BlockRoot, err = rootOf(blinded.unsigned)
+	*blinded.Signature = key.Sign(blinded.BlockRoot, domain)
 	return blinded, err
-}
-
-func (b *BlindedBlock) parts() (message any, signature *phase0.BLSSignature) {
-	switch form := b.form.(type) {
-	case *capellaapi.SignedBlindedBeaconBlock:
-		return form.Message, &form.Signature
-	case *denebapi.SignedBlindedBeaconBlock:
-		return form.Message, &form.Signature
-	default:
-		newest := form.(*electraapi.SignedBlindedBeaconBlock)
-		return newest.Message, &newest.Signature
-	}
 }
 
 // BlindedBlock decodes a proposer's submission.
 func (b Body) BlindedBlock() (*BlindedBlock, error) {
-	decode := decodeAs[electraapi.SignedBlindedBeaconBlock, electraapi.SignedBlindedBeaconBlock]
-	switch b.Fork {
-	case Capella:
-		decode = decodeAs[capellaapi.SignedBlindedBeaconBlock, electraapi.SignedBlindedBeaconBlock]
-	case Deneb:
-		decode = decodeAs[denebapi.SignedBlindedBeaconBlock, electraapi.SignedBlindedBeaconBlock]
-	}
-	form, newest, err := decode(b)
+	blinded, err := b.Fork.forms().decodeBlinded(b)
 	if err != nil {
 		return nil, err
 	}
-	if newest.Message == nil || newest.Message.Body == nil || newest.Message.Body.ExecutionPayloadHeader == nil {
-		return nil, errors.New("the block lacks a field")
-	}
-	blinded := &BlindedBlock{Message: form, Block: newest.Message, Signature: newest.Signature}
-	message, _ := blinded.parts()
-	blinded.BlockRoot, err = rootOf(message)
+	blinded.Fork = b.Fork
+	blinded.BlockRoot, err = rootOf(blinded.unsigned)
 	return blinded, err
 }
 
 // BlockHash is the execution payload's.
-func (b *BlindedBlock) BlockHash() common.Hash {
-	return common.Hash(b.Block.Body.ExecutionPayloadHeader.BlockHash)
-}
+func (b *BlindedBlock) BlockHash() common.Hash { return common.Hash(b.Block.Header.BlockHash) }
 
 // Matches says whether the block commits to these contents.
 func (b *BlindedBlock) Matches(contents *Contents) bool {
@@ -90,56 +69,21 @@ func (b *BlindedBlock) Matches(contents *Contents) bool {
 		return false
 	}
 	want, wantErr := header.HashTreeRoot()
-	got, gotErr := b.Block.Body.ExecutionPayloadHeader.HashTreeRoot()
-	return errors.Join(wantErr, gotErr) == nil && want == got && slices.Equal(b.Block.Body.BlobKZGCommitments, contents.Bundle.Commitments)
+	got, gotErr := b.Block.Header.HashTreeRoot()
+	return errors.Join(wantErr, gotErr) == nil && want == got && slices.Equal(b.Block.Commitments, contents.Bundle.Commitments)
 }
 
 // Unblind gives the signed block, and what a beacon node is sent to publish it.
 func (b *BlindedBlock) Unblind(contents *Contents) (block, publication Message) {
-	block.Fork, publication.Fork = b.Fork, b.Fork
-	bundle := recast[BlobsBundle](contents.Bundle)
-	switch form := b.form.(type) {
-	case *capellaapi.SignedBlindedBeaconBlock:
-		full := recast[capella.SignedBeaconBlock](form)
-		full.Message.Body.ExecutionPayload = recast[capella.ExecutionPayload](contents.Payload)
-		block.form, publication.form = full, full
-	case *denebapi.SignedBlindedBeaconBlock:
-		full := recast[deneb.SignedBeaconBlock](form)
-		full.Message.Body.ExecutionPayload = recast[deneb.ExecutionPayload](contents.Payload)
-		block.form, publication.form = full, &denebapi.SignedBlockContents{SignedBlock: full, KZGProofs: bundle.Proofs, Blobs: bundle.Blobs}
-	case *electraapi.SignedBlindedBeaconBlock:
-		full := recast[electra.SignedBeaconBlock](form)
-		full.Message.Body.ExecutionPayload = recast[deneb.ExecutionPayload](contents.Payload)
-		block.form, publication.form = full, &fuluapi.SignedBlockContents{SignedBlock: full, KZGProofs: bundle.Proofs, Blobs: bundle.Blobs}
-		if b.Fork == Electra {
-			publication.form = &electraapi.SignedBlockContents{SignedBlock: full, KZGProofs: bundle.Proofs, Blobs: bundle.Blobs}
-		}
-	}
-	return block, publication
+	full, published := b.Fork.forms().unblind(b, contents)
+	return Message{b.Fork, full}, Message{b.Fork, published}
 }
 
-// Publication decodes what a beacon node is sent, and gives the contents in it.
-func (b Body) Publication() (Message, *Contents, error) {
-	decode := decodeAs[fuluapi.SignedBlockContents, fuluapi.SignedBlockContents]
-	switch b.Fork {
-	case Capella:
-		decode = func(b Body) (Message, *fuluapi.SignedBlockContents, error) {
-			form, block, err := decodeAs[capella.SignedBeaconBlock, electra.SignedBeaconBlock](b)
-			return form, &fuluapi.SignedBlockContents{SignedBlock: block}, err
-		}
-	case Deneb:
-		decode = decodeAs[denebapi.SignedBlockContents, fuluapi.SignedBlockContents]
-	case Electra:
-		decode = decodeAs[electraapi.SignedBlockContents, fuluapi.SignedBlockContents]
-	}
-	form, newest, err := decode(b)
-	if err != nil {
-		return form, nil, err
-	}
-	block := newest.SignedBlock
-	if block == nil || block.Message == nil || block.Message.Body == nil || block.Message.Body.ExecutionPayload == nil {
-		return form, nil, errors.New("the block lacks a field")
-	}
-	body := block.Message.Body
-	return form, &Contents{body.ExecutionPayload, &BlobsBundle{body.BlobKZGCommitments, newest.KZGProofs, newest.Blobs}}, nil
+// Publication is what a beacon node is sent, and the contents in it.
+type Publication struct {
+	Message
+	Contents *Contents
 }
+
+// Publication decodes one.
+func (b Body) Publication() (*Publication, error) { return b.Fork.forms().decodePublication(b) }

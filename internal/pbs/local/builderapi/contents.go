@@ -3,7 +3,6 @@ package builderapi
 import (
 	"errors"
 
-	"github.com/attestantio/go-eth2-client/spec/capella"
 	"github.com/attestantio/go-eth2-client/spec/deneb"
 	bellatrixlists "github.com/attestantio/go-eth2-client/util/bellatrix"
 	capellalists "github.com/attestantio/go-eth2-client/util/capella"
@@ -22,38 +21,12 @@ type BlobsBundle struct {
 	Blobs       []deneb.Blob          `json:"blobs" ssz-max:"4096" ssz-size:"?,131072"`
 }
 
-type denebContents struct {
-	Payload *deneb.ExecutionPayload `json:"execution_payload"`
-	Bundle  *struct {
-		Commitments []deneb.KZGCommitment `json:"commitments" ssz-max:"4096" ssz-size:"?,48"`
-		Proofs      []deneb.KZGProof      `json:"proofs" ssz-max:"4096" ssz-size:"?,48"`
-		Blobs       []deneb.Blob          `json:"blobs" ssz-max:"4096" ssz-size:"?,131072"`
-	} `json:"blobs_bundle"`
-}
-
 // In gives the answer to a blinded block in a fork's form.
-func (c *Contents) In(fork Fork) Message {
-	switch fork {
-	case Capella:
-		return Message{fork, recast[capella.ExecutionPayload](c.Payload)}
-	case Deneb, Electra:
-		return Message{fork, recast[denebContents](c)}
-	default:
-		return Message{fork, recast[Contents](c)}
-	}
-}
+func (c *Contents) In(fork Fork) Message { return Message{fork, fork.forms().contents(c)} }
 
 // Contents decodes the answer to a blinded block.
-func (b Body) Contents() (contents *Contents, err error) {
-	switch b.Fork {
-	case Capella:
-		contents = &Contents{Bundle: new(BlobsBundle)}
-		_, contents.Payload, err = decodeAs[capella.ExecutionPayload, deneb.ExecutionPayload](b)
-	case Deneb, Electra:
-		_, contents, err = decodeAs[denebContents, Contents](b)
-	default:
-		_, contents, err = decodeAs[Contents, Contents](b)
-	}
+func (b Body) Contents() (*Contents, error) {
+	contents, err := b.Fork.forms().decodeContents(b)
 	if err == nil && (contents.Payload == nil || contents.Bundle == nil) {
 		err = errors.New("the payload or its blobs are missing")
 	}
@@ -62,9 +35,14 @@ func (b Body) Contents() (contents *Contents, err error) {
 
 // Header stands for the payload in a bid and in a blinded block.
 func (c *Contents) Header() (*deneb.ExecutionPayloadHeader, error) {
-	header := recast[deneb.ExecutionPayloadHeader](c.Payload)
+	p := c.Payload
+	header := &deneb.ExecutionPayloadHeader{
+		ParentHash: p.ParentHash, FeeRecipient: p.FeeRecipient, StateRoot: p.StateRoot, ReceiptsRoot: p.ReceiptsRoot, LogsBloom: p.LogsBloom,
+		PrevRandao: p.PrevRandao, BlockNumber: p.BlockNumber, GasLimit: p.GasLimit, GasUsed: p.GasUsed, Timestamp: p.Timestamp,
+		ExtraData: p.ExtraData, BaseFeePerGas: p.BaseFeePerGas, BlockHash: p.BlockHash, BlobGasUsed: p.BlobGasUsed, ExcessBlobGas: p.ExcessBlobGas,
+	}
 	var transactionsErr, withdrawalsErr error
-	header.TransactionsRoot, transactionsErr = (&bellatrixlists.ExecutionPayloadTransactions{Transactions: c.Payload.Transactions}).HashTreeRoot()
-	header.WithdrawalsRoot, withdrawalsErr = (&capellalists.ExecutionPayloadWithdrawals{Withdrawals: c.Payload.Withdrawals}).HashTreeRoot()
+	header.TransactionsRoot, transactionsErr = (&bellatrixlists.ExecutionPayloadTransactions{Transactions: p.Transactions}).HashTreeRoot()
+	header.WithdrawalsRoot, withdrawalsErr = (&capellalists.ExecutionPayloadWithdrawals{Withdrawals: p.Withdrawals}).HashTreeRoot()
 	return header, errors.Join(transactionsErr, withdrawalsErr)
 }

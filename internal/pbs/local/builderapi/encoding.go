@@ -93,7 +93,7 @@ type Body struct {
 	Data     []byte
 }
 
-// RequestBody holds a request's headers against the fork that is due.
+// RequestBody checks that a request's headers name the slot's fork.
 func RequestBody(fork Fork, header http.Header, data []byte) (Body, error) {
 	encoding, err := EncodingOf(header)
 	if err != nil {
@@ -130,9 +130,9 @@ func (f Fork) is(name, where string) error {
 	return nil
 }
 
-// decodeAs reads one fork's form, and gives it in the form of the newest too.
-func decodeAs[Form, Newest any](body Body) (_ Message, _ *Newest, err error) {
-	// The JSON decoders let a null through in some lists, and hashing it panics.
+// decodeAs reads one fork's form, and converts it.
+func decodeAs[Form, T any](body Body, convert func(*Form) *T) (_ *T, err error) {
+	// The JSON decoders let some nulls through, and hashing or converting one panics.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("malformed: %v", cause)
@@ -145,10 +145,18 @@ func decodeAs[Form, Newest any](body Body) (_ Message, _ *Newest, err error) {
 		err = json.Unmarshal(body.Data, form)
 	}
 	if err == nil {
-		_, err = rootOf(form) // It holds the lists to their limits.
+		_, err = rootOf(form) // It checks the limits of the lists.
 	}
-	return Message{body.Fork, form}, recast[Newest](form), err
+	if err != nil {
+		return nil, err
+	}
+	return convert(form), nil
 }
+
+func unchanged[T any](form *T) *T { return form }
+
+// orEmpty keeps a list from being written as null, which is not valid for one.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 // Fail answers with the API's form of an error.
 func Fail(w http.ResponseWriter, status int, message string) {

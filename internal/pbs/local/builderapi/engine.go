@@ -1,6 +1,8 @@
 package builderapi
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -8,15 +10,18 @@ import (
 	"github.com/attestantio/go-eth2-client/spec/capella"
 	"github.com/attestantio/go-eth2-client/spec/deneb"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
-	"github.com/ethereum/go-ethereum/beacon/engine"
+	gethengine "github.com/ethereum/go-ethereum/beacon/engine"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/common/math"
+	"github.com/ethereum/go-ethereum/crypto/kzg4844"
 	"github.com/holiman/uint256"
+
+	"assay/internal/engine"
 )
 
 // ContentsOf takes a block as the Engine API gives it.
-func ContentsOf(built *engine.ExecutionPayloadEnvelope) (*Contents, error) {
+func ContentsOf(built *gethengine.ExecutionPayloadEnvelope) (*Contents, error) {
 	data := built.ExecutionPayload
 	payload := &deneb.ExecutionPayload{
 		ParentHash: phase0.Hash32(data.ParentHash), FeeRecipient: bellatrix.ExecutionAddress(data.FeeRecipient), StateRoot: phase0.Root(data.StateRoot),
@@ -24,6 +29,7 @@ func ContentsOf(built *engine.ExecutionPayloadEnvelope) (*Contents, error) {
 		Timestamp: data.Timestamp, ExtraData: data.ExtraData, BaseFeePerGas: uint256.MustFromBig(data.BaseFeePerGas), BlockHash: phase0.Hash32(data.BlockHash),
 	}
 	copy(payload.LogsBloom[:], data.LogsBloom)
+	payload.Withdrawals = []*capella.Withdrawal{}
 	if data.BlobGasUsed != nil && data.ExcessBlobGas != nil {
 		payload.BlobGasUsed, payload.ExcessBlobGas = *data.BlobGasUsed, *data.ExcessBlobGas
 	}
@@ -36,14 +42,11 @@ func ContentsOf(built *engine.ExecutionPayloadEnvelope) (*Contents, error) {
 			Address: bellatrix.ExecutionAddress(w.Address), Amount: phase0.Gwei(w.Amount),
 		})
 	}
-	bundle := new(BlobsBundle)
-	if blobs := built.BlobsBundle; blobs != nil {
-		return &Contents{payload, bundle}, errors.Join(
-			fill(&bundle.Commitments, blobs.Commitments, func(c *deneb.KZGCommitment) []byte { return c[:] }),
-			fill(&bundle.Proofs, blobs.Proofs, func(p *deneb.KZGProof) []byte { return p[:] }),
-			fill(&bundle.Blobs, blobs.Blobs, func(b *deneb.Blob) []byte { return b[:] }))
-	}
-	return &Contents{payload, bundle}, nil
+	bundle, blobs := new(BlobsBundle), cmp.Or(built.BlobsBundle, new(gethengine.BlobsBundle))
+	return &Contents{payload, bundle}, errors.Join(
+		fill(&bundle.Commitments, blobs.Commitments, func(c *deneb.KZGCommitment) []byte { return c[:] }),
+		fill(&bundle.Proofs, blobs.Proofs, func(p *deneb.KZGProof) []byte { return p[:] }),
+		fill(&bundle.Blobs, blobs.Blobs, func(b *deneb.Blob) []byte { return b[:] }))
 }
 
 func fill[T any](list *[]T, from []hexutil.Bytes, bytesOf func(*T) []byte) error {
@@ -56,23 +59,30 @@ func fill[T any](list *[]T, from []hexutil.Bytes, bytesOf func(*T) []byte) error
 	return nil
 }
 
-// Executable is the payload as a fork's newPayload takes it.
-func (c *Contents) Executable(fork Fork) *engine.ExecutableData {
-	p := c.Payload
-	data := &engine.ExecutableData{
+// NewPayload is the Engine API call that has an execution client validate the block.
+func (b *BlindedBlock) NewPayload(contents *Contents) (*engine.NewPayload, error) {
+	type quantity = math.HexOrDecimal64
+	p, version := contents.Payload, 2
+	args := engine.Arguments{BlobHashes: []common.Hash{}, BeaconRoot: new(common.Hash(b.Block.ParentRoot)), Payload: engine.Payload{
 		ParentHash: common.Hash(p.ParentHash), FeeRecipient: common.Address(p.FeeRecipient), StateRoot: common.Hash(p.StateRoot),
-		ReceiptsRoot: common.Hash(p.ReceiptsRoot), LogsBloom: p.LogsBloom[:], Random: p.PrevRandao, Number: p.BlockNumber,
-		GasLimit: p.GasLimit, GasUsed: p.GasUsed, Timestamp: p.Timestamp, ExtraData: p.ExtraData, BaseFeePerGas: p.BaseFeePerGas.ToBig(),
-		BlockHash: common.Hash(p.BlockHash), Transactions: [][]byte{}, Withdrawals: []*types.Withdrawal{},
-	}
-	if fork >= Deneb {
-		data.BlobGasUsed, data.ExcessBlobGas = &p.BlobGasUsed, &p.ExcessBlobGas
-	}
+		ReceiptsRoot: common.Hash(p.ReceiptsRoot), LogsBloom: p.LogsBloom, PrevRandao: p.PrevRandao, Number: quantity(p.BlockNumber),
+		GasLimit: quantity(p.GasLimit), GasUsed: quantity(p.GasUsed), Timestamp: quantity(p.Timestamp), ExtraData: p.ExtraData,
+		BaseFee: (*math.HexOrDecimal256)(p.BaseFeePerGas.ToBig()), BlockHash: common.Hash(p.BlockHash), Withdrawals: []engine.Withdrawal{},
+	}}
 	for _, transaction := range p.Transactions {
-		data.Transactions = append(data.Transactions, transaction)
+		args.Payload.Transactions = append(args.Payload.Transactions, hexutil.Bytes(transaction))
 	}
 	for _, w := range p.Withdrawals {
-		data.Withdrawals = append(data.Withdrawals, &types.Withdrawal{Index: uint64(w.Index), Validator: uint64(w.ValidatorIndex), Address: common.Address(w.Address), Amount: uint64(w.Amount)})
+		args.Payload.Withdrawals = append(args.Payload.Withdrawals, engine.Withdrawal{Index: quantity(w.Index), Validator: quantity(w.ValidatorIndex), Address: common.Address(w.Address), Amount: quantity(w.Amount)})
 	}
-	return data
+	for _, commitment := range contents.Bundle.Commitments {
+		args.BlobHashes = append(args.BlobHashes, kzg4844.CalcBlobHashV1(sha256.New(), new(kzg4844.Commitment(commitment))))
+	}
+	if b.Fork >= Deneb {
+		version, args.Payload.BlobGasUsed, args.Payload.ExcessBlobGas = 3, new(quantity(p.BlobGasUsed)), new(quantity(p.ExcessBlobGas))
+	}
+	if b.Fork >= Electra {
+		version, args.Requests = 4, RequestLists(b.Block.Requests)
+	}
+	return args.Encode(version)
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	electraapi "github.com/attestantio/go-eth2-client/api/v1/electra"
+	"github.com/attestantio/go-eth2-client/spec/phase0"
 )
 
 // Fork counts as the consensus layer does, from phase 0.
@@ -16,10 +19,28 @@ const (
 	Deneb
 	Electra
 	Fulu
+	endOfForks
 )
 
 // ForkNames are those of Capella to Fulu.
 var ForkNames = []string{"capella", "deneb", "electra", "fulu"}
+
+// forms converts between one fork's containers and the types that the rest of assay uses.
+type forms interface {
+	bid(*Bid, phase0.BLSSignature) (unsigned, withSignature any)
+	contents(*Contents) any
+	blind(*electraapi.BlindedBeaconBlock) *BlindedBlock
+	unblind(*BlindedBlock, *Contents) (full, publication any)
+	decodeBid(Body) (*SignedBid, error)
+	decodeContents(Body) (*Contents, error)
+	decodeBlinded(Body) (*BlindedBlock, error)
+	decodePublication(Body) (*Publication, error)
+}
+
+// forms does not compile once there is a fork that it lacks.
+func (f Fork) forms() forms {
+	return [endOfForks]forms([...]forms{Capella: capellaForms{}, Deneb: denebForms{}, Electra: electraForms{}, Fulu: fuluForms{}})[f]
+}
 
 // ParseFork takes a name in any letter case.
 func ParseFork(name string) (Fork, error) {

@@ -68,7 +68,7 @@ func RequestsOf(lists [][]byte) (_ *electra.ExecutionRequests, err error) {
 			return nil, err
 		}
 	}
-	return recast[electra.ExecutionRequests](&requests), nil
+	return &electra.ExecutionRequests{Deposits: orEmpty(requests.Deposits), Withdrawals: orEmpty(requests.Withdrawals), Consolidations: orEmpty(requests.Consolidations)}, nil
 }
 
 // RequestLists is the inverse of RequestsOf.

@@ -149,7 +149,7 @@ func (p *Proposer) takePublished(request *http.Request) error {
 	if err != nil {
 		return err
 	}
-	published, contents, err := body.Publication()
+	published, err := body.Publication()
 	if err != nil {
 		return err
 	}
@@ -157,10 +157,10 @@ func (p *Proposer) takePublished(request *http.Request) error {
 	if awaited == nil {
 		return errNotAwaited
 	}
-	_, due := awaited.Unblind(contents)
+	_, due := awaited.Unblind(published.Contents)
 	got, _ := published.Root() // Decoding has hashed it.
 	if want, err := due.Root(); err != nil || got != want {
 		return errNotAwaited
 	}
-	return p.chain.unblind(request.Context(), p.Local.Geth, awaited, contents)
+	return p.chain.unblind(request.Context(), p.Local.Geth, awaited, published.Contents)
 }

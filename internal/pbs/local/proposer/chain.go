@@ -2,18 +2,17 @@ package proposer
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
-	"github.com/ethereum/go-ethereum/beacon/engine"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
-	"github.com/ethereum/go-ethereum/crypto/kzg4844"
 	"github.com/go-json-experiment/json"
 
+	"assay/internal/engine"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/local/builder"
 	"assay/internal/pbs/local/builderapi"
@@ -113,7 +112,7 @@ func (c *chain) unblind(ctx context.Context, geth builder.RPC, block *signedBloc
 	signed, err := full.Encode(builderapi.JSON)
 	if err == nil {
 		// Half an import would leave geth's head ahead of ours.
-		err = execute(context.WithoutCancel(ctx), geth, block.BlindedBlock, contents)
+		err = execute(context.WithoutCancel(ctx), engine.Over(geth), block.BlindedBlock, contents)
 	}
 	if err != nil {
 		return err
@@ -128,32 +127,20 @@ func (c *chain) unblind(ctx context.Context, geth builder.RPC, block *signedBloc
 	return nil
 }
 
-func execute(ctx context.Context, geth builder.RPC, block *builderapi.BlindedBlock, contents *builderapi.Contents) error {
-	newPayload, update, args := "engine_newPayloadV2", "engine_forkchoiceUpdatedV2", []any{contents.Executable(block.Fork)}
-	if block.Fork >= builderapi.Deneb {
-		hashes := []common.Hash{}
-		for _, commitment := range contents.Bundle.Commitments {
-			hashes = append(hashes, kzg4844.CalcBlobHashV1(sha256.New(), new(kzg4844.Commitment(commitment))))
-		}
-		newPayload, update, args = "engine_newPayloadV3", "engine_forkchoiceUpdatedV3", append(args, hashes, common.Hash(block.Block.ParentRoot))
-	}
-	if block.Fork >= builderapi.Electra {
-		newPayload, args = "engine_newPayloadV4", append(args, builderapi.RequestLists(block.Block.Body.ExecutionRequests))
-	}
-	var answer engine.ForkChoiceResponse
-	status := &answer.PayloadStatus
-	err := geth.CallContext(ctx, status, newPayload, args...)
-	if err == nil && status.Status == engine.VALID {
-		err = geth.CallContext(ctx, &answer, update, engine.ForkchoiceStateV1{HeadBlockHash: block.BlockHash()}, nil)
-	}
-	switch {
-	case err != nil || status.Status == engine.VALID:
+func execute(ctx context.Context, geth *engine.Client, block *builderapi.BlindedBlock, contents *builderapi.Contents) error {
+	call, err := block.NewPayload(contents)
+	if err != nil {
 		return err
-	case status.ValidationError != nil:
-		return fmt.Errorf("geth says %s: %s", status.Status, *status.ValidationError)
-	default:
-		return fmt.Errorf("geth says %s", status.Status)
 	}
+	answer, err := geth.NewPayload(ctx, call)
+	if err == nil && answer.Status == engine.Valid {
+		// forkchoiceUpdated has stayed at V3 since Cancun.
+		answer, err = geth.ForkchoiceUpdated(ctx, min(call.Version, 3), engine.Forkchoice{Head: block.BlockHash()})
+	}
+	if err == nil && answer.Status != engine.Valid {
+		err = errors.New(strings.TrimSuffix(fmt.Sprintf("geth says %s: %s", answer.Status, answer.ValidationError), ": "))
+	}
+	return err
 }
 
 const proposalTopic = "payload_attributes"

@@ -91,7 +91,7 @@ func (r *Relay) verifyProposer(ctx context.Context, block *builderapi.BlindedBlo
 	if index != block.Block.ProposerIndex {
 		return badRequest("not the expected proposer index")
 	}
-	if _, domain, err := r.network.ForkAt(slot); err != nil || !builderapi.Verify(key, block.Signature, block.BlockRoot, domain) {
+	if _, domain, err := r.network.ForkAt(slot); err != nil || !builderapi.Verify(key, *block.Signature, block.BlockRoot, domain) {
 		return badRequest("could not verify payload signature")
 	}
 	return nil
@@ -100,7 +100,7 @@ func (r *Relay) verifyProposer(ctx context.Context, block *builderapi.BlindedBlo
 // offerBehind finds the offer that a block took. Sidecars send a block to every
 // relay, so most often there is none.
 func (r *Relay) offerBehind(block *builderapi.BlindedBlock) (*offer, error) {
-	a := r.auctionFor(auctionKey{uint64(block.Block.Slot), common.Hash(block.Block.Body.ExecutionPayloadHeader.ParentHash)})
+	a := r.auctionFor(auctionKey{uint64(block.Block.Slot), common.Hash(block.Block.Header.ParentHash)})
 	if a == nil {
 		return nil, errNoPayload
 	}
