@@ -44,12 +44,13 @@ func (p *Process) LogSince(mark int64) []string {
 	end := p.LogMark()
 	text := make([]byte, min(max(end-mark, 0), maxLogRead))
 	n, _ := p.log.ReadAt(text, end-int64(len(text))) // What could be read will do.
-	lines := Lines(string(text[:n]))
-	// The program could not have logged this itself.
-	if disk := new(unix.Statfs_t); unix.Fstatfs(int(p.log.Fd()), disk) == nil && disk.Blocks > 0 && disk.Bavail == 0 {
-		lines = append(lines, "assay: this log may lack its end: "+unix.ENOSPC.Error())
-	}
-	return lines
+	return Lines(string(text[:n]))
+}
+
+// DiskFull says whether the log's disk has no room, which the program cannot log itself.
+func (p *Process) DiskFull() bool {
+	var disk unix.Statfs_t
+	return unix.Fstatfs(int(p.log.Fd()), &disk) == nil && disk.Blocks > 0 && disk.Bavail == 0
 }
 
 var colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)

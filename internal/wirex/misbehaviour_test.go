@@ -299,6 +299,21 @@ func (onAFullDisk) LogSince(int64) []string {
 	return []string{"CRIT Failed to write block err=\"write 000002.log: no space left on device\""}
 }
 
+type withNoRoomForItsLog struct{ client.Monitor }
+
+func (withNoRoomForItsLog) DiskFull() bool { return true }
+
+func TestAFullDiskIsSeenWithoutALineInTheLog(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		instance.Monitor = withNoRoomForItsLog{instance.Monitor}
+		intercept(t, instance, failing)
+	})
+	refused := run(t, source, builtIn(validTest))[0]
+	require.Equal(t, string(judge.Setup), refused.Class)
+	require.Contains(t, refused.Detail, "no room for its log")
+}
+
 func TestAFullDiskIsNotChargedToTheClient(t *testing.T) {
 	t.Parallel()
 	source := newRigged(t, func(instance *client.Instance, _ int) {

@@ -30,6 +30,7 @@ type testRun struct {
 	timing        verdict.Timing
 	transcript    *mode.Transcript
 	clientLog     []string
+	diskFull      bool
 	clientVersion string
 }
 
@@ -43,18 +44,23 @@ func (t *testRun) record(outcome *mode.Outcome) {
 
 func (t *testRun) end(found judge.Verdict) {
 	if !t.verdict.Class.Fails() {
-		t.verdict = judge.UnlessDiskFull(found, t.clientLog)
+		t.verdict = judge.UnlessDiskFull(found, t.clientLog, t.diskFull)
 	}
 }
 
+// keepLog must come before the client is dropped, which frees room on the disk.
+func (t *testRun) keepLog(session *client.Session) {
+	t.clientLog, t.diskFull = session.LogSince(t.logMark), session.Monitor != nil && session.Monitor.DiskFull()
+}
+
 func (t *testRun) crashedAfterwards(session *client.Session) {
-	t.clientLog = session.LogSince(t.logMark)
+	t.keepLog(session)
 	t.end(judge.Crashed.Because("the client died just after it gave its verdict: %s", session.Death(t.logMark)))
 }
 
 func (t *testRun) failedStart(err error) judge.Verdict {
 	if failure, ok := errors.AsType[*client.StartError](err); ok {
-		if t.clientLog = failure.Log; failure.Crashed {
+		if t.clientLog, t.diskFull = failure.Log, failure.DiskFull; failure.Crashed {
 			return judge.Crashed.Because("%v", err)
 		}
 	}

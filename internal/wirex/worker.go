@@ -148,7 +148,7 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 			w.loader.Forget() // The group's genesis came from one test, whose own may be wrong.
 		}
 		if w.lastUser == test && test.job.Client.Capabilities().Replace {
-			test.clientLog = w.lease.Session.LogSince(test.logMark)
+			test.keepLog(w.lease.Session)
 			w.dropClient()
 		}
 		return outcome.Verdict

@@ -88,12 +88,15 @@ type Monitor interface {
 	CPUTime() time.Duration
 	LogMark() int64
 	LogSince(mark int64) []string
+	DiskFull() bool
 }
 
 // StartError is a client that did not come up.
 type StartError struct {
 	Err error
 	Log []string
+	// DiskFull says that the log may lack its end.
+	DiskFull bool
 	// Crashed says that the client itself is to blame, and not its set-up.
 	Crashed bool
 }

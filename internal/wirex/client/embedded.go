@@ -66,7 +66,7 @@ func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.G
 	node, err := host.Boot(ctx, genesis.Spec())
 	if err != nil {
 		defer host.Kill()
-		failure := &StartError{Err: err, Log: host.LogSince(mark)}
+		failure := &StartError{Err: err, Log: host.LogSince(mark), DiskFull: host.DiskFull()}
 		if errors.Is(err, geth.ErrHostDied) {
 			failure.Err, failure.Crashed = fmt.Errorf("%w: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
 		}

@@ -175,7 +175,7 @@ func (p *Process) initialize(ctx context.Context, dir string, layout *profile.La
 // abandon kills a client that did not come up, and keeps its log.
 func abandon(process *launch.Process, cause error) error {
 	defer process.Kill()
-	failure := &StartError{Err: cause, Log: process.LogSince(0)}
+	failure := &StartError{Err: cause, Log: process.LogSince(0), DiskFull: process.DiskFull()}
 	if errors.Is(cause, launch.ErrExited) {
 		failure.Err = fmt.Errorf("%w with %s", cause, launch.Death(process.ExitStatus(), failure.Log))
 	}
