@@ -122,7 +122,7 @@ func (c *Client) NewPayload(ctx context.Context, payload *NewPayload) (PayloadSt
 	return call[PayloadStatus](ctx, c, "engine_newPayloadV"+strconv.Itoa(payload.Version), args...)
 }
 
-// ForkchoiceUpdated names a head, and asks for no block to be built.
+// ForkchoiceUpdated sets the head, and asks for no block to be built.
 func (c *Client) ForkchoiceUpdated(ctx context.Context, version int, state Forkchoice) (PayloadStatus, error) {
 	type response struct {
 		PayloadStatus PayloadStatus `json:"payloadStatus"`
@@ -159,28 +159,32 @@ const longWait = 5 * time.Second
 // client under a debugger: its JWT went stale, or the client's server timed it out.
 func mayHaveExpired(err error) bool {
 	const serverTimeout = -32002
-	refusal, refused := errors.AsType[rpc.Error](err)
-	return err != nil && (!refused || refusal.ErrorCode() == serverTimeout)
+	refusal, refused := errors.AsType[*Error](err)
+	return err != nil && (!refused || refusal.Code == serverTimeout)
 }
 
-func call[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
-	var result T
-	var err error
-	for again := true; again; {
+func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
+	for {
 		sent := time.Now()
-		err = c.conn.CallContext(ctx, &result, method, args...)
-		again = time.Since(sent) > longWait && ctx.Err() == nil && mayHaveExpired(err)
+		err = fromRPC(c.conn.CallContext(ctx, &result, method, args...))
+		if time.Since(sent) <= longWait || ctx.Err() != nil || !mayHaveExpired(err) {
+			return result, err
+		}
 	}
+}
+
+// fromRPC makes an Error of a JSON-RPC error.
+func fromRPC(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return result, failed.Err // The wrapper quotes the URL, which can hold a token.
+		return failed.Err // The wrapper quotes the URL, which can hold a token.
 	}
 	refusal, refused := errors.AsType[rpc.Error](err)
 	if !refused {
-		return result, err
+		return err
 	}
 	message := refusal.Error()
 	if detailed, ok := refusal.(rpc.DataError); ok && detailed.ErrorData() != nil {
 		message += fmt.Sprintf(" (%v)", detailed.ErrorData())
 	}
-	return result, &Error{Code: refusal.ErrorCode(), Message: message}
+	return &Error{Code: refusal.ErrorCode(), Message: message}
 }

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/stretchr/testify/require"
 )
 
@@ -41,19 +44,27 @@ func TestForkchoiceUpdatedV4HasTwoArguments(t *testing.T) {
 	require.EqualValues(t, 2, arguments.Load())
 }
 
-func TestACallWhoseTokenWentStaleIsSentAgain(t *testing.T) {
-	t.Parallel()
-	var calls atomic.Int64
-	client := serve(t, func([]json.RawMessage) int {
-		if calls.Add(1) > 1 {
-			return http.StatusOK
-		}
-		time.Sleep(longWait) // The client is at a breakpoint.
-		return http.StatusUnauthorized
+// pausedConn refuses its first call after a pause, as a client at a breakpoint does.
+type pausedConn struct {
+	pause time.Duration
+	calls int
+}
+
+func (*pausedConn) Close() {}
+
+func (c *pausedConn) CallContext(context.Context, any, string, ...any) error {
+	if c.calls++; c.calls > 1 {
+		return nil
+	}
+	time.Sleep(c.pause)
+	return rpc.HTTPError{StatusCode: http.StatusUnauthorized}
+}
+
+func TestOnlyACallWhoseTokenWentStaleIsSentAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		require.NoError(t, Over(&pausedConn{pause: longWait + time.Millisecond}).Ping(t.Context()))
+		require.True(t, Unauthorized(Over(&pausedConn{pause: longWait - time.Millisecond}).Ping(t.Context())))
 	})
-	answer, err := client.ForkchoiceUpdated(t.Context(), 3, Forkchoice{})
-	require.NoError(t, err)
-	require.Equal(t, Valid, answer.Status)
 }
 
 func TestAWrongSecretIsReported(t *testing.T) {

@@ -1,17 +1,10 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/url"
 	"strings"
-
-	"github.com/ethereum/go-ethereum/rpc"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"assay/internal/redact"
 )
@@ -26,64 +19,38 @@ type scrubbedConn struct {
 }
 
 func (c scrubbedConn) CallContext(ctx context.Context, result any, method string, args ...any) error {
-	var reply json.RawMessage
-	err := c.Conn.CallContext(ctx, &reply, method, args...)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	if refusal, ok := errors.AsType[rpc.Error](err); ok {
-		return scrubbedRefusal{refusal, c.secrets}
+	var reply any
+	err := fromRPC(c.Conn.CallContext(ctx, &reply, method, args...))
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return &Error{refusal.Code, c.secrets.Scrub(refusal.Message)}
 	}
 	if err == nil {
-		reply, err = c.scrubStrings(reply)
-	}
-	if err == nil {
-		err = json.Unmarshal(reply, result)
+		text, _ := json.Marshal(c.scrub(reply)) // It was JSON before.
+		err = json.Unmarshal(text, result)
 	}
 	return c.secrets.Error(err)
 }
 
-// scrubStrings leaves hex as it is, since a hash is evidence and never an echo.
-func (c scrubbedConn) scrubStrings(reply []byte) ([]byte, error) {
-	var scrubbed bytes.Buffer
-	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-	decoder, encoder := jsontext.NewDecoder(bytes.NewReader(reply), lenient...), jsontext.NewEncoder(&scrubbed, lenient...)
-	for {
-		token, err := decoder.ReadToken()
-		if errors.Is(err, io.EOF) {
-			return scrubbed.Bytes(), nil
+// scrub leaves hex as it is, since a hash is evidence and never an echo.
+func (c scrubbedConn) scrub(value any) any {
+	switch value := value.(type) {
+	case string:
+		if !isHex(value) {
+			return c.secrets.Scrub(value)
 		}
-		if err != nil {
-			return nil, err
+	case []any:
+		for i := range value {
+			value[i] = c.scrub(value[i])
 		}
-		container, position := decoder.StackIndex(decoder.StackDepth())
-		isName := container == '{' && position%2 == 1
-		if token.Kind() == '"' && !isName && !isHex(token.String()) {
-			token = jsontext.String(c.secrets.Scrub(token.String()))
-		}
-		if err := encoder.WriteToken(token); err != nil {
-			return nil, err
+	case map[string]any:
+		for name := range value {
+			value[name] = c.scrub(value[name])
 		}
 	}
+	return value
 }
 
 func isHex(text string) bool {
 	digits, prefixed := strings.CutPrefix(text, "0x")
 	return prefixed && strings.Trim(digits, "0123456789abcdefABCDEF") == ""
-}
-
-// scrubbedRefusal is an rpc.Error and an rpc.DataError.
-type scrubbedRefusal struct {
-	refusal rpc.Error
-	secrets redact.Secrets
-}
-
-func (e scrubbedRefusal) Error() string  { return e.secrets.Scrub(e.refusal.Error()) }
-func (e scrubbedRefusal) ErrorCode() int { return e.refusal.ErrorCode() }
-
-func (e scrubbedRefusal) ErrorData() any {
-	if detailed, ok := e.refusal.(rpc.DataError); ok && detailed.ErrorData() != nil {
-		return e.secrets.Scrub(fmt.Sprint(detailed.ErrorData()))
-	}
-	return nil
 }
