@@ -2,13 +2,13 @@ package geth
 
 import (
 	"bufio"
-	"encoding/json"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rlp"
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // A host reads bootRequests from its standard input, and writes notices to its

@@ -3,8 +3,9 @@
 package verdict
 
 import (
-	"encoding/json"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // SchemaVersion changes when a stored report would be read differently.

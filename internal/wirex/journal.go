@@ -2,13 +2,14 @@ package wirex
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"

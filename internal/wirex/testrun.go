@@ -1,8 +1,9 @@
 package wirex
 
 import (
-	"encoding/json"
 	"errors"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/launch"
 	"assay/internal/verdict"

@@ -1,14 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"strings"
 
-	"github.com/buger/jsonparser"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var errUnreadable = errors.New("unreadable answer")
@@ -19,9 +20,7 @@ func decode[T any](text []byte, value *T) error {
 	*value = *new(T)
 	err := json.Unmarshal(text, value)
 	if err == nil {
-		// It is valid JSON by now, as jsonparser needs.
-		outer, kind, _, _ := jsonparser.Get(text)
-		err = requireFields(reflect.TypeFor[T](), outer, kind)
+		err = requireFields(reflect.TypeFor[T](), text)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnreadable, err)
@@ -39,41 +38,32 @@ func decodeInto[T any](value *T) func(io.Reader) error {
 	}
 }
 
-func requireFields(t reflect.Type, text []byte, kind jsonparser.ValueType) (err error) {
-	switch {
-	// A server in Go writes an empty list as null.
-	case kind == jsonparser.Null && t.Kind() != reflect.Pointer && t.Kind() != reflect.Slice:
-		return errors.New("it has null for a value")
-	case t.Kind() == reflect.Pointer && kind != jsonparser.Null:
-		return requireFields(t.Elem(), text, kind)
-	case t.Kind() == reflect.Slice && kind == jsonparser.Array:
-		_, _ = jsonparser.ArrayEach(text, func(item []byte, kind jsonparser.ValueType, _ int, _ error) {
-			if err == nil {
-				err = requireFields(t.Elem(), item, kind)
-			}
-		})
-	case t.Kind() == reflect.Struct && kind == jsonparser.Object:
+// requireFields takes JSON that has been decoded into the type already. So if it
+// is no list or object here, the type decodes itself, as a number or a hash does.
+func requireFields(t reflect.Type, text jsontext.Value) (err error) {
+	var items []jsontext.Value
+	var members map[string]jsontext.Value
+	switch kind := t.Kind(); {
+	case text.Kind() == 'n':
+		// A server in Go writes an empty list as null.
+		if kind != reflect.Pointer && kind != reflect.Slice {
+			return errors.New("it has null for a value")
+		}
+	case kind == reflect.Pointer:
+		return requireFields(t.Elem(), text)
+	case kind == reflect.Slice && json.Unmarshal(text, &items) == nil:
+		for _, item := range items {
+			err = cmp.Or(err, requireFields(t.Elem(), item))
+		}
+	case kind == reflect.Struct && t.NumField() > 0 && json.Unmarshal(text, &members) == nil:
 		for field := range t.Fields() {
-			if err := requireField(field, text); err != nil {
-				return err
+			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if member := members[name]; member != nil && member.Kind() != 'n' {
+				err = cmp.Or(err, requireFields(field.Type, member))
+			} else if name != "" && name != "-" && !strings.Contains(options, "omitzero") {
+				err = cmp.Or(err, fmt.Errorf("it has no %q", name))
 			}
 		}
 	}
 	return err
-}
-
-func requireField(field reflect.StructField, object []byte) error {
-	name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-	if name == "" || name == "-" {
-		return nil
-	}
-	member, kind, _, _ := jsonparser.Get(object, name) // The kind says if it is missing.
-	switch {
-	case kind != jsonparser.NotExist && kind != jsonparser.Null:
-		return requireFields(field.Type, member, kind)
-	case strings.Contains(options, "omitzero"):
-		return nil
-	default:
-		return fmt.Errorf("it has no %q", name)
-	}
 }

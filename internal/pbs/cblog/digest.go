@@ -27,6 +27,7 @@ type Digest struct {
 
 	pastSpan             bool
 	event                event
+	json                 jsonReader
 	lines                [current + 1]int
 	counts               [kinds]int
 	rejected, belowFloor int
@@ -63,7 +64,7 @@ func (d *Digest) line(line []byte) {
 	d.event = event{}
 	var found layout
 	if start := jsonStart(line); start >= 0 {
-		found = parseJSON(line[start:], &d.event)
+		found = d.json.parse(line[start:], &d.event)
 	} else {
 		found = parseText(line, &d.event)
 	}

@@ -2,8 +2,9 @@ package cblog
 
 import (
 	"bytes"
+	"cmp"
 
-	"github.com/buger/jsonparser"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // jsonStart finds the object of a JSON line behind any prefix.
@@ -21,26 +22,60 @@ func jsonStart(line []byte) int {
 	return start
 }
 
-// parseJSON reads a flat event, whose request's fields are under "span".
-func parseJSON(line []byte, e *event) layout {
-	var message, level []byte
-	var field func(name, value []byte, _ jsonparser.ValueType, _ int) error
-	field = func(name, value []byte, kind jsonparser.ValueType, _ int) error {
-		if kind == jsonparser.Null {
-			return nil
+// jsonReader keeps its decoder from line to line, which saves allocations.
+type jsonReader struct {
+	decoder jsontext.Decoder
+	input   bytes.Buffer
+}
+
+// fields reports those of a line and of its "span". A string loses its quotes and keeps its escapes.
+func (r *jsonReader) fields(line []byte, report func(name, value []byte)) error {
+	r.input = *bytes.NewBuffer(line)
+	r.decoder.Reset(&r.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_, err := r.decoder.ReadToken()
+	for err == nil && r.decoder.StackDepth() > 0 {
+		if r.decoder.PeekKind() == '}' {
+			_, err = r.decoder.ReadToken()
+			continue
 		}
+		name := r.next(line, &err)
+		if string(name) == "span" && r.decoder.PeekKind() == '{' {
+			_, err = r.decoder.ReadToken()
+		} else if value := r.next(line, &err); value != nil {
+			report(name, value)
+		}
+	}
+	return err
+}
+
+// next points into the line, as the decoder's own result lasts only until its next call. It is nil for a null.
+func (r *jsonReader) next(line []byte, failure *error) []byte {
+	value, err := r.decoder.ReadValue()
+	end := int(r.decoder.InputOffset())
+	switch {
+	case err != nil || value[0] == 'n':
+		*failure = cmp.Or(*failure, err)
+		return nil
+	case value[0] == '"':
+		return line[end-len(value)+1 : end-1]
+	default:
+		return line[end-len(value) : end]
+	}
+}
+
+// parse reads a flat event, whose request's fields are under "span".
+func (r *jsonReader) parse(line []byte, e *event) layout {
+	var message, level []byte
+	err := r.fields(line, func(name, value []byte) {
 		switch string(name) {
 		case "message":
 			message = value
 		case "level":
 			level = value
-		case "span":
-			return jsonparser.ObjectEach(value, field)
+		default:
+			e.set(name, value)
 		}
-		e.set(name, value)
-		return nil
-	}
-	err := jsonparser.ObjectEach(line, field)
+	})
 	e.kind = kindOf(message)
 	if message == nil && e.err != nil && string(level) == "ERROR" {
 		e.kind = relayFailed

@@ -2,13 +2,13 @@ package builderapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
 	"net/http"
 
 	"github.com/ethereum/go-ethereum/common"
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/munnerz/goautoneg"
 	dynssz "github.com/pk910/dynamic-ssz"
 )

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/buger/jsonparser"
 	"github.com/ethereum/go-ethereum/common"
+	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/pbs/evidence"
 )
@@ -59,11 +59,11 @@ func slotOf(header http.Header, data []byte) (uint64, error) {
 	if encoding, _ := EncodingOf(header); encoding == SSZ && len(data) >= slotOffset+8 {
 		return binary.LittleEndian.Uint64(data[slotOffset:]), nil
 	}
-	slot, err := jsonparser.GetString(data, "message", "slot")
-	if err != nil {
+	var block struct{ Message struct{ Slot string } }
+	if json.Unmarshal(data, &block) != nil || block.Message.Slot == "" {
 		return 0, errors.New("it is no signed block")
 	}
-	return strconv.ParseUint(slot, 10, 64)
+	return strconv.ParseUint(block.Message.Slot, 10, 64)
 }
 
 // Describe notes the bid in the call that it answers.

@@ -2,11 +2,11 @@ package sidecar
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"strconv"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"

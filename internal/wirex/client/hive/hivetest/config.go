@@ -2,8 +2,9 @@ package hivetest
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // numericKeys maps each key of geth's chain config to its variable.

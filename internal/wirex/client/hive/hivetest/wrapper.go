@@ -2,7 +2,6 @@ package hivetest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime/multipart"
@@ -12,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // commands are the two runs of geth that Hive's wrapper makes.
