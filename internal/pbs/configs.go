@@ -27,30 +27,23 @@ func hasExtension(path string, extensions ...string) bool {
 
 func isArgsFile(path string) bool { return hasExtension(path, ".yml", ".yaml") }
 
-// listConfigs takes a folder for the args-files in it. A scenario's name comes
+// readConfigs takes a folder for the args-files in it. A scenario's name comes
 // before a folder's.
-func listConfigs(names []string) (listed []string, err error) {
+func readConfigs(names []string) (configs []*config, err error) {
 	for _, name := range names {
-		if named, unnamed := scenario.Find(name); unnamed == nil {
-			listed = append(listed, named.Name)
-		} else if output.IsFolder(name) {
-			files, unread := argsFilesIn(name)
-			listed, err = append(listed, files...), errors.Join(err, unread)
-		} else {
-			listed = append(listed, name)
+		listed := []string{name}
+		if _, unnamed := scenario.Find(name); unnamed != nil && output.IsFolder(name) {
+			if listed, err = argsFilesIn(name); err != nil {
+				return nil, err
+			}
 		}
-	}
-	return listed, err
-}
-
-func readConfigs(names []string) ([]*config, error) {
-	var configs []*config
-	for _, name := range names {
-		config, err := readConfig(name)
-		if err != nil {
-			return nil, err
+		for _, name := range listed {
+			config, err := readConfig(name)
+			if err != nil {
+				return nil, err
+			}
+			configs = append(configs, config)
 		}
-		configs = append(configs, config)
 	}
 	return configs, nil
 }

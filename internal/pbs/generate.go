@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,10 +28,7 @@ type GenerateConfig struct {
 	Check, Curated bool
 }
 
-type generated struct {
-	outfile.File
-	text string
-}
+type generated struct{ path, text string }
 
 // Generate writes the args-files of named scenarios, or checks those that are there.
 func Generate(_ context.Context, c *GenerateConfig) error {
@@ -42,20 +40,24 @@ func Generate(_ context.Context, c *GenerateConfig) error {
 	if c.Check {
 		return c.check(files)
 	}
-	plan := outfile.Plan{Folder: c.Dir, Inputs: []string{c.envPath()}}
+	return writeArgsFiles(outfile.Plan{Folder: c.Dir, Inputs: []string{c.envPath()}}, files, c.Stdout)
+}
+
+// writeArgsFiles adds the files to the plan, and lists each as it is written.
+func writeArgsFiles(plan outfile.Plan, files []generated, list io.Writer) error {
 	for _, file := range files {
-		plan.Others = append(plan.Others, file.File)
+		plan.Others = append(plan.Others, outfile.File{Path: file.path, Kind: outfile.ArgsFile})
 	}
 	claim, err := plan.Claim()
 	if err != nil {
 		return err
 	}
 	defer claim.Close()
-	for _, file := range files {
-		if err := file.WriteText(file.text); err != nil {
+	for i, file := range files {
+		if err := plan.Others[i].WriteText(file.text); err != nil {
 			return err
 		}
-		fmt.Fprintln(c.Stdout, render.Plain(file.Path))
+		fmt.Fprintln(list, render.Plain(file.path))
 	}
 	return nil
 }
@@ -81,7 +83,7 @@ func (c *GenerateConfig) generate() ([]generated, error) {
 		case err != nil:
 			return nil, err
 		default:
-			files = append(files, generated{outfile.File{Path: filepath.Join(c.Dir, named.Name+".yml"), Kind: outfile.ArgsFile}, text})
+			files = append(files, generated{filepath.Join(c.Dir, named.Name+".yml"), text})
 		}
 	}
 	return files, nil
@@ -90,7 +92,7 @@ func (c *GenerateConfig) generate() ([]generated, error) {
 func (c *GenerateConfig) check(files []generated) error {
 	stale := 0
 	for _, file := range files {
-		stored, err := os.ReadFile(file.Path)
+		stored, err := os.ReadFile(file.path)
 		problem := "differs"
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -102,7 +104,7 @@ func (c *GenerateConfig) check(files []generated) error {
 			continue
 		}
 		stale++
-		fmt.Fprintln(c.Stdout, render.Plain(file.Path), problem)
+		fmt.Fprintln(c.Stdout, render.Plain(file.path), problem)
 	}
 	fmt.Fprintf(c.Stdout, "%d of %d file(s) are up to date\n", len(files)-stale, len(files))
 	if stale > 0 {

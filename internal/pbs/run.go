@@ -65,11 +65,11 @@ type job struct {
 
 // Run launches the scenarios, verifies them and tears them down.
 func Run(ctx context.Context, c *Config) error {
-	listed, err := listConfigs(c.Scenarios)
-	if err != nil {
-		return err
+	configs, err := readConfigs(c.Scenarios)
+	var listed []string
+	for _, config := range configs {
+		listed = append(listed, config.name)
 	}
-	configs, err := readConfigs(listed)
 	if err := cmp.Or(err, c.chooseBackend(listed)); err != nil {
 		return err
 	}

@@ -100,13 +100,7 @@ func Scenario(_ context.Context, c *ScenarioConfig) error {
 		_, err = io.WriteString(c.Stdout, text)
 		return err
 	}
-	file := outfile.File{Path: c.Out, Kind: outfile.ArgsFile}
-	claim, err := outfile.Plan{Others: []outfile.File{file}, Inputs: []string{c.SpecFile, c.envPath()}}.Claim()
-	if err != nil {
-		return err
-	}
-	defer claim.Close()
-	return file.WriteText(text)
+	return writeArgsFiles(outfile.Plan{Inputs: []string{c.SpecFile, c.envPath()}}, []generated{{c.Out, text}}, io.Discard)
 }
 
 func listScenarios(c output.Console) error {

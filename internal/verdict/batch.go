@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Outcome holds a report against what its scenario expects.
+// Outcome compares a report with what its scenario expects.
 type Outcome struct {
 	// Expected is FAIL for a control.
 	Expected Result `json:"expected"`

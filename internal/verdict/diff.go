@@ -189,9 +189,7 @@ func direction(from, to *Check, mustStay bool) Direction {
 	switch {
 	case to.Result == Skip && mustStay:
 		return Regressed
-	case to.Unread:
-		return CoverageLost
-	case to.Result == Skip:
+	case to.Unread || to.Result == Skip:
 		return CoverageLost
 	case from.Result == Skip && to.Result != Fail && !to.Anomaly:
 		return CoverageGained

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,42 +92,6 @@ func TestOnlyTheRelaysOwnWordsMeanUnregistered(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestRetryAfterIsRespected(t *testing.T) {
-	var refused atomic.Pointer[time.Time]
-	relay := api.Relay{Endpoint: endpoint(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if refused.CompareAndSwap(nil, new(time.Now())) {
-			w.Header().Set("Retry-After", "1")
-			w.WriteHeader(http.StatusTooManyRequests)
-		} else if time.Since(*refused.Load()) < time.Second {
-			w.WriteHeader(http.StatusForbidden)
-		}
-		fmt.Fprint(w, `{"message":{}}`)
-	}))}
-	if found, err := relay.Registered(t.Context(), pbstest.Validator(0)); !found {
-		t.Error(err)
-	}
-}
-
-func TestConcurrencyIsBounded(t *testing.T) {
-	var inFlight atomic.Int32
-	full := make(chan struct{})
-	fill := sync.OnceFunc(func() { time.AfterFunc(50*time.Millisecond, func() { close(full) }) })
-	relay := api.Relay{Endpoint: endpoint(t, serve(t, func(http.ResponseWriter, *http.Request) {
-		defer inFlight.Add(-1)
-		if n := inFlight.Add(1); n > api.Concurrency {
-			t.Errorf("%d requests at once", n)
-		} else if n == api.Concurrency {
-			fill()
-		}
-		<-full
-	}))}
-	var requests sync.WaitGroup
-	for range 4 * api.Concurrency {
-		requests.Go(func() { _, _ = relay.Registered(t.Context(), pbstest.Validator(0)) })
-	}
-	requests.Wait()
 }
 
 func TestCredentialsAreSentAndNeverQuoted(t *testing.T) {

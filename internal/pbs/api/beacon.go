@@ -148,11 +148,6 @@ func (b Beacon) Syncing(ctx context.Context) (SyncStatus, error) {
 	return *cmp.Or(status, &SyncStatus{}), err
 }
 
-// ActiveValidators lists the keys of the active set.
-func (b Beacon) ActiveValidators(ctx context.Context) ([]evidence.Pubkey, error) {
-	return b.Validators(ctx, "active_ongoing")
-}
-
 // Validators lists the keys of those that have one of these statuses.
 func (b Beacon) Validators(ctx context.Context, statuses ...string) ([]evidence.Pubkey, error) {
 	const path = "/eth/v1/beacon/states/head/validators"

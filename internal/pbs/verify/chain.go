@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/ethereum/go-ethereum/common"
 	"golang.org/x/sync/errgroup"
 
@@ -74,18 +74,15 @@ func (c *chainReader) finish(ctx context.Context, head uint64) {
 // moment when its execution client is slow with a block.
 func (c *chainReader) readSyncStatus(ctx context.Context) {
 	const tries = 4
-	for try := 1; ; try++ {
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // The last answer stands.
 		status, err := c.beacon.Syncing(ctx)
 		c.status.Syncing, c.status.SyncError = status.Syncing, errorText(err)
 		c.status.Optimistic, c.status.ExecutionOffline = status.Optimistic, status.ExecutionOffline
-		if try == tries || len(c.status.ExecutionFaults()) == 0 {
-			return
+		if len(c.status.ExecutionFaults()) > 0 {
+			return struct{}{}, errors.New("the execution client is behind")
 		}
-		select {
-		case <-time.After(minGrace / (tries - 1)):
-		case <-ctx.Done():
-		}
-	}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(minGrace/(tries-1))), backoff.WithMaxTries(tries))
 }
 
 // unknownFork finds a block of a fork that the node's spec did not announce.

@@ -37,7 +37,7 @@ func (v *validatorSet) get(ctx context.Context) ([]evidence.Pubkey, error) {
 	defer v.mu.Unlock()
 	if !v.asked || v.err != nil {
 		v.asked = true
-		v.keys, v.err = v.beacon.ActiveValidators(ctx)
+		v.keys, v.err = v.beacon.Validators(ctx, "active_ongoing")
 	}
 	return v.keys, v.err
 }
