@@ -83,6 +83,15 @@ func TestTheFirstReleasesReportsOpenWhole(t *testing.T) {
 	require.Contains(t, string(r.assay(1, "diff", "enclave", "failed")), `"id": "payload_hash_match"`)
 }
 
+func TestStoredResultsMayHaveAByteOrderMark(t *testing.T) {
+	t.Parallel()
+	r := copyFirstRelease(t)
+	for _, name := range []string{"batch/batch-report.json", "batch/local.json", "batch/local.evidence.json"} {
+		require.NoError(t, os.WriteFile(filepath.Join(r.dir, name), append([]byte("\ufeff"), r.read(name)...), 0o644))
+	}
+	r.assay(0, "report", "batch")
+}
+
 func TestTheFirstReleasesShardsMerge(t *testing.T) {
 	t.Parallel()
 	r := copyFirstRelease(t)

@@ -13,8 +13,11 @@ import (
 const maxText = 16 * MiB
 
 // Text reads a file that people edit, as UTF-8 with no byte order mark.
-func Text(file io.Reader) ([]byte, error) {
-	return io.ReadAll(transform.NewReader(maxText.Reader(file), unicode.BOMOverride(transform.Nop)))
+func Text(file io.Reader) ([]byte, error) { return io.ReadAll(UTF8(maxText.Reader(file))) }
+
+// UTF8 drops a byte order mark, and decodes the UTF-16 that one may announce.
+func UTF8(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }
 
 // TextFile is Text for a path. It leaves naming the file to the caller.

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -58,7 +59,8 @@ func Read[T any](path string, read func(io.Reader) (*T, error)) (*T, error) {
 	if info, err := file.Stat(); err == nil && maxStored.Check(info.Size()) != nil {
 		return nil, fmt.Errorf("%s: %w", path, maxStored)
 	}
-	stored, err := read(maxStored.Reader(file))
+	// The buffer saves system calls: the decoders ask for only 4 KiB at a time.
+	stored, err := read(bounded.UTF8(bufio.NewReaderSize(maxStored.Reader(file), 256<<10)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

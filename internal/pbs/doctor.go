@@ -63,7 +63,7 @@ type doctorReport struct {
 	Needs         []needResult `json:"needs"`
 }
 
-// DoctorConfig is what assay doctor is c.Modes to do.
+// DoctorConfig is what assay doctor is asked to do.
 type DoctorConfig struct {
 	output.Console
 	Package

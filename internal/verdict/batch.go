@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Outcome compares a report with what its scenario expects.
@@ -92,7 +90,7 @@ func (b *Batch) ExitCode() int { return b.Result.exitCode() }
 // ReadBatch reads a stored batch report.
 func ReadBatch(stored io.Reader) (*Batch, error) {
 	var batch Batch
-	err := json.UnmarshalRead(transform.NewReader(stored, unicode.BOMOverride(transform.Nop)), &batch)
+	err := json.UnmarshalRead(stored, &batch)
 	if batch.SchemaVersion > SchemaVersion {
 		return nil, fmt.Errorf("the batch report has schema version %d, and this assay reads up to %d", batch.SchemaVersion, SchemaVersion)
 	}

@@ -9,20 +9,14 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const (
-	// readSize saves system calls: the decoders ask for only 4 KiB at a time.
-	readSize = 256 << 10
-	// maxLog is what may come before the JSON.
-	maxLog = 64 << 20
-)
+// maxLog is what may come before the JSON.
+const maxLog = 64 << 20
 
 // ReadReport reads a stored report: one of ours, or one of cb-verify's.
 func ReadReport(stored io.Reader) (*Report, error) {
-	text, err := skipLogLines(bufio.NewReader(transform.NewReader(bufio.NewReaderSize(stored, readSize), unicode.BOMOverride(transform.Nop))))
+	text, err := skipLogLines(bufio.NewReader(stored))
 	if err != nil {
 		return nil, err
 	}

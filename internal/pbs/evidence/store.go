@@ -8,8 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"assay/internal/verdict"
 )
@@ -25,7 +23,7 @@ func (b *Bundle) Write(w io.Writer) error {
 // Read loads a stored bundle.
 func Read(stored io.Reader) (*Bundle, error) {
 	bundle := &Bundle{Rules: DefaultRules()}
-	err := json.UnmarshalRead(transform.NewReader(stored, unicode.BOMOverride(transform.Nop)), bundle)
+	err := json.UnmarshalRead(stored, bundle)
 	if bundle.Version > Version {
 		return nil, fmt.Errorf("the bundle has version %d, and this assay reads up to %d", bundle.Version, Version)
 	}
