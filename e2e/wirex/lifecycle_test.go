@@ -15,7 +15,7 @@ import (
 
 func TestAClientRestartsOnItsOwnData(t *testing.T) {
 	t.Parallel()
-	described, err := profile.Builtin("geth")
+	described, err := profile.Catalog.Builtin("geth")
 	require.NoError(t, err)
 	source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
 	require.NoError(t, err)

@@ -80,7 +80,7 @@ func addClientFlags(cmd *cobra.Command, f *wirex.Clients, usage string) {
 	flags.StringArrayVar(&f.Specs, "client", nil, usage)
 	flags.StringArrayVar(&f.ProfileFiles, "client-profile", nil, "add the client profile in this YAML `file`; repeatable")
 	flags.UintVar(&f.SyncLoopMillis, "wirex-sync-loop-interval", 10, "`milliseconds` between runs of a client's sync timer, where it has one; 0 to leave it")
-	complete(cmd, "client", append(profile.Names(), client.EmbeddedName)...)
+	complete(cmd, "client", append(profile.Catalog.Names(), client.EmbeddedName)...)
 }
 
 // addWirexFlags keeps the names and meanings of the flags that upstream's simulator has.

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"assay/internal/launch"
@@ -93,7 +91,7 @@ func (c *Config) defaultConfig() *config {
 	if c.Local.Rig.Sidecar != nil {
 		made.name = c.Local.Rig.Sidecar.Name
 	}
-	if c.Local.Rig.Sidecar != nil || c.Local.Rig.Lodestar == "" {
+	if c.Local.Rig.Sidecar != nil || c.Local.Rig.BeaconNode == nil {
 		made.spec.Topology = scenario.DivergentRelays
 	}
 	return made
@@ -130,12 +128,13 @@ func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error)
 		return nil
 	}
 	name, binary, _ := strings.Cut(c.Local.BeaconNode, "=")
-	if !strings.EqualFold(name, local.LodestarName) {
-		return fmt.Errorf("there is no beacon node %q: want %s, or %[2]s=BINARY", name, local.LodestarName)
+	node, err := local.BeaconNodes.Builtin(name)
+	if err != nil {
+		return fmt.Errorf("--beacon-node: %w", err)
 	}
-	if binary, err = exec.LookPath(cmp.Or(binary, local.LodestarName)); err != nil {
-		return fmt.Errorf("%w: name the binary with --beacon-node %s=PATH", err, local.LodestarName)
+	if node.Binary, err = launch.FindBinary(cmp.Or(binary, node.Binary)); err != nil {
+		return fmt.Errorf("%w: name the binary with --beacon-node %s=PATH", err, node.Name)
 	}
-	c.Local.Rig.Lodestar, err = filepath.Abs(binary)
-	return err
+	c.Local.Rig.BeaconNode = node
+	return nil
 }

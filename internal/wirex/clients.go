@@ -59,7 +59,7 @@ func (c *Clients) choices() ([]clientChoice, error) {
 		case !isOwn && strings.Contains(profileName, "/"):
 			err = errors.New("name the client before its binary, as in geth=PATH")
 		case !isOwn && name != client.EmbeddedName:
-			choice.profile, err = profile.Builtin(profileName)
+			choice.profile, err = profile.Catalog.Builtin(profileName)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--client %s: %w", name, err)

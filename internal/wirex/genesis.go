@@ -3,7 +3,6 @@ package wirex
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"assay/internal/launch"
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/render"
@@ -37,7 +35,7 @@ func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
 		return err
 	}
 	if len(choices) != 1 || choices[0].profile == nil {
-		return fmt.Errorf("name one client with --client: %s", strings.Join(profile.Names(), ", "))
+		return fmt.Errorf("name one client with --client: %s", strings.Join(profile.Catalog.Names(), ", "))
 	}
 	choice := choices[0]
 	entry, test, err := c.loadTest(ctx)
@@ -47,15 +45,14 @@ func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
 	if reason := choice.profile.Unsupported(test.Genesis.Rules); reason != "" {
 		return errors.New(reason)
 	}
-	setup := profile.Setup{SyncLoopMillis: c.SyncLoopMillis, NewPort: launch.FreePort}
-	_, _ = rand.Read(setup.Secret[:]) // It never fails.
-	if setup.Dir, err = filepath.Abs(c.Dir); err != nil {
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
 		return err
 	}
-	if old, _ := os.ReadDir(filepath.Join(setup.Dir, "data")); len(old) > 0 {
+	if old, _ := os.ReadDir(filepath.Join(dir, "data")); len(old) > 0 {
 		return fmt.Errorf("%s has a client's data, which would hold the test's blocks already: remove it, or name another folder", filepath.Join(c.Dir, "data"))
 	}
-	layout, err := c.layOut(&choice, setup, test.Genesis)
+	layout, err := c.layOut(&choice, dir, test.Genesis)
 	if err != nil {
 		return err
 	}
@@ -69,14 +66,14 @@ func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
 	if len(layout.Init) > 0 {
 		start = shellquote.Join(slices.Concat(program, layout.Init)...) + " && " + start
 	}
-	attach := append(attachFlags(layout.EngineURL, layout.JWTSecret, layout.HTTPURL), "--no-timeouts")
+	attach := append(attachFlags(layout.EngineURL, layout.Vars.JWTSecret, layout.HTTPURL), "--no-timeouts")
 	_, err = fmt.Fprintf(c.Console.Stdout, "# Start the client:\n%s\n# Then, in another shell, run the test on it:\n%s\n",
 		render.Plain(start), render.Plain(commandFor(entry, attach)))
 	return err
 }
 
 // layOut replaces only what an earlier assay genesis wrote, and nobody has edited.
-func (c *GenesisConfig) layOut(choice *clientChoice, setup profile.Setup, genesis *fixture.Genesis) (*profile.Layout, error) {
+func (c *GenesisConfig) layOut(choice *clientChoice, dir string, genesis *fixture.Genesis) (*profile.Layout, error) {
 	plan := outfile.Plan{Folder: c.Dir, Inputs: slices.Concat(c.Inputs, c.ProfileFiles, []string{choice.binary})}
 	for _, name := range choice.profile.FileNames() {
 		plan.Results = append(plan.Results, outfile.File{Path: filepath.Join(c.Dir, name), Kind: outfile.Unmarked})
@@ -86,7 +83,7 @@ func (c *GenesisConfig) layOut(choice *clientChoice, setup profile.Setup, genesi
 		return nil, err
 	}
 	defer claim.Close()
-	layout, err := choice.profile.LayOut(setup, genesis)
+	layout, err := choice.profile.LayOut(dir, genesis, c.SyncLoopMillis)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func TestTheLoggedReasonIsHeldAgainstTheFixture(t *testing.T) {
 // withoutProfile is a client that is known only by the name in its Hello.
 type withoutProfile struct{ *rigged }
 
-func (withoutProfile) Profile() *profile.Profile { return &profile.Profile{Name: "unknown"} }
+func (withoutProfile) Profile() *profile.Profile { return profile.Bare("unknown") }
 
 func TestValidationErrorIsHeldAgainstTheFixture(t *testing.T) {
 	t.Parallel()

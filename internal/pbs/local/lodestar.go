@@ -3,6 +3,7 @@ package local
 import (
 	"bytes"
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/beacon/engine"
+	"github.com/ethereum/go-ethereum/common"
 	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/launch"
@@ -18,14 +20,9 @@ import (
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
-	"assay/internal/pbs/local/sidecar"
 )
 
 const (
-	// LodestarName is the one beacon node that a rig can start.
-	LodestarName = "lodestar"
-	// lodestarFork is the only one that a real Lodestar has been seen to run here.
-	lodestarFork = builderapi.Capella
 	// genesisDelay is about what Lodestar takes to start. One that is later misses some slots.
 	genesisDelay = 8 * time.Second
 	// breakerTimeout is for Lodestar's circuit breaker, which starts out tripped, and
@@ -33,37 +30,66 @@ const (
 	breakerTimeout = 4 * SlotsPerEpoch * slotTime
 )
 
-// lodestar is a real beacon node with its validators.
-type lodestar struct {
+//go:embed builtin/*.yaml
+var builtinProfiles embed.FS
+
+// BeaconNodes are the real ones that a rig can start.
+var BeaconNodes = launch.Catalog[BeaconProfile, *BeaconProfile]{Files: builtinProfiles}
+
+// BeaconProfile says how to start a beacon node with its validators. Its templates are over beaconVars.
+type BeaconProfile struct {
+	launch.Profile `yaml:",inline"`
+	DefaultFork    string `yaml:"default_fork"`
+	defaultFork    builderapi.Fork
+}
+
+// Check reads the default fork.
+func (p *BeaconProfile) Check() (err error) {
+	p.defaultFork, err = builderapi.ParseFork(p.DefaultFork)
+	return err
+}
+
+// beaconVars describe the network. The Beacon API is at the port named http.
+type beaconVars struct {
+	launch.Vars
+	Network               *builderapi.Network
+	Validators            []*builderapi.Key
+	GenesisHash           common.Hash
+	EngineURL, BuilderURL string
+	// ForkEpochs has the scheduled forks by name. As text, epoch 0 counts as set.
+	ForkEpochs map[string]string
+}
+
+// realNode is a real beacon node with its validators.
+type realNode struct {
 	*rig
 	restPort int
 }
 
 // prepare leaves out the validators' root and the forks, which only the node can tell.
-func (l *lodestar) prepare() (network *builderapi.Network, url string, err error) {
+func (l *realNode) prepare() (network *builderapi.Network, url string, err error) {
 	clock := api.Clock{Genesis: time.Now().Add(genesisDelay).Truncate(time.Second), SlotTime: slotTime, SlotsPerEpoch: SlotsPerEpoch}
 	l.restPort, err = launch.FreePort()
 	return &builderapi.Network{Network: api.Network{Clock: clock, Forks: []api.ScheduledFork{{Name: l.Fork.String()}}}}, "http://" + loopback(l.restPort), err
 }
 
-func (l *lodestar) start(ctx context.Context, sellers []proposer.Seller) (uint64, error) {
+func (l *realNode) start(ctx context.Context, sellers []proposer.Seller) (uint64, error) {
 	_, engineURL, err := l.serve(l.tapEngine(proxyTo(l.geth.EngineURL())))
 	if err != nil {
 		return 0, err
 	}
-	p2pPort, err := launch.FreePort()
+	vars := &beaconVars{
+		Vars: launch.Vars{Dir: l.dir, Ports: map[string]int{"http": l.restPort}}, Network: l.network, Validators: l.validators,
+		GenesisHash: l.genesis, EngineURL: engineURL, BuilderURL: sellers[0].URL, ForkEpochs: map[string]string{},
+	}
+	for fork := builderapi.Capella; fork <= l.Fork; fork++ {
+		vars.ForkEpochs[fork.String()] = "0"
+	}
+	layout, err := l.BeaconNode.LayOut(vars)
 	if err != nil {
 		return 0, err
 	}
-	args := strings.Fields(fmt.Sprintf("dev --dataDir lodestar --genesisValidators %d --startValidators 0..%d --genesisTime %d --genesisEth1Hash %s "+
-		"--params.SECONDS_PER_SLOT %.0f --params.TERMINAL_TOTAL_DIFFICULTY 0 --params.ALTAIR_FORK_EPOCH 0 --params.BELLATRIX_FORK_EPOCH 0 "+
-		"--execution.urls %s --jwt-secret jwt.hex --suggestedFeeRecipient 0x00000000000000000000000000000000000000fe --builder --builder.urls %s "+
-		"--listenAddress 127.0.0.1 --port %d --discv5 false --mdns false --targetPeers 0 --rest.address 127.0.0.1 --rest.port %d --rest.namespace * --beaconNodes http://%s",
-		validators, validators-1, l.network.Genesis.Unix(), l.genesis, slotTime.Seconds(), engineURL, sellers[0].URL, p2pPort, l.restPort, loopback(l.restPort)))
-	for fork := builderapi.Capella; fork <= l.Fork; fork++ {
-		args = append(args, "--params."+strings.ToUpper(fork.String())+"_FORK_EPOCH", "0")
-	}
-	node, err := l.launch(ctx, LodestarName, evidence.RoleBeacon, l.Lodestar, sidecar.Command{Args: args, Env: []string{"LODESTAR_PRESET=mainnet"}}, l.restPort)
+	node, err := l.launch(ctx, l.BeaconNode.Name, evidence.RoleBeacon, l.BeaconNode.Binary, layout, l.restPort)
 	if err != nil {
 		return 0, err
 	}
@@ -78,18 +104,18 @@ func (l *lodestar) start(ctx context.Context, sellers []proposer.Seller) (uint64
 	case <-node.Exited():
 		return 0, node.death()
 	case <-time.After(breakerTimeout):
-		return 0, fmt.Errorf("%s asked for no bid in %s: on a busy machine it misses too many slots to trust a builder", LodestarName, breakerTimeout)
+		return 0, fmt.Errorf("%s asked for no bid in %s: on a busy machine it misses too many slots to trust a builder", l.BeaconNode.Name, breakerTimeout)
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
 }
 
-func (*lodestar) propose(context.Context, uint64) {}
-func (*lodestar) stop()                           {}
+func (*realNode) propose(context.Context, uint64) {}
+func (*realNode) stop()                           {}
 
 // tapEngine tells the relays what Lodestar asks geth to build. Its release 1.5
 // has no payload_attributes event.
-func (l *lodestar) tapEngine(geth http.Handler) http.Handler {
+func (l *realNode) tapEngine(geth http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var body bytes.Buffer
 		request.Body = io.NopCloser(io.TeeReader(request.Body, &body))
@@ -103,7 +129,7 @@ func (l *lodestar) tapEngine(geth http.Handler) http.Handler {
 	})
 }
 
-func (l *lodestar) proposalIn(request []byte) *api.Proposal {
+func (l *realNode) proposalIn(request []byte) *api.Proposal {
 	var call struct {
 		Method string
 		Params [2]json.RawMessage

@@ -29,8 +29,8 @@ type Options struct {
 	// Sidecar is nil if the proposer speaks straight to the relays.
 	Sidecar        *sidecar.Binary
 	SidecarMetrics bool
-	// Lodestar is the path of its binary, or empty for the built-in proposer.
-	Lodestar string
+	// BeaconNode is nil for the built-in proposer.
+	BeaconNode *BeaconProfile
 	// Fork is 0 for the newest that the programs can serve.
 	Fork builderapi.Fork
 	// Subsidies has one for each relay, in wei. If it is empty, they are the spec's.
@@ -52,8 +52,8 @@ func relayName(index int) string { return "relay-" + strconv.Itoa(index) }
 func (o *Options) Complete(windowSlots uint64) error {
 	if o.Fork == 0 {
 		o.Fork = builderapi.Fulu
-		if o.Lodestar != "" {
-			o.Fork = lodestarFork
+		if o.BeaconNode != nil {
+			o.Fork = o.BeaconNode.defaultFork
 		} else if o.Sidecar != nil {
 			o.Fork = o.Sidecar.NewestFork()
 		}
@@ -82,7 +82,7 @@ func (o *Options) checkRelays() error {
 		return fmt.Errorf("%d relays are more than the limit of %d", relays, MaxRelays)
 	case relays != o.Spec.Relays() && (o.Spec.Topology == scenario.Mux || o.Spec.Poisoned()):
 		return fmt.Errorf("this scenario takes %d relay(s)", o.Spec.Relays())
-	case relays > 1 && o.Lodestar != "" && o.Sidecar == nil:
+	case relays > 1 && o.BeaconNode != nil && o.Sidecar == nil:
 		return errors.New("a beacon node speaks to one builder: for several relays give --sidecar")
 	}
 	return nil
@@ -95,11 +95,11 @@ func (o *Options) checkPrograms() error {
 		plain.Topology = o.Spec.Topology
 	}
 	switch clients := o.Spec.Clients; {
-	case clients == scenario.GethLodestar && o.Lodestar == "":
+	case clients == scenario.GethLodestar && o.BeaconNode == nil:
 		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
 	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
 		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
-	case o.Sidecar != nil && o.Lodestar != "" && o.Fork == lodestarFork && o.Sidecar.Name == evidence.CommitBoost:
+	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Name == evidence.CommitBoost:
 		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --backend kurtosis, or for a newer Lodestar --fork", o.Fork)
 	case o.Sidecar != nil:
 		return o.Sidecar.Fits(o.Spec, o.Fork)

@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"time"
 
 	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/verify"
 )
 
@@ -30,18 +27,20 @@ type program struct {
 var overriding = regexp.MustCompile(`(?i)^(CB_\w+|RELAYS|RELAY_\w+|\w+_PROXY)=`)
 
 // launch returns once the program listens on its port. It gives no other sign.
-func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binary string, command sidecar.Command, port int) (*program, error) {
-	cmd := exec.Command(binary, command.Args...)
-	cmd.Dir, cmd.Env = r.dir, append(slices.DeleteFunc(os.Environ(), overriding.MatchString), command.Env...)
-	process, err := r.Workspace.Start(cmd)
-	if err != nil {
+func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binary string, layout *launch.Layout, port int) (*program, error) {
+	layout.Dir, layout.Withheld = r.dir, overriding
+	process, err := r.Workspace.Launch(ctx, binary, layout)
+	if process == nil {
 		return nil, fmt.Errorf("%s did not start: %w", name, err)
 	}
 	started := &program{process, &verify.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
 	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout))
 	defer cancel()
-	if err = process.AwaitListener(ctx, loopback(port)); errors.Is(err, launch.ErrExited) {
+	if err == nil {
+		err = process.AwaitListener(ctx, loopback(port))
+	}
+	if errors.Is(err, launch.ErrExited) {
 		err = started.death()
 	}
 	return started, err

@@ -138,8 +138,8 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		return window, fmt.Errorf("the embedded geth did not start: %w", err)
 	}
 	r.validators, r.target.Supervisor = validatorKeys(), r
-	if r.beacon = (&builtIn{rig: r}); r.Lodestar != "" {
-		r.beacon = &lodestar{rig: r}
+	if r.beacon = (&builtIn{rig: r}); r.BeaconNode != nil {
+		r.beacon = &realNode{rig: r}
 	}
 	var beaconURL string
 	if r.network, beaconURL, err = r.beacon.prepare(); err != nil {
@@ -272,8 +272,8 @@ func (r *rig) inject(window verdict.Window) {
 func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
 	r.beacon.stop()
 	seen := &evidence.Rig{Fork: r.Fork.String(), BeaconNode: evidence.BuiltInProposer, Faults: r.faultsIn(window)}
-	if r.Lodestar != "" {
-		seen.BeaconNode = LodestarName
+	if r.BeaconNode != nil {
+		seen.BeaconNode = r.BeaconNode.Name
 	}
 	if r.Sidecar != nil {
 		draining, cancel := context.WithTimeout(ctx, drainTime)

@@ -82,7 +82,7 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 		started.service.Scrape = endpoint(loopback(metricsPort)).Metrics
 	}
 	if layout.Signer != nil {
-		if _, err := r.launch(ctx, "cb-signer", evidence.RoleSigner, r.Sidecar.Path, *layout.Signer, signerPort); err != nil {
+		if _, err := r.launch(ctx, "cb-signer", evidence.RoleSigner, r.Sidecar.Path, layout.Signer, signerPort); err != nil {
 			return nil, err
 		}
 	}

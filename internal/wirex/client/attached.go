@@ -80,7 +80,7 @@ func (a *Attached) Addresses() (engineURL, peer string) {
 func (*Attached) Name() string { return AttachedName }
 
 // Profile implements Source.
-func (*Attached) Profile() *profile.Profile { return &profile.Profile{Name: AttachedName} }
+func (*Attached) Profile() *profile.Profile { return profile.Bare(AttachedName) }
 
 // Capabilities implements Source.
 func (*Attached) Capabilities() Capabilities { return Capabilities{} }

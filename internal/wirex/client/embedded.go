@@ -28,7 +28,7 @@ type Embedded struct {
 // NewEmbedded gives each instance so many cores. With more than their share,
 // instances spin against each other.
 func NewEmbedded(cores int) (*Embedded, error) {
-	gethProfile, err := profile.Builtin("geth")
+	gethProfile, err := profile.Catalog.Builtin("geth")
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,10 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"syscall"
@@ -33,11 +30,11 @@ type Process struct {
 
 // FindBinary gives the full path of a client's binary, or else the profile's.
 func FindBinary(described *profile.Profile, binary string) (string, error) {
-	path, err := exec.LookPath(cmp.Or(binary, described.Binary, described.Name))
+	path, err := launch.FindBinary(cmp.Or(binary, described.Binary, described.Name))
 	if err != nil {
-		return "", fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
+		err = fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
 	}
-	return filepath.Abs(path)
+	return path, err
 }
 
 // NewProcess checks that the binary is there.
@@ -79,27 +76,23 @@ func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis) (*Instanc
 }
 
 func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Instance, err error) {
-	setup := profile.Setup{SyncLoopMillis: p.syncLoopMillis, NewPort: launch.FreePort}
-	_, _ = rand.Read(setup.Secret[:]) // It never fails.
-	if setup.Dir, err = os.MkdirTemp(p.workspace.Dir, ""); err != nil {
+	dir, err := os.MkdirTemp(p.workspace.Dir, "")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			_ = os.RemoveAll(setup.Dir) // What is left goes with the workspace.
+			_ = os.RemoveAll(dir) // What is left goes with the workspace.
 		}
 	}()
-	layout, err := p.profile.LayOut(setup, genesis)
+	layout, err := p.profile.LayOut(dir, genesis, p.syncLoopMillis)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.initialize(ctx, setup.Dir, layout); err != nil {
-		return nil, err
-	}
-	running := &localClient{source: p, dir: setup.Dir, layout: layout}
-	running.instance = &Instance{EngineURL: layout.EngineURL, Secret: setup.Secret, Lifecycle: running, Release: func(bool) {
+	running := &localClient{source: p, layout: layout}
+	running.instance = &Instance{EngineURL: layout.EngineURL, Secret: layout.Secret, Lifecycle: running, Release: func(bool) {
 		running.process.Kill()
-		_ = os.RemoveAll(setup.Dir)
+		_ = os.RemoveAll(dir)
 	}}
 	if err := running.Restart(ctx); err != nil {
 		return nil, err
@@ -110,7 +103,6 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Insta
 // localClient is the Lifecycle of one instance.
 type localClient struct {
 	source   *Process
-	dir      string
 	layout   *profile.Layout
 	instance *Instance
 	process  *launch.Process
@@ -120,8 +112,13 @@ func (c *localClient) Stop(ctx context.Context) error { return c.process.Signal(
 func (c *localClient) Kill()                          { _ = c.process.Signal(context.Background(), syscall.SIGKILL) }
 
 func (c *localClient) Restart(ctx context.Context) error {
-	process, err := c.source.launchNode(c.dir, c.layout)
-	if err != nil {
+	process, err := c.source.workspace.Launch(ctx, c.source.binary, c.layout.Layout)
+	switch {
+	case errors.Is(err, launch.ErrNoPrivateNetwork):
+		return fmt.Errorf(`%s would listen on every interface, and %w: to run it anyway, extend its profile with "private_network: false"`, c.source.profile.Name, err)
+	case err != nil && process != nil:
+		return abandon(process, err)
+	case err != nil:
 		return err
 	}
 	if c.process != nil {
@@ -131,44 +128,6 @@ func (c *localClient) Restart(ctx context.Context) error {
 	if err := awaitReady(ctx, process, c.instance, c.layout); err != nil {
 		return abandon(process, err)
 	}
-	return nil
-}
-
-func (p *Process) command(dir string, args, env []string) *exec.Cmd {
-	cmd := exec.Command(p.binary, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-	return cmd
-}
-
-func (p *Process) launchNode(dir string, layout *profile.Layout) (*launch.Process, error) {
-	cmd := p.command(dir, layout.Run, layout.Env)
-	if !p.profile.PrivateNetwork {
-		return p.workspace.Start(cmd)
-	}
-	process, err := p.workspace.StartPrivate(cmd, layout.Ports)
-	if errors.Is(err, launch.ErrNoPrivateNetwork) {
-		err = fmt.Errorf(`%s would listen on every interface, and %w: to run it anyway, extend its profile with "private_network: false"`, p.profile.Name, err)
-	}
-	return process, err
-}
-
-func (p *Process) initialize(ctx context.Context, dir string, layout *profile.Layout) error {
-	if len(layout.Init) == 0 {
-		return nil
-	}
-	process, err := p.workspace.Start(p.command(dir, layout.Init, layout.Env))
-	if err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return abandon(process, fmt.Errorf("its init step did not finish: %w", ctx.Err()))
-	case <-process.Exited():
-	}
-	if !process.Succeeded() {
-		return fmt.Errorf("in its init step %w", abandon(process, launch.ErrExited))
-	}
-	process.Kill()
 	return nil
 }
 
@@ -213,7 +172,7 @@ func askReady(ctx context.Context, engineAPI *engine.Client, instance *Instance,
 	node, err := engine.Enode(ctx, layout.HTTPURL)
 	if err == nil {
 		// Clients advertise whatever address they take to be their public one.
-		instance.Enode = enode.NewV4(node.Pubkey(), net.IPv4(127, 0, 0, 1), layout.P2PPort, 0)
+		instance.Enode = enode.NewV4(node.Pubkey(), net.IPv4(127, 0, 0, 1), layout.Vars.Ports["p2p"], 0)
 	}
 	return err
 }

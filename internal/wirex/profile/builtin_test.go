@@ -1,6 +1,7 @@
 package profile_test
 
 import (
+	"encoding/hex"
 	"fmt"
 	"net"
 	"os"
@@ -54,17 +55,11 @@ func genesisOf(t *testing.T, name string) *fixture.Genesis {
 	return &genesis
 }
 
-const firstPort = 41001
-
-// layOut gives the layout, its folder, and how many ports it took.
-func layOut(t *testing.T, client *profile.Profile, genesis *fixture.Genesis, syncLoopMillis uint) (layout *profile.Layout, dir string, ports int) {
+// layOut gives the layout and its folder.
+func layOut(t *testing.T, client *profile.Profile, genesis *fixture.Genesis, syncLoopMillis uint) (*profile.Layout, string) {
 	t.Helper()
-	dir = t.TempDir()
-	layout = must(client.LayOut(profile.Setup{Dir: dir, Secret: [32]byte{0xab}, SyncLoopMillis: syncLoopMillis, NewPort: func() (int, error) {
-		ports++
-		return firstPort + ports - 1, nil
-	}}, genesis))(t)
-	return layout, dir, ports
+	dir := t.TempDir()
+	return must(client.LayOut(dir, genesis, syncLoopMillis))(t), dir
 }
 
 func read(t *testing.T, dir, name string) string {
@@ -90,22 +85,22 @@ var (
 )
 
 func TestBuiltinsLayOutOnLoopback(t *testing.T) {
-	for _, name := range profile.Names() {
+	for _, name := range profile.Catalog.Names() {
 		t.Run(name, func(t *testing.T) {
-			client, supported := must(profile.Builtin(name))(t), 0
+			client, supported := must(profile.Catalog.Builtin(name))(t), 0
 			for networkName, genesis := range must(generated())(t) {
 				if client.Unsupported(genesis.Rules) != "" {
 					continue
 				}
 				supported++
-				layout, dir, ports := layOut(t, client, genesis, 10)
+				layout, dir := layOut(t, client, genesis, 10)
 				if !jsontext.Value(read(t, dir, "genesis.json")).IsValid() {
 					t.Errorf("%s: the genesis is not JSON", networkName)
 				}
-				if secret := read(t, dir, "jwt.hex"); secret != "ab"+strings.Repeat("0", 62) {
+				if secret := read(t, dir, "jwt.hex"); layout.Secret == [32]byte{} || secret != hex.EncodeToString(layout.Secret[:]) {
 					t.Errorf("%s: the secret is %q", networkName, secret)
 				}
-				checkListeners(t, client, layout, dir, ports)
+				checkListeners(t, client, layout, dir)
 			}
 			if supported == 0 {
 				t.Error("it supports no network")
@@ -114,8 +109,12 @@ func TestBuiltinsLayOutOnLoopback(t *testing.T) {
 	}
 }
 
-func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layout, dir string, ports int) {
+func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layout, dir string) {
 	t.Helper()
+	var ports []string
+	for _, port := range layout.Vars.Ports {
+		ports = append(ports, fmt.Sprint(port))
+	}
 	arguments := strings.Join(slices.Concat(layout.Init, layout.Run), "\n")
 	for _, address := range ipAddress.FindAllString(arguments, -1) {
 		if !net.ParseIP(address).IsLoopback() {
@@ -123,7 +122,7 @@ func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layou
 		}
 	}
 	for _, match := range portSetting.FindAllStringSubmatch(arguments, -1) {
-		if !strings.HasPrefix(match[1], "4100") {
+		if !slices.Contains(ports, match[1]) {
 			t.Errorf("%s is a fixed port", match[0])
 		}
 	}
@@ -131,10 +130,7 @@ func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layou
 	for name := range client.Files {
 		settings += read(t, dir, name)
 	}
-	wanted := []string{filepath.Join(dir, "genesis.json"), filepath.Join(dir, "data"), layout.JWTSecret}
-	for port := range ports {
-		wanted = append(wanted, fmt.Sprint(firstPort+port))
-	}
+	wanted := append(ports, filepath.Join(dir, "genesis.json"), filepath.Join(dir, "data"), layout.Vars.JWTSecret)
 	if len(confinements[client.Name]) == 0 {
 		t.Error("the test does not know its listeners")
 	}
@@ -163,7 +159,7 @@ func TestUnsupported(t *testing.T) {
 		{"nethermind", "ArrowGlacierToParisAtDiffC0000", "ethash seals"},
 	} {
 		rules := must(network.Parse(test.network))(t)
-		got := must(profile.Builtin(test.client))(t).Unsupported(&rules)
+		got := must(profile.Catalog.Builtin(test.client))(t).Unsupported(&rules)
 		if !strings.Contains(got, test.reason) || (got == "") != (test.reason == "") {
 			t.Errorf("%s on %s: got %q, want %q", test.client, test.network, got, test.reason)
 		}
@@ -172,7 +168,7 @@ func TestUnsupported(t *testing.T) {
 
 func TestNethermindSyncTimer(t *testing.T) {
 	for millis, want := range map[uint]string{0: "", 10: "10"} {
-		_, dir, _ := layOut(t, must(profile.Builtin("nethermind"))(t), genesisOf(t, "Paris"), millis)
+		_, dir := layOut(t, must(profile.Catalog.Builtin("nethermind"))(t), genesisOf(t, "Paris"), millis)
 		if got := lookUp(t, read(t, dir, "config.json"), "Sync/MultiSyncModeSelectorLoopTimerMs"); got != want {
 			t.Errorf("for %d ms the timer is %q", millis, got)
 		}

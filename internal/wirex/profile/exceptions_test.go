@@ -19,9 +19,9 @@ func TestWhatEachClientsMessagesMean(t *testing.T) {
 		LogLines map[string]string `yaml:"log_lines"`
 	}
 	require.NoError(t, yaml.Unmarshal(must(os.ReadFile("testdata/reasons.yaml"))(t), &samples))
-	for _, name := range profile.Names() {
+	for _, name := range profile.Catalog.Names() {
 		t.Run(name, func(t *testing.T) {
-			client := must(profile.Builtin(name))(t)
+			client := must(profile.Catalog.Builtin(name))(t)
 			require.NotEmpty(t, samples[name].Reasons)
 			for reason, want := range samples[name].Reasons {
 				require.Equal(t, want, exception.Join(client.Exceptions.Lookup(reason)), reason)
@@ -47,7 +47,7 @@ func TestAClientIsKnownByItsHello(t *testing.T) {
 		"Nethermind/v1.36.0/linux-x64":              "nethermind",
 		"Nimbus/v0.3.0":                             "nimbus-el",
 	} {
-		require.Equal(t, must(profile.Builtin(name))(t).Exceptions, profile.ExceptionsOf(hello), hello)
+		require.Equal(t, must(profile.Catalog.Builtin(name))(t).Exceptions, profile.ExceptionsOf(hello), hello)
 		require.Nil(t, profile.ExceptionsOf("my-"+strings.ToLower(hello)))
 	}
 }

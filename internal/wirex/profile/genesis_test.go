@@ -19,7 +19,7 @@ import (
 func written(t *testing.T, client string, genesis *fixture.Genesis) string {
 	t.Helper()
 	var text strings.Builder
-	if err := must(profile.Builtin(client))(t).Genesis.Write(&text, genesis); err != nil {
+	if err := must(profile.Catalog.Builtin(client))(t).Genesis.Write(&text, genesis); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
@@ -39,7 +39,7 @@ func asGeth(t *testing.T, client string, genesis *fixture.Genesis) string {
 	type object = map[string]json.RawMessage
 	text := written(t, client, genesis)
 	var flat object
-	switch must(profile.Builtin(client))(t).Genesis.Style {
+	switch must(profile.Catalog.Builtin(client))(t).Genesis.Style {
 	case "nested":
 		flat = decode[object](t, lookUp(t, text, "genesis"))
 		flat["config"] = json.RawMessage(lookUp(t, text, "config"))
@@ -55,7 +55,7 @@ func asGeth(t *testing.T, client string, genesis *fixture.Genesis) string {
 }
 
 func TestGenesisFilesGiveTheTestsHash(t *testing.T) {
-	for _, client := range profile.Names() {
+	for _, client := range profile.Catalog.Names() {
 		for name, genesis := range must(generated())(t) {
 			loaded := decode[core.Genesis](t, asGeth(t, client, genesis))
 			if got, want := loaded.ToBlock().Hash(), genesis.Header.Hash(); got != want {
@@ -75,7 +75,7 @@ func TestUnusualHeaderAndAccountsSurvive(t *testing.T) {
 		{}:  {Balance: new(big.Int)},
 		{1}: {Balance: new(big.Int).Lsh(big.NewInt(1), 255), Nonce: 1<<64 - 1, Code: []byte{0}, Storage: map[common.Hash]common.Hash{{}: {31: 1}}},
 	}
-	for _, client := range profile.Names() {
+	for _, client := range profile.Catalog.Names() {
 		loaded := decode[core.Genesis](t, asGeth(t, client, genesis))
 		if got, want := loaded.ToBlock().Hash(), genesis.Spec().ToBlock().Hash(); got != want {
 			t.Errorf("%s: genesis %s, want %s", client, got, want)

@@ -2,43 +2,24 @@
 package profile
 
 import (
-	"bytes"
-	"cmp"
 	"embed"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"assay/internal/bounded"
+	"assay/internal/launch"
 	"assay/internal/wirex/exception"
 	"assay/internal/wirex/network"
 )
 
-// Profile is one YAML file. Init, Run, Env and Files are templates over Vars.
+// Profile is one YAML file. Its templates are over Vars.
 type Profile struct {
-	Name string `yaml:"name"`
-	// Extends names a built-in profile whose settings are the defaults.
-	Extends string `yaml:"extends"`
-	// Binary is looked up in PATH if the user names none.
-	Binary string `yaml:"binary"`
+	launch.Profile `yaml:",inline"`
 	// HiveName is the client's folder in Hive, if that is not Name.
-	HiveName string `yaml:"hive_name"`
-
-	Genesis GenesisFormat     `yaml:"genesis"`
-	Files   map[string]string `yaml:"files"`
-	Env     map[string]string `yaml:"env"`
-	// Init, if set, runs to its end before Run. Both are arguments of Binary.
-	Init      []string `yaml:"init"`
-	Run       []string `yaml:"run"`
-	ExtraArgs []string `yaml:"extra_args"`
-	// PrivateNetwork is for a client that cannot be told to listen on loopback alone.
-	PrivateNetwork bool `yaml:"private_network"`
+	HiveName string        `yaml:"hive_name"`
+	Genesis  GenesisFormat `yaml:"genesis"`
 
 	// Lacks are the forks that the client cannot run, with all that build on them.
 	Lacks []Fork `yaml:"lacks"`
@@ -97,31 +78,19 @@ func (p *Profile) Unsupported(rules *network.Rules) string {
 //go:embed builtin/*.yaml
 var builtin embed.FS
 
-// Names lists the built-in profiles.
-func Names() []string {
-	names, _ := fs.Glob(builtin, "builtin/*.yaml") // The pattern is well formed.
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, "builtin/"), ".yaml")
-	}
-	return names
-}
+// Catalog has the built-in profiles, and reads others.
+var Catalog = launch.Catalog[Profile, *Profile]{Files: builtin}
 
-// Builtin gives a profile that comes with assay.
-func Builtin(name string) (*Profile, error) {
-	text, err := builtin.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
-	if err != nil {
-		return nil, fmt.Errorf("no profile is named %q: the built-in ones are %s", name, strings.Join(Names(), ", "))
-	}
-	return parse(text)
-}
+// Bare is for a client of which only the name is known.
+func Bare(name string) *Profile { return &Profile{Profile: launch.Profile{Name: name}} }
 
 // ExceptionsOf gives the built-in table for the name in a client's devp2p Hello,
 // such as Geth/v1.17.12. It is nil for a client that has no profile.
 func ExceptionsOf(helloName string) exception.Table {
 	product, _, _ := strings.Cut(strings.ToLower(helloName), "/")
-	for _, name := range Names() {
+	for _, name := range Catalog.Names() {
 		if family, _, _ := strings.Cut(name, "-"); strings.HasPrefix(product, family) {
-			if known, err := Builtin(name); err == nil {
+			if known, err := Catalog.Builtin(name); err == nil {
 				return known.Exceptions
 			}
 		}
@@ -135,58 +104,9 @@ func Load(path string) (*Profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	profile, err := parse(text)
+	profile, err := Catalog.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return profile, nil
-}
-
-var validName = regexp.MustCompile(`^[\w.+-]+$`)
-
-func parse(text []byte) (*Profile, error) {
-	profile := new(Profile)
-	if err := profile.overlay(text); err != nil {
-		return nil, err
-	}
-	if !validName.MatchString(profile.Name) {
-		return nil, errors.New(`"name" is required, and may hold only ASCII letters, digits and _.+-`)
-	}
-	if profile.Extends != "" {
-		var err error
-		if profile, err = Builtin(profile.Extends); err != nil {
-			return nil, fmt.Errorf(`"extends": %w`, err)
-		}
-		profile.HiveName = cmp.Or(profile.HiveName, profile.Name)
-		if err := profile.overlay(text); err != nil {
-			return nil, err
-		}
-	}
-	if len(profile.Run) == 0 {
-		return nil, errors.New(`"run" must list the client's arguments`)
-	}
-	profile.Run = slices.Concat(profile.Run, profile.ExtraArgs)
-	profile.ExtraArgs = nil
-	return profile, profile.check()
-}
-
-func (p *Profile) overlay(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(p); errors.Is(err, io.EOF) {
-		return errors.New("the file is empty")
-	} else if err != nil {
-		return err
-	}
-	for {
-		var next yaml.Node
-		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if next.Content[0].Tag != "!!null" {
-			return fmt.Errorf("line %d: a file holds one profile", next.Line)
-		}
-	}
 }

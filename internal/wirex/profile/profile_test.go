@@ -1,6 +1,8 @@
 package profile_test
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -32,14 +34,15 @@ init: [init, "{{.Genesis}}"]
 env: {CHAIN: "{{.ChainID}}"}
 files: {note: "{{.DataDir}}"}
 `))(t)
-	layout, dir, _ := layOut(t, mine, genesisOf(t, "Paris"), 0)
+	layout, dir := layOut(t, mine, genesisOf(t, "Paris"), 0)
 	got := slices.Concat(layout.Init, layout.Run, layout.Env, []string{read(t, dir, "note"), layout.HTTPURL, layout.EngineURL})
+	ports := layout.Vars.Ports
 	want := []string{
-		"init", filepath.Join(dir, "genesis.json"), "--ports=41001,41002,41003,41001", "CHAIN=1",
-		filepath.Join(dir, "data"), "http://127.0.0.1:41002", "http://127.0.0.1:41003",
+		"init", filepath.Join(dir, "genesis.json"), fmt.Sprintf("--ports=%d,%d,%d,%[1]d", ports["p2p"], ports["http"], ports["engine"]), "CHAIN=1",
+		filepath.Join(dir, "data"), fmt.Sprint("http://127.0.0.1:", ports["http"]), fmt.Sprint("http://127.0.0.1:", ports["engine"]),
 	}
-	if !slices.Equal(got, want) || layout.P2PPort != 41001 {
-		t.Errorf("got %q and port %d, want %q", got, layout.P2PPort, want)
+	if distinct := slices.Compact(slices.Sorted(maps.Values(ports))); !slices.Equal(got, want) || len(distinct) != 3 {
+		t.Errorf("got %q and the ports %v, want %q", got, ports, want)
 	}
 }
 
@@ -55,12 +58,13 @@ genesis:
 quirks:
   no_pre_merge: ""
 `))(t)
-	base := must(profile.Builtin("nethermind"))(t)
+	base := must(profile.Catalog.Builtin("nethermind"))(t)
 	if mine.Name != "patched" || mine.Binary != "nethermind" || mine.HiveName != "nethermind" {
 		t.Errorf("names: %q, %q, %q", mine.Name, mine.Binary, mine.HiveName)
 	}
-	if !slices.Equal(mine.Run, append(base.Run, "--log=debug")) {
-		t.Errorf("run: %q", mine.Run)
+	layout, _ := layOut(t, mine, genesisOf(t, "Paris"), 0)
+	if !slices.Equal(mine.Run, base.Run) || layout.Run[len(layout.Run)-1] != "--log=debug" {
+		t.Errorf("run: %q", layout.Run)
 	}
 	if len(mine.Env) != len(base.Env)+1 || len(mine.Genesis.Transitions) != len(base.Genesis.Transitions)+1 || !mine.Quirks.IgnoresAccessLists {
 		t.Errorf("the mappings are not merged: %+v", mine)

@@ -20,7 +20,7 @@ func TestWhatNimbusCannotSync(t *testing.T) {
 		blocks[number].Header = &types.Header{Number: big.NewInt(number)}
 	}
 	call, final := new(engine.NewPayload), engine.Forkchoice{Finalized: common.Hash{1}}
-	nimbus, geth := must(profile.Builtin("nimbus-el"))(t), must(profile.Builtin("geth"))(t)
+	nimbus, geth := must(profile.Catalog.Builtin("nimbus-el"))(t), must(profile.Catalog.Builtin("geth"))(t)
 	for name, test := range map[string]struct {
 		target chain.SyncTarget
 		reason string

@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	json "github.com/go-json-experiment/json/v1"
 
+	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/scenario"
@@ -29,7 +30,7 @@ var commitBoost = Profile{
 
 func layOutCommitBoost(setup *Setup) (*Layout, error) {
 	config := "CB_CONFIG=" + setup.ConfigFile
-	layout := &Layout{PBS: Command{[]string{"pbs"}, []string{config}}}
+	layout := &Layout{PBS: &launch.Layout{Run: []string{"pbs"}, Env: []string{config}}}
 	// The config's [metrics] table alone starts nothing.
 	if setup.MetricsPort != 0 {
 		layout.PBS.Env = append(layout.PBS.Env, "CB_METRICS_PORT="+strconv.Itoa(setup.MetricsPort))
@@ -37,7 +38,7 @@ func layOutCommitBoost(setup *Setup) (*Layout, error) {
 	if err := os.WriteFile(setup.Site.APIKeyFile, []byte(scenario.StreamAPIKey), 0o600); err != nil || !setup.Spec.Signer {
 		return layout, err
 	}
-	layout.Signer = &Command{[]string{"signer"}, []string{config, "CB_JWTS=" + setup.Module.ID + "=" + setup.Module.Secret, "CB_SIGNER_ADMIN_JWT=" + rand.Text()}}
+	layout.Signer = &launch.Layout{Run: []string{"signer"}, Env: []string{config, "CB_JWTS=" + setup.Module.ID + "=" + setup.Module.Secret, "CB_SIGNER_ADMIN_JWT=" + rand.Text()}}
 	secrets := make([]hexutil.Bytes, len(setup.Validators))
 	for i, key := range setup.Validators {
 		secrets[i] = key.Secret()

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/scenario"
@@ -51,8 +52,8 @@ func layOutMevBoost(setup *Setup) (*Layout, error) {
 	if spec.Sigverify == scenario.Skip {
 		skip = "1"
 	}
-	command := Command{
-		Args: []string{
+	command := &launch.Layout{
+		Run: []string{
 			"-addr", site.Host + ":" + site.Port, "-loglevel", "debug", "-min-bid", strconv.FormatFloat(float64(spec.MinBid), 'f', -1, 64),
 			"-genesis-fork-version", fmt.Sprintf("%#x", setup.Network.GenesisVersion[:]), "-genesis-timestamp", fmt.Sprint(setup.Network.Genesis.Unix()),
 			"-request-timeout-getheader", fmt.Sprint(site.HeaderTimeout.Milliseconds()), "-request-timeout-getpayload", fmt.Sprint(site.PayloadTimeout.Milliseconds()),
@@ -66,11 +67,11 @@ func layOutMevBoost(setup *Setup) (*Layout, error) {
 		return nil, err
 	}
 	if spec.Topology != scenario.Mux && !spec.TimingGames {
-		command.Args = append(command.Args, "-relays", strings.Join(urls, ","))
+		command.Run = append(command.Run, "-relays", strings.Join(urls, ","))
 		return &Layout{PBS: command}, nil
 	}
 	path := filepath.Join(filepath.Dir(setup.ConfigFile), "mev-boost.yaml")
-	command.Args = append(command.Args, "-config", path)
+	command.Run = append(command.Run, "-config", path)
 	text, err := yaml.Marshal(mevBoostConfig(spec, site, urls))
 	if err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"assay/internal/launch"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/scenario"
@@ -59,13 +59,10 @@ type Setup struct {
 
 // Layout is how to start a sidecar.
 type Layout struct {
-	PBS Command
+	PBS *launch.Layout
 	// Signer is nil unless the scenario has one.
-	Signer *Command
+	Signer *launch.Layout
 }
-
-// Command is the arguments of the binary, and what to add to its environment.
-type Command struct{ Args, Env []string }
 
 // Binary is a sidecar that was found.
 type Binary struct {
@@ -94,11 +91,8 @@ func Find(ctx context.Context, choice string) (*Binary, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("there is no sidecar %q: want %s or %s, or either with =BINARY", name, commitBoost.Name, mevBoost.Name)
 	}
-	binary := &Binary{Profile: Profiles[i]}
-	path, err := exec.LookPath(cmp.Or(program, binary.Name))
-	if err == nil {
-		binary.Path, err = filepath.Abs(path)
-	}
+	path, err := launch.FindBinary(cmp.Or(program, Profiles[i].Name))
+	binary := &Binary{Profile: Profiles[i], Path: path}
 	if err != nil {
 		return nil, fmt.Errorf("%w: get a binary from %s, and put it on PATH or give --sidecar %s=PATH", err, binary.Releases, binary.Name)
 	}

@@ -24,16 +24,16 @@ var _ client.Reporter = (*source)(nil)
 
 // profileOf allows for the tag that Hive adds to a name, as in reth_nightly.
 func profileOf(hiveName string) (*profile.Profile, error) {
-	for _, name := range profile.Names() {
-		known, err := profile.Builtin(name)
+	for _, name := range profile.Catalog.Names() {
+		known, err := profile.Catalog.Builtin(name)
 		if err != nil {
 			return nil, err
 		}
-		if strings.HasPrefix(hiveName, known.Name) || (known.HiveName != "" && strings.HasPrefix(hiveName, known.HiveName)) {
+		if strings.HasPrefix(hiveName, known.Name) || strings.HasPrefix(hiveName, known.HiveName) {
 			return known, nil
 		}
 	}
-	return &profile.Profile{Name: hiveName}, nil
+	return profile.Bare(hiveName), nil
 }
 
 // Name implements client.Source.

@@ -1,0 +1,132 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+// Vars are what every profile's templates can use. Each kind of profile embeds them.
+type Vars struct {
+	// Dir is the program's working directory, and holds the profile's files. While
+	// it is empty the profile is only being checked: no port is taken, no file written.
+	Dir string
+	// Ports are those that have been asked for by name.
+	Ports map[string]int
+}
+
+// Port is a free port, the same for the same name.
+func (v *Vars) Port(name string) (_ int, err error) {
+	if v.Ports == nil {
+		v.Ports = map[string]int{}
+	}
+	if v.Dir == "" {
+		v.Ports[name] = firstPort
+	} else if v.Ports[name] == 0 {
+		v.Ports[name], err = FreePort()
+	}
+	return v.Ports[name], err
+}
+
+func (v *Vars) folder() string { return v.Dir }
+
+// Layout is a program that is ready to be started, in its folder.
+type Layout struct {
+	Dir       string
+	Init, Run []string
+	// Env has the form NAME=value. It is added to assay's own, less what matches Withheld.
+	Env      []string
+	Withheld *regexp.Regexp
+	// Forwarded, if set, are the only ports at which the program can be reached: see StartPrivate.
+	Forwarded []int
+}
+
+// LayOut fills in the templates, and writes the files. The vars embed Vars.
+func (p *Profile) LayOut(vars interface{ folder() string }) (layout *Layout, failure error) {
+	fill := func(text string) string {
+		if !strings.Contains(text, "{{") || failure != nil {
+			return text
+		}
+		var filled strings.Builder
+		parsed, err := template.New("").Parse(text)
+		if err == nil {
+			err = parsed.Execute(&filled, vars)
+		}
+		if err != nil {
+			failure = fmt.Errorf("in %q: %w", text, err)
+		}
+		return filled.String()
+	}
+	// A template that gives nothing is no argument, so that a flag can be conditional.
+	fillArguments := func(templates []string) (arguments []string) {
+		for _, text := range templates {
+			if filled := fill(text); filled != "" || text == "" {
+				arguments = append(arguments, filled)
+			}
+		}
+		return arguments
+	}
+	layout = &Layout{Dir: vars.folder(), Init: fillArguments(p.Init), Run: fillArguments(slices.Concat(p.Run, p.ExtraArgs))}
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		layout.Env = append(layout.Env, name+"="+fill(p.Env[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
+		if !validName.MatchString(name) || name == "." || name == ".." {
+			return nil, fmt.Errorf("file %q must be a plain name", name)
+		}
+		if text := fill(p.Files[name]); failure == nil && layout.Dir != "" {
+			failure = os.WriteFile(filepath.Join(layout.Dir, name), []byte(text), 0o600)
+		}
+	}
+	return layout, failure
+}
+
+// FindBinary gives a program's full path, since it will run in another folder.
+func FindBinary(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// Launch runs the layout's init step, once, and then starts the program. If that
+// step fails, its process comes with the error, for the caller to read and kill.
+func (w *Workspace) Launch(ctx context.Context, binary string, layout *Layout) (*Process, error) {
+	if len(layout.Init) > 0 {
+		step, err := w.Start(layout.command(binary, layout.Init))
+		if err != nil {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return step, fmt.Errorf("its init step did not finish: %w", ctx.Err())
+		case <-step.Exited():
+		}
+		if !step.Succeeded() {
+			return step, fmt.Errorf("in its init step %w", ErrExited)
+		}
+		step.Kill()
+		layout.Init = nil
+	}
+	if layout.Forwarded != nil {
+		return w.StartPrivate(layout.command(binary, layout.Run), layout.Forwarded)
+	}
+	return w.Start(layout.command(binary, layout.Run))
+}
+
+func (l *Layout) command(binary string, args []string) *exec.Cmd {
+	cmd, inherited := exec.Command(binary, args...), os.Environ()
+	if l.Withheld != nil {
+		inherited = slices.DeleteFunc(inherited, l.Withheld.MatchString)
+	}
+	cmd.Dir, cmd.Env = l.Dir, append(inherited, l.Env...)
+	return cmd
+}
