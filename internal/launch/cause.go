@@ -41,11 +41,13 @@ var crashMarks = []struct {
 }{
 	{kind: Panic, pattern: regexp.MustCompile(`panicked at \S+\.rs:\d+:\d+:$`), follow: regexp.MustCompile(`\S`), last: true},
 	{kind: Panic, pattern: regexp.MustCompile(`panicked at .*\.rs:\d+`), last: true},
+	{kind: Panic, pattern: regexp.MustCompile(`^The application panicked \(crashed\)\.$`), follow: regexp.MustCompile(`^Message: `), last: true},
 	{kind: Panic, pattern: regexp.MustCompile(`^(panic|fatal error|SIG[A-Z]+): `)},
 	{kind: Killed, pattern: regexp.MustCompile(`OutOfMemory(Error|Exception)|JavaScript heap out of memory`)},
 	{kind: Panic, pattern: regexp.MustCompile(`^Caused by: \S`), last: true},
 	{kind: Panic, pattern: regexp.MustCompile(`^Exception in thread |^Unhandled exception|Error: unhandled exception`)},
 	{kind: Fatal, pattern: regexp.MustCompile(`^(Fatal: |CRIT\b|FAT\b)|\[CRIT\]|\bFATAL\b`)},
+	{kind: Fatal, pattern: regexp.MustCompile(`^Error:$`), follow: regexp.MustCompile(`\S`)},
 	{kind: Fatal, pattern: regexp.MustCompile(`^(Uncaught )?\w*[Ee]rror( \[\w+\])?: `)},
 	{kind: Fatal, pattern: regexp.MustCompile(`(?i)address already in use|flag provided but not defined|unknown (option|argument)|unexpected argument|os error`)},
 	{kind: Killed, pattern: regexp.MustCompile(`(?i)\bkilled\b|sigkill|signal: 9|out of memory`), last: true},

@@ -15,6 +15,8 @@ func TestRootCause(t *testing.T) {
 		"Exception in thread \"sync\" java.lang.OutOfMemoryError: heap\nCaused by: B":         "Exception in thread \"sync\" java.lang.OutOfMemoryError: heap",
 		"node:events:497\n    throw er;\nError: listen EADDRINUSE\n    at Server":             "Error: listen EADDRINUSE",
 		"Unhandled exception. System.IO.IOException: full\n   at Main":                        "Unhandled exception. System.IO.IOException: full",
+		"Error: \n   0: \x1b[91mcould not deserialize toml\x1b[0m\n   1: TOML parse error":    "Error: 0: could not deserialize toml",
+		"The application panicked (crashed).\nMessage:  no key\nLocation: src/db.rs:7":        "The application panicked (crashed). Message:  no key",
 		"INFO start\nFatal: invalid genesis":                                                  "Fatal: invalid genesis",
 		"flag provided but not defined: -x":                                                   "flag provided but not defined: -x",
 		"INFO imported 3 blocks\nWARN peer error: timeout":                                    "",
