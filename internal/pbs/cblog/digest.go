@@ -25,6 +25,9 @@ type Digest struct {
 	// routed are the validators whose routes the config fixes.
 	routed map[evidence.Pubkey]bool
 
+	// unfinished is the start of an event whose last line is yet to come.
+	unfinished []byte
+
 	pastSpan             bool
 	event                event
 	json                 jsonReader
@@ -60,16 +63,42 @@ func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
 // PastSpan says whether the log has shown a request for a later slot.
 func (d *Digest) PastSpan() bool { return d.pastSpan }
 
+// line joins the pieces of a text event. An error may quote a relay's answer with
+// its line ends, and the request's fields then come on a later line.
 func (d *Digest) line(line []byte) {
-	d.event = event{}
-	var found layout
-	if start := jsonStart(line); start >= 0 {
-		found = d.json.parse(line[start:], &d.event)
-	} else {
-		found = parseText(line, &d.event)
+	if len(d.unfinished) > 0 {
+		if _, _, isText := afterLevel(line); !isText && len(d.unfinished)+len(line) < maxLine {
+			if d.unfinished = append(append(d.unfinished, ' '), line...); bytes.Contains(line, spanStart) {
+				d.finishEvent()
+			}
+			return
+		}
+		d.finishEvent()
 	}
-	d.lines[found]++
-	if found == current && d.event.kind != other {
+	if found := d.read(line); d.event.cutShort {
+		d.unfinished = append(d.unfinished, line...)
+	} else {
+		d.count(found)
+	}
+}
+
+func (d *Digest) finishEvent() {
+	if len(d.unfinished) > 0 {
+		d.count(d.read(d.unfinished))
+		d.unfinished = d.unfinished[:0]
+	}
+}
+
+func (d *Digest) read(line []byte) layout {
+	d.event = event{}
+	if start := jsonStart(line); start >= 0 {
+		return d.json.parse(line[start:], &d.event)
+	}
+	return parseText(line, &d.event)
+}
+
+func (d *Digest) count(found layout) {
+	if d.lines[found]++; found == current && d.event.kind != other {
 		d.add(&d.event)
 	}
 }
@@ -147,6 +176,7 @@ func (d *Digest) addRoute(validator, mux, relay []byte, slot uint64) {
 // silence would prove nothing.
 func (d *Digest) AddTo(log *evidence.Log) error {
 	d.Flush()
+	d.finishEvent()
 	if log.Markers == nil {
 		log.Markers, log.Wins = map[evidence.Marker]int{}, map[string]int{}
 	}

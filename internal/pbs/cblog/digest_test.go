@@ -64,18 +64,19 @@ func TestWhichBidsStand(t *testing.T) {
 		lines []line
 		want  string
 	}{
-		"two relays":               {[]line{header("b", 60), header("a", 70)}, "a=70 b=60;"},
-		"a streamed bid":           {[]line{offer(request, "received new header from ws stream", "a", 70)}, "a=70;"},
-		"the last poll":            {[]line{header("a", 90), header("a", 70)}, "a=70;"},
-		"a rejected bid":           {[]line{header("a", 90), header("b", 60), request.Failure("a", badSignature)}, "b=60;"},
-		"a poll under the floor":   {[]line{header("a", 60), header("a", 40), pollFailure(belowFloor + "40")}, "a=60;"},
-		"some poll badly signed":   {[]line{header("a", 60), header("a", 90), pollFailure(badSignature)}, ""},
-		"and then its relay wins":  {[]line{header("a", 60), header("a", 90), pollFailure(badSignature), offer(request, "auction winner", "a", 60)}, "a=60;"},
-		"a poll that failed":       {[]line{header("a", 60), pollFailure("relay response error. Code: 500")}, "a=60;"},
-		"another request's error":  {[]line{header("a", 60), later.Failure("a", `"Timed Out"`)}, "a=60;"},
-		"two requests":             {[]line{header("a", 60), offer(later, "received new header", "a", 70)}, "a=60;a=70;"},
-		"outside the window":       {[]line{offer(outside, "received new header", "a", 70)}, ""},
-		"an error that holds keys": {[]line{header("a", 60), header("b", 70), request.Failure("b", `raw: relay_id="a" method=x slot=99`)}, "a=60;"},
+		"two relays":                {[]line{header("b", 60), header("a", 70)}, "a=70 b=60;"},
+		"a streamed bid":            {[]line{offer(request, "received new header from ws stream", "a", 70)}, "a=70;"},
+		"the last poll":             {[]line{header("a", 90), header("a", 70)}, "a=70;"},
+		"a rejected bid":            {[]line{header("a", 90), header("b", 60), request.Failure("a", badSignature)}, "b=60;"},
+		"a poll under the floor":    {[]line{header("a", 60), header("a", 40), pollFailure(belowFloor + "40")}, "a=60;"},
+		"some poll badly signed":    {[]line{header("a", 60), header("a", 90), pollFailure(badSignature)}, ""},
+		"and then its relay wins":   {[]line{header("a", 60), header("a", 90), pollFailure(badSignature), offer(request, "auction winner", "a", 60)}, "a=60;"},
+		"a poll that failed":        {[]line{header("a", 60), pollFailure("relay response error. Code: 500")}, "a=60;"},
+		"another request's error":   {[]line{header("a", 60), later.Failure("a", `"Timed Out"`)}, "a=60;"},
+		"two requests":              {[]line{header("a", 60), offer(later, "received new header", "a", 70)}, "a=60;a=70;"},
+		"outside the window":        {[]line{offer(outside, "received new header", "a", 70)}, ""},
+		"an error of several lines": {[]line{header("a", 60), header("b", 70), request.Failure("b", "rejected with 502: <html>\n</html>\n")}, "a=60;"},
+		"an error that holds keys":  {[]line{header("a", 60), header("b", 70), request.Failure("b", `raw: relay_id="a" method=x slot=99`)}, "a=60;"},
 	} {
 		for formatName, format := range formats {
 			log, err := digest(render(c.lines, format, "", "\n"), 1<<16)

@@ -9,6 +9,8 @@ import (
 // event is the fields of one line that the digest reads. They point into the line.
 type event struct {
 	kind kind
+	// cutShort marks a text line of a request that ends before the request's fields.
+	cutShort bool
 
 	relay, mux, pubkey, value, blockHash, err []byte
 	request, slot, validator                  []byte

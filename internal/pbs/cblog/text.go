@@ -8,7 +8,10 @@ import (
 // maxPrefix is the room for what Kurtosis, Docker or journald put before a line.
 const maxPrefix = 200
 
-var obsoleteSpan = regexp.MustCompile(`^\w+\{req_id=`)
+var (
+	spanStart    = []byte(" method=")
+	obsoleteSpan = regexp.MustCompile(`^\w+\{req_id=`)
+)
 
 // parseText reads `<time> LEVEL : message event-fields span-fields`.
 func parseText(line []byte, e *event) layout {
@@ -31,9 +34,11 @@ func parseText(line []byte, e *event) layout {
 		return current
 	}
 	// The span comes last, so text that a relay chose cannot pose as it.
-	if span := bytes.LastIndex(rest, []byte(" method=")); span >= 0 {
+	if span := bytes.LastIndex(rest, spanStart); span >= 0 {
 		e.setFields(rest[span:])
 		rest = rest[:span]
+	} else {
+		e.cutShort = inRequest && bytes.Contains(rest, []byte("err="))
 	}
 	// An error is not quoted, and may hold anything.
 	switch e.kind {

@@ -42,10 +42,25 @@ func TestSamples(t *testing.T) {
 	}
 }
 
-func TestTheV2CounterIsFoundByItsRealName(t *testing.T) {
-	got, err := cbmetrics.Parse([]byte(`cb_pbs_pbs_submit_block_v2_unsupported_total{relay_id="a"} 11`))
-	if err != nil || got[evidence.Series{Metric: evidence.V2Unsupported, Relay: "a"}] != 11 {
-		t.Errorf("got %v (%v)", got, err)
+// The files in testdata are scrapes of the real Commit-Boost, whose relay 1 had the fault no-v2.
+func TestRecordedScrapes(t *testing.T) {
+	const relay = "mev_relay_1"
+	notFound := evidence.Series{Metric: evidence.RelayStatus, Endpoint: evidence.SubmitEndpoint, Relay: relay, Code: "404"}
+	lost := evidence.Series{Metric: evidence.V2Unsupported, Relay: relay}
+	timed := evidence.Series{Metric: evidence.RelayLatency, Endpoint: evidence.SubmitEndpoint, Relay: relay, Bound: "+Inf"}
+	for name, want := range map[string]cbmetrics.Counts{
+		"v0.10.0-no-v2.prom":     {notFound: 1, timed: 2},
+		"v0.11.0-rc1-no-v2.prom": {notFound: 4, lost: 4, timed: 5},
+	} {
+		text, err := os.ReadFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := cbmetrics.Parse(text)
+		maps.DeleteFunc(got, func(s evidence.Series, _ uint64) bool { return s != notFound && s != lost && s != timed })
+		if err != nil || !maps.Equal(got, want) {
+			t.Errorf("%s: got %v (%v)", name, got, err)
+		}
 	}
 }
 
