@@ -36,6 +36,9 @@ func carelessSidecar() {
 		os.Exit(2)
 	}
 	proxy := httputil.NewSingleHostReverseProxy(relay)
+	if os.Getenv("CARELESS") == "hang-up" {
+		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	}
 	log.Fatal(http.ListenAndServe(value("-addr"), http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		asksForBid := strings.Contains(request.URL.Path, "/header/")
 		switch bug := os.Getenv("CARELESS"); {

@@ -2,12 +2,17 @@ package pbs_test
 
 import (
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"assay/internal/verdict"
 )
 
 var record = flag.Bool("record", false, "replace the stored bundles with those of the real sidecars in ASSAY_PROGRAMS")
@@ -30,15 +35,28 @@ func bundleFile(program, name string) string {
 
 func (r realRun) replay(t *testing.T, bundle string) {
 	t.Helper()
-	got := outcomesOf(verify(t, r.exit, "--replay %s", bundle))
-	assert.Equal(t, got.with(r.want), got)
+	requireOutcomes(t, r.want, verify(t, r.exit, "--replay %s", bundle))
 }
 
 func (r realRun) require(t *testing.T, live *rigRun) {
 	t.Helper()
-	got := outcomesOf(live.report)
-	require.Equal(t, got.with(r.want), got, live.output)
+	requireOutcomes(t, r.want, live.report)
 	require.Equal(t, r.exit, live.exit, live.output)
+}
+
+func requireOutcomes(t *testing.T, want outcomes, report *verdict.Report) {
+	t.Helper()
+	got := outcomesOf(report)
+	require.Subset(t, slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want)), "%v", report.Checks[0].Detail)
+	var wrong []string
+	for _, check := range report.Checks {
+		if wanted, named := want[check.ID]; named && got[check.ID] != wanted {
+			wrong = append(wrong, fmt.Sprintf("%s is %s, want %s: %s", check.ID, got[check.ID], wanted, check.Detail))
+		}
+	}
+	if len(wrong) > 0 {
+		t.Fatal(strings.Join(wrong, "\n"))
+	}
 }
 
 // keep stores a file of a live run, if -record is given.

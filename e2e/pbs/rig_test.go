@@ -36,23 +36,31 @@ type rigRun struct {
 	stored string
 }
 
-func runRig(tb testing.TB, args string) *rigRun {
+// runRig may be given a command to run assay under.
+func runRig(tb testing.TB, args string, under ...string) *rigRun {
 	tb.Helper()
 	if testing.Short() {
 		tb.Skip("it runs slots in real time")
 	}
 	dir := tb.TempDir()
-	ran := e2etest.Run(tb, "assay", append([]string{"run", "--json-dir", dir}, strings.Fields(args)...)...)
+	command := slices.Concat(under, []string{"assay", "run", "--json-dir", dir}, strings.Fields(args))
+	ran := e2etest.Run(tb, command[0], command[1:]...)
 	run := &rigRun{exit: ran.Code, output: ran.Stderr}
 	var err error
 	run.report, err = verdict.ReadReport(bytes.NewReader(ran.Stdout))
 	require.NoError(tb, err, run.output)
 	run.stored = filepath.Join(dir, run.report.Enclave+".evidence.json")
-	text, err := os.ReadFile(run.stored)
-	require.NoError(tb, err)
-	run.bundle, err = evidence.Read(bytes.NewReader(text))
-	require.NoError(tb, err)
+	run.bundle = readBundle(tb, run.stored)
 	return run
+}
+
+func readBundle(tb testing.TB, path string) *evidence.Bundle {
+	tb.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(tb, err)
+	bundle, err := evidence.Read(bytes.NewReader(text))
+	require.NoError(tb, err)
+	return bundle
 }
 
 // outcomes has each check's result, or the kind of its WARN.

@@ -135,7 +135,6 @@ func TestARealCommitBoostLoadsWhatTheRulesPass(t *testing.T) {
 			for config, field := range loadCases(relay.Listener.Addr().String()) {
 				problem := tryConfig(t, binary, config)
 				assert.Equal(t, field == loads, problem == "", "%s\n%s", config, problem)
-				t.Logf("%s: %.60s", field, problem)
 			}
 		})
 	}

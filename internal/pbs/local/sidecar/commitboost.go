@@ -30,7 +30,8 @@ var commitBoost = Profile{
 
 func layOutCommitBoost(setup *Setup) (*Layout, error) {
 	config := "CB_CONFIG=" + setup.ConfigFile
-	layout := &Layout{PBS: &launch.Layout{Run: []string{"pbs"}, Env: []string{config}}}
+	// With the user's RUST_BACKTRACE, the first error that it answers with would take most of a slot.
+	layout := &Layout{PBS: &launch.Layout{Run: []string{"pbs"}, Env: []string{config, "RUST_LIB_BACKTRACE=0"}}}
 	// The config's [metrics] table alone starts nothing.
 	if setup.MetricsPort != 0 {
 		layout.PBS.Env = append(layout.PBS.Env, "CB_METRICS_PORT="+strconv.Itoa(setup.MetricsPort))
