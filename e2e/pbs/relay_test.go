@@ -29,9 +29,9 @@ import (
 
 	"assay/e2e/e2etest"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/local"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
 	"assay/internal/testenv"
 	"assay/internal/verdict"

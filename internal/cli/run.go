@@ -16,9 +16,9 @@ import (
 
 	"assay/internal/output"
 	"assay/internal/pbs"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/relay"
 	"assay/internal/pbs/local/sidecar"
 )

@@ -16,9 +16,9 @@ import (
 
 	"assay/internal/output"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/relay"
 )
 

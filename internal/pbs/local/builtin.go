@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
 	"assay/internal/pbs/verify"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
 )
 

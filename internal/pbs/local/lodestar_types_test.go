@@ -14,7 +14,7 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/testenv"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"

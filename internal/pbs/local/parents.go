@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	json "github.com/go-json-experiment/json/v1"
 
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 )
 
 // parseTime lets a sidecar read the block that it was sent.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/verdict"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/bounded"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/verdict"
 )
 

@@ -19,9 +19,9 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/local/proposer"
 	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/scenario"

@@ -21,7 +21,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 )
 
 const (

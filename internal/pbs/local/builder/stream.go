@@ -14,7 +14,7 @@ import (
 	"github.com/holiman/uint256"
 	blst "github.com/supranational/blst/bindings/go"
 
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 )
 
 // Stream is the transactions of a dev chain: for each slot some transfers, from

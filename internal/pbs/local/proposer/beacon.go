@@ -14,7 +14,7 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 )
 
 // Handler serves the part of the Beacon API that collectors and relays read.

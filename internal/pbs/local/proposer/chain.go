@@ -14,8 +14,8 @@ import (
 
 	"assay/internal/engine"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // keptEvents is how far a subscriber may fall behind.

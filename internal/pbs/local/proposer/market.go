@@ -21,8 +21,8 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // upkeepTimeout is for registrations and the status.

@@ -18,8 +18,8 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // askDelay keeps a request from coming before the slot by a sidecar's clock,

@@ -11,9 +11,9 @@ import (
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 )
 
 const (

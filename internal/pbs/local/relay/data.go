@@ -14,8 +14,8 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 	"github.com/holiman/uint256"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 )
 
 const (

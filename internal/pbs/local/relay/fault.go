@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/verdict"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // headerCutoff is how far into its slot a bid is still given.

@@ -20,9 +20,9 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // maxRequest holds 70,000 registrations in JSON.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 )
 
 // Serve answers on the listener, with the relay's handler or one around it,

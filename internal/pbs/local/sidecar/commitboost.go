@@ -9,8 +9,8 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/launch"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/scenario"
 )
 

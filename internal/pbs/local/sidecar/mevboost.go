@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"assay/internal/launch"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builderapi"
 	"assay/internal/pbs/scenario"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/local/builderapi"
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/scenario"
 )
 
