@@ -31,8 +31,8 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/local"
-	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/mock/builder"
+	"assay/internal/pbs/mock/proposer"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )

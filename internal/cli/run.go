@@ -19,8 +19,8 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local"
-	"assay/internal/pbs/local/relay"
 	"assay/internal/pbs/local/sidecar"
+	"assay/internal/pbs/mock/relay"
 )
 
 func newRun() *cobra.Command {

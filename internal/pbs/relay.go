@@ -18,8 +18,8 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builder"
-	"assay/internal/pbs/local/relay"
+	"assay/internal/pbs/mock/builder"
+	"assay/internal/pbs/mock/relay"
 )
 
 // Keys come from the environment. A flag would show them to every user of the machine.

@@ -9,7 +9,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/verify"
 )
 

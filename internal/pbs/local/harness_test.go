@@ -21,7 +21,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/verify"
 	"assay/internal/testenv"
 	"assay/internal/verdict"

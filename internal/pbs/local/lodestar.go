@@ -19,7 +19,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/proposer"
+	"assay/internal/pbs/mock/proposer"
 )
 
 const (

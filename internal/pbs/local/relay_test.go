@@ -15,7 +15,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/relay"
+	"assay/internal/pbs/mock/relay"
 	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"
 )

@@ -22,8 +22,8 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/proposer"
 	"assay/internal/pbs/local/sidecar"
+	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"
 )

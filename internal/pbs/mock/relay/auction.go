@@ -13,7 +13,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/mock/builder"
 )
 
 const (

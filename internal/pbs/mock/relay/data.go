@@ -15,7 +15,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/mock/builder"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/mock/builder"
 )
 
 // askDelay keeps a request from coming before the slot by a sidecar's clock,

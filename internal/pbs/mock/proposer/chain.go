@@ -15,7 +15,7 @@ import (
 	"assay/internal/engine"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/mock/builder"
 )
 
 // keptEvents is how far a subscriber may fall behind.

@@ -22,7 +22,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/builder"
+	"assay/internal/pbs/mock/builder"
 )
 
 // maxRequest holds 70,000 registrations in JSON.
