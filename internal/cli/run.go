@@ -19,8 +19,8 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/local"
-	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/mock/relay"
+	"assay/internal/pbs/sidecar"
 )
 
 func newRun() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/kurtosis"
 	"assay/internal/pbs/local"
-	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/pbs/verify"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/verdict"
 )
 

@@ -22,9 +22,9 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local/sidecar"
 	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/verdict"
 )
 
