@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/pbstest"
-	"assay/internal/pbs/scenario"
 )
 
 // driveHost is the command host VERB ARGS….

@@ -30,7 +30,7 @@ import (
 	"assay/e2e/e2etest"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/local"
+	"assay/internal/pbs/devnet/local"
 	"assay/internal/pbs/mock/builder"
 	"assay/internal/pbs/mock/proposer"
 	"assay/internal/testenv"

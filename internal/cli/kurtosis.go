@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/pbs"
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 )
 
 func addProbeFlags(cmd *cobra.Command, probe *kurtosis.Probe) {

@@ -17,8 +17,8 @@ import (
 	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/devnet/local"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/local"
 	"assay/internal/pbs/mock/relay"
 	"assay/internal/pbs/sidecar"
 )

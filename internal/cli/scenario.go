@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/pbs"
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 )
 
 func addPackageFlags(cmd *cobra.Command, p *pbs.Package) {

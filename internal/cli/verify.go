@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"assay/internal/pbs"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/kurtosis"
 	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )

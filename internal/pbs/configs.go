@@ -10,7 +10,7 @@ import (
 
 	"assay/internal/output"
 	"assay/internal/pbs/cbconfig"
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 )
 
 // config is one thing to run: a scenario's name, a spec file or an args-file.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"assay/internal/output"
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/verdict"
 )
 

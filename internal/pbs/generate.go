@@ -13,7 +13,7 @@ import (
 
 	"assay/internal/outfile"
 	"assay/internal/output"
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )

@@ -6,7 +6,7 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/output"
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/verdict"
 )
 

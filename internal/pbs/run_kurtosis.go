@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"assay/internal/launch"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/kurtosis"
 	"assay/internal/pbs/verify"
 )
 

@@ -11,10 +11,10 @@ import (
 	"assay/internal/launch"
 	"assay/internal/outfile"
 	"assay/internal/output"
+	"assay/internal/pbs/devnet/kurtosis"
+	"assay/internal/pbs/devnet/local"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/kurtosis"
-	"assay/internal/pbs/local"
-	"assay/internal/pbs/scenario"
 	"assay/internal/pbs/sidecar"
 	"assay/internal/pbs/verify"
 )

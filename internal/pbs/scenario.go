@@ -13,9 +13,9 @@ import (
 
 	"assay/internal/outfile"
 	"assay/internal/output"
+	"assay/internal/pbs/devnet/kurtosis"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/kurtosis"
-	"assay/internal/pbs/scenario"
 )
 
 // DefaultEnvFile is read if it is there, and no other is named.

@@ -7,7 +7,7 @@ import (
 
 	"assay/internal/output"
 	"assay/internal/pbs/cbconfig"
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/verify"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/kurtosis"
 	"assay/internal/pbs/verify"
 )
 

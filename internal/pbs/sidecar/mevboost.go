@@ -11,8 +11,8 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/scenario"
 )
 
 var mevBoost = Profile{

@@ -16,7 +16,7 @@ import (
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 )
 
 // versionTimeout ends a binary that takes the question for an order to start.

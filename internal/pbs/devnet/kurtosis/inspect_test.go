@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/testenv"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/scenario"
 	"assay/internal/pbs/sidecar"
 	"assay/internal/verdict"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 )
 
 func FuzzSpec(f *testing.F) {

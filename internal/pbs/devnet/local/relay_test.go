@@ -14,9 +14,9 @@ import (
 	"pgregory.net/rapid"
 
 	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/relay"
-	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/scenario"
+	"assay/internal/pbs/devnet/scenario"
 )
 
 func specOf(t require.TestingT, settings string) scenario.Spec {

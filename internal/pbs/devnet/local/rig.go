@@ -21,11 +21,11 @@ import (
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/builder"
 	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/mock/relay"
-	"assay/internal/pbs/scenario"
 	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )

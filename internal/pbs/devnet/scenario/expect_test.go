@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
-	"assay/internal/pbs/scenario"
 	"assay/internal/verdict"
 )
 

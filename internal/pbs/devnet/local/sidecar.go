@@ -21,9 +21,9 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/proposer"
-	"assay/internal/pbs/scenario"
 	"assay/internal/pbs/sidecar"
 	"assay/internal/verdict"
 )

@@ -10,9 +10,9 @@ import (
 
 	"assay/internal/pbs/cbconfig"
 	"assay/internal/pbs/checks"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
-	"assay/internal/pbs/scenario"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/kurtosis"
+	"assay/internal/pbs/devnet/kurtosis"
 )
 
 func TestOnlyAConfigPanicFailsAProbeWhateverSurroundsIt(t *testing.T) {
