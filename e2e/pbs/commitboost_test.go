@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/checks"
+	"assay/internal/pbs/verify/checks"
 	"assay/internal/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/output"
-	"assay/internal/pbs/checks"
+	"assay/internal/pbs/verify/checks"
 )
 
 func newChecks() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/pbs/cbconfig"
-	"assay/internal/pbs/checks"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
+	"assay/internal/pbs/verify/checks"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
 )

@@ -9,9 +9,9 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
 
-	"assay/internal/pbs/checks"
 	. "assay/internal/pbs/evidence" //nolint:revive // The cases are made of its types.
 	"assay/internal/pbs/pbstest"
+	"assay/internal/pbs/verify/checks"
 	"assay/internal/verdict"
 )
 

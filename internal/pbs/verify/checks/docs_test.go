@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"assay/internal/pbs/checks"
+	"assay/internal/pbs/verify/checks"
 	"assay/internal/testenv"
 )
 
@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite docs/pbs-checks.md from the cat
 
 const docsHead = `# The checks of assay verify and assay run
 
-<!-- Written by: go test ./internal/pbs/checks -run Docs -update -->
+<!-- Written by: go test ./internal/pbs/verify/checks -run Docs -update -->
 
 %s
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
-	"assay/internal/pbs/checks"
 	. "assay/internal/pbs/evidence" //nolint:revive // The cases are made of its types.
 	"assay/internal/pbs/pbstest"
+	"assay/internal/pbs/verify/checks"
 	"assay/internal/verdict"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/checks"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/verify/checks"
 )
 
 // FuzzReplay judges any bundle that can be read, and the same way each time.
