@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"assay/internal/output"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/scenario"
 )
 
@@ -18,7 +18,7 @@ type config struct {
 	name string
 	spec scenario.Spec
 	// args is nil for a scenario, which any backend may set up.
-	args *cbconfig.ArgsFile
+	args *commitboost.ArgsFile
 }
 
 func hasExtension(path string, extensions ...string) bool {
@@ -65,7 +65,7 @@ func argsFilesIn(folder string) ([]string, error) {
 func readConfig(name string) (*config, error) {
 	switch {
 	case isArgsFile(name):
-		args, err := cbconfig.ReadArgsFile(name)
+		args, err := commitboost.ReadArgsFile(name)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +89,7 @@ func readConfig(name string) (*config, error) {
 }
 
 // argsFile writes a scenario's into the scratch folder.
-func (c *config) argsFile(pkg *Package, scratch string) (*cbconfig.ArgsFile, error) {
+func (c *config) argsFile(pkg *Package, scratch string) (*commitboost.ArgsFile, error) {
 	if c.args != nil {
 		return c.args, nil
 	}
@@ -105,5 +105,5 @@ func (c *config) argsFile(pkg *Package, scratch string) (*cbconfig.ArgsFile, err
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		return nil, err
 	}
-	return cbconfig.ReadArgsFile(path)
+	return commitboost.ReadArgsFile(path)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"assay/internal/output"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/verify"
 )
@@ -24,7 +24,7 @@ func Triage(ctx context.Context, c *TriageConfig) error {
 	enclave, err := kurtosis.ParseEnclave(c.Enclave)
 	target := &verify.Target{Module: kurtosis.DevnetModule}
 	if err == nil && c.ArgsFile != "" {
-		target.Config, err = cbconfig.Load(c.ArgsFile, true)
+		target.Config, err = commitboost.LoadConfig(c.ArgsFile, true)
 	}
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 
 	"assay/internal/outfile"
 	"assay/internal/output"
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
@@ -167,7 +167,7 @@ func (c *VerifyConfig) showLogs(ctx context.Context, target *verify.Target) erro
 		return err
 	}
 	out := bufio.NewWriter(c.Output.Stdout)
-	lines := cblog.NewLines(func(line []byte) { fmt.Fprintln(out, render.Plain(target.Redact(string(line)))) })
+	lines := commitboost.NewLines(func(line []byte) { fmt.Fprintln(out, render.Plain(target.Redact(string(line)))) })
 	err := errors.New("there is no Commit-Boost log to show: give --cb-log, or an --enclave that runs one")
 	for _, sidecar := range target.WithRole(evidence.RoleSidecar) {
 		if sidecar.Log == nil {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify"
@@ -21,7 +21,7 @@ const JWTVariable = "CB_JWTS"
 // findSources fills in the target. What it has found by an error stays in the target.
 func (c *VerifyConfig) findSources(ctx context.Context, target *verify.Target) (err error) {
 	if c.SidecarConfig != "" {
-		if target.Config, err = cbconfig.Load(c.SidecarConfig, c.Enclave != ""); err != nil {
+		if target.Config, err = commitboost.LoadConfig(c.SidecarConfig, c.Enclave != ""); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 )
 
 const (
@@ -81,7 +81,7 @@ func (p *logPipe) Follow(w io.Writer) error {
 // Finish reads until the writer closes the pipe. One that stays open, as that of
 // `docker logs -f` does, will do only if its log has gone past the window.
 func (p *logPipe) Finish(ctx context.Context, w io.Writer) error {
-	digest, _ := w.(*cblog.Digest)
+	digest, _ := w.(*commitboost.Digest)
 	enough := func() bool { return digest != nil && digest.PastSpan() }
 	for waited := time.Duration(0); waited < pipePatience || !enough(); {
 		start := time.Now()

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -16,7 +16,7 @@ import (
 type sidecarLog struct {
 	run     *run
 	sidecar *Service
-	digest  *cblog.Digest
+	digest  *commitboost.Digest
 	err     error
 }
 
@@ -25,7 +25,7 @@ func newSidecarLog(r *run, sidecar *Service) *sidecarLog {
 	if r.bundle.Window != nil {
 		span = new(r.bundle.Span())
 	}
-	return &sidecarLog{run: r, sidecar: sidecar, digest: cblog.NewDigest(span, r.bundle.Config)}
+	return &sidecarLog{run: r, sidecar: sidecar, digest: commitboost.NewDigest(span, r.bundle.Config)}
 }
 
 func (l *sidecarLog) poll(context.Context, uint64) {
@@ -56,7 +56,7 @@ type apiKeys struct {
 func (a *apiKeys) finish(ctx context.Context, _ uint64) {
 	const field = " x_api_key="
 	expected := []byte(field + `"` + a.key + `"`)
-	lines := cblog.NewLines(func(line []byte) {
+	lines := commitboost.NewLines(func(line []byte) {
 		if !bytes.Contains(line, []byte("accepting header stream")) {
 			return
 		}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"assay/internal/pbs/cbmetrics"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 )
 
@@ -18,7 +18,7 @@ type metrics struct {
 	sidecar *Service
 
 	// last is nil until there is a baseline.
-	last, growth cbmetrics.Counts
+	last, growth commitboost.Counts
 	// ours is set once a scrape has shown a series of Commit-Boost.
 	ours bool
 	// opened is set once the baseline is final.
@@ -45,7 +45,7 @@ func (m *metrics) poll(ctx context.Context, head uint64) {
 
 func (m *metrics) finish(ctx context.Context, head uint64) {
 	if m.last == nil {
-		m.last, m.growth, m.lifetime, m.late = cbmetrics.Counts{}, cbmetrics.Counts{}, true, false
+		m.last, m.growth, m.lifetime, m.late = commitboost.Counts{}, commitboost.Counts{}, true, false
 	}
 	m.scrape(ctx)
 	if window := m.run.bundle.Window; window != nil && head+1 < window.Start {
@@ -55,16 +55,16 @@ func (m *metrics) finish(ctx context.Context, head uint64) {
 
 func (m *metrics) scrape(ctx context.Context) {
 	text, err := m.sidecar.Scrape(ctx)
-	var counts cbmetrics.Counts
+	var counts commitboost.Counts
 	if err == nil {
-		counts, err = cbmetrics.Parse(text)
+		counts, err = commitboost.ParseMetrics(text)
 	}
-	if m.err = err; err != nil && !errors.Is(err, cbmetrics.ErrForeign) {
+	if m.err = err; err != nil && !errors.Is(err, commitboost.ErrNoSeries) {
 		return
 	}
 	m.ours = m.ours || err == nil
 	if m.last == nil {
-		m.last, m.growth = counts, cbmetrics.Counts{}
+		m.last, m.growth = counts, commitboost.Counts{}
 	}
 	growth, restarted := counts.Since(m.last)
 	if restarted {
@@ -81,12 +81,12 @@ func (m *metrics) scrape(ctx context.Context) {
 // record adds to the other sidecars'. One that can be read is enough to judge.
 func (m *metrics) record(bundle *evidence.Bundle) {
 	if !m.ours {
-		err := fmt.Errorf("%s: %w", m.sidecar.Name, cmp.Or(m.err, cbmetrics.ErrForeign))
+		err := fmt.Errorf("%s: %w", m.sidecar.Name, cmp.Or(m.err, commitboost.ErrNoSeries))
 		bundle.Metrics = cmp.Or(bundle.Metrics, &evidence.Metrics{Error: m.run.Redact(err.Error())})
 		bundle.Metrics.Partial = bundle.Metrics.Error == ""
 		return
 	}
-	sum, others := cbmetrics.Counts{}, cmp.Or(bundle.Metrics, &evidence.Metrics{})
+	sum, others := commitboost.Counts{}, cmp.Or(bundle.Metrics, &evidence.Metrics{})
 	sum.Add(m.growth)
 	for _, sample := range others.Samples {
 		sum[sample.Series] += sample.Count

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"assay/internal/pbs/api"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/redact"
 )
@@ -16,7 +16,7 @@ import (
 type Target struct {
 	// Enclave is empty for a network that is given by its URLs.
 	Enclave  string
-	Config   *cbconfig.File
+	Config   *commitboost.Config
 	Services []*Service
 	// Execution is an execution client's JSON-RPC API, or nil.
 	Execution *api.Endpoint

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"assay/internal/launch"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 )
 
-func (p Probe) checkHelix(ctx context.Context, args *cbconfig.ArgsFile, report *PreflightReport) Finding {
+func (p Probe) checkHelix(ctx context.Context, args *commitboost.ArgsFile, report *PreflightReport) Finding {
 	config, err := args.HelixConfig()
 	switch {
 	case err != nil:

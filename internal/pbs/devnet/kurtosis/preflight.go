@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
@@ -78,11 +78,11 @@ type Probe struct {
 }
 
 // Preflight checks whether helix and Commit-Boost would accept an args-file's configs.
-func (p Probe) Preflight(ctx context.Context, args *cbconfig.ArgsFile) *PreflightReport {
+func (p Probe) Preflight(ctx context.Context, args *commitboost.ArgsFile) *PreflightReport {
 	report := &PreflightReport{SchemaVersion: verdict.SchemaVersion, CommitBoost: checkSidecar(args)}
 	report.Helix = p.checkHelix(ctx, args, report)
 	var target verify.Target
-	target.Config, _ = cbconfig.Load(args.Path, true) // One that does not load has a finding.
+	target.Config, _ = commitboost.LoadConfig(args.Path, true) // One that does not load has a finding.
 	for _, finding := range []*Finding{&report.Helix, &report.CommitBoost} {
 		finding.Detail, finding.Reason = target.Quote(finding.Detail), target.Quote(finding.Reason)
 	}
@@ -90,19 +90,19 @@ func (p Probe) Preflight(ctx context.Context, args *cbconfig.ArgsFile) *Prefligh
 }
 
 func unfilled(key string, err error) Finding {
-	if errors.Is(err, cbconfig.ErrUnknownHole) {
+	if errors.Is(err, commitboost.ErrUnknownHole) {
 		return undecided(err.Error())
 	}
 	return failed(key, err.Error())
 }
 
-func checkSidecar(args *cbconfig.ArgsFile) Finding {
+func checkSidecar(args *commitboost.ArgsFile) Finding {
 	const key = "commit_boost_config"
 	config, err := args.SidecarConfig()
 	if err != nil {
 		return unfilled(key, err)
 	}
-	unknown, refusal := cbconfig.CheckLoad(config)
+	unknown, refusal := commitboost.CheckLoad(config)
 	if refusal != nil {
 		return failed(cmp.Or(refusal.Field, key), refusal.Reason)
 	}

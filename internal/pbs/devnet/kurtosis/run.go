@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"assay/internal/launch"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
@@ -39,7 +39,7 @@ type Launcher struct {
 type devnet struct {
 	*Launcher
 	enclave Enclave
-	args    *cbconfig.ArgsFile
+	args    *commitboost.ArgsFile
 	plan    *verify.Plan
 	target  *verify.Target
 	bundle  *evidence.Bundle
@@ -51,7 +51,7 @@ type devnet struct {
 
 // Run gives the evidence of a run, however far it got. The error is an enclave
 // that could not be removed.
-func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.ArgsFile, plan *verify.Plan) (*evidence.Bundle, error) {
+func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *commitboost.ArgsFile, plan *verify.Plan) (*evidence.Bundle, error) {
 	d := &devnet{Launcher: l, enclave: enclave, args: args, plan: plan, target: &verify.Target{Enclave: string(enclave), Module: DevnetModule}}
 	defer d.target.Close()
 	leftOver := d.run(ctx)
@@ -63,7 +63,7 @@ func (l *Launcher) Run(ctx context.Context, enclave Enclave, args *cbconfig.Args
 }
 
 func (d *devnet) run(ctx context.Context) (err error) {
-	d.target.Config, err = cbconfig.Load(d.args.Path, true)
+	d.target.Config, err = commitboost.LoadConfig(d.args.Path, true)
 	d.bundle = verify.NewBundle(d.target, d.plan.Rules)
 	if err == nil && ctx.Err() == nil {
 		err = d.launch(ctx)

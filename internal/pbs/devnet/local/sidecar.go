@@ -20,7 +20,7 @@ import (
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/proposer"
@@ -134,7 +134,7 @@ func (r *rig) configure(setup *sidecar.Setup) error {
 		err = os.WriteFile(setup.ConfigFile, []byte(text), 0o600)
 	}
 	if err == nil {
-		r.target.Config, err = cbconfig.Load(setup.ConfigFile, false)
+		r.target.Config, err = commitboost.LoadConfig(setup.ConfigFile, false)
 	}
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
@@ -119,7 +119,7 @@ func requireLoads(t *testing.T, spec scenario.Spec, target scenario.Target, text
 	}
 	// The clients bear on no mux, whose 256 keys take long to check.
 	if spec.Topology != scenario.Mux || spec.Clients == scenario.GethLighthouse {
-		unknown, refusal := cbconfig.CheckLoad(devnet.CommitBoost)
+		unknown, refusal := commitboost.CheckLoad(devnet.CommitBoost)
 		require.Nil(t, refusal, text)
 		require.Empty(t, unknown, text)
 	}
@@ -131,7 +131,7 @@ func requireLoads(t *testing.T, spec scenario.Spec, target scenario.Target, text
 // requireArms reads the file as verify does.
 func requireArms(t *testing.T, spec scenario.Spec, path string) {
 	t.Helper()
-	file, err := cbconfig.Load(path, true)
+	file, err := commitboost.LoadConfig(path, true)
 	require.NoError(t, err, spec.Settings())
 	c := file.Config
 	require.Equal(t,
@@ -164,7 +164,7 @@ func TestValidatorKeys(t *testing.T) {
 	} {
 		require.Regexp(t, pattern, string(keys[index]))
 	}
-	file, err := cbconfig.Load("testdata/fork/cb-mux.yml", true)
+	file, err := commitboost.LoadConfig("testdata/fork/cb-mux.yml", true)
 	require.NoError(t, err)
 	require.Equal(t, keys[:128], file.Config.Muxes[0].Validators)
 	require.Equal(t, keys[128:], file.Config.Muxes[1].Validators)

@@ -1,4 +1,4 @@
-package cbconfig
+package commitboost
 
 // document is the keys that Commit-Boost v0.9 to v0.11 read. A field of type
 // unread is known, and of no interest to any check. See types.go for its like.

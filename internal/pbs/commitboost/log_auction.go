@@ -1,4 +1,4 @@
-package cblog
+package commitboost
 
 import (
 	"bytes"

@@ -1,6 +1,6 @@
-// Package cbconfig reads a Commit-Boost config: a TOML file, or the one inside
-// a Kurtosis args-file.
-package cbconfig
+// Package commitboost has what is particular to Commit-Boost: its config, its
+// log, its metrics and its signer.
+package commitboost
 
 import (
 	"bytes"
@@ -28,8 +28,8 @@ import (
 // devnetRelayKey is the public key of every relay in the ethereum-package.
 const devnetRelayKey = "0xa55c1285d84ba83a5ad26420cd5ad3091e49c55a813eee651cd467db38a8c8e63192f47955e9376f6b42f6d190571cb5"
 
-// File is a config that was read.
-type File struct {
+// Config is a config that was read.
+type Config struct {
 	Config     evidence.Config
 	Provenance verdict.Provenance
 	// APIKey is what the relays should be sent, if an args-file holds its file.
@@ -38,9 +38,9 @@ type File struct {
 	Secrets []string
 }
 
-// Load reads a config. On a devnet of the ethereum-package we know the relays'
+// LoadConfig reads a config. On a devnet of the ethereum-package we know the relays'
 // key, and so a URL that has another; an args-file implies such a devnet.
-func Load(name string, devnet bool) (*File, error) {
+func LoadConfig(name string, devnet bool) (*Config, error) {
 	file, err := load(name, devnet)
 	if err != nil {
 		return nil, fmt.Errorf("config %s: %w", name, err)
@@ -48,7 +48,7 @@ func Load(name string, devnet bool) (*File, error) {
 	return file, nil
 }
 
-func load(name string, devnet bool) (*File, error) {
+func load(name string, devnet bool) (*Config, error) {
 	extension := strings.ToLower(filepath.Ext(name))
 	if !slices.Contains([]string{".toml", ".yml", ".yaml"}, extension) {
 		return nil, errors.New("want a Commit-Boost config (.toml) or a Kurtosis args-file (.yml, .yaml)")
@@ -61,7 +61,7 @@ func load(name string, devnet bool) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &File{Provenance: verdict.Provenance{ConfigPath: name, ConfigHash: fmt.Sprintf("%.6x", sha256.Sum256(text))}}
+	file := &Config{Provenance: verdict.Provenance{ConfigPath: name, ConfigHash: fmt.Sprintf("%.6x", sha256.Sum256(text))}}
 	if extension == ".toml" {
 		return file, file.parse(string(text), nil, devnet)
 	}
@@ -77,7 +77,7 @@ func load(name string, devnet bool) (*File, error) {
 	return file, file.parse(args.sidecarConfig(), args, true)
 }
 
-func (f *File) parse(template string, args *mevParams, devnet bool) error {
+func (f *Config) parse(template string, args *mevParams, devnet bool) error {
 	text := []byte(fillHoles(template))
 	doc, err := f.decode(text)
 	if err != nil {
@@ -106,7 +106,7 @@ func (f *File) parse(template string, args *mevParams, devnet bool) error {
 	return nil
 }
 
-func (f *File) decode(text []byte) (*document, error) {
+func (f *Config) decode(text []byte) (*document, error) {
 	walk, err := walkKeys(text)
 	if err != nil {
 		return nil, err
@@ -205,7 +205,7 @@ func (r *relay) address() *url.URL {
 // name is the relay's id in logs and metrics.
 func (r *relay) name() string { return cmp.Or(r.ID, r.address().Hostname()) }
 
-func (f *File) addRelay(relay relay, devnet bool) {
+func (f *Config) addRelay(relay relay, devnet bool) {
 	config := &f.Config
 	config.TimingGames = config.TimingGames || relay.TimingGames
 	config.Stream = config.Stream || relay.GetHeader == "stream"
@@ -218,7 +218,7 @@ func (f *File) addRelay(relay relay, devnet bool) {
 	}
 }
 
-func (f *File) addHeaders(relay relay, args *mevParams) {
+func (f *Config) addHeaders(relay relay, args *mevParams) {
 	for name, header := range relay.Headers {
 		switch header := header.(type) {
 		case string:

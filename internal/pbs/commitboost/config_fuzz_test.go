@@ -1,11 +1,11 @@
-package cbconfig_test
+package commitboost_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 )
 
 // FuzzConfig holds that preflight passes no config that verify would then refuse.
@@ -17,7 +17,7 @@ func FuzzConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = load(dir, "a.yml", text, true) // It may refuse, and must not panic.
 		_, err := load(dir, "a.toml", text, false)
-		if _, refusal := cbconfig.CheckLoad(text); refusal == nil {
+		if _, refusal := commitboost.CheckLoad(text); refusal == nil {
 			require.NoError(t, err)
 		}
 	})

@@ -1,4 +1,4 @@
-package cblog_test
+package commitboost_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -61,7 +61,7 @@ func TestRecordedLogs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text, err := os.ReadFile(filepath.Join("testdata", name))
 			require.NoError(t, err)
-			d := cblog.NewDigest(&verdict.Window{Start: 1, End: 3}, &evidence.Config{Muxes: []evidence.Mux{{Validators: []evidence.Pubkey{proposerOfSlot2}}}})
+			d := commitboost.NewDigest(&verdict.Window{Start: 1, End: 3}, &evidence.Config{Muxes: []evidence.Mux{{Validators: []evidence.Pubkey{proposerOfSlot2}}}})
 			_, err = d.Write(text)
 			require.NoError(t, err)
 			var log evidence.Log

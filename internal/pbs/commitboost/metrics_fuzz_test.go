@@ -1,11 +1,11 @@
-package cbmetrics_test
+package commitboost_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/cbmetrics"
+	"assay/internal/pbs/commitboost"
 )
 
 func FuzzParse(f *testing.F) {
@@ -13,7 +13,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("# TYPE cb_pbs_relay_latency histogram\n" + `cb_pbs_relay_latency_bucket{le="0.5"} 1` + "\n" + `cb_pbs_relay_latency_bucket{le="+Inf"} 2` + "\ncb_pbs_relay_latency_count 2"))
 	f.Add([]byte("# TYPE cb_pbs_relay_latency histogram\n" + `cb_pbs_relay_latency_bucket{le="0.5"} -1`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		counts, err := cbmetrics.Parse(text)
+		counts, err := commitboost.ParseMetrics(text)
 		if err != nil {
 			return
 		}

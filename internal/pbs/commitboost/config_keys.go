@@ -1,4 +1,4 @@
-package cbconfig
+package commitboost
 
 import (
 	"fmt"

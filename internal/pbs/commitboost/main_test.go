@@ -1,4 +1,4 @@
-package cbconfig_test
+package commitboost_test
 
 import (
 	"testing"

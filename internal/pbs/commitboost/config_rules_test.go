@@ -1,4 +1,4 @@
-package cbconfig_test
+package commitboost_test
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/launch"
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/testenv"
 )
 
@@ -119,7 +119,7 @@ func loadCases(relayAddress string) map[string]string {
 func TestLoadRules(t *testing.T) {
 	for config, want := range loadCases("relay:4040") {
 		got := loads
-		if _, refusal := cbconfig.CheckLoad(config); refusal != nil {
+		if _, refusal := commitboost.CheckLoad(config); refusal != nil {
 			got = refusal.Field
 		}
 		assert.Equal(t, want, got, config)

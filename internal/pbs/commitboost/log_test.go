@@ -1,4 +1,4 @@
-package cblog_test
+package commitboost_test
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"github.com/holiman/uint256"
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
@@ -50,7 +50,7 @@ func render(lines []line, format func(line) string, prefix, end string) string {
 }
 
 func digest(text string, chunk int) (*evidence.Log, error) {
-	d, log := cblog.NewDigest(span, config), &evidence.Log{}
+	d, log := commitboost.NewDigest(span, config), &evidence.Log{}
 	for piece := range slices.Chunk([]byte(text), chunk) {
 		_, _ = d.Write(piece)
 	}
@@ -196,7 +196,7 @@ func TestAMissingFieldIsNotReadAsZero(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
-	d, written := cblog.NewDigest(span, config), 0
+	d, written := commitboost.NewDigest(span, config), 0
 	heapAfter := func(rounds int) int64 {
 		for slot := range uint64(100) {
 			text := []byte(pbstest.BusySlot(slot, line.Coloured))

@@ -1,4 +1,4 @@
-package cbmetrics_test
+package commitboost_test
 
 import (
 	"errors"
@@ -9,14 +9,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/cbmetrics"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/testenv"
 )
 
 func TestSamples(t *testing.T) {
 	const relay = "mev_relay_0"
-	for name, want := range map[string]cbmetrics.Counts{
+	for name, want := range map[string]commitboost.Counts{
 		"cb_metrics_status_latency.prom": {
 			{Metric: evidence.RelayStatus, Endpoint: "get_header", Relay: relay, Code: "200"}:    27,
 			{Metric: evidence.RelayStatus, Endpoint: "get_header", Relay: relay, Code: "555"}:    17,
@@ -36,7 +36,7 @@ func TestSamples(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := cbmetrics.Parse(text); err != nil || !maps.Equal(got, want) {
+		if got, err := commitboost.ParseMetrics(text); err != nil || !maps.Equal(got, want) {
 			t.Errorf("%s: got %v (%v)", name, got, err)
 		}
 	}
@@ -48,7 +48,7 @@ func TestRecordedScrapes(t *testing.T) {
 	notFound := evidence.Series{Metric: evidence.RelayStatus, Endpoint: evidence.SubmitEndpoint, Relay: relay, Code: "404"}
 	lost := evidence.Series{Metric: evidence.V2Unsupported, Relay: relay}
 	timed := evidence.Series{Metric: evidence.RelayLatency, Endpoint: evidence.SubmitEndpoint, Relay: relay, Bound: "+Inf"}
-	for name, want := range map[string]cbmetrics.Counts{
+	for name, want := range map[string]commitboost.Counts{
 		"v0.10.0-no-v2.prom":     {notFound: 1, timed: 2},
 		"v0.11.0-rc1-no-v2.prom": {notFound: 4, lost: 4, timed: 5},
 	} {
@@ -56,7 +56,7 @@ func TestRecordedScrapes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := cbmetrics.Parse(text)
+		got, err := commitboost.ParseMetrics(text)
 		maps.DeleteFunc(got, func(s evidence.Series, _ uint64) bool { return s != notFound && s != lost && s != timed })
 		if err != nil || !maps.Equal(got, want) {
 			t.Errorf("%s: got %v (%v)", name, got, err)
@@ -65,10 +65,10 @@ func TestRecordedScrapes(t *testing.T) {
 }
 
 func TestOtherTextIsRefused(t *testing.T) {
-	if _, err := cbmetrics.Parse([]byte("cb_signer_signer_status_code_total 1\n")); !errors.Is(err, cbmetrics.ErrForeign) {
+	if _, err := commitboost.ParseMetrics([]byte("cb_signer_signer_status_code_total 1\n")); !errors.Is(err, commitboost.ErrNoSeries) {
 		t.Errorf("the signer's metrics gave %v", err)
 	}
-	if _, err := cbmetrics.Parse([]byte("<html></html>")); err == nil || errors.Is(err, cbmetrics.ErrForeign) {
+	if _, err := commitboost.ParseMetrics([]byte("<html></html>")); err == nil || errors.Is(err, commitboost.ErrNoSeries) {
 		t.Errorf("a web page gave %v", err)
 	}
 }
@@ -84,7 +84,7 @@ func TestAMissingOrBrokenValueIsNotReadAsZero(t *testing.T) {
 		`cb_pbs_beacon_node_status_code_total{http_status_code="502"} 9`:                  "endpoint",
 		"# TYPE cb_pbs_relay_latency histogram\ncb_pbs_relay_latency_bucket{le=\"1\"} 9":  "+Inf",
 	} {
-		if _, err := cbmetrics.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := commitboost.ParseMetrics([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
@@ -93,8 +93,8 @@ func TestAMissingOrBrokenValueIsNotReadAsZero(t *testing.T) {
 func TestGrowthAddsUpAcrossRestarts(t *testing.T) {
 	code := rapid.SampledFrom([]string{"200", "204", "500"})
 	rapid.Check(t, func(t *rapid.T) {
-		last := cbmetrics.Counts{{Code: "200"}: 1000}
-		want, got := cbmetrics.Counts{}, cbmetrics.Counts{}
+		last := commitboost.Counts{{Code: "200"}: 1000}
+		want, got := commitboost.Counts{}, commitboost.Counts{}
 		for range rapid.IntRange(1, 10).Draw(t, "scrapes") {
 			now := maps.Clone(last)
 			events := rapid.SliceOfN(code, 0, 5).Draw(t, "events")

@@ -1,6 +1,4 @@
-// Package cblog digests Commit-Boost's logs, in text or JSON, as they stream
-// past. What it keeps grows with the window and the validators, not the log.
-package cblog
+package commitboost
 
 import (
 	"bytes"
@@ -17,7 +15,8 @@ import (
 	"assay/internal/verdict"
 )
 
-// Digest is a writer that takes one sidecar's log.
+// Digest is a writer that takes one sidecar's log, in text or JSON. What it keeps
+// grows with the window and the validators, not with the log.
 type Digest struct {
 	*Lines
 	span   *verdict.Window

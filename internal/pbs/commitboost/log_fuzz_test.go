@@ -1,4 +1,4 @@
-package cblog_test
+package commitboost_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/pbs/cblog"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
 	"assay/internal/verdict"
@@ -22,7 +22,7 @@ func FuzzDigest(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
 		read := func(parts ...[]byte) (log evidence.Log, problem string) {
-			digest := cblog.NewDigest(&verdict.Window{End: 9}, nil)
+			digest := commitboost.NewDigest(&verdict.Window{End: 9}, nil)
 			for _, part := range parts {
 				_, _ = digest.Write(part) // It never fails.
 			}

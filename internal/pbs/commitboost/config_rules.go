@@ -1,4 +1,4 @@
-package cbconfig
+package commitboost
 
 import (
 	"cmp"
@@ -38,7 +38,7 @@ const (
 // CheckLoad applies the rules that Commit-Boost loads a config by, as far as
 // they need no network. It also gives the keys that would be passed over.
 func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
-	var file File
+	var file Config
 	doc, err := file.decode([]byte(config))
 	if err == nil {
 		err = file.parse(config, nil, false)

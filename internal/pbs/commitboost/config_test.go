@@ -1,4 +1,4 @@
-package cbconfig_test
+package commitboost_test
 
 import (
 	"os"
@@ -11,7 +11,7 @@ import (
 	"github.com/holiman/uint256"
 	"pgregory.net/rapid"
 
-	"assay/internal/pbs/cbconfig"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
 )
@@ -57,12 +57,12 @@ func argsFile(toml string) string {
 		"  commit_boost_config: |\n    " + strings.ReplaceAll(toml, "\n", "\n    ")
 }
 
-func load(dir, name, text string, devnet bool) (*cbconfig.File, error) {
+func load(dir, name, text string, devnet bool) (*commitboost.Config, error) {
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	return cbconfig.Load(path, devnet)
+	return commitboost.LoadConfig(path, devnet)
 }
 
 func TestAnArgsFileHoweverItIsSaved(t *testing.T) {

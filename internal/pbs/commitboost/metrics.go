@@ -1,6 +1,4 @@
-// Package cbmetrics reads Commit-Boost's Prometheus metrics, and measures how
-// they change.
-package cbmetrics
+package commitboost
 
 import (
 	"bytes"
@@ -18,28 +16,28 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-const prefix = "cb_pbs_"
+const metricPrefix = "cb_pbs_"
 
 // maxCount is the largest that a sample can state exactly. The parser turns a
 // negative bucket into one above it.
 const maxCount = 1 << 53
 
-var wanted = []evidence.Metric{
+var wantedMetrics = []evidence.Metric{
 	evidence.RelayStatus, evidence.BeaconStatus, evidence.V2Unsupported, evidence.V2Fallback,
 	evidence.RelayLatency, evidence.StreamUpdates, evidence.StreamInvalid, evidence.StreamFallbacks,
 }
 
-// ErrForeign is a scrape with none of the sidecar's series: that of another
+// ErrNoSeries is a scrape with none of the sidecar's series: that of another
 // program, or of a sidecar that has counted nothing yet.
-var ErrForeign = errors.New("no " + prefix + " series is exposed")
+var ErrNoSeries = errors.New("no " + metricPrefix + " series is exposed")
 
 var errNoCount = errors.New("is not a count")
 
 // Counts is a scrape, or the difference of two.
 type Counts map[evidence.Series]uint64
 
-// Parse reads a scrape in the text format. With ErrForeign the counts are valid, and empty.
-func Parse(text []byte) (Counts, error) {
+// ParseMetrics reads a scrape in the text format. With ErrNoSeries the counts are valid, and empty.
+func ParseMetrics(text []byte) (Counts, error) {
 	var parser expfmt.TextParser
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(append(slices.Clip(text), '\n')))
 	if err != nil {
@@ -47,7 +45,7 @@ func Parse(text []byte) (Counts, error) {
 	}
 	counts, ours := Counts{}, false
 	for name, family := range families {
-		name, prefixed := strings.CutPrefix(name, prefix)
+		name, prefixed := strings.CutPrefix(name, metricPrefix)
 		metric := evidence.Metric(name)
 		ours = ours || prefixed
 		// Commit-Boost registers this one with half of the prefix in its name,
@@ -55,7 +53,7 @@ func Parse(text []byte) (Counts, error) {
 		if strings.HasSuffix(name, "submit_block_v2_unsupported_total") {
 			metric, prefixed, ours = evidence.V2Unsupported, true, true
 		}
-		if prefixed && slices.Contains(wanted, metric) {
+		if prefixed && slices.Contains(wantedMetrics, metric) {
 			for _, sample := range family.GetMetric() {
 				if err := counts.addSample(metric, sample); err != nil {
 					return nil, fmt.Errorf("a sample of %s %w", family.GetName(), err)
@@ -64,7 +62,7 @@ func Parse(text []byte) (Counts, error) {
 		}
 	}
 	if !ours {
-		return counts, ErrForeign
+		return counts, ErrNoSeries
 	}
 	return counts, nil
 }

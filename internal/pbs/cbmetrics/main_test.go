@@ -1,9 +1,0 @@
-package cbmetrics_test
-
-import (
-	"testing"
-
-	"assay/internal/testenv"
-)
-
-func TestMain(m *testing.M) { testenv.Main(m) }
