@@ -81,7 +81,7 @@ func StartHost(cores int) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := startRelaxed(cmd)
+	process, err := launch.Start(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,8 @@ import (
 // uses. Zeroing them would be a quarter of a host's work. On Linux the runtime
 // does not zero pages that it has given back to the kernel, and pages that are
 // never touched cost nothing. So there a host keeps its collector from recycling
-// the heap, and gives the heap back between nodes.
+// the heap, and gives the heap back between nodes. A corpus takes a quarter longer
+// without this. It is the only tuning of the runtime that is worth 5%.
 const (
 	releasesHeap = runtime.GOOS == "linux"
 	// The heap is given back once this much has been allocated, or touched.
@@ -25,13 +26,10 @@ const (
 // garbage, or holds hundreds of megabytes. The collector then goes to work.
 const (
 	ordinaryLife      = 150 * time.Millisecond
-	heapGrowthPercent = 25
-	// ballastSize is never touched. It spaces the collections of a small heap out.
-	ballastSize = 320 << 20
+	heapGrowthPercent = 50
 )
 
 type heapKeeper struct {
-	ballast []byte
 	collect *time.Timer
 	self    process.Process
 	// released is the use just after the heap was last given back.
@@ -42,7 +40,6 @@ type heapUse struct{ allocated, resident uint64 }
 
 func newHeapKeeper() *heapKeeper {
 	return &heapKeeper{
-		ballast: make([]byte, ballastSize),
 		collect: time.AfterFunc(0, func() { debug.SetGCPercent(heapGrowthPercent) }),
 		self:    process.Process{Pid: int32(os.Getpid())},
 	}

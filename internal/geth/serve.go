@@ -42,7 +42,6 @@ func serve(in io.Reader, out io.Writer, socket *os.File) error {
 	if err != nil {
 		return err
 	}
-	go holdDeepStack()
 	s := &server{key: key, socket: socket, out: out, heap: newHeapKeeper()}
 	requests := rlp.NewStream(bufio.NewReaderSize(in, 64<<10), 0)
 	for {

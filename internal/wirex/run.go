@@ -3,7 +3,6 @@ package wirex
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -194,8 +193,6 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 		r.Output.Claimed.Commit()
 	}
 	jobs := recorder.Unfinished()
-	// The clients need most of the machine, and idle processors of ours would spin.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS((runtime.GOMAXPROCS(0) + 1) / 2))
 	progress := render.NewProgress(r.Output.Stderr, "syncing", "tests", int64(len(jobs)))
 	failed := 0
 	err := RunJobs(ctx, jobs, &r.Options, func(result *Result) error {

@@ -3,8 +3,6 @@ package wirex
 import (
 	"context"
 	"errors"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -24,11 +22,6 @@ type Result struct {
 	ClientVersion string `json:"client_version,omitempty"`
 }
 
-// Tests leave much garbage beside an index that grows with the corpus. A ballast
-// that is never touched costs nothing, and spaces the collections out while the
-// index is small. The low rate of growth keeps a large one from doubling.
-const ballastSize, heapGrowthPercent = 320 << 20, 25
-
 // startTimeout is Hive's own limit for a client to come up.
 const startTimeout = 3 * time.Minute
 
@@ -46,8 +39,6 @@ type runner struct {
 // from report ends the run. If that happens or the context ends, the jobs that
 // were under way give no result.
 func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
-	defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
-	defer runtime.KeepAlive(make([]byte, ballastSize))
 	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
 	batches := schedule(jobs, options)
 	queue := make(chan batch, len(batches))
