@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/ethereum/go-ethereum/version"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"assay/internal/geth"
 	"assay/internal/redact"
@@ -40,11 +42,12 @@ func Main() int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "assay",
-		Short:         "Tell whether an execution client or a builder sidecar can be released",
-		Version:       versionText(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "assay",
+		Short:             "Tell whether an execution client or a builder sidecar can be released",
+		Version:           versionText(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: refuseEmptyValues,
 		// A script that forgot its subcommand must not pass.
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.PrintErr(cmd.UsageString())
@@ -56,7 +59,39 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(newWirex(), newGenesis(), newMerge(), newReport(), newVerify(), newChecks(), newDiff())
 	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newRelay(), newTriage(), newDoctor())
+	for _, cmd := range root.Commands() {
+		// With these, the last of several values would pass for all of them.
+		for _, name := range []string{"sim.limit", "beacon", "execution", "signer", "config", "attach", "replay", "rerun-failed"} {
+			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.Type() == "string" {
+				flag.Value = &singleValue{Value: flag.Value}
+			}
+		}
+	}
 	return root
+}
+
+// refuseEmptyValues catches a shell variable that is not set, which would drop a
+// source or an output in silence. An empty --sim.limit drops nothing.
+func refuseEmptyValues(cmd *cobra.Command, _ []string) error {
+	for _, flag := range givenFlags(cmd.Flags()) {
+		if strings.TrimSpace(flag.Value) == "" && flag.Name != "sim.limit" {
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	}
+	return nil
+}
+
+type singleValue struct {
+	pflag.Value
+	isSet bool
+}
+
+func (v *singleValue) Set(text string) error {
+	if v.isSet && text != v.String() {
+		return errors.New("it can be given only once")
+	}
+	v.isSet = true
+	return v.Value.Set(text)
 }
 
 func versionText() string {

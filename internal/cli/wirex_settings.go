@@ -45,7 +45,9 @@ func givenFlags(flags *pflag.FlagSet) (given []verdict.Flag) {
 	flags.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
+			if values = list.GetSlice(); len(values) == 0 {
+				values = []string{""}
+			}
 		}
 		for _, value := range values {
 			given = append(given, verdict.Flag{Name: flag.Name, Value: value})

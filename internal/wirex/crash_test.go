@@ -1,11 +1,18 @@
 package wirex_test
 
 import (
+	"bytes"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"assay/internal/geth"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
 )
 
@@ -53,4 +60,29 @@ func TestACrashOnATestsFirstCallFailsThatTest(t *testing.T) {
 	results := run(t, source, builtIn(firstOfTwo, secondOfTwo))
 	requirePass(t, results[0])
 	requireFailure(t, results[1], judge.Crashed, "the client died: signal: killed")
+}
+
+func TestAnAttachedClientsCrashFailsOnlyTheTestThatItFollows(t *testing.T) {
+	t.Parallel()
+	source := honest(t)
+	instance, err := source.Start(t.Context(), fixturetest.Generate(firstOfTwo).Genesis)
+	require.NoError(t, err)
+	defer instance.Release(false)
+	var server *httptest.Server
+	server = intercept(t, instance, when(method("ByNumber"), func(c *call) reply {
+		answer := c.forward()
+		if !bytes.Contains(answer.Result, []byte(`"number":"0x0"`)) {
+			server.Config.SetKeepAlivesEnabled(false)
+			_ = server.Listener.Close()
+		}
+		return answer
+	}))
+	secret := filepath.Join(t.TempDir(), "jwt")
+	require.NoError(t, os.WriteFile(secret, bytes.Repeat([]byte("0"), 64), 0o600))
+	running, err := client.NewAttached(server.URL, secret, instance.Enode.URLv4())
+	require.NoError(t, err)
+
+	results := run(t, running, builtIn(firstOfTwo, secondOfTwo))
+	requireFailure(t, results[0], judge.Crashed, "no longer takes connections")
+	require.Equal(t, string(judge.Setup), results[1].Class)
 }

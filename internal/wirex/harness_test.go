@@ -184,7 +184,7 @@ func (r reply) says(status engine.Status) bool {
 }
 
 // intercept puts handle, as an HTTP server, in front of an instance's Engine API.
-func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply) {
+func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply) *httptest.Server {
 	t.Helper()
 	var (
 		target = instance.Engine
@@ -218,6 +218,7 @@ func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply
 	}))
 	t.Cleanup(server.Close)
 	instance.Engine, instance.EngineURL = nil, server.URL
+	return server
 }
 
 // lying is a client whose every instance has handle in front of it.

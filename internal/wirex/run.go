@@ -34,6 +34,7 @@ type run struct {
 	hive    *hiveRun
 	known   *expect.List
 	sources []client.Source
+	asked   *fixture.Selection
 	index   *fixture.Index
 	jobs    []*Job
 	// selected counts the jobs of all shards.
@@ -72,6 +73,7 @@ func (r *run) execute(ctx context.Context) error {
 			return err
 		}
 	}
+	r.requireAskedJudged(report)
 	if err := report.RequireEveryClientTested(); err != nil {
 		return err
 	}
@@ -121,7 +123,7 @@ func (r *run) readSettings() (err error) {
 
 func (r *run) plan(ctx context.Context) error {
 	selection, err := r.selection()
-	if err != nil {
+	if r.asked = selection; err != nil {
 		return err
 	}
 	if r.rerun != nil {
@@ -159,6 +161,34 @@ func (r *run) runnable() (entries []*fixture.Entry) {
 		}
 	}
 	return entries
+}
+
+// requireAskedJudged gives no verdict if every test of a fork, format or mode that the
+// user named was skipped. A part of a run may well have none of them.
+func (r *run) requireAskedJudged(report *verdict.Report) {
+	if r.Shard != nil || r.rerun != nil || report.Partial || len(r.jobs) == 0 {
+		return
+	}
+	judged := map[string]bool{}
+	for _, check := range report.Checks {
+		judged[check.ID] = check.Result != verdict.Skip
+	}
+	var entries []*fixture.Entry
+	modes := map[string]bool{}
+	for _, job := range r.jobs {
+		if judged[job.ID()] {
+			entries, modes[job.Mode.Name] = append(entries, job.Entry), true
+		}
+	}
+	for _, unmet := range r.asked.Unmet(entries) {
+		report.AddProblem(unmet.File, unmet.Err.Error())
+	}
+	for _, named := range r.Modes {
+		if !modes[named.Name] && len(modes) > 0 && !slices.Contains(r.ModeNames, "all") {
+			report.AddProblem("--mode "+named.Name, "it suits none of the selected tests")
+		}
+	}
+	report.Normalize()
 }
 
 func (r *run) newReport() (*verdict.Report, error) {

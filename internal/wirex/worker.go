@@ -20,6 +20,8 @@ type worker struct {
 	lease   *client.Lease
 	// users are the tests that have used the lease's client, in order.
 	users []*Job
+	// usedAfterPauses is how often assay had been paused when the last of them began.
+	usedAfterPauses int
 	// lastUser is the last of them. A crash before the next one gets an answer is its failure.
 	lastUser *testRun
 }
@@ -30,7 +32,7 @@ func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 	defer w.lease.Close()
 	var finished []*testRun
 	deliverSettled := func() error {
-		for ; len(finished) > 0 && (finished[0] != w.lastUser || w.lease.Session.Monitor == nil); finished = finished[1:] {
+		for ; len(finished) > 0 && finished[0] != w.lastUser; finished = finished[1:] {
 			if err := w.conclude(ctx, finished[0]); err != nil {
 				return err
 			}
@@ -43,6 +45,10 @@ func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 		}
 		if test := w.runJob(ctx, job); ctx.Err() == nil {
 			finished = append(finished, test)
+		}
+		// Hive wants each result at once, and an attached client cannot be tried afresh.
+		if w.lastUser != nil && w.lease.Session.Monitor == nil {
+			w.settleLastUser(ctx)
 		}
 		if err := deliverSettled(); err != nil {
 			return err
@@ -61,11 +67,17 @@ func (w *worker) conclude(ctx context.Context, test *testRun) error {
 	return w.deliver(ctx, test)
 }
 
-// retireClient drops the client, and fails its last test if it has crashed since.
-func (w *worker) retireClient(ctx context.Context) {
-	if session := w.lease.Session; w.lastUser != nil && session.HasDied(ctx) {
+// settleLastUser fails the client's last test if the client has crashed since.
+func (w *worker) settleLastUser(ctx context.Context) {
+	if session := w.lease.Session; w.lastUser != nil && session.HasDied(ctx) && ctx.Err() == nil {
 		w.lastUser.crashedAfterwards(session)
+		w.dropClient()
 	}
+	w.lastUser = nil
+}
+
+func (w *worker) retireClient(ctx context.Context) {
+	w.settleLastUser(ctx)
 	w.dropClient()
 }
 
@@ -88,7 +100,7 @@ const maxPauses = 5
 func (w *worker) runJob(ctx context.Context, job *Job) *testRun {
 	for attempt := 1; ; attempt++ {
 		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.count()}
-		if w.lastUser != nil && w.lastUser.pauses != test.pauses {
+		if w.usedAfterPauses != test.pauses {
 			w.replaceClient(ctx, test, "assay was paused while it ran")
 		}
 		found := w.runPlan(ctx, test)
@@ -171,7 +183,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 	if previous != test {
 		test.earlier, w.users, w.lastUser = w.users, append(w.users, test.job), test
 	}
-	test.logMark = session.LogMark()
+	test.logMark, w.usedAfterPauses = session.LogMark(), test.pauses
 	seen := mode.Drive(ctx, step, session, &w.options.Settings, test.transcript, &test.timing)
 	seen.Reused = len(test.earlier) > 0
 	if name, version := session.Peer.Remote(); version != 0 {

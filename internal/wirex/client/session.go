@@ -2,7 +2,10 @@ package client
 
 import (
 	"context"
+	"errors"
+	"io"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -93,18 +96,25 @@ func (s *Session) ExitsWithin(ctx context.Context, wait time.Duration) bool {
 }
 
 // HasDied makes one more call, which a client that is going down cannot answer.
+// If its process is not ours to see, the sign is that nothing listens any more.
 func (s *Session) HasDied(ctx context.Context) bool {
-	if s.Monitor == nil || ctx.Err() != nil {
-		return false
-	}
 	call, cancel := context.WithTimeout(ctx, lastCallTime)
 	defer cancel()
-	s.Unresponsive = s.API.Ping(call) != nil
-	return s.Unresponsive && s.ExitsWithin(ctx, DeathLag)
+	err := s.API.Ping(call)
+	if s.Unresponsive = err != nil; s.Monitor != nil {
+		return err != nil && s.ExitsWithin(ctx, DeathLag)
+	}
+	if errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF) {
+		err = s.API.Ping(call) // That call met the process as it ended.
+	}
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.EHOSTUNREACH)
 }
 
 // Death says how the client ended, and why if its log after the mark tells.
 func (s *Session) Death(mark int64) string {
+	if s.Monitor == nil {
+		return "its Engine API no longer takes connections"
+	}
 	return launch.Death(s.Monitor.ExitStatus(), s.LogSince(mark))
 }
 

@@ -75,7 +75,7 @@ func (d *Driver) call(ctx context.Context, name string, send func(context.Contex
 // stop records why observing ended, unless the client's death is the cause.
 func (d *Driver) stop(ctx context.Context, ending judge.Ending, cause error) {
 	d.Seen.Ending, d.Seen.Cause, d.done = ending, cause.Error(), true
-	if d.Monitor != nil && d.ExitsWithin(ctx, client.DeathLag) {
+	if (d.Monitor != nil && d.ExitsWithin(ctx, client.DeathLag)) || (d.Monitor == nil && d.HasDied(ctx)) {
 		d.Seen.Ending, d.Seen.Cause = judge.Died, d.Death(d.logMark)
 	}
 }

@@ -38,7 +38,8 @@ env:
   GETH_GOGC: "400"
 lacks: [Bogota]
 quirks:
-  refusal_log: 'Beacon backfilling failed\s+err="retrieved hash chain is invalid: (.*)"'
+  # In each of its log formats: terminal, logfmt and JSON.
+  refusal_log: 'Beacon backfilling failed[\s",]+err"?[=:]"retrieved hash chain is invalid: (.*)"'
 exceptions:
   # Headers
   'extra-data (too long|longer than)': EXTRA_DATA_TOO_BIG
