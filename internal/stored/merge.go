@@ -1,12 +1,8 @@
 package stored
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"assay/internal/outfile"
 	"assay/internal/output"
@@ -23,13 +19,12 @@ func Merge(ctx context.Context, paths []string, out *output.Output, sameSettings
 	if err := out.Claim(plan); err != nil {
 		return err
 	}
-	reports, err := loadReports(paths...)
+	parts, err := loadAll(func(path string) (verdict.Part, error) {
+		report, err := output.ReadReport(path)
+		return verdict.Part{Source: path, Report: report}, err
+	}, paths...)
 	if err != nil {
 		return err
-	}
-	parts := make([]verdict.Part, len(paths))
-	for i, path := range paths {
-		parts[i] = verdict.Part{Source: path, Report: reports[i]}
 	}
 	merged, err := verdict.Merge(parts)
 	if err != nil {
@@ -42,19 +37,4 @@ func Merge(ctx context.Context, paths []string, out *output.Output, sameSettings
 	}
 	out.Claimed.Commit()
 	return out.Publish(merged)
-}
-
-// loadReports reads on all cores, and gives the error of the first path that has one.
-func loadReports(paths ...string) ([]*verdict.Report, error) {
-	reports, errs := make([]*verdict.Report, len(paths)), make([]error, len(paths))
-	var reading errgroup.Group
-	reading.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		reading.Go(func() error {
-			reports[i], errs[i] = output.ReadReport(path)
-			return nil
-		})
-	}
-	_ = reading.Wait() // errs has them in order.
-	return reports, cmp.Or(errs...)
 }
