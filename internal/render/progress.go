@@ -95,6 +95,12 @@ func (p *Progress) Add(n int) {
 	fmt.Fprintf(p.out, "%s: %.0f of %.0f %s, %.0f/s, %s left\n", p.label, done, total, unit, rate, left)
 }
 
+// Write counts the bytes of a transfer.
+func (p *Progress) Write(data []byte) (int, error) {
+	p.Add(len(data))
+	return len(data), nil
+}
+
 // Close takes the bar off the screen.
 func (p *Progress) Close() {
 	if p.bar != nil {

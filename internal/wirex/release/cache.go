@@ -16,6 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2"
+
 	"assay/internal/archive"
 	"assay/internal/redact"
 )
@@ -149,4 +153,24 @@ func digest(source *url.URL) string {
 func exists(file string) bool {
 	_, err := os.Stat(file)
 	return err == nil
+}
+
+// readJSON gives the zero value with any error.
+func readJSON[T any](file string) (value T, err error) {
+	text, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(text, &value)
+	}
+	if err != nil {
+		return *new(T), err
+	}
+	return value, nil
+}
+
+func writeJSON[T any](file string, value T) error {
+	text, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, text, 0o644)
 }

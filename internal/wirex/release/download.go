@@ -51,7 +51,7 @@ func (c *Cache) refresh(ctx context.Context, source *url.URL, path string) error
 
 	var known version
 	if cached != nil {
-		known = readVersion(path)
+		known, _ = readJSON[version](path + versionSuffix) // An unknown version only costs a download.
 	}
 	body, err := c.get(ctx, source, known.requestHeader())
 	if err == nil {
@@ -74,8 +74,8 @@ func (c *Cache) refresh(ctx context.Context, source *url.URL, path string) error
 	return nil
 }
 
-func (c *Cache) store(ctx context.Context, source *url.URL, body *body, path string) error {
-	if err := maxDownload.Check(body.size); err != nil {
+func (c *Cache) store(ctx context.Context, source *url.URL, body *response, path string) error {
+	if err := maxDownload.Check(body.ContentLength); err != nil {
 		return err
 	}
 	// The name is fixed so that the next try overwrites what a killed one left.
@@ -87,19 +87,19 @@ func (c *Cache) store(ctx context.Context, source *url.URL, body *body, path str
 	defer partial.Close()
 
 	fmt.Fprintf(c.progress, "downloading %s\n", redact.URL(source.String()))
-	progress := render.NewProgress(c.progress, "download", render.Bytes, body.size)
+	progress := render.NewProgress(c.progress, "download", render.Bytes, body.ContentLength)
 	defer progress.Close()
-	if err := checkArchive(ctx, io.TeeReader(maxDownload.Reader(body), io.MultiWriter(partial, progressWriter{progress}))); err != nil {
+	if err := checkArchive(ctx, io.TeeReader(maxDownload.Reader(body), io.MultiWriter(partial, progress))); err != nil {
 		return err
 	}
 	// Wherever a kill comes, no archive is left with another one's version.
-	if err := errors.Join(partial.Sync(), version{}.write(path)); err != nil {
+	if err := errors.Join(partial.Sync(), writeJSON(path+versionSuffix, version{})); err != nil {
 		return err
 	}
 	if err := os.Rename(partial.Name(), path); err != nil {
 		return err
 	}
-	return versionOf(body).write(path)
+	return writeJSON(path+versionSuffix, versionOf(body))
 }
 
 // checkArchive reads an archive to its last byte.
@@ -119,11 +119,4 @@ func checkArchive(ctx context.Context, content io.Reader) error {
 	default:
 		return nil
 	}
-}
-
-type progressWriter struct{ *render.Progress }
-
-func (w progressWriter) Write(data []byte) (int, error) {
-	w.Add(len(data))
-	return len(data), nil
 }

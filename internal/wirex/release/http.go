@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -35,20 +34,16 @@ var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Re
 	return nil
 }}
 
-// body is a response that fails once the server has been silent for too long.
-type body struct {
-	content io.ReadCloser
-	header  http.Header
-	// size is -1 if the server gave none.
-	size int64
-
+// response reads its body, and fails once the server has been silent for too long.
+type response struct {
+	*http.Response
 	ctx        context.Context
 	cancel     context.CancelCauseFunc
 	stall      *time.Timer
 	stallLimit time.Duration
 }
 
-func (c *Cache) get(ctx context.Context, source *url.URL, header http.Header) (*body, error) {
+func (c *Cache) get(ctx context.Context, source *url.URL, header http.Header) (*response, error) {
 	request, err := http.NewRequest(http.MethodGet, source.String(), nil)
 	if err != nil {
 		return nil, withoutURLs(err)
@@ -59,32 +54,32 @@ func (c *Cache) get(ctx context.Context, source *url.URL, header http.Header) (*
 	ctx, cancel := context.WithCancelCause(ctx)
 	stall := time.AfterFunc(c.stallLimit, func() { cancel(fmt.Errorf("the server sent nothing for %s", c.stallLimit)) })
 	defer stall.Stop()
-	response, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // body.Close does.
+	reply, err := client.Do(request.WithContext(ctx)) //nolint:bodyclose // response.Close does.
 	if err != nil {
 		defer cancel(nil)
 		return nil, cmp.Or(context.Cause(ctx), secrets.Error(withoutURLs(err)))
 	}
-	opened := &body{response.Body, response.Header, response.ContentLength, ctx, cancel, stall, c.stallLimit}
-	if response.StatusCode != http.StatusOK {
+	opened := &response{reply, ctx, cancel, stall, c.stallLimit}
+	if reply.StatusCode != http.StatusOK {
 		opened.Close()
-		return nil, statusError(response.StatusCode)
+		return nil, statusError(reply.StatusCode)
 	}
 	return opened, nil
 }
 
-func (b *body) Read(data []byte) (int, error) {
-	b.stall.Reset(b.stallLimit)
-	defer b.stall.Stop()
-	n, err := b.content.Read(data)
+func (r *response) Read(data []byte) (int, error) {
+	r.stall.Reset(r.stallLimit)
+	defer r.stall.Stop()
+	n, err := r.Body.Read(data)
 	if err != nil {
-		err = cmp.Or(context.Cause(b.ctx), err)
+		err = cmp.Or(context.Cause(r.ctx), err)
 	}
 	return n, err
 }
 
-func (b *body) Close() {
-	_ = b.content.Close()
-	b.cancel(nil)
+func (r *response) Close() {
+	_ = r.Body.Close()
+	r.cancel(nil)
 }
 
 // statusError repeats nothing that the server wrote, as that may echo a secret.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
 	"golang.org/x/mod/semver"
 
 	"assay/internal/bounded"
@@ -71,7 +69,7 @@ func (c *Cache) latest(ctx context.Context, wanted name) (place series, highest 
 func (c *Cache) releases(ctx context.Context, repo string) ([]published, error) {
 	endpoint := c.api.JoinPath("repos", repo, "releases")
 	file := filepath.Join(c.dir, "releases", digest(endpoint)+".json")
-	stored, storedErr := readList(file)
+	stored, storedErr := readJSON[storedList](file)
 	if storedErr == nil && time.Since(stored.Fetched).Abs() < listLifetime {
 		return stored.Releases, nil
 	}
@@ -83,7 +81,7 @@ func (c *Cache) releases(ctx context.Context, repo string) ([]published, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a version, which needs no list", err)
 	}
-	if err := writeList(file, storedList{time.Now().UTC(), releases}); err != nil {
+	if err := writeJSON(file, storedList{time.Now().UTC(), releases}); err != nil {
 		// A read-only cache may well hold the archive.
 		fmt.Fprintf(c.progress, "warning: the releases of %s are not cached: %v\n", repo, err)
 	}
@@ -118,23 +116,4 @@ func (c *Cache) askPage(ctx context.Context, endpoint url.URL, number int) (page
 		return nil, fmt.Errorf("read the answer: %w", err)
 	}
 	return page, nil
-}
-
-func readList(file string) (list storedList, err error) {
-	text, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(text, &list)
-	}
-	return list, err
-}
-
-func writeList(file string, list storedList) error {
-	text, err := json.Marshal(list)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return renameio.WriteFile(file, text, 0o644)
 }

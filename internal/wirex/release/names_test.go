@@ -143,12 +143,12 @@ func TestAnExpiredListIsNotUsed(t *testing.T) {
 	g.onFiles(echoing)
 	expectArchive(t, "latest", highest)
 	file := storedLists(t, g)[0]
-	list, err := readList(file)
+	list, err := readJSON[storedList](file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	list.Fetched = list.Fetched.Add(-listLifetime - time.Minute)
-	if err := writeList(file, list); err != nil {
+	if err := writeJSON(file, list); err != nil {
 		t.Fatal(err)
 	}
 

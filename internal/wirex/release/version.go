@@ -2,11 +2,6 @@ package release
 
 import (
 	"net/http"
-	"os"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
 )
 
 const versionSuffix = ".version"
@@ -19,13 +14,13 @@ type version struct {
 	Size         int64  `json:"size"`
 }
 
-func versionOf(response *body) version {
-	stated := version{ETag: response.header.Get("ETag"), Size: response.size}
+func versionOf(reply *response) version {
+	stated := version{ETag: reply.Header.Get("ETag"), Size: reply.ContentLength}
 	// A file can change again within the second that the header names (RFC 9110, 8.8.2.2).
-	modified, modifiedErr := http.ParseTime(response.header.Get("Last-Modified"))
-	sent, sentErr := http.ParseTime(response.header.Get("Date"))
+	modified, modifiedErr := http.ParseTime(reply.Header.Get("Last-Modified"))
+	sent, sentErr := http.ParseTime(reply.Header.Get("Date"))
 	if modifiedErr == nil && sentErr == nil && sent.After(modified) {
-		stated.LastModified = response.header.Get("Last-Modified")
+		stated.LastModified = reply.Header.Get("Last-Modified")
 	}
 	return stated
 }
@@ -43,22 +38,4 @@ func (v version) requestHeader() http.Header {
 		header.Set("If-None-Match", v.ETag)
 	}
 	return header
-}
-
-// readVersion gives the zero value if the archive's version is not known.
-func readVersion(archivePath string) version {
-	var stored version
-	text, err := os.ReadFile(archivePath + versionSuffix)
-	if err != nil || json.Unmarshal(text, &stored) != nil {
-		return version{}
-	}
-	return stored
-}
-
-func (v version) write(archivePath string) error {
-	text, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(archivePath+versionSuffix, text, 0o644)
 }
