@@ -21,12 +21,22 @@ const (
 // ethHandlers has the requests of every eth version. A version's code space ends
 // before the requests that later ones add.
 var ethHandlers = map[uint64]func(*Store, Message) (*Reply, error){
-	eth.GetBlockHeadersMsg:       (*Store).serveHeaders,
-	eth.GetBlockBodiesMsg:        (*Store).serveBodies,
-	eth.GetPooledTransactionsMsg: (*Store).servePooledTransactions,
-	eth.GetReceiptsMsg:           (*Store).serveReceipts,
-	eth.GetBlockAccessListsMsg:   (*Store).serveAccessLists,
-	eth.GetCellsMsg:              (*Store).serveCells,
+	eth.GetBlockHeadersMsg:       decoding((*Store).serveHeaders),
+	eth.GetBlockBodiesMsg:        decoding((*Store).serveBodies),
+	eth.GetPooledTransactionsMsg: decoding((*Store).servePooledTransactions),
+	eth.GetReceiptsMsg:           decoding((*Store).serveReceipts),
+	eth.GetBlockAccessListsMsg:   decoding((*Store).serveAccessLists),
+	eth.GetCellsMsg:              decoding((*Store).serveCells),
+}
+
+func decoding[Query any](serve func(s *Store, version uint, query *Query) (*Reply, error)) func(*Store, Message) (*Reply, error) {
+	return func(s *Store, request Message) (*Reply, error) {
+		query := new(Query)
+		if err := rlp.DecodeBytes(request.Data, query); err != nil {
+			return nil, err
+		}
+		return serve(s, request.Protocol.Version, query)
+	}
 }
 
 func (s *Store) serveEth(message Message) (*Reply, error) {
@@ -40,17 +50,13 @@ func (s *Store) serveEth(message Message) (*Reply, error) {
 func WithholdAccessLists(next Handler) Handler {
 	return func(message Message) (*Reply, error) {
 		if message.IsEth(eth.GetBlockAccessListsMsg) {
-			return new(Store).serveAccessLists(message)
+			return new(Store).serveEth(message)
 		}
 		return next(message)
 	}
 }
 
-func (s *Store) serveHeaders(request Message) (*Reply, error) {
-	var query eth.GetBlockHeadersPacket
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (s *Store) serveHeaders(_ uint, query *eth.GetBlockHeadersPacket) (*Reply, error) {
 	blocks, number, origin := s.Canonical(), query.Origin.Number, fmt.Sprintf("#%d", query.Origin.Number)
 	if query.Origin.Hash != (common.Hash{}) {
 		blocks, origin = nil, query.Origin.Hash.TerminalString()
@@ -76,11 +82,7 @@ func (s *Store) serveHeaders(request Message) (*Reply, error) {
 }
 
 // serveBodies ends at the first unknown hash, as clients match by position.
-func (s *Store) serveBodies(request Message) (*Reply, error) {
-	var query hashesRequest
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (s *Store) serveBodies(_ uint, query *hashesRequest) (*Reply, error) {
 	var found []*Block
 	items := boundedItems(query.Hashes, func(hash common.Hash) []byte {
 		block := s.lookUp(hash).Block
@@ -96,11 +98,7 @@ func (s *Store) serveBodies(request Message) (*Reply, error) {
 	return reply, err
 }
 
-func (s *Store) serveAccessLists(request Message) (*Reply, error) {
-	var query hashesRequest
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (s *Store) serveAccessLists(_ uint, query *hashesRequest) (*Reply, error) {
 	items := boundedItems(query.Hashes, func(hash common.Hash) []byte {
 		if block := s.lookUp(hash).Block; block != nil && block.AccessList != nil {
 			return block.AccessList
@@ -131,31 +129,19 @@ func boundedItems(hashes []common.Hash, lookUp func(common.Hash) []byte) []rlp.R
 }
 
 // serveReceipts serves none: a client that full-syncs derives them itself.
-func (*Store) serveReceipts(request Message) (*Reply, error) {
-	var query withID
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (*Store) serveReceipts(version uint, query *withID) (*Reply, error) {
 	const summary = "GetReceipts: served none"
-	if request.Protocol.Version >= 70 {
-		return newReply(&receiptsResponse70{ID: query.ID}, summary)
+	if version >= 70 {
+		return newReply(&eth.ReceiptsPacket70{RequestId: query.ID}, summary)
 	}
 	return newReply(&listResponse{ID: query.ID}, summary)
 }
 
-func (*Store) servePooledTransactions(request Message) (*Reply, error) {
-	var query withID
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (*Store) servePooledTransactions(_ uint, query *withID) (*Reply, error) {
 	return newReply(&listResponse{ID: query.ID}, "GetPooledTransactions: served none")
 }
 
-func (*Store) serveCells(request Message) (*Reply, error) {
-	var query cellsRequest
-	if err := rlp.DecodeBytes(request.Data, &query); err != nil {
-		return nil, err
-	}
+func (*Store) serveCells(_ uint, query *cellsRequest) (*Reply, error) {
 	return newReply(&cellsResponse{ID: query.ID, Mask: query.Mask}, "GetCells: served none")
 }
 

@@ -103,13 +103,6 @@ type listResponse struct {
 	Items []rlp.RawValue
 }
 
-// receiptsResponse70 can say that its last block is cut short.
-type receiptsResponse70 struct {
-	ID             uint64
-	LastIncomplete bool
-	Items          []rlp.RawValue
-}
-
 type cellsRequest struct {
 	ID     uint64
 	Hashes []common.Hash
