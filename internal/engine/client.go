@@ -52,7 +52,7 @@ type Block struct {
 	StateRoot common.Hash    `json:"stateRoot"`
 }
 
-// Error is a JSON-RPC error: the client answered, and refused the call.
+// Error is a JSON-RPC error: the client answered, but with no result.
 type Error struct {
 	Code    int
 	Message string
@@ -62,8 +62,8 @@ func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Me
 
 // Unauthorized reports whether a call failed because the client has another secret.
 func Unauthorized(err error) bool {
-	refusal, ok := errors.AsType[rpc.HTTPError](err)
-	return ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden)
+	failure, ok := errors.AsType[rpc.HTTPError](err)
+	return ok && (failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden)
 }
 
 // httpClient is shared so that connections outlive a Client. It ignores the
@@ -127,7 +127,7 @@ func (c *Client) ForkchoiceUpdated(ctx context.Context, version int, state Forkc
 	type response struct {
 		PayloadStatus PayloadStatus `json:"payloadStatus"`
 	}
-	// V4's custody columns are optional, and a client without them refuses even a null.
+	// V4's custody columns are optional, and a client without them rejects even a null.
 	answer, err := call[response](ctx, c, "engine_forkchoiceUpdatedV"+strconv.Itoa(version), state, nil)
 	return answer.PayloadStatus, err
 }
@@ -141,7 +141,7 @@ func (c *Client) Ping(ctx context.Context) error {
 	return err
 }
 
-// BlockByHash returns nil if the client does not hold the block.
+// BlockByHash returns nil if the client does not have the block.
 func (c *Client) BlockByHash(ctx context.Context, hash common.Hash) (*Block, error) {
 	return call[*Block](ctx, c, "eth_getBlockByHash", hash, false)
 }
@@ -159,8 +159,8 @@ const longWait = 5 * time.Second
 // client under a debugger: its JWT went stale, or the client's server timed it out.
 func mayHaveExpired(err error) bool {
 	const serverTimeout = -32002
-	refusal, refused := errors.AsType[*Error](err)
-	return err != nil && (!refused || refusal.Code == serverTimeout)
+	failure, answered := errors.AsType[*Error](err)
+	return err != nil && (!answered || failure.Code == serverTimeout)
 }
 
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
@@ -178,13 +178,13 @@ func fromRPC(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err // The wrapper quotes the URL, which can hold a token.
 	}
-	refusal, refused := errors.AsType[rpc.Error](err)
-	if !refused {
+	failure, answered := errors.AsType[rpc.Error](err)
+	if !answered {
 		return err
 	}
-	message := refusal.Error()
-	if detailed, ok := refusal.(rpc.DataError); ok && detailed.ErrorData() != nil {
+	message := failure.Error()
+	if detailed, ok := failure.(rpc.DataError); ok && detailed.ErrorData() != nil {
 		message += fmt.Sprintf(" (%v)", detailed.ErrorData())
 	}
-	return &Error{Code: refusal.ErrorCode(), Message: message}
+	return &Error{Code: failure.ErrorCode(), Message: message}
 }

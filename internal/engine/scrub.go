@@ -22,8 +22,8 @@ type scrubbedConn struct {
 func (c scrubbedConn) CallContext(ctx context.Context, result any, method string, args ...any) error {
 	var reply any
 	err := fromRPC(c.Conn.CallContext(ctx, &reply, method, args...))
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return &Error{refusal.Code, c.secrets.Scrub(refusal.Message)}
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return &Error{failure.Code, c.secrets.Scrub(failure.Message)}
 	}
 	if err == nil {
 		text, _ := json.Marshal(c.scrub(reply)) // It was JSON before.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"io"
-	"slices"
 
 	"assay/internal/verdict"
 )
@@ -15,14 +14,8 @@ const maxChanges = 50
 // Diff writes a comparison of two reports, regressions first.
 func Diff(out io.Writer, diff *verdict.Diff) error {
 	w := textWriter{bufio.NewWriter(out)}
-	var lost, removed []verdict.Presence
-	for _, check := range diff.Removed {
-		if check.Regressed {
-			lost = append(lost, check)
-		} else {
-			removed = append(removed, check)
-		}
-	}
+	lost := filter(diff.Removed, func(check verdict.Presence) bool { return check.Regressed })
+	removed := filter(diff.Removed, func(check verdict.Presence) bool { return !check.Regressed })
 	listSome(w, lost, "REGRESSED", func(check verdict.Presence) {
 		w.line("REGRESSED %s: %s -> not in the later report", check.ID, check.Status)
 	})
@@ -33,7 +26,7 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 		{verdict.Regressed, "REGRESSED"}, {verdict.Improved, "improved"},
 		{verdict.CoverageLost, "coverage lost"}, {verdict.CoverageGained, "coverage gained"},
 	} {
-		changes := slices.DeleteFunc(slices.Clone(diff.Changed), func(c verdict.Change) bool { return c.Direction != kind.direction })
+		changes := filter(diff.Changed, func(c verdict.Change) bool { return c.Direction == kind.direction })
 		listSome(w, changes, kind.label, func(change verdict.Change) {
 			w.line("%s %s: %s -> %s", kind.label, change.ID, change.From, change.To)
 			if change.Direction == verdict.Regressed && change.Detail != "" {
@@ -41,14 +34,8 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 			}
 		})
 	}
-	var failing, others []verdict.Presence
-	for _, check := range diff.Added {
-		if check.Status == verdict.Fail {
-			failing = append(failing, check)
-		} else {
-			others = append(others, check)
-		}
-	}
+	failing := filter(diff.Added, func(check verdict.Presence) bool { return check.Status == verdict.Fail })
+	others := filter(diff.Added, func(check verdict.Presence) bool { return check.Status != verdict.Fail })
 	listSome(w, append(failing, others...), "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
 	listSome(w, removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
 	for _, pair := range diff.Clients {

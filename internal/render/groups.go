@@ -59,14 +59,17 @@ func groupBy(tests []test, key func(test) string) []group {
 	return groups
 }
 
-func withResult(tests []test, result verdict.Result) []test {
-	var matching []test
-	for _, t := range tests {
-		if t.Result == result {
-			matching = append(matching, t)
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
 		}
 	}
-	return matching
+	return kept
+}
+
+func withResult(tests []test, result verdict.Result) []test {
+	return filter(tests, func(t test) bool { return t.Result == result })
 }
 
 // byClass tells clients apart only where there are several.

@@ -37,8 +37,7 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 		skips = append(skips, []string{class.name, fmt.Sprint(len(class.tests)), class.tests[0].explanation()})
 	}
 	for _, row := range disagreements(tests) {
-		pass, failed := row.sides()
-		matrix = append(matrix, []string{row.test, pass, failed})
+		matrix = append(matrix, []string{row.test, row.pass, row.failed})
 	}
 	w.table("Clients", clients, "Client", "Version", "Result")
 	w.list("Errors", problems(report))

@@ -79,7 +79,7 @@ func (t test) explanation() string {
 func (t test) evidence() []string {
 	lines := []string{"Transcript"}
 	for _, event := range t.Transcript {
-		lines = append(lines, fmt.Sprintf("  %9.3f ms  %-6s  %s", event.Millis, event.Channel, event.Text))
+		lines = append(lines, "  "+event.String())
 	}
 	if len(t.ClientLog) > 0 {
 		lines = append(lines, "Client log")

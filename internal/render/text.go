@@ -104,13 +104,11 @@ func (w textWriter) matrix(found []disagreement) {
 	}
 	passWidth, failWidth := len("PASS"), len("FAIL")
 	for _, row := range found {
-		pass, failed := row.sides()
-		passWidth, failWidth = max(passWidth, len(pass)), max(failWidth, len(failed))
+		passWidth, failWidth = max(passWidth, len(row.pass)), max(failWidth, len(row.failed))
 	}
 	rows := []string{fmt.Sprintf("%-*s  %-*s  TEST", passWidth, "PASS", failWidth, "FAIL")}
 	for _, row := range found {
-		pass, failed := row.sides()
-		rows = append(rows, fmt.Sprintf("%-*s  %-*s  %s", passWidth, pass, failWidth, failed, row.test))
+		rows = append(rows, fmt.Sprintf("%-*s  %-*s  %s", passWidth, row.pass, failWidth, row.failed, row.test))
 	}
 	w.line("Clients disagree on %s:", count(len(found), "test"))
 	w.section("  ", rows, 1+maxRows)

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"runtime"
 
 	"github.com/go-json-experiment/json"
@@ -97,6 +98,8 @@ type Event struct {
 	Channel string `json:"channel"`
 	Text    string `json:"text"`
 }
+
+func (e Event) String() string { return fmt.Sprintf("%9.3f ms  %-6s  %s", e.Millis, e.Channel, e.Text) }
 
 // TestData decodes the data of a wirex check.
 func (c *Check) TestData() (TestData, error) {

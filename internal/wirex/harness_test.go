@@ -48,14 +48,7 @@ type result struct {
 func builtIn(names ...string) []*fixture.Entry {
 	var entries []*fixture.Entry
 	for _, name := range names {
-		entry := fixturetest.Entry(name)
-		// Each listing of the suite has its own rules, and a group shares them.
-		for _, earlier := range entries {
-			if earlier.Network == entry.Network {
-				entry.Group = earlier.Group
-			}
-		}
-		entries = append(entries, entry)
+		entries = append(entries, fixturetest.Entry(name))
 	}
 	return entries
 }

@@ -2,7 +2,6 @@ package wirex
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 
@@ -16,8 +15,7 @@ func commandFor(entry *fixture.Entry, flags []string) string {
 	if entry.Input != "" {
 		words = append(words, "--input", entry.Input)
 	}
-	// The id always needs quoting, and reads best inside one pair of quotes.
-	return shellquote.Join(append(words, flags...)...) + " --sim.limit '" + strings.ReplaceAll("id:"+entry.ID, "'", `'\''`) + "'"
+	return shellquote.Join(append(words, flags...)...) + " " + entry.LimitFlag()
 }
 
 // reproducer gives the command that reruns a job on its client, with the same

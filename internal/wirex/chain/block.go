@@ -50,11 +50,7 @@ func assemble(header *types.Header, body *rawBody, accessList []byte) (*Block, e
 	if err != nil {
 		return nil, err
 	}
-	encodedBody, err := rlp.EncodeToBytes(body)
-	if err != nil {
-		return nil, err
-	}
-	return newBlock(header, rawHeader, encodedBody, accessList), nil
+	return newBlock(header, rawHeader, mustEncode(body), accessList), nil
 }
 
 func assembleEmpty(header *types.Header, accessList []byte) (*Block, error) {

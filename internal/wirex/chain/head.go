@@ -17,7 +17,7 @@ type finalState struct {
 	db *state.StateDB
 }
 
-// checkFinalState holds lastblockhash and the post state against the blocks. A
+// checkFinalState compares lastblockhash and the post state with the blocks. A
 // client is judged by the blocks alone, so nothing else would notice a contradiction.
 func (b *Builder) checkFinalState(test *fixture.Test, blocks *tree) (finalState, error) {
 	head, err := blocks.head(test.LastBlockHash)

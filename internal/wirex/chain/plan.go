@@ -24,7 +24,7 @@ type Branch struct {
 	Sync *SyncTarget
 	// Ancestor follows a rejection, unless the last valid block is genesis.
 	Ancestor *SyncTarget
-	// WithoutChild stands in for Sync if the embedded client also refuses the child
+	// WithoutChild stands in for Sync if the embedded client also rejects the child
 	// that we built: that block is our work, and no claim of the fixture's.
 	WithoutChild *SyncTarget
 	// Length counts the author's blocks and one target, as upstream counts.

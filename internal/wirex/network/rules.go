@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ethereum/go-ethereum/core/types"
 )
@@ -91,6 +92,14 @@ func ForkNames() []string {
 		names[fork] = fork.String()
 	}
 	return names
+}
+
+var interned sync.Map
+
+// Interned gives the same pointer for all equal rules. Do not change what it points to.
+func (r *Rules) Interned() *Rules {
+	shared, _ := interned.LoadOrStore(*r, new(*r))
+	return shared.(*Rules)
 }
 
 // Activation is the block number or timestamp from which a fork holds.

@@ -68,15 +68,9 @@ func recipes() []recipe {
 // Entries lists the suite. Each test is generated when it is loaded.
 func Entries() []*fixture.Entry {
 	var entries []*fixture.Entry
-	rulesOf := map[string]*network.Rules{}
 	for _, r := range recipes() {
-		var err error
-		if rulesOf[r.network] == nil {
-			var rules network.Rules
-			rules, err = network.Parse(r.network)
-			rulesOf[r.network] = &rules
-		}
-		id, rules := fmt.Sprintf("%s::%s[fork_%s]", Name, r.name, r.network), rulesOf[r.network]
+		parsed, err := network.Parse(r.network)
+		id, rules := fmt.Sprintf("%s::%s[fork_%s]", Name, r.name, r.network), parsed.Interned()
 		revision := ""
 		if rules.After.Includes(network.Draft) {
 			revision = fmt.Sprintf("go-ethereum v%d.%d.%d", version.Major, version.Minor, version.Patch)

@@ -176,11 +176,11 @@ func send(ctx context.Context, method string, target *url.URL, contentType strin
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		var refusal struct {
+		var failure struct {
 			Error string `json:"error"`
 		}
-		_ = json.UnmarshalRead(response.Body, &refusal) // The status alone will do.
-		return fmt.Errorf("status %d from Hive: %s", response.StatusCode, refusal.Error)
+		_ = json.UnmarshalRead(response.Body, &failure) // The status alone will do.
+		return fmt.Errorf("status %d from Hive: %s", response.StatusCode, failure.Error)
 	}
 	if answer == nil {
 		answer = new(struct{})

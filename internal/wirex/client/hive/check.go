@@ -54,7 +54,7 @@ func (s *Simulator) lend(ctx context.Context, checkID string, instance *client.I
 		return err
 	}
 	open.borrowed = append(open.borrowed, wanted)
-	s.locked(func() { wanted.holders, wanted.lent = wanted.holders+1, true })
+	s.locked(func() { wanted.users, wanted.lent = wanted.users+1, true })
 	return nil
 }
 
@@ -62,8 +62,8 @@ func (s *Simulator) lend(ctx context.Context, checkID string, instance *client.I
 func (s *Simulator) tell(ctx context.Context, check *verdict.Check) error {
 	failed, err := s.endCheck(ctx, check)
 	if open := s.openTest(check.ID); open != nil {
-		for _, held := range open.borrowed {
-			s.release(ctx, held)
+		for _, used := range open.borrowed {
+			s.release(ctx, used)
 		}
 		open.borrowed = nil
 	}

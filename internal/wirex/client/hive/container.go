@@ -15,8 +15,8 @@ type container struct {
 	instance *client.Instance
 
 	// The simulator's lock guards these.
-	holders int
-	lent    bool
+	users int
+	lent  bool
 }
 
 func (s *Simulator) startOwner(ctx context.Context, name string) (testID, error) {
@@ -34,21 +34,21 @@ func (s *Simulator) endOwner(ctx context.Context, owner testID, result testResul
 	}
 }
 
-// adopt makes the runner the container's first holder.
-func (s *Simulator) adopt(ctx context.Context, started *container) {
-	started.holders = 1
+// register makes the runner the container's first user.
+func (s *Simulator) register(ctx context.Context, started *container) {
+	started.users = 1
 	started.instance.Release = func(bool) { s.release(ctx, started) }
 	s.locked(func() { s.containers[started.instance] = started })
 }
 
-func (s *Simulator) release(ctx context.Context, held *container) {
+func (s *Simulator) release(ctx context.Context, used *container) {
 	var last bool
 	s.locked(func() {
-		held.holders--
-		last = held.holders == 0 && s.containers[held.instance] != nil
+		used.users--
+		last = used.users == 0 && s.containers[used.instance] != nil
 	})
 	if last {
-		s.remove(ctx, held)
+		s.remove(ctx, used)
 	}
 }
 
@@ -66,8 +66,8 @@ func (s *Simulator) remove(ctx context.Context, unused *container) {
 }
 
 // uncount keeps a test that proves nothing out of the counts of Hive's viewer.
-func (s *Simulator) uncount(ctx context.Context, test testID, held *container) error {
-	return s.api.lend(ctx, test, held.id, s.runTest)
+func (s *Simulator) uncount(ctx context.Context, test testID, used *container) error {
+	return s.api.lend(ctx, test, used.id, s.runTest)
 }
 
 func (s *Simulator) locked(change func()) {

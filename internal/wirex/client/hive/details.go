@@ -37,7 +37,7 @@ func checkDetails(check *verdict.Check, data *verdict.TestData) string {
 		d.line("Transcript:")
 	}
 	for _, event := range data.Transcript {
-		d.line("  %9.3f ms  %-6s  %s", event.Millis, event.Channel, event.Text)
+		d.line("  %s", event)
 	}
 	return d.String()
 }

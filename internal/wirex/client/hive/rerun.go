@@ -48,7 +48,7 @@ func (s *Simulator) RerunCommand(client string, entry *fixture.Entry) string {
 	if s.syncLoopMillis != defaultSyncLoopMillis {
 		words = append(words, "--sim.buildarg", "sync_loop_interval_ms="+strconv.FormatUint(uint64(s.syncLoopMillis), 10))
 	}
-	return shellquote.Join(words...) + " --sim.limit '" + strings.ReplaceAll("id:"+entry.ID, "'", `'\''`) + "'"
+	return shellquote.Join(words...) + " " + entry.LimitFlag()
 }
 
 // clientFlags select the same build again. Its name alone does not: Hive calls

@@ -74,7 +74,7 @@ func (s *source) Start(ctx context.Context, genesis *fixture.Genesis) (*client.I
 	}
 	switch {
 	case err == nil:
-		s.simulator.adopt(ctx, &container{owner: owner, id: node.ID, instance: instance})
+		s.simulator.register(ctx, &container{owner: owner, id: node.ID, instance: instance})
 		return instance, nil
 	case errors.Is(ctx.Err(), context.Canceled):
 		// The client is not to blame. Finish ends its owner.
