@@ -65,6 +65,14 @@ func (c *Config) RerunFlags() ([]verdict.Flag, error) {
 // keep drops the jobs that did not fail. A client that the report does not have
 // gets the failures of all.
 func (f *failures) keep(jobs []*Job) []*Job {
+	// --wirex-bals=both serves no lists to a client that ignores them, but the
+	// earlier run may have, under --wirex-bals=serve.
+	for _, job := range jobs {
+		if job.Mode.AccessLists == mode.Withhold && job.Client.Profile().Quirks.IgnoresAccessLists {
+			serving := Options{Settings: mode.Settings{AccessLists: mode.Serve}, Modes: mode.All[:1]}
+			jobs = append(jobs, Jobs([]*fixture.Entry{job.Entry}, []client.Source{job.Client}, &serving)...)
+		}
+	}
 	return slices.DeleteFunc(jobs, func(job *Job) bool {
 		return !slices.ContainsFunc(f.on[job.Entry.ID], func(failure verdict.TestData) bool {
 			sameClient := failure.Client == job.Client.Name() || !f.clients[job.Client.Name()]
