@@ -59,11 +59,16 @@ func Jobs(entries []*fixture.Entry, clients []client.Source, options *Options) [
 
 // CheckAttachable says why one running client cannot do all the jobs.
 func CheckAttachable(jobs []*Job) error {
-	if len(groups(jobs)) > 1 {
+	switch {
+	case len(gather(jobs, (*Job).group)) > 1:
 		return errors.New("an attached client has one genesis and one set of rules, and the selected tests need several: narrow them with --sim.limit")
+	case len(groups(jobs)) > 1:
+		return errors.New("an attached client can run a test only once: give one --mode, and do not give --wirex-bals=both")
 	}
 	return nil
 }
+
+func (j *Job) group() fixture.Group { return j.Entry.Group }
 
 // batch is jobs that share a client, in the order to run them.
 type batch []*Job

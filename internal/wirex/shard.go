@@ -6,8 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-
-	"assay/internal/wirex/fixture"
 )
 
 // piecesPerShard bounds a group to a part of one shard's share, so that the
@@ -25,7 +23,7 @@ func Shard(jobs []*Job, index, count int) []*Job {
 	}
 	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(identities[a], identities[b]) })
 	// A test stays with all its clients, so that each shard can compare them.
-	all, total := gather(jobs, func(job *Job) fixture.Group { return job.Entry.Group }), 0
+	all, total := gather(jobs, (*Job).group), 0
 	for _, group := range all {
 		total += group.cost()
 	}
