@@ -116,9 +116,11 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	const maxRepeat = 1000
 	flags := cmd.Flags()
 	flags.StringVar(&c.Sidecar, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
-	flags.StringVar(&c.BeaconNode, "beacon-node", "", "`lodestar[=BINARY]` takes the place of the built-in proposer")
+	flags.StringVar(&c.BeaconNode, "beacon-node", "", "a real `node` in place of the built-in proposer: prysm[=DIR] or lodestar[=BINARY]")
 	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "capella to fulu (default fulu, or the newest that the sidecar or Lodestar serves)")
-	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "the window's length in `slots`, of a second each")
+	flags.Uint64Var(&c.Rig.ForkEpoch, "fork-epoch", 0, "start on the fork before --fork, and cross to it at this `epoch`; needs --beacon-node")
+	flags.Var(seconds(&c.Rig.SlotTime, false), "slot-time", "the length of a slot (default 1s, or 3s with Prysm)")
+	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "the window's length in `slots`")
 	addFaultFlag(cmd, &c.Rig.Faults, "NAME[@RELAY][:SLOTS]", "; RELAY counts from 0 and SLOTS, such as 5..8, from the window's first; both default to all")
 	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseRelayCount, "int", ""}, "relays", "how many relays there are, each bidding 1 ETH more than the last (default the scenario's, else 2)")
 	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "a relay for each amount, which it adds to its bids")
@@ -127,6 +129,7 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")
+	complete(cmd, "beacon-node", local.BeaconNodes.Names()...)
 	complete(cmd, "fork", builderapi.ForkNames...)
 	complete(cmd, "sidecar", sidecar.Profiles[0].Name, sidecar.Profiles[1].Name, pbs.NoSidecar)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/eth"
 	"github.com/ethereum/go-ethereum/eth/catalyst"
+	"github.com/ethereum/go-ethereum/eth/filters"
 	"github.com/ethereum/go-ethereum/node"
 	"github.com/ethereum/go-ethereum/rpc"
 )
@@ -31,6 +32,8 @@ func StartDevNode(genesis *core.Genesis, secretFile string) (*DevNode, error) {
 	settings.Miner.GasCeil = genesis.GasLimit
 	backend, err := eth.New(stack, settings)
 	if err == nil {
+		// Prysm calls eth_getLogs, and takes a client without it to be offline.
+		stack.RegisterAPIs([]rpc.API{{Namespace: "eth", Service: filters.NewFilterAPI(filters.NewFilterSystem(backend.APIBackend, filters.Config{}))}})
 		err = catalyst.Register(stack, backend)
 	}
 	if err == nil {

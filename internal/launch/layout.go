@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -41,6 +42,8 @@ func (v *Vars) folder() string { return v.Dir }
 type Layout struct {
 	Dir       string
 	Init, Run []string
+	// InitBinary, if set, takes the arguments of Init in place of the program.
+	InitBinary string
 	// Env has the form NAME=value. It is added to assay's own, less what matches Withheld.
 	Env      []string
 	Withheld *regexp.Regexp
@@ -101,7 +104,7 @@ func FindBinary(name string) (string, error) {
 // step fails, its process comes with the error, for the caller to read and kill.
 func (w *Workspace) Launch(ctx context.Context, binary string, layout *Layout) (*Process, error) {
 	if len(layout.Init) > 0 {
-		step, err := w.Start(layout.command(binary, layout.Init))
+		step, err := w.Start(layout.command(cmp.Or(layout.InitBinary, binary), layout.Init))
 		if err != nil {
 			return nil, err
 		}

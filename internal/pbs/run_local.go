@@ -124,17 +124,8 @@ func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error)
 			return err
 		}
 	}
-	if c.Local.BeaconNode == "" {
-		return nil
+	if c.Local.BeaconNode != "" {
+		c.Local.Rig.BeaconNode, err = local.FindBeaconNode(c.Local.BeaconNode)
 	}
-	name, binary, _ := strings.Cut(c.Local.BeaconNode, "=")
-	node, err := local.BeaconNodes.Builtin(name)
-	if err != nil {
-		return fmt.Errorf("--beacon-node: %w", err)
-	}
-	if node.Binary, err = launch.FindBinary(cmp.Or(binary, node.Binary)); err != nil {
-		return fmt.Errorf("%w: name the binary with --beacon-node %s=PATH", err, node.Name)
-	}
-	c.Local.Rig.BeaconNode = node
-	return nil
+	return err
 }

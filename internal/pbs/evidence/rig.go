@@ -54,6 +54,8 @@ type RigSidecar struct {
 	// These are how long it was told to wait for a relay.
 	HeaderTimeout  Millis `json:"header_timeout_ms"`
 	PayloadTimeout Millis `json:"payload_timeout_ms"`
+	// LateInSlot is when it was told to stop waiting for bids. Older bundles lack it.
+	LateInSlot Millis `json:"late_in_slot_ms,omitzero"`
 	Traffic
 }
 

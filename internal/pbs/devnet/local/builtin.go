@@ -15,7 +15,7 @@ import (
 
 // leadTime lets the relays build, and the collectors take a baseline, before the
 // first slot.
-const leadTime = slotTime * 3 / 4
+const leadTime = 750 * time.Millisecond
 
 // builtIn is the proposer that runs in this process.
 type builtIn struct {
@@ -27,8 +27,11 @@ type builtIn struct {
 }
 
 func (b *builtIn) prepare() (network *builderapi.Network, url string, err error) {
-	// Slot 1 is then about two seconds away: time for a sidecar to start.
-	network = builtInNetwork(b.Fork, time.Now().Add(3*time.Second/2).Truncate(time.Second))
+	if err := b.startExecution(ExecutionGenesis(b.Fork, builderKey, streamKey)); err != nil {
+		return nil, "", err
+	}
+	// Slot 1 is then at least a second and a half away: time for a sidecar to start.
+	network = b.newNetwork(time.Now().Add(3 * time.Second / 2).Truncate(time.Second))
 	b.stopping = make(chan struct{})
 	b.proposer, err = proposer.New(proposer.Config{
 		Network: network, Fork: b.Fork, Validators: b.validators, GasLimit: gasLimit, Genesis: b.genesis, Local: b.builder, Log: b.note,
@@ -50,6 +53,7 @@ func (b *builtIn) start(ctx context.Context, sellers []proposer.Seller) (uint64,
 	for _, started := range b.relays {
 		started.FollowProposals()
 	}
+	timing := b.timing()
 	// With no sidecar it has a sidecar's deadlines. With one, it waits for those to pass.
 	market := &proposer.Market{
 		Network: b.network, Fork: b.Fork, Sellers: sellers, Client: &http.Client{Transport: new(http.Transport)},

@@ -52,11 +52,11 @@ func (quiet) Note(string)                         {}
 func newBench(t *testing.T, fork builderapi.Fork) *bench {
 	t.Helper()
 	ctx, fail := context.WithCancelCause(t.Context())
-	launcher := &Launcher{Options: Options{Fork: fork, Subsidies: []uint256.Int{Ether(1)}}, Workspace: &launch.Workspace{Dir: t.TempDir()}}
+	launcher := &Launcher{Options: Options{Fork: fork, SlotTime: time.Second, Subsidies: []uint256.Int{Ether(1)}}, Workspace: &launch.Workspace{Dir: t.TempDir()}}
 	b := &bench{t: t, rig: &rig{Launcher: launcher, plan: &verify.Plan{Listener: quiet{}}, target: new(verify.Target), fail: fail, validators: validatorKeys()}}
 	t.Cleanup(b.close)
-	require.NoError(t, b.startExecution())
-	b.network = builtInNetwork(fork, time.Now().Add((1-benchSlot)*slotTime).Truncate(time.Second))
+	require.NoError(t, b.startExecution(ExecutionGenesis(fork, builderKey, streamKey)))
+	b.network = b.newNetwork(time.Now().Add((1 - benchSlot) * time.Second).Truncate(time.Second))
 	node, err := proposer.New(proposer.Config{Network: b.network, Fork: fork, Validators: b.validators})
 	require.NoError(t, err)
 	_, beaconURL, err := b.serve(node.Handler())

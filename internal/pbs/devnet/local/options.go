@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/holiman/uint256"
@@ -23,6 +24,13 @@ import (
 // MaxRelays is twice what mainnet has. Each builds its own block in every slot.
 const MaxRelays = 16
 
+const (
+	// maxSlotTime is mainnet's.
+	maxSlotTime = 12 * time.Second
+	// maxForkEpoch is nine hours away with slots of one second.
+	maxForkEpoch = 1000
+)
+
 // Options say what a rig is made of.
 type Options struct {
 	Spec scenario.Spec
@@ -33,6 +41,10 @@ type Options struct {
 	BeaconNode *BeaconProfile
 	// Fork is 0 for the newest that the programs can serve.
 	Fork builderapi.Fork
+	// ForkEpoch is when Fork begins. If it is not 0, the chain starts on the fork before.
+	ForkEpoch uint64
+	// SlotTime is 0 for the beacon node's default.
+	SlotTime time.Duration
 	// Subsidies has one for each relay, in wei. If it is empty, they are the spec's.
 	Subsidies []uint256.Int
 	// Faults count their slots from the window's first, and may name a relay by its number.
@@ -50,20 +62,19 @@ func relayName(index int) string { return "relay-" + strconv.Itoa(index) }
 
 // Complete fills in the defaults, and refuses all that can be refused before a launch.
 func (o *Options) Complete(windowSlots uint64) error {
-	if o.Fork == 0 {
-		o.Fork = builderapi.Fulu
-		if o.BeaconNode != nil {
-			o.Fork = o.BeaconNode.defaultFork
-		} else if o.Sidecar != nil {
-			o.Fork = o.Sidecar.NewestFork()
-		}
+	switch {
+	case o.BeaconNode != nil:
+		o.Fork, o.SlotTime = cmp.Or(o.Fork, o.BeaconNode.defaultFork), cmp.Or(o.SlotTime, o.BeaconNode.SlotTime)
+	case o.Sidecar != nil:
+		o.Fork = cmp.Or(o.Fork, o.Sidecar.NewestFork())
 	}
+	o.Fork, o.SlotTime = cmp.Or(o.Fork, builderapi.Fulu), cmp.Or(o.SlotTime, time.Second)
 	if len(o.Subsidies) == 0 {
 		for _, ether := range o.Spec.Subsidies() {
 			o.Subsidies = append(o.Subsidies, Ether(ether))
 		}
 	}
-	if err := cmp.Or(o.Spec.Validate(), o.checkRelays(), o.checkPrograms()); err != nil {
+	if err := cmp.Or(o.Spec.Validate(), o.checkChain(), o.checkRelays(), o.checkPrograms()); err != nil {
 		return err
 	}
 	given := o.Faults
@@ -72,6 +83,29 @@ func (o *Options) Complete(windowSlots uint64) error {
 		if err := o.addFault(fault, windowSlots); err != nil {
 			return fmt.Errorf("--fault %s: %w", fault.Name, err)
 		}
+	}
+	return nil
+}
+
+func (o *Options) genesisFork() builderapi.Fork {
+	if o.ForkEpoch > 0 {
+		return o.Fork - 1
+	}
+	return o.Fork
+}
+
+func (o *Options) forkSlot() uint64 { return o.ForkEpoch * SlotsPerEpoch }
+
+func (o *Options) checkChain() error {
+	switch node := o.BeaconNode; {
+	case o.SlotTime%time.Second != 0 || o.SlotTime > maxSlotTime:
+		return fmt.Errorf("--slot-time must be whole seconds, and at most %s", maxSlotTime)
+	case o.ForkEpoch > maxForkEpoch:
+		return fmt.Errorf("--fork-epoch must be at most %d", maxForkEpoch)
+	case node == nil && o.ForkEpoch > 0:
+		return errors.New("--fork-epoch needs --beacon-node, since the built-in proposer stays on one fork")
+	case node != nil && o.genesisFork() < node.oldestFork:
+		return fmt.Errorf("the chain would start before %s, the oldest fork on which the rig runs %s", node.oldestFork, node.Name)
 	}
 	return nil
 }
@@ -95,12 +129,12 @@ func (o *Options) checkPrograms() error {
 		plain.Topology = o.Spec.Topology
 	}
 	switch clients := o.Spec.Clients; {
-	case clients == scenario.GethLodestar && o.BeaconNode == nil:
+	case clients == scenario.GethLodestar && (o.BeaconNode == nil || o.BeaconNode.Name != "lodestar"):
 		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
 	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
 		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
 	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Name == evidence.CommitBoost:
-		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --backend kurtosis, or for a newer Lodestar --fork", o.Fork)
+		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --beacon-node prysm, or for a newer Lodestar --fork", o.Fork)
 	case o.Sidecar != nil:
 		return o.Sidecar.Fits(o.Spec, o.Fork)
 	case o.Spec != plain:

@@ -20,7 +20,8 @@ const parseTime = 50 * time.Millisecond
 // parentWatch holds bids back until the sidecar has fetched their parent block.
 // Commit-Boost asks for both at once, and skips extra validation if the bid comes first.
 type parentWatch struct {
-	network *builderapi.Network
+	network       *builderapi.Network
+	headerTimeout time.Duration
 	// fetched has a *fetch for each block hash.
 	fetched sync.Map
 }
@@ -55,7 +56,7 @@ func (p *parentWatch) around(rpc http.Handler) http.Handler {
 
 // await gives up in time for the bid to reach a sidecar that fetches nothing.
 func (p *parentWatch) await(ctx context.Context, slot uint64, parent common.Hash) {
-	ctx, cancel := context.WithDeadline(ctx, p.network.Start(slot).Add(timing.HeaderTimeout*7/8))
+	ctx, cancel := context.WithDeadline(ctx, p.network.Start(slot).Add(p.headerTimeout*7/8))
 	defer cancel()
 	select {
 	case <-p.fetchOf(parent).done:

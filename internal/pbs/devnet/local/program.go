@@ -14,7 +14,11 @@ import (
 	"assay/internal/pbs/verify"
 )
 
-const startTimeout = 2 * time.Minute
+const (
+	startTimeout = 2 * time.Minute
+	// noPort is for a program that serves nothing, as a validator client.
+	noPort = 0
+)
 
 // program is a binary that a rig has started.
 type program struct {
@@ -33,11 +37,12 @@ func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binar
 	if process == nil {
 		return nil, fmt.Errorf("%s did not start: %w", name, err)
 	}
-	started := &program{process, &verify.Service{Name: name, Role: role, API: endpoint(loopback(port))}}
+	started := &program{process, &verify.Service{Name: name, Role: role}}
 	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout))
 	defer cancel()
-	if err == nil {
+	if err == nil && port != noPort {
+		started.service.API = endpoint(loopback(port))
 		err = process.AwaitListener(ctx, loopback(port))
 	}
 	if errors.Is(err, launch.ErrExited) {

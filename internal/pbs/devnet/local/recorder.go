@@ -86,7 +86,8 @@ func (r *recorder) around(next http.Handler) http.Handler {
 		builderapi.HeaderRoute: r.noteHeader, builderapi.BlockRouteV1: r.noteBlock, builderapi.BlockRouteV2: r.noteBlock,
 	} {
 		mux.HandleFunc(route, func(w http.ResponseWriter, request *http.Request) {
-			if r.registered.Load() {
+			// Until its first block, Prysm asks for bids on a parent of zero.
+			if r.registered.Load() && common.HexToHash(request.PathValue("parent")) != (common.Hash{}) {
 				r.firstOnce.Do(func() { close(r.asked) })
 			}
 			r.change(func() { r.open++ })

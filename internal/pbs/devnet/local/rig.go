@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
 
 	"assay/internal/geth"
 	"assay/internal/launch"
@@ -30,8 +31,8 @@ import (
 	"assay/internal/verdict"
 )
 
-// drainTime lets the calls of the last slot end by themselves.
-const drainTime = 3 * slotTime
+// drainSlots let the calls of the last slot end by themselves.
+const drainSlots = 3
 
 // Launcher takes a rig from its start to its tear-down.
 type Launcher struct {
@@ -45,7 +46,7 @@ type Launcher struct {
 
 // beaconNode is the built-in proposer, or a real node in its place.
 type beaconNode interface {
-	// prepare fixes the genesis, which the relays and the sidecar need.
+	// prepare starts geth and fixes the genesis, which the relays and the sidecar need.
 	prepare() (network *builderapi.Network, url string, err error)
 	// start returns once the node could buy a block, with the first slot in which it can.
 	start(ctx context.Context, sellers []proposer.Seller) (uint64, error)
@@ -134,9 +135,6 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	} else {
 		r.note(fmt.Sprintf("testing %s with %d relay(s), on %s", r.Sidecar, len(r.Subsidies), r.Fork))
 	}
-	if err := r.startExecution(); err != nil {
-		return window, fmt.Errorf("the embedded geth did not start: %w", err)
-	}
 	r.validators, r.target.Supervisor = validatorKeys(), r
 	if r.beacon = (&builtIn{rig: r}); r.BeaconNode != nil {
 		r.beacon = &realNode{rig: r}
@@ -173,14 +171,13 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 
 func (r *rig) secretFile() string { return filepath.Join(r.dir, "jwt.hex") }
 
-func (r *rig) startExecution() (err error) {
+func (r *rig) startExecution(genesis *core.Genesis) (err error) {
 	if r.dir, err = os.MkdirTemp(r.Workspace.Dir, ""); err != nil {
 		return err
 	}
 	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // What is left goes with the workspace.
-	genesis := ExecutionGenesis(r.Fork, builderKey, streamKey)
 	if r.geth, err = geth.StartDevNode(genesis, r.secretFile()); err != nil {
-		return err
+		return fmt.Errorf("the embedded geth did not start: %w", err)
 	}
 	r.undo = append(r.undo, func() { _ = r.geth.Close() }) // It is all in memory.
 	id := big.NewInt(chainID)
@@ -212,7 +209,7 @@ func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
 func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []proposer.Seller, err error) {
 	var holdBid func(context.Context, uint64, common.Hash)
 	if r.Spec.ExtraValidation {
-		r.parents = &parentWatch{network: r.network}
+		r.parents = &parentWatch{network: r.network, headerTimeout: r.timing().HeaderTimeout}
 		holdBid = r.parents.await
 	}
 	for i, subsidy := range r.Subsidies {
@@ -276,14 +273,15 @@ func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
 		seen.BeaconNode = r.BeaconNode.Name
 	}
 	if r.Sidecar != nil {
-		draining, cancel := context.WithTimeout(ctx, drainTime)
+		draining, cancel := context.WithTimeout(ctx, drainSlots*r.SlotTime)
 		defer cancel()
 		if r.frontServer.Shutdown(draining) != nil {
 			_ = r.frontServer.Close() // Its calls are recorded as unanswered.
 		}
 		seen.Sidecar = &evidence.RigSidecar{
 			Name: r.Sidecar.Name, Version: r.Sidecar.Version, Traffic: r.front.in(window),
-			HeaderTimeout: evidence.InMillis(timing.HeaderTimeout), PayloadTimeout: evidence.InMillis(timing.PayloadTimeout),
+			HeaderTimeout: evidence.InMillis(r.timing().HeaderTimeout), PayloadTimeout: evidence.InMillis(r.timing().PayloadTimeout),
+			LateInSlot: evidence.InMillis(r.timing().LateInSlot),
 		}
 	}
 	r.fail(nil)

@@ -30,9 +30,13 @@ import (
 
 // timing fits an auction into a slot. A longer payload timeout would also make
 // Commit-Boost retry a broken relay for several slots.
-var timing = scenario.Timing{
-	LateInSlot: 700 * time.Millisecond, HeaderTimeout: 400 * time.Millisecond, MuxHeaderTimeout: 400 * time.Millisecond,
-	PayloadTimeout: 500 * time.Millisecond, FirstPoll: 50 * time.Millisecond, PollInterval: 100 * time.Millisecond,
+func (o *Options) timing() scenario.Timing {
+	// Prysm waits one second for a bid, however long a slot is.
+	header := min(o.SlotTime*4/10, 900*time.Millisecond)
+	return scenario.Timing{
+		LateInSlot: o.SlotTime * 7 / 10, HeaderTimeout: header, MuxHeaderTimeout: header,
+		PayloadTimeout: o.SlotTime / 2, FirstPoll: 50 * time.Millisecond, PollInterval: 100 * time.Millisecond,
+	}
 }
 
 const relayCheckTimeout = 10 * time.Second
@@ -109,13 +113,13 @@ func (r *rig) awaitRelayCheck(ctx context.Context) {
 func (r *rig) site(port, signerPort int) scenario.Site {
 	fuluSlot := int64(math.MaxInt64)
 	if r.Fork == builderapi.Fulu {
-		fuluSlot = 0
+		fuluSlot = int64(r.forkSlot())
 	}
 	site := scenario.Site{
 		Chain: fmt.Sprintf(`{ genesis_time_secs = %d, slot_time_secs = %.0f, genesis_fork_version = "%#x", fulu_fork_slot = %d, chain_id = "%d" }`,
-			r.network.Genesis.Unix(), slotTime.Seconds(), r.network.GenesisVersion[:], fuluSlot, chainID),
+			r.network.Genesis.Unix(), r.SlotTime.Seconds(), r.network.GenesisVersion[:], fuluSlot, chainID),
 		Host: "127.0.0.1", Port: strconv.Itoa(port), SignerPort: signerPort, FirstRelayHost: r.relays[0].address,
-		APIKeyFile: filepath.Join(r.dir, "relay-api-key"), KeyFile: filepath.Join(r.dir, "keys.json"), Timing: timing,
+		APIKeyFile: filepath.Join(r.dir, "relay-api-key"), KeyFile: filepath.Join(r.dir, "keys.json"), Timing: r.timing(),
 	}
 	for _, started := range r.relays {
 		site.Relays = append(site.Relays, started.URL(started.address))

@@ -64,9 +64,7 @@ func (r *Relay) auctionFor(key auctionKey) *auction {
 
 // Prepare builds a bid ahead of the request for it.
 func (r *Relay) Prepare(proposal *api.Proposal) {
-	select {
-	case <-r.connected:
-	default:
+	if !r.isConnected() {
 		return
 	}
 	a := r.auctionFor(auctionKey{proposal.Slot, proposal.ParentHash})

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -50,30 +51,46 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 	if r.has(evidence.Slow, request.slot) {
 		stall(ctx, r.network.SlotTime*9/10)
 	}
-	into := time.Since(r.network.Start(request.slot))
-	if r.injects(evidence.NoBids, request.slot, evidence.HeaderEndpoint) || into > headerCutoff || into < -2*r.network.SlotTime {
+	into := time.Since(r.network.Start(request.slot)).Round(time.Millisecond)
+	noBid := func(format string, args ...any) (*offer, error) {
+		if r.Verbose && ctx.Err() == nil {
+			r.logf("no bid for slot %d: %s", request.slot, fmt.Sprintf(format, args...))
+		}
 		return nil, ctx.Err()
+	}
+	switch {
+	case r.injects(evidence.NoBids, request.slot, evidence.HeaderEndpoint):
+		return noBid("the fault %s is on", evidence.NoBids)
+	case into > headerCutoff:
+		return noBid("it is %s into the slot, and bids end after %s", into, headerCutoff)
+	case into < -2*r.network.SlotTime:
+		return noBid("the slot starts only in %s", -into)
 	}
 	a := r.auctionFor(request.auctionKey)
 	if a == nil {
-		return nil, nil
+		return noBid("%d pairs of slot and parent are open already", maxAuctions)
 	}
 	// After a late block, a proposer asks as its beacon node announces the parent.
 	select {
 	case <-a.announced:
 	case <-time.After(min(r.network.SlotTime/4, headerCutoff/10)):
-		return nil, nil
+		return noBid("the beacon node has sent no payload_attributes event for it with the parent %s", request.parent)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	made, err := r.offerIn(a)
-	if err != nil {
+	switch made, err := r.offerIn(a); {
+	case err != nil:
 		r.logf("no bid for slot %d: %v", request.slot, err)
-	}
-	if err != nil || made == nil || made.trace.Proposer != request.proposer || made.bid.Message.Value.IsZero() {
 		return nil, ctx.Err()
+	case made == nil:
+		return noBid("its proposer has not registered")
+	case made.trace.Proposer != request.proposer:
+		return noBid("the request is for %s, and its proposer is %s", request.proposer, made.trace.Proposer)
+	case made.bid.Message.Value.IsZero():
+		return noBid("the block has no fees, and there is no subsidy")
+	default:
+		return made, ctx.Err()
 	}
-	return made, ctx.Err()
 }
 
 func (r *Relay) header(w http.ResponseWriter, request *http.Request) error {

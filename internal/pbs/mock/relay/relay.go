@@ -41,7 +41,8 @@ type Config struct {
 	AdmitsStream func(http.Header) bool
 	// Streamed hears of each stream, which no HTTP handler around ours can read.
 	Streamed func(evidence.HeaderCall)
-	// Log takes a line for each failure of the relay's own, and if Verbose for each delivery.
+	// Log takes a line for each failure of the relay's own, and if Verbose for each
+	// delivery and each request that gets no bid.
 	Log     func(line string)
 	Verbose bool
 }
@@ -67,8 +68,8 @@ type Relay struct {
 	injected            []evidence.InjectedAnswers
 }
 
-// New makes a relay that works until the context ends. It holds requests back
-// until Connect has succeeded.
+// New makes a relay that works until the context ends. It holds all requests but
+// status back until Connect has succeeded.
 func New(ctx context.Context, config Config) *Relay {
 	r := &Relay{
 		Config: config, life: ctx, connected: make(chan struct{}),
@@ -90,6 +91,15 @@ func (r *Relay) Connect(ctx context.Context) (*builderapi.Network, error) {
 	r.network.Network = network
 	close(r.connected)
 	return &r.network, nil
+}
+
+func (r *Relay) isConnected() bool {
+	select {
+	case <-r.connected:
+		return true
+	default:
+		return false
+	}
 }
 
 // FollowProposals builds for each slot that the beacon node announces.
@@ -144,6 +154,10 @@ func (r *Relay) Handler() http.Handler {
 		"GET /relay/v1/data/validator_registration":               r.showRegistration,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+			// Prysm opens its API, which Connect needs, only once it has its builder's status.
+			if pattern == builderapi.StatusRoute && !r.isConnected() {
+				return
+			}
 			select {
 			case <-r.connected:
 			case <-request.Context().Done():

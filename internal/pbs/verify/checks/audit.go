@@ -184,7 +184,7 @@ func (a *audit) judgeBid(rig *evidence.Rig) {
 	case gaveBid && a.served.barred != "":
 		a.wrong = fmt.Sprintf("it served the bid of %s, which %s", a.served.relay.Name, a.served.barred)
 	// So far into the slot it may cut its wait short, or not ask at all.
-	case request.At > timeout/2:
+	case request.At > max(timeout/2, rig.Sidecar.LateInSlot-timeout*5/4):
 		a.undecided = true
 	case !gaveBid && request.Status != http.StatusNoContent:
 		a.blame(rig, request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))

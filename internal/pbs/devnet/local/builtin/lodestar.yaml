@@ -2,6 +2,8 @@ name: lodestar
 binary: lodestar
 # Release 1.5 ends at Capella, and is the one that has been seen to run here.
 default_fork: capella
+oldest_fork: capella
+slot_time: 1s
 env:
   LODESTAR_PRESET: mainnet
 run:
@@ -13,6 +15,7 @@ run:
   - --genesisEth1Hash={{.GenesisHash}}
   - --params.SECONDS_PER_SLOT={{.Network.SlotTime.Seconds}}
   - --params.TERMINAL_TOTAL_DIFFICULTY=0
+  - --params.GENESIS_FORK_VERSION={{printf "%#x" .Network.GenesisVersion}}
   - --params.ALTAIR_FORK_EPOCH=0
   - --params.BELLATRIX_FORK_EPOCH=0
   - --params.CAPELLA_FORK_EPOCH=0
