@@ -31,11 +31,11 @@ func echoingProxy(t *testing.T, target, method string, status int, reply string)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		call, _ := io.ReadAll(r.Body)
 		if !strings.Contains(string(call), method) {
-			r.Body = io.NopCloser(strings.NewReader(string(call)))
+			r.URL.Path, r.Body = "/", io.NopCloser(strings.NewReader(string(call)))
 			proxy.ServeHTTP(w, r)
 			return
 		}
-		echo, _ := json.Marshal(fmt.Sprint("echo ", r.URL.RawQuery, " ", r.Header["Authorization"]))
+		echo, _ := json.Marshal(fmt.Sprint("echo ", r.URL.Path, " ", r.URL.RawQuery, " ", r.Header["Authorization"]))
 		w.WriteHeader(status)
 		fmt.Fprintf(w, reply, echo)
 	}))
@@ -70,7 +70,7 @@ func TestAttachByHostAndPortKeepsSecrets(t *testing.T) {
 	}, e2etest.Patience, 100*time.Millisecond)
 	require.Contains(t, first, "PASS: 1 passed")
 
-	const login, query = "me:hunter2@", "/?k=open%2Fsesame"
+	const login, query = "me:hunter2@", "/v3/tokenInPath?k=open%2Fsesame"
 	const refusal = `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":%s,"data":%[1]s}}`
 	const invalid = `{"jsonrpc":"2.0","id":1,"result":{"status":"INVALID","validationError":%s}}`
 	for name, c := range map[string]struct{ engineAPI, rpc, want string }{
@@ -83,7 +83,7 @@ func TestAttachByHostAndPortKeepsSecrets(t *testing.T) {
 		written, code := attach(c.engineAPI, c.rpc)
 		require.NotEqual(t, verdict.ExitPass, code, name)
 		require.Contains(t, written, c.want, name)
-		for _, secret := range []string{"hunter2", "sesame", "bWU6aHVudGVyMg", "eyJhbGci"} {
+		for _, secret := range []string{"hunter2", "sesame", "tokenInPath", "bWU6aHVudGVyMg", "eyJhbGci"} {
 			require.NotContains(t, written, secret, name)
 		}
 	}

@@ -118,7 +118,7 @@ func (r *run) openAttached() error {
 	if err != nil {
 		return err
 	}
-	// The journal stores the flags, and knows a URL with secrets by its scheme.
+	// The journal stores the flags, and the report the command that reruns a test.
 	r.Attach.EngineURL, r.Attach.Peer = source.Addresses()
 	for i, flag := range r.Flags {
 		r.Flags[i].Value = cmp.Or(map[string]string{"attach": r.Attach.EngineURL, "enode": r.Attach.Peer}[flag.Name], flag.Value)
@@ -131,7 +131,7 @@ func (r *run) openAttached() error {
 }
 
 func attachFlags(engineURL, secretFile, peer string) []string {
-	return redacted("--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer)
+	return []string{"--attach", engineURL, "--jwt-secret", secretFile, "--enode", peer}
 }
 
 // workersFor gives embedded clients more workers than there are cores, since a

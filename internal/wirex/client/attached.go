@@ -68,12 +68,17 @@ func parseRPCURL(address string) (*url.URL, error) {
 	return parsed, err
 }
 
-// Addresses gives the Engine API's URL and the peer in full, with their secrets.
+// Addresses gives the Engine API's URL and the peer as they may be stored: with no
+// login, query or path, where hosted nodes keep their tokens.
 func (a *Attached) Addresses() (engineURL, peer string) {
 	if a.node != nil {
-		return a.engineURL.String(), a.node.URLv4()
+		return origin(a.engineURL), a.node.URLv4()
 	}
-	return a.engineURL.String(), a.nodeURL.String()
+	return origin(a.engineURL), origin(a.nodeURL)
+}
+
+func origin(address *url.URL) string {
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host}).String()
 }
 
 // Name implements Source.
