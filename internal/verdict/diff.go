@@ -40,7 +40,7 @@ type Diff struct {
 	noVerdict bool
 }
 
-// Change is a check whose result differs.
+// Change is a check whose result differs, or whose failure has become grave.
 type Change struct {
 	ID        string    `json:"id"`
 	From      Result    `json:"from"`
@@ -115,13 +115,31 @@ func (d *Diff) compareChecks(prefix string, from, to *Report) (compared int) {
 		case len(after) == 0 || before[0].ID < after[0].ID:
 			d.Removed, before = append(d.Removed, Presence{prefix + before[0].ID, before[0].Result, mustStay(before[0])}), before[1:]
 		default:
-			if a, b := before[0], after[0]; a.Severity() != b.Severity() {
+			a, b := before[0], after[0]
+			if turn := graveTurn(a, b); turn != "" {
+				d.Changed = append(d.Changed, Change{prefix + a.ID, a.Result, b.Result, Regressed, turn})
+			} else if a.Severity() != b.Severity() {
 				d.Changed = append(d.Changed, Change{prefix + a.ID, a.Result, b.Result, direction(a, b, mustStay(a)), b.Detail})
 			}
 			before, after, compared = before[1:], after[1:], compared+1
 		}
 	}
 	return compared
+}
+
+// graveTurn describes a test that fails in both reports, as expected or not, and
+// whose class has changed into a grave one. It is empty for any other check.
+func graveTurn(from, to *Check) string {
+	failed := func(check *Check) bool { return check.Result == Fail || check.Result == Warn }
+	if !failed(from) || !failed(to) {
+		return ""
+	}
+	before, _ := from.TestData() // A pbs check has no class.
+	after, _ := to.TestData()
+	if before.Class == after.Class || !IsGrave(after.Class) {
+		return ""
+	}
+	return fmt.Sprintf("the class was %s, and is now %s: %s", before.Class, after.Class, to.Detail)
 }
 
 // compareScenarios sees what no check shows as worse: a control that passes, or

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
@@ -70,6 +71,12 @@ type TestData struct {
 	Reproduce  string   `json:"reproduce,omitempty"`
 	Transcript []Event  `json:"transcript,omitempty"`
 	ClientLog  []string `json:"client_log,omitempty"`
+}
+
+// IsGrave says whether a failure's class is worse than any other. A client that
+// timed out before may since have begun to crash, or to accept an invalid block.
+func IsGrave(class string) bool {
+	return slices.Contains([]string{"crashed", "accepted", "transient-valid"}, class)
 }
 
 // Rejection is why a client rejected a block that the fixture calls invalid.

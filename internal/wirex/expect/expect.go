@@ -131,7 +131,7 @@ func (l *List) mark(check *verdict.Check) error {
 		switch {
 		case result == verdict.Pass:
 			known.NowPassing = append(known.NowPassing, check.ID)
-		case result == verdict.Fail && data.Expected == "" && known.excuses(judge.Class(data.Class)):
+		case result == verdict.Fail && data.Expected == "" && known.excuses(data.Class):
 			check.Result, data.Expected = verdict.Warn, known.Reason
 			check.Data, err = json.Marshal(&data)
 		case result == verdict.Fail && known.Class == "":
@@ -144,15 +144,12 @@ func (l *List) mark(check *verdict.Check) error {
 	return err
 }
 
-// graveClasses are excused only by name. An entry that was written for a timeout
-// must not hide that the client has since begun to crash, or to accept the block.
-var graveClasses = []judge.Class{judge.Crashed, judge.Accepted, judge.TransientValid}
-
-func (e *entry) excuses(class judge.Class) bool {
+// excuses a grave class only by name.
+func (e *entry) excuses(class string) bool {
 	if e.Class == "" {
-		return !slices.Contains(graveClasses, class)
+		return !verdict.IsGrave(class)
 	}
-	return judge.Class(e.Class) == class
+	return e.Class == class
 }
 
 func (e *entry) isFor(client string) bool {
