@@ -101,6 +101,9 @@ func (f File) checkReplaceable() (occupied bool, err error) {
 	if err == nil && !own {
 		err = fmt.Errorf("refusing to overwrite %s: it is not %s that assay wrote. Move it away, or write somewhere else", f.Path, f.Kind.name)
 	}
+	if err == nil && (f.Kind == Markdown || f.Kind == ArgsFile) {
+		err = f.Kind.checkUnedited(f.Path)
+	}
 	return own, err
 }
 

@@ -3,6 +3,7 @@ package outfile_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -160,4 +161,21 @@ func TestAnUnmarkedFileIsOursUntilItIsEdited(t *testing.T) {
 	require.NoError(t, log.WriteText("second"))
 	put(t, log.Path, "second, with a note")
 	require.ErrorContains(t, log.WriteText("third"), "refusing to overwrite")
+}
+
+func TestASealedFileIsReplacedUnlessItWasEdited(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for kind, text := range map[*outfile.Kind]string{outfile.Markdown: summary + "\nbody\n", outfile.ArgsFile: "# Written by assay. Next\nbody\n"} {
+		sealed := kind.Seal(text)
+		require.Equal(t, text, outfile.Unseal(sealed))
+		for _, own := range []string{sealed, strings.ReplaceAll(sealed, "\n", "\r\n"), text} {
+			put(t, "file", own)
+			require.NoError(t, outfile.File{Path: "file", Kind: kind}.WriteText(sealed), own)
+		}
+		for _, edited := range []string{sealed + "notes", strings.Replace(sealed, "body", "mine", 1), strings.Replace(sealed, "\n", " mine\n", 1)} {
+			put(t, "file", edited)
+			require.ErrorContains(t, outfile.File{Path: "file", Kind: kind}.WriteText(sealed), "has been edited")
+			requireText(t, "file", edited)
+		}
+	}
 }

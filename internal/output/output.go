@@ -51,10 +51,10 @@ func (o *Output) files() []outputFile {
 	}
 	if o.Dir != "" && o.ForCI {
 		add(filepath.Join(o.Dir, "junit.xml"), outfile.JUnit, render.JUnit)
-		add(filepath.Join(o.Dir, "summary.md"), outfile.Markdown, render.Markdown)
+		add(filepath.Join(o.Dir, "summary.md"), outfile.Markdown, markdown)
 	}
 	add(o.JUnit, outfile.JUnit, render.JUnit)
-	add(o.Markdown, outfile.Markdown, render.Markdown)
+	add(o.Markdown, outfile.Markdown, markdown)
 	add(o.HTML, outfile.Page, o.page)
 	return files
 }
@@ -102,6 +102,15 @@ func (o *Output) Publish(report *verdict.Report) error {
 		defer o.Note("Nothing was tested, so the files of the earlier run are unchanged.")
 	}
 	return o.Show(report, store(files, report))
+}
+
+func markdown(w io.Writer, report *verdict.Report) error {
+	var text strings.Builder
+	if err := render.Markdown(&text, report); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, outfile.Markdown.Seal(text.String()))
+	return err
 }
 
 func (o *Output) page(w io.Writer, report *verdict.Report) error {
