@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,9 @@ import (
 	"strings"
 	"text/template"
 )
+
+// ErrNoPrivateNetwork is a system that gives a program no network of its own.
+var ErrNoPrivateNetwork = errors.New("this system does not allow a network namespace")
 
 // Vars are what every profile's templates can use. Each kind of profile embeds them.
 type Vars struct {

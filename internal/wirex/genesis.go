@@ -12,10 +12,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"assay/internal/launch"
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/render"
-	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
 )
@@ -57,8 +57,9 @@ func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
 		return err
 	}
 	// The binary need not be built yet.
-	binary, _ := client.FindBinary(choice.profile, choice.binary)
-	program := []string{cmp.Or(binary, choice.binary, choice.profile.Binary, choice.profile.Name)}
+	given := cmp.Or(choice.binary, choice.profile.Binary, choice.profile.Name)
+	found, _ := launch.FindBinary(given)
+	program := []string{cmp.Or(found, given)}
 	if len(layout.Env) > 0 {
 		program = slices.Concat([]string{"env"}, layout.Env, program)
 	}

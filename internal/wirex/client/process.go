@@ -28,20 +28,11 @@ type Process struct {
 	workspace      *launch.Workspace
 }
 
-// FindBinary gives the full path of a client's binary, or else the profile's.
-func FindBinary(described *profile.Profile, binary string) (string, error) {
-	path, err := launch.FindBinary(cmp.Or(binary, described.Binary, described.Name))
-	if err != nil {
-		err = fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
-	}
-	return path, err
-}
-
 // NewProcess checks that the binary is there.
 func NewProcess(name string, described *profile.Profile, binary string, syncLoopMillis uint) (*Process, error) {
-	path, err := FindBinary(described, binary)
+	path, err := launch.FindBinary(cmp.Or(binary, described.Binary, described.Name))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
 	}
 	workspace, err := launch.NewWorkspace()
 	return &Process{name: name, binary: path, profile: described, syncLoopMillis: syncLoopMillis, workspace: workspace}, err

@@ -62,17 +62,8 @@ type chainspecHeader struct {
 			MixHash common.Hash      `json:"mixHash"`
 		} `json:"ethereum"`
 	} `json:"seal"`
-	ParentHash    common.Hash     `json:"parentHash"`
-	Author        common.Address  `json:"author"`
-	Difficulty    *hexutil.Big    `json:"difficulty"`
-	GasLimit      hexutil.Uint64  `json:"gasLimit"`
-	Timestamp     hexutil.Uint64  `json:"timestamp"`
-	ExtraData     hexutil.Bytes   `json:"extraData"`
-	BaseFee       *hexutil.Big    `json:"baseFeePerGas,omitzero"`
-	BlobGasUsed   *hexutil.Uint64 `json:"blobGasUsed,omitzero"`
-	ExcessBlobGas *hexutil.Uint64 `json:"excessBlobGas,omitzero"`
-	BeaconRoot    *common.Hash    `json:"parentBeaconBlockRoot,omitzero"`
-	SlotNumber    *hexutil.Uint64 `json:"slotNumber,omitzero"`
+	Author common.Address `json:"author"`
+	sharedHeader
 }
 
 func (f *GenesisFormat) chainspec(genesis *fixture.Genesis) *chainspec {
@@ -86,19 +77,7 @@ func (f *GenesisFormat) chainspec(genesis *fixture.Genesis) *chainspec {
 			BlobSchedule:       blobSchedule(rules),
 			FromProfile:        f.transitions(rules),
 		},
-		Genesis: chainspecHeader{
-			ParentHash:    block.ParentHash,
-			Author:        block.Coinbase,
-			Difficulty:    block.Difficulty,
-			GasLimit:      block.GasLimit,
-			Timestamp:     block.Timestamp,
-			ExtraData:     block.ExtraData,
-			BaseFee:       block.BaseFee,
-			BlobGasUsed:   block.BlobGasUsed,
-			ExcessBlobGas: block.ExcessBlobGas,
-			BeaconRoot:    block.BeaconRoot,
-			SlotNumber:    block.SlotNumber,
-		},
+		Genesis:  chainspecHeader{Author: block.Coinbase, sharedHeader: block.sharedHeader},
 		Accounts: make(map[common.Address]GenesisAccount, len(block.Alloc)),
 	}
 	maps.Copy(spec.Params.FromProfile, f.addedKeys(rules))

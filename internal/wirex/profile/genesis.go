@@ -61,25 +61,30 @@ func (f *GenesisFormat) check() error {
 	return nil
 }
 
+// sharedHeader is the fields that every style of genesis file spells alike.
+type sharedHeader struct {
+	ParentHash    common.Hash     `json:"parentHash"`
+	Difficulty    *hexutil.Big    `json:"difficulty"`
+	GasLimit      hexutil.Uint64  `json:"gasLimit"`
+	Timestamp     hexutil.Uint64  `json:"timestamp"`
+	ExtraData     hexutil.Bytes   `json:"extraData"`
+	BaseFee       *hexutil.Big    `json:"baseFeePerGas,omitzero"`
+	BlobGasUsed   *hexutil.Uint64 `json:"blobGasUsed,omitzero"`
+	ExcessBlobGas *hexutil.Uint64 `json:"excessBlobGas,omitzero"`
+	BeaconRoot    *common.Hash    `json:"parentBeaconBlockRoot,omitzero"`
+	SlotNumber    *hexutil.Uint64 `json:"slotNumber,omitzero"`
+}
+
 // GenesisBlock is the header and accounts of a genesis file, as go-ethereum and
 // Hive's wrappers spell them. Addresses have no 0x, which some wrappers add.
 type GenesisBlock struct {
-	ParentHash    common.Hash      `json:"parentHash"`
-	Coinbase      common.Address   `json:"coinbase"`
-	Difficulty    *hexutil.Big     `json:"difficulty"`
-	Number        hexutil.Uint64   `json:"number"`
-	GasLimit      hexutil.Uint64   `json:"gasLimit"`
-	GasUsed       hexutil.Uint64   `json:"gasUsed"`
-	Timestamp     hexutil.Uint64   `json:"timestamp"`
-	ExtraData     hexutil.Bytes    `json:"extraData"`
-	MixHash       common.Hash      `json:"mixHash"`
-	Nonce         types.BlockNonce `json:"nonce"`
-	BaseFee       *hexutil.Big     `json:"baseFeePerGas,omitzero"`
-	BlobGasUsed   *hexutil.Uint64  `json:"blobGasUsed,omitzero"`
-	ExcessBlobGas *hexutil.Uint64  `json:"excessBlobGas,omitzero"`
-	BeaconRoot    *common.Hash     `json:"parentBeaconBlockRoot,omitzero"`
-	RequestsHash  *common.Hash     `json:"requestsHash,omitzero"`
-	SlotNumber    *hexutil.Uint64  `json:"slotNumber,omitzero"`
+	sharedHeader
+	Coinbase     common.Address   `json:"coinbase"`
+	Number       hexutil.Uint64   `json:"number"`
+	GasUsed      hexutil.Uint64   `json:"gasUsed"`
+	MixHash      common.Hash      `json:"mixHash"`
+	Nonce        types.BlockNonce `json:"nonce"`
+	RequestsHash *common.Hash     `json:"requestsHash,omitzero"`
 
 	Alloc map[common.UnprefixedAddress]GenesisAccount `json:"alloc"`
 }
@@ -96,22 +101,24 @@ type GenesisAccount struct {
 func NewGenesisBlock(genesis *fixture.Genesis) *GenesisBlock {
 	header := genesis.Header
 	block := &GenesisBlock{
-		ParentHash:    header.ParentHash,
-		Coinbase:      header.Coinbase,
-		Difficulty:    (*hexutil.Big)(header.Difficulty),
-		GasLimit:      hexutil.Uint64(header.GasLimit),
-		GasUsed:       hexutil.Uint64(header.GasUsed),
-		Timestamp:     hexutil.Uint64(header.Time),
-		ExtraData:     header.Extra,
-		MixHash:       header.MixDigest,
-		Nonce:         header.Nonce,
-		BaseFee:       (*hexutil.Big)(header.BaseFee),
-		BlobGasUsed:   (*hexutil.Uint64)(header.BlobGasUsed),
-		ExcessBlobGas: (*hexutil.Uint64)(header.ExcessBlobGas),
-		BeaconRoot:    header.ParentBeaconRoot,
-		RequestsHash:  header.RequestsHash,
-		SlotNumber:    (*hexutil.Uint64)(header.SlotNumber),
-		Alloc:         make(map[common.UnprefixedAddress]GenesisAccount, len(genesis.Alloc)),
+		sharedHeader: sharedHeader{
+			ParentHash:    header.ParentHash,
+			Difficulty:    (*hexutil.Big)(header.Difficulty),
+			GasLimit:      hexutil.Uint64(header.GasLimit),
+			Timestamp:     hexutil.Uint64(header.Time),
+			ExtraData:     header.Extra,
+			BaseFee:       (*hexutil.Big)(header.BaseFee),
+			BlobGasUsed:   (*hexutil.Uint64)(header.BlobGasUsed),
+			ExcessBlobGas: (*hexutil.Uint64)(header.ExcessBlobGas),
+			BeaconRoot:    header.ParentBeaconRoot,
+			SlotNumber:    (*hexutil.Uint64)(header.SlotNumber),
+		},
+		Coinbase:     header.Coinbase,
+		GasUsed:      hexutil.Uint64(header.GasUsed),
+		MixHash:      header.MixDigest,
+		Nonce:        header.Nonce,
+		RequestsHash: header.RequestsHash,
+		Alloc:        make(map[common.UnprefixedAddress]GenesisAccount, len(genesis.Alloc)),
 	}
 	for address, account := range genesis.Alloc {
 		block.Alloc[common.UnprefixedAddress(address)] = GenesisAccount{

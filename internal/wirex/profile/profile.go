@@ -99,12 +99,11 @@ func ExceptionsOf(helloName string) exception.Table {
 }
 
 // Load reads a user's profile.
-func Load(path string) (*Profile, error) {
+func Load(path string) (profile *Profile, err error) {
 	text, err := bounded.YAMLFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err == nil {
+		profile, err = Catalog.Parse(text)
 	}
-	profile, err := Catalog.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -83,7 +82,10 @@ func (h *host) newNode(client string, variables map[string]string) (*node, error
 // boot returns once the port is open. Hive tells a simulator no more than these
 // errors do, so the cause goes to the test's log.
 func (n *node) boot(ctx context.Context, form *multipart.Form, livePort uint16) error {
-	err := n.runWrapper(ctx, form)
+	layout, err := n.wrap(form)
+	if err == nil {
+		n.process, err = new(launch.Workspace).Launch(ctx, n.host.geth, layout)
+	}
 	if err == nil {
 		err = n.process.AwaitListener(ctx, n.address(livePort))
 	}
@@ -99,33 +101,6 @@ func (n *node) boot(ctx context.Context, form *multipart.Form, livePort uint16) 
 		return errors.New("timed out waiting for container startup")
 	}
 	return errors.New("terminated unexpectedly")
-}
-
-func (n *node) runWrapper(ctx context.Context, form *multipart.Form) error {
-	wrapper, err := n.wrap(form)
-	if err != nil {
-		return err
-	}
-	if err := n.start(wrapper.init, wrapper.env); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-n.process.Exited():
-	}
-	if !n.process.Succeeded() {
-		return errors.New("geth init failed")
-	}
-	n.process.Kill()
-	return n.start(wrapper.run, wrapper.env)
-}
-
-func (n *node) start(args, env []string) (err error) {
-	cmd := exec.Command(n.host.geth, args...)
-	cmd.Dir, cmd.Env = n.dir, append([]string{"HOME=" + n.dir}, env...)
-	n.process, err = launch.Start(cmd)
-	return err
 }
 
 func (n *node) address(port uint16) string { return netip.AddrPortFrom(n.ip, port).String() }

@@ -7,19 +7,19 @@ import (
 	"mime/multipart"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+
+	"assay/internal/launch"
 
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	json "github.com/go-json-experiment/json/v1"
 )
 
-// commands are the two runs of geth that Hive's wrapper makes.
-type commands struct{ init, run, env []string }
-
 // wrap writes a node's files by the rules of Hive's go-ethereum wrapper. Its
 // own additions keep the node small, on its address, and off the internet.
-func (n *node) wrap(form *multipart.Form) (*commands, error) {
+func (n *node) wrap(form *multipart.Form) (*launch.Layout, error) {
 	mode := cmp.Or(n.variables["HIVE_NODETYPE"], "full")
 	if mode != "full" && mode != "snap" {
 		return nil, fmt.Errorf("unsupported HIVE_NODETYPE %q", mode)
@@ -39,9 +39,11 @@ func (n *node) wrap(form *multipart.Form) (*commands, error) {
 		"--networkid=" + cmp.Or(n.variables["HIVE_NETWORK_ID"], "1337"),
 		"--datadir=data", "--config=config.toml", "--cache=64", "--nodiscover", "--ipcdisable",
 	}
-	wrapper := &commands{
-		init: slices.Concat(common, []string{"init", "genesis.json"}),
-		run: slices.Concat(common, []string{
+	wrapper := &launch.Layout{
+		// A container inherits no variable.
+		Dir: n.dir, Env: []string{"HOME=" + n.dir}, Withheld: regexp.MustCompile("."),
+		Init: slices.Concat(common, []string{"init", "genesis.json"}),
+		Run: slices.Concat(common, []string{
 			"--http", "--http.addr=" + n.ip.String(), "--http.port=" + strconv.Itoa(rpcPort), "--http.api=admin,eth",
 			"--datadir.minfreedisk=0",
 			// Not every client advertises the address at which it can be reached.
@@ -49,13 +51,13 @@ func (n *node) wrap(form *multipart.Form) (*commands, error) {
 		}),
 	}
 	if n.variables["HIVE_TERMINAL_TOTAL_DIFFICULTY"] != "" {
-		wrapper.run = append(wrapper.run, "--authrpc.addr="+n.ip.String(), "--authrpc.port="+strconv.Itoa(enginePort), "--authrpc.jwtsecret=jwtsecret")
+		wrapper.Run = append(wrapper.Run, "--authrpc.addr="+n.ip.String(), "--authrpc.port="+strconv.Itoa(enginePort), "--authrpc.jwtsecret=jwtsecret")
 	} else {
 		// In a container, the Engine API is then out of the simulator's reach.
-		wrapper.run = append(wrapper.run, "--authrpc.addr="+n.ip.String(), "--authrpc.port=0")
+		wrapper.Run = append(wrapper.Run, "--authrpc.addr="+n.ip.String(), "--authrpc.port=0")
 	}
 	if n.variables["HIVE_EXPECT_DEEP_REORGS"] != "" {
-		wrapper.env = []string{"GETH_ENGINE_MAXREORGDEPTH=512"}
+		wrapper.Env = append(wrapper.Env, "GETH_ENGINE_MAXREORGDEPTH=512")
 	}
 	return wrapper, err
 }
