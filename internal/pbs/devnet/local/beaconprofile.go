@@ -32,9 +32,6 @@ type BeaconProfile struct {
 	DefaultFork string          `yaml:"default_fork"`
 	// SlotTime is the default.
 	SlotTime time.Duration `yaml:"slot_time"`
-	// PayloadAttributes says that the node sends that event. Without it, the relays
-	// learn what to build from the node's calls to the Engine API.
-	PayloadAttributes bool `yaml:"payload_attributes"`
 
 	oldestFork, defaultFork builderapi.Fork
 }

@@ -14,7 +14,8 @@ import (
 	"assay/internal/pbs/api"
 )
 
-// tapEngine tells the relays what the node asks geth to build.
+// tapEngine tells the relays what the node asks geth to build. Lodestar 1.5
+// has no payload_attributes event, and every node makes this call.
 func (n *realNode) tapEngine(geth http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var body bytes.Buffer

@@ -67,9 +67,6 @@ func (n *realNode) start(ctx context.Context, sellers []proposer.Seller) (uint64
 	urls := fmt.Sprintf("--beacon http://%s --execution %s", loopback(n.restPort), n.geth.URL())
 	for _, started := range n.relays {
 		urls += " --relay http://" + started.address
-		if n.BeaconNode.PayloadAttributes {
-			started.FollowProposals()
-		}
 	}
 	validator := node
 	if profile := n.BeaconNode.Validator; profile != nil {
@@ -118,16 +115,14 @@ func (n *realNode) vars(builderURL string) (*beaconVars, error) {
 	vars := &beaconVars{
 		Vars:    launch.Vars{Dir: n.dir, Ports: map[string]int{"http": n.restPort}},
 		Network: n.network, Validators: n.validators, ChainID: chainID, GasLimit: gasLimit, DepositContract: depositContract,
-		EngineURL: n.geth.EngineURL(), BuilderURL: builderURL, HasSidecar: n.Sidecar != nil,
+		BuilderURL: builderURL, HasSidecar: n.Sidecar != nil,
 		ExecutionGenesis: string(genesis), GenesisHash: n.genesis, GenesisFork: n.genesisFork(), ForkEpochs: map[string]string{},
 	}
 	for fork := builderapi.Capella; fork < n.Fork; fork++ {
 		vars.ForkEpochs[fork.String()] = "0"
 	}
 	vars.ForkEpochs[n.Fork.String()] = strconv.FormatUint(n.ForkEpoch, 10)
-	if !n.BeaconNode.PayloadAttributes {
-		_, vars.EngineURL, err = n.serve(n.tapEngine(proxyTo(n.geth.EngineURL())))
-	}
+	_, vars.EngineURL, err = n.serve(n.tapEngine(proxyTo(n.geth.EngineURL())))
 	return vars, err
 }
 

@@ -106,11 +106,21 @@ func (r *Relay) isConnected() bool {
 func (r *Relay) FollowProposals() {
 	r.background.Go(func() {
 		_, _ = backoff.Retry(r.life, func() (struct{}, error) { // It ends only with the relay.
-			err := r.Beacon.FollowProposals(r.life, r.Prepare)
+			err := r.Beacon.FollowProposals(r.life, r.prepareAnnounced)
 			r.logf("no payload attributes from the beacon node: %v", err)
 			return struct{}{}, err
 		}, backoff.WithBackOff(backoff.NewConstantBackOff(r.network.SlotTime)), backoff.WithMaxElapsedTime(0))
 	})
+}
+
+// prepareAnnounced goes by the event's timestamp. When Prysm gives up on reorging a
+// late block, it sends this slot's attributes under the next slot's number.
+func (r *Relay) prepareAnnounced(proposal *api.Proposal) {
+	if slot := r.network.SlotAt(time.Unix(int64(proposal.Attributes.Timestamp), 0)); slot != proposal.Slot {
+		r.logf("the payload_attributes event for slot %d has the timestamp of slot %d, and is taken for that slot", proposal.Slot, slot)
+		proposal.Slot = slot
+	}
+	r.Prepare(proposal)
 }
 
 // URL is what a sidecar is given for the relay at an address.

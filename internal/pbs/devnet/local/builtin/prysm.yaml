@@ -4,7 +4,6 @@ init_binary: prysmctl
 oldest_fork: electra
 default_fork: fulu
 slot_time: 3s
-payload_attributes: true
 env:
   # Its programs keep some files there whatever --datadir says.
   HOME: "{{.Dir}}"
