@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"maps"
-
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/consensus/ethash"
@@ -80,7 +78,7 @@ func (f *GenesisFormat) chainspec(genesis *fixture.Genesis) *chainspec {
 		Genesis:  chainspecHeader{Author: block.Coinbase, sharedHeader: block.sharedHeader},
 		Accounts: make(map[common.Address]GenesisAccount, len(block.Alloc)),
 	}
-	maps.Copy(spec.Params.FromProfile, f.addedKeys(rules))
+	f.addKeys(spec.Params.FromProfile, rules)
 	spec.Engine.Ethash.Params = newEthashParams(rules)
 	spec.Genesis.Seal.Ethereum.Nonce, spec.Genesis.Seal.Ethereum.MixHash = block.Nonce, block.MixHash
 	for address, account := range block.Alloc {

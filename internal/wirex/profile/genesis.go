@@ -170,18 +170,16 @@ func (f *GenesisFormat) config(rules *network.Rules) (chainConfig, error) {
 		}
 		delete(config, old)
 	}
-	maps.Copy(config, f.addedKeys(rules))
+	f.addKeys(config, rules)
 	return config, nil
 }
 
-func (f *GenesisFormat) addedKeys(rules *network.Rules) chainConfig {
+func (f *GenesisFormat) addKeys(config chainConfig, rules *network.Rules) {
 	texts := maps.Collect(maps.All(f.Config))
 	if !rules.After.Includes(network.Paris) {
 		maps.Copy(texts, f.PreMergeConfig)
 	}
-	added := chainConfig{}
 	for key, text := range texts {
-		added[key] = jsontext.Value(text)
+		config[key] = jsontext.Value(text)
 	}
-	return added
 }

@@ -79,11 +79,7 @@ func (s *Simulator) findSources(ctx context.Context) error {
 		if !slices.Contains(offered.Meta.Roles, "eth1") {
 			continue
 		}
-		described, err := profileOf(offered.Name)
-		if err != nil {
-			return err
-		}
-		s.sources = append(s.sources, &source{simulator: s, name: offered.Name, profile: described})
+		s.sources = append(s.sources, &source{simulator: s, name: offered.Name, profile: profileOf(offered.Name)})
 	}
 	if len(s.sources) == 0 {
 		return errors.New("none of Hive's clients has the role eth1: name one with hive --client")

@@ -216,8 +216,8 @@ func TestParseEnode(t *testing.T) {
 
 func TestProfileOfHiveName(t *testing.T) {
 	for hiveName, want := range map[string]string{"go-ethereum": "geth", "go-ethereum_v1": "geth", "ethereumjs_git": "ethereumjs", "newcomer": "newcomer"} {
-		if got, err := profileOf(hiveName); err != nil || got.Name != want {
-			t.Errorf("%s: got %+v and %v, want %s", hiveName, got, err, want)
+		if got := profileOf(hiveName); got.Name != want {
+			t.Errorf("%s: got %+v, want %s", hiveName, got, want)
 		}
 	}
 }

@@ -23,17 +23,14 @@ type source struct {
 var _ client.Reporter = (*source)(nil)
 
 // profileOf allows for the tag that Hive adds to a name, as in reth_nightly.
-func profileOf(hiveName string) (*profile.Profile, error) {
+func profileOf(hiveName string) *profile.Profile {
 	for _, name := range profile.Catalog.Names() {
 		known, err := profile.Catalog.Builtin(name)
-		if err != nil {
-			return nil, err
-		}
-		if strings.HasPrefix(hiveName, known.Name) || strings.HasPrefix(hiveName, known.HiveName) {
-			return known, nil
+		if err == nil && (strings.HasPrefix(hiveName, known.Name) || strings.HasPrefix(hiveName, known.HiveName)) {
+			return known
 		}
 	}
-	return profile.Bare(hiveName), nil
+	return profile.Bare(hiveName)
 }
 
 // Name implements client.Source.
