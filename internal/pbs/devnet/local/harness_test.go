@@ -35,10 +35,10 @@ const benchSlot = 8
 // bench is a rig with one relay whose proposer stands still, so that a test can take its part.
 type bench struct {
 	*rig
-	t        *testing.T
-	url      string
-	duty     api.Duty
-	proposal *api.Proposal
+	t              *testing.T
+	url, beaconURL string
+	duty           api.Duty
+	proposal       *api.Proposal
 }
 
 type quiet struct{}
@@ -59,9 +59,9 @@ func newBench(t *testing.T, fork builderapi.Fork) *bench {
 	b.network = b.newNetwork(time.Now().Add((1 - benchSlot) * time.Second).Truncate(time.Second))
 	node, err := proposer.New(proposer.Config{Network: b.network, Fork: fork, Validators: b.validators})
 	require.NoError(t, err)
-	_, beaconURL, err := b.serve(node.Handler())
+	_, b.beaconURL, err = b.serve(node.Handler())
 	require.NoError(t, err)
-	sellers, err := b.startRelays(ctx, beaconURL)
+	sellers, err := b.startRelays(ctx, b.beaconURL)
 	require.NoError(t, err)
 	require.NoError(t, b.connectRelays(ctx))
 	b.url = sellers[0].URL

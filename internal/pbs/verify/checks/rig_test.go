@@ -194,6 +194,8 @@ var rigCases = map[string][]testCase{
 		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
 		{"the lower bid at its deadline, in 3", all(plainRig, serves(3, 0, 400)), "FAIL", "3 of 8"},
 		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
+		{"the lower bid, asked late in a long slot", all(plainRig, serves(1, 0, 5), lateProposer(1), func(b *Bundle) { b.Rig.Sidecar.LateInSlot = 2100 }), "FAIL", ""},
+		{"the lower bid, asked late in a short slot", all(plainRig, serves(1, 0, 5), lateProposer(1), func(b *Bundle) { b.Rig.Sidecar.LateInSlot = 700 }), "PASS", "in 1 more"},
 		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 201 }), "PASS", "in 1 more"},
 		{"always asked late", all(plainRig, lateProposer(rigSlots)), "SKIP", "too busy"},
 		{"out of time in one slot, and asked late in the rest", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7)), "SKIP", "too busy"},
