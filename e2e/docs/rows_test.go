@@ -72,6 +72,7 @@ var rows = []row{
 	{line: "assay run cb-basic cb-mux", program: realCommitBoost, prints: "PASS: 2 of 2 scenarios"},
 	{line: "unshare -rn sh -c …", cannot: "it needs a network namespace; e2e/pbs runs the like with a real Commit-Boost"},
 	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", program: realMevBoost, prints: `PASS .* feature.min_bid`},
+	{line: "assay run cb-basic --beacon-node prysm=./prysm --fork-epoch 1 --target-epoch 4", cannot: "it needs Prysm, and takes nine minutes; e2e/pbs runs the like with -finality"},
 	{line: "assay run --beacon-node lodestar --target-epoch 4", cannot: "it takes over three minutes; e2e/pbs runs the like with -finality"},
 	{line: "assay scenario --list", prints: "cb-mux"},
 	{line: "assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml"},
