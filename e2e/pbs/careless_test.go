@@ -76,7 +76,7 @@ func TestACarelessSidecarIsCaught(t *testing.T) {
 		"cb-basic --fork deneb":              {0, "sidecar.auctions", "PASS", ""},
 		"cb-multiple-relays":                 {1, "sidecar.auctions", "FAIL", "did not ask relay-1"},
 		"cb-mux":                             {1, "mux.routing", "FAIL", "belongs to mux node_1_to_helix"},
-		"cb-min-bid":                         {1, "feature.min_bid", "FAIL", "under the floor"},
+		"cb-min-bid":                         {1, "feature.min_bid", "FAIL", "under the min-bid"},
 		"cb-basic --fault bad-signature:2..": {1, "fault.bad_signature", "FAIL", "not signed with the key"},
 		"cb-basic --fault slow:2..":          {1, "fault.slow", "FAIL", "gave no answer"},
 		"cb-basic --fault http-5xx:2..":      {1, "fault.http_5xx", "FAIL", "answered 500"},

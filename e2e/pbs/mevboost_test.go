@@ -12,15 +12,15 @@ import (
 )
 
 var mevBoostRuns = map[string]realRun{
-	"built-in":       {"", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
-	"lodestar":       {"--beacon-node lodestar=LODESTAR", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
-	"bad-signature":  {"--fault bad-signature@1:3..6", 0, servedWell.with(outcomes{"fault.bad_signature": "PASS"})},
-	"slow":           {"--fault slow@1:3..6", 0, servedWell.with(outcomes{"fault.slow": "PASS"})},
-	"die":            {"--fault die@1:4", 0, servedWell.with(outcomes{"fault.die": "PASS"})},
-	"withhold":       {"--fault withhold@1:3..4", 0, servedWell.with(outcomes{"fault.withhold": "PASS", "missed_slots": "WARN"})},
-	"floor":          {"cb-min-bid", 0, outcomes{"feature.min_bid": "PASS", "sidecar.auctions": "PASS", "relay.payloads_delivered_multi": "SKIP"}},
-	"floor-between":  {"cb-min-bid --subsidy 0.4,0.6 --fault no-bids@1:3..6", 0, servedWell.with(outcomes{"feature.min_bid": "PASS", "fault.no_bids": "PASS"})},
-	"skip-sigverify": {"cb-skip-sigverify --fault bad-signature:3..6", 0, servedWell.with(outcomes{"feature.skip_sigverify": "PASS", "fault.bad_signature": "PASS"})},
+	"built-in":        {"", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
+	"lodestar":        {"--beacon-node lodestar=LODESTAR", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
+	"bad-signature":   {"--fault bad-signature@1:3..6", 0, servedWell.with(outcomes{"fault.bad_signature": "PASS"})},
+	"slow":            {"--fault slow@1:3..6", 0, servedWell.with(outcomes{"fault.slow": "PASS"})},
+	"die":             {"--fault die@1:4", 0, servedWell.with(outcomes{"fault.die": "PASS"})},
+	"withhold":        {"--fault withhold@1:3..4", 0, servedWell.with(outcomes{"fault.withhold": "PASS", "missed_slots": "WARN"})},
+	"min-bid":         {"cb-min-bid", 0, outcomes{"feature.min_bid": "PASS", "sidecar.auctions": "PASS", "relay.payloads_delivered_multi": "SKIP"}},
+	"min-bid-between": {"cb-min-bid --subsidy 0.4,0.6 --fault no-bids@1:3..6", 0, servedWell.with(outcomes{"feature.min_bid": "PASS", "fault.no_bids": "PASS"})},
+	"skip-sigverify":  {"cb-skip-sigverify --fault bad-signature:3..6", 0, servedWell.with(outcomes{"feature.skip_sigverify": "PASS", "fault.bad_signature": "PASS"})},
 	// A wrapper turns the signature check off behind the scenario's back.
 	"unverified": {"--fault bad-signature@1:3..6 --sidecar mev-boost=UNVERIFIED", 1, servedWell.with(outcomes{"fault.bad_signature": "FAIL"})},
 }

@@ -86,7 +86,7 @@ func (f *Config) parse(template string, args *mevParams, devnet bool) error {
 	config := &f.Config
 	config.SkipSigverify, config.ExtraValidation, config.Signer = doc.PBS.SkipSigverify, doc.PBS.ExtraValidation, doc.Signer != nil
 	var valid bool
-	if config.MinBid, valid = floor(doc.PBS.MinBid); !valid {
+	if config.MinBid, valid = minBidInWei(doc.PBS.MinBid); !valid {
 		return errorAt(text, `(?m)^[^#\n]*min_bid_eth`, "min_bid_eth is not an amount of ether")
 	}
 	if config.Muxes, err = muxes(text, doc.Muxes); err != nil {
@@ -143,16 +143,16 @@ func errorAt(text []byte, pattern, problem string) error {
 	return fmt.Errorf("line %d: %s", bytes.Count(text[:matches[len(matches)-1][1]], []byte("\n"))+1, problem)
 }
 
-// floor rounds a number as Commit-Boost does, so that a bid that it let
+// minBidInWei rounds a number as Commit-Boost does, so that a bid that it let
 // through by one wei is not held against it.
-func floor(value any) (wei uint256.Int, valid bool) {
+func minBidInWei(value any) (wei uint256.Int, valid bool) {
 	switch ether := value.(type) {
 	case nil:
 		return wei, true
 	case string:
 		return evidence.ParseEther(ether)
 	case int64:
-		return floor(float64(ether))
+		return minBidInWei(float64(ether))
 	case float64:
 		if ether >= 0 && !math.IsInf(ether*1e18, 0) {
 			whole, _ := big.NewFloat(ether * 1e18).Int(nil)

@@ -93,7 +93,7 @@ func TestAFeatureThatIsOffOrCommentedOut(t *testing.T) {
 	}
 }
 
-func TestFloor(t *testing.T) {
+func TestMinBid(t *testing.T) {
 	// 0.07 is not a binary fraction, and Commit-Boost multiplies it as one.
 	for value, want := range map[string]uint64{`"0.07"`: 7e16, "0.07": 70000000000000008, "1": 1e18} {
 		if file, err := load(t.TempDir(), "cb.toml", "[pbs]\nmin_bid_eth = "+value, true); err != nil || file.Config.MinBid.Uint64() != want {

@@ -27,18 +27,18 @@ type Digest struct {
 	// unfinished is the start of an event whose last line is yet to come.
 	unfinished []byte
 
-	pastSpan             bool
-	event                event
-	json                 jsonReader
-	lines                [current + 1]int
-	counts               [kinds]int
-	rejected, belowFloor int
+	pastSpan              bool
+	event                 event
+	json                  jsonReader
+	lines                 [current + 1]int
+	counts                [kinds]int
+	rejected, underMinBid int
 	// lacking counts the lines that a check needs and that lack a field, by its name.
-	lacking        map[string]int
-	wins           map[string]int
-	winsBelowFloor int
-	routes         map[route]*evidence.Route
-	auctions       auctions
+	lacking         map[string]int
+	wins            map[string]int
+	winsUnderMinBid int
+	routes          map[route]*evidence.Route
+	auctions        auctions
 }
 
 type route struct{ validator, mux, relay string }
@@ -141,8 +141,8 @@ func (d *Digest) add(e *event) {
 		if rejected {
 			d.rejected++
 		}
-		if rejected && bytes.Contains(e.err, []byte(evidence.MarkBelowFloor)) {
-			d.belowFloor++
+		if rejected && bytes.Contains(e.err, []byte(evidence.MarkUnderMinBid)) {
+			d.underMinBid++
 		}
 		// A poll that merely failed leaves the relay's other polls standing.
 		if placed && (rejected || e.kind == relayFailed) {
@@ -154,7 +154,7 @@ func (d *Digest) add(e *event) {
 func (d *Digest) addWin(relay []byte, value *uint256.Int) {
 	d.wins[string(relay)]++
 	if value.Lt(&d.config.MinBid) {
-		d.winsBelowFloor++
+		d.winsUnderMinBid++
 	}
 }
 
@@ -186,11 +186,11 @@ func (d *Digest) AddTo(log *evidence.Log) error {
 		}
 	}
 	log.Markers[evidence.MarkRejected] += d.rejected
-	log.Markers[evidence.MarkBelowFloor] += d.belowFloor
+	log.Markers[evidence.MarkUnderMinBid] += d.underMinBid
 	for relay, wins := range d.wins {
 		log.Wins[relay] += wins
 	}
-	log.WinsBelowFloor += d.winsBelowFloor
+	log.WinsUnderMinBid += d.winsUnderMinBid
 	for _, key := range slices.SortedFunc(maps.Keys(d.routes), compareRoutes) {
 		log.Routes = append(log.Routes, *d.routes[key])
 	}

@@ -71,14 +71,14 @@ func (a *auction) offer(e *event, value uint256.Int) {
 }
 
 // withdraw drops what an error rules out. Of several polls, only an error
-// about the floor says which it means; any other leaves them all in doubt.
+// about the min-bid says which it means; any other leaves them all in doubt.
 func (a auctions) withdraw(slot uint64, e *event) {
 	found := a.find(slot, e.request)
 	if found == nil {
 		return
 	}
 	var value uint256.Int
-	named := e.kind == pollFailed && bytes.Contains(e.err, []byte(evidence.MarkBelowFloor)) &&
+	named := e.kind == pollFailed && bytes.Contains(e.err, []byte(evidence.MarkUnderMinBid)) &&
 		value.SetFromDecimal(string(e.err[bytes.LastIndexByte(e.err, ' ')+1:])) == nil
 	found.bids = slices.DeleteFunc(found.bids, func(bid evidence.Bid) bool {
 		return bid.Relay == string(e.relay) && (!named || bid.Value == value)

@@ -34,7 +34,7 @@ func TestRecordedLogs(t *testing.T) {
 		},
 		// Relay 0 bids under min-bid.
 		"v0.10.0-min-bid.json.log": {
-			markers{evidence.MarkNoMux: 2, evidence.MarkHeader: 4, evidence.MarkRejected: 2, evidence.MarkBelowFloor: 2, evidence.MarkWinner: 2},
+			markers{evidence.MarkNoMux: 2, evidence.MarkHeader: 4, evidence.MarkRejected: 2, evidence.MarkUnderMinBid: 2, evidence.MarkWinner: 2},
 			[]string{"1 mev_relay_1 600063000000000000", "2 mev_relay_1 600084000000000000"},
 			[]evidence.Route{
 				{Validator: proposerOfSlot2, FirstSlot: 2, Count: 1},

@@ -27,7 +27,7 @@ var (
 )
 
 const (
-	belowFloor   = "failed validating relay response: bid below minimum: min: 50 got "
+	underMinBid  = "failed validating relay response: bid below minimum: min: 50 got "
 	badSignature = "failed validating relay response: failed signature verification"
 )
 
@@ -68,7 +68,7 @@ func TestWhichBidsStand(t *testing.T) {
 		"a streamed bid":            {[]line{offer(request, "received new header from ws stream", "a", 70)}, "a=70;"},
 		"the last poll":             {[]line{header("a", 90), header("a", 70)}, "a=70;"},
 		"a rejected bid":            {[]line{header("a", 90), header("b", 60), request.Failure("a", badSignature)}, "b=60;"},
-		"a poll under the floor":    {[]line{header("a", 60), header("a", 40), pollFailure(belowFloor + "40")}, "a=60;"},
+		"a poll under the min-bid":  {[]line{header("a", 60), header("a", 40), pollFailure(underMinBid + "40")}, "a=60;"},
 		"some poll badly signed":    {[]line{header("a", 60), header("a", 90), pollFailure(badSignature)}, ""},
 		"and then its relay wins":   {[]line{header("a", 60), header("a", 90), pollFailure(badSignature), offer(request, "auction winner", "a", 60)}, "a=60;"},
 		"a poll that failed":        {[]line{header("a", 60), pollFailure("relay response error. Code: 500")}, "a=60;"},
@@ -104,7 +104,7 @@ var sampleLines = []line{
 	request.Line("WARN", "parent block not found, skipping extra validation"),
 	request.Line("WARN", "stream failed, falling back to http get_header"),
 	header("a", 40),
-	request.Failure("a", belowFloor+"40"),
+	request.Failure("a", underMinBid+"40"),
 	offer(request, "auction winner", "b", 49),
 	offer(request, "auction winner", "b", 50),
 }
@@ -113,7 +113,7 @@ func TestCounts(t *testing.T) {
 	log, err := digest(render(sampleLines, line.Text, "", "\n"), 1<<16)
 	want := map[evidence.Marker]int{
 		evidence.MarkSecretHeader: 1, evidence.MarkMux: 1, evidence.MarkNoMux: 1, evidence.MarkTimingGames: 1, evidence.MarkFetchingParent: 1,
-		evidence.MarkValidationSkipped: 1, evidence.MarkStreamFallback: 1, evidence.MarkHeader: 1, evidence.MarkRejected: 1, evidence.MarkBelowFloor: 1,
+		evidence.MarkValidationSkipped: 1, evidence.MarkStreamFallback: 1, evidence.MarkHeader: 1, evidence.MarkRejected: 1, evidence.MarkUnderMinBid: 1,
 		evidence.MarkWinner: 2, evidence.MarkFetchedParent: 0, evidence.MarkStreamHeader: 0, evidence.MarkNoHeader: 0,
 	}
 	routes := []evidence.Route{
@@ -121,7 +121,7 @@ func TestCounts(t *testing.T) {
 		{Validator: request.Validator, Relay: "a", FirstSlot: 10, Count: 1},
 		{Validator: request.Validator, Mux: "one", FirstSlot: 10, Count: 1},
 	}
-	if err != nil || !reflect.DeepEqual(log.Markers, want) || log.Wins["b"] != 2 || log.WinsBelowFloor != 1 || !slices.Equal(log.Routes, routes) {
+	if err != nil || !reflect.DeepEqual(log.Markers, want) || log.Wins["b"] != 2 || log.WinsUnderMinBid != 1 || !slices.Equal(log.Routes, routes) {
 		t.Errorf("got %+v (%v)", log, err)
 	}
 }
@@ -182,7 +182,7 @@ func TestAMissingFieldIsNotReadAsZero(t *testing.T) {
 		{header("a", 60), "slot"},
 		{request.Line("DEBUG", "TG: sending multiple header requests"), "slot"},
 		{request.Failure("a", badSignature), "relay_id"},
-		{request.Failure("a", belowFloor+"40"), "slot"},
+		{request.Failure("a", underMinBid+"40"), "slot"},
 	} {
 		named := func(f pbstest.Field) bool { return f.Name == c.field }
 		c.line.Fields, c.line.Span = slices.DeleteFunc(c.line.Fields, named), slices.DeleteFunc(c.line.Span, named)

@@ -117,7 +117,7 @@ const (
 	MarkMux               Marker = "using mux config"
 	MarkNoMux             Marker = "using default config"
 	MarkRejected          Marker = "failed validating relay response"
-	MarkBelowFloor        Marker = "bid below minimum"
+	MarkUnderMinBid       Marker = "bid below minimum"
 )
 
 // Log is a digest of Commit-Boost's logs over the span.
@@ -128,8 +128,8 @@ type Log struct {
 	Routes   []Route        `json:"routes"`
 	Auctions []Auction      `json:"auctions"`
 	// Wins counts the auctions that each relay won.
-	Wins           map[string]int `json:"wins"`
-	WinsBelowFloor int            `json:"wins_below_floor"`
+	Wins            map[string]int `json:"wins"`
+	WinsUnderMinBid int            `json:"wins_below_floor"`
 }
 
 // Route is where a validator's header requests went: a decision for a mux or

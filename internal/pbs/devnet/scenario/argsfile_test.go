@@ -136,7 +136,7 @@ func requireArms(t *testing.T, spec scenario.Spec, path string) {
 	c := file.Config
 	require.Equal(t,
 		[]bool{
-			spec.TimingGames, spec.ExtraValidation, spec.Signer, spec.MinBid != scenario.NoFloor, spec.Topology == scenario.Mux,
+			spec.TimingGames, spec.ExtraValidation, spec.Signer, spec.MinBid != scenario.NoMinBid, spec.Topology == scenario.Mux,
 			spec.GetHeader != scenario.HTTP, spec.GetHeader == scenario.StreamNoKey, spec.GetHeader == scenario.StreamFileKey,
 			spec.Sigverify == scenario.Skip || spec.Sigverify == scenario.SkipPoisoned,
 			spec.Sigverify == scenario.PoisonedControl || spec.Sigverify == scenario.SkipPoisoned,

@@ -26,7 +26,7 @@ func (s Spec) Expect() evidence.Expectation {
 		{s.Topology == Mux, "mux.routing"},
 		{s.TimingGames, "feature.timing_games"},
 		{s.ExtraValidation, "feature.extra_validation"},
-		{s.MinBid != NoFloor, "feature.min_bid"},
+		{s.MinBid != NoMinBid, "feature.min_bid"},
 		{s.Sigverify == SkipPoisoned, "feature.skip_sigverify"},
 		{s.StreamAdmitted(), "feature.ws_header_stream"},
 		{s.GetHeader != HTTP, "feature.ws_stream_served"},

@@ -14,10 +14,10 @@ import (
 	"assay/internal/bounded"
 )
 
-// tagged is how cb-testing writes a stream or a floor in a spec.
+// tagged is how cb-testing writes a stream or a min-bid in a spec.
 type tagged struct {
 	Stream *streamTag `json:"stream,omitzero"`
-	Floor  *float64   `json:"floor,omitzero"`
+	MinBid *float64   `json:"floor,omitzero"`
 }
 
 type streamTag struct {
@@ -33,11 +33,11 @@ func (t Transport) MarshalJSON() ([]byte, error) {
 	return json.Marshal(tagged{Stream: &streamTag{apiKeyTags[t]}})
 }
 
-func (f Floor) MarshalJSON() ([]byte, error) {
-	if f == NoFloor {
+func (f MinBid) MarshalJSON() ([]byte, error) {
+	if f == NoMinBid {
 		return json.Marshal(f.String())
 	}
-	return json.Marshal(tagged{Floor: new(float64(f))})
+	return json.Marshal(tagged{MinBid: new(float64(f))})
 }
 
 // ReadSpec reads a JSON object of knobs. Those that it leaves out are as in Basic.
@@ -78,11 +78,11 @@ func settingOf(value jsontext.Value) string {
 	if json.Unmarshal(value, &tag, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)) != nil {
 		return string(value)
 	}
-	if tag.Floor != nil && tag.Stream == nil {
-		return fmt.Sprint(*tag.Floor)
+	if tag.MinBid != nil && tag.Stream == nil {
+		return fmt.Sprint(*tag.MinBid)
 	}
 	for transport, key := range apiKeyTags {
-		if tag.Floor == nil && tag.Stream != nil && folded(tag.Stream.APIKey) == key {
+		if tag.MinBid == nil && tag.Stream != nil && folded(tag.Stream.APIKey) == key {
 			return string(transport)
 		}
 	}

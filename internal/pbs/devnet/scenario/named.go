@@ -16,7 +16,7 @@ var Catalog = []Named{
 	named("cb-basic", "", "blocks flow from builder through relay and Commit-Boost to the chain"),
 	named("cb-basic-nethermind-prysm", "clients=nethermind-prysm", "they do so with Nethermind and Prysm, which submits by v2"),
 	named("cb-multiple-relays", "topology=divergent-relays", "the higher of two relays' bids is delivered"),
-	named("cb-min-bid", "min_bid=0.5", "bids under the floor are rejected"),
+	named("cb-min-bid", "min_bid=0.5", "bids under the min-bid are rejected"),
 	named("cb-signer", "signer=true", "the signer loads every validator's key and takes a module's token"),
 	named("cb-skip-sigverify", "sigverify=skip", "blocks still flow with skip_sigverify on"),
 	named("cb-sigverify-diff", "sigverify=skip-poisoned", "skip_sigverify lets a bid with the wrong key win"),

@@ -17,7 +17,7 @@ type Spec struct {
 	Topology  Topology  `json:"topology"`
 	GetHeader Transport `json:"get_header"`
 	Sigverify Sigverify `json:"sigverify"`
-	MinBid    Floor     `json:"min_bid"`
+	MinBid    MinBid    `json:"min_bid"`
 
 	TimingGames     bool `json:"timing_games"`
 	ExtraValidation bool `json:"extra_validation"`
@@ -71,14 +71,14 @@ const (
 	PoisonedControl Sigverify = "poisoned-control"
 )
 
-// Floor is the least bid that the sidecar takes, in ether.
-type Floor float64
+// MinBid is the least bid that the sidecar takes, in ether.
+type MinBid float64
 
-// NoFloor takes every bid.
-const NoFloor Floor = 0
+// NoMinBid takes every bid.
+const NoMinBid MinBid = 0
 
-func (f Floor) String() string {
-	if f == NoFloor {
+func (f MinBid) String() string {
+	if f == NoMinBid {
 		return "none"
 	}
 	return strconv.FormatFloat(float64(f), 'f', -1, 64)
@@ -105,7 +105,7 @@ var Knobs = []Knob{
 	choice("topology", func(s *Spec) *Topology { return &s.Topology }, Single, TwoRelays, DivergentRelays, Mux),
 	choice("get_header", func(s *Spec) *Transport { return &s.GetHeader }, HTTP, Stream, StreamNoKey, StreamFileKey),
 	choice("sigverify", func(s *Spec) *Sigverify { return &s.Sigverify }, Verify, Skip, SkipPoisoned, PoisonedControl),
-	{"min_bid", []string{"none", "0.5"}, func(s *Spec) string { return s.MinBid.String() }, setFloor},
+	{"min_bid", []string{"none", "0.5"}, func(s *Spec) string { return s.MinBid.String() }, setMinBid},
 	choice("timing_games", func(s *Spec) *bool { return &s.TimingGames }, false, true),
 	choice("extra_validation", func(s *Spec) *bool { return &s.ExtraValidation }, false, true),
 	choice("signer", func(s *Spec) *bool { return &s.Signer }, false, true),
@@ -128,9 +128,9 @@ func choice[T ~string | ~bool](name string, field func(*Spec) *T, choices ...T) 
 	return knob
 }
 
-func setFloor(s *Spec, text string) error {
-	if text == NoFloor.String() {
-		s.MinBid = NoFloor
+func setMinBid(s *Spec, text string) error {
+	if text == NoMinBid.String() {
+		s.MinBid = NoMinBid
 		return nil
 	}
 	const wei = 1e-18
@@ -138,7 +138,7 @@ func setFloor(s *Spec, text string) error {
 	if err != nil || math.IsNaN(ether) || ether < wei {
 		return errors.New("want none, or an amount of ether above 0, such as 0.5")
 	}
-	s.MinBid = Floor(ether)
+	s.MinBid = MinBid(ether)
 	return nil
 }
 
@@ -198,8 +198,8 @@ func (s Spec) Relays() int {
 // Subsidies are what the builder adds to its bids at each relay, in ether.
 func (s Spec) Subsidies() []int {
 	switch {
-	case s.MinBid != NoFloor:
-		// Any subsidy would clear every floor that Commit-Boost starts with.
+	case s.MinBid != NoMinBid:
+		// Any subsidy would clear every min-bid that Commit-Boost starts with.
 		return make([]int, s.Relays())
 	case s.Topology == DivergentRelays:
 		return []int{1, 2}
@@ -216,16 +216,16 @@ func (s Spec) StreamAdmitted() bool { return s.GetHeader == Stream || s.GetHeade
 
 // Validate refuses a combination that could not prove what it turns on.
 func (s Spec) Validate() error {
-	floor := s.MinBid != NoFloor
-	rejectsBids := floor || s.Sigverify == PoisonedControl
+	minBid := s.MinBid != NoMinBid
+	rejectsBids := minBid || s.Sigverify == PoisonedControl
 	for _, rule := range []struct {
 		broken bool
 		reason string
 	}{
 		{s.MinBid >= 1, "Commit-Boost does not start with a min_bid of 1 ETH or more"},
-		{floor && s.Topology == DivergentRelays, "min_bid takes the subsidies away, and without them divergent-relays bid alike"},
+		{minBid && s.Topology == DivergentRelays, "min_bid takes the subsidies away, and without them divergent-relays bid alike"},
 		{s.Poisoned() && s.Topology != Single, "a poisoned key needs topology=single: with the key of one relay poisoned, the other would deliver either way"},
-		{floor && s.Poisoned(), "min_bid rejects a bid before its signature is looked at, so the poisoned key would show nothing"},
+		{minBid && s.Poisoned(), "min_bid rejects a bid before its signature is looked at, so the poisoned key would show nothing"},
 		{rejectsBids && s.ExtraValidation, "min_bid and poisoned-control reject a bid before extra_validation looks at it"},
 		{rejectsBids && s.StreamAdmitted(), "a stream is proven by a bid that is accepted, and min_bid and poisoned-control are there to reject them"},
 		{s.TimingGames && s.StreamAdmitted(), "timing_games are played over HTTP only, so they never run beside a stream that works"},

@@ -43,8 +43,8 @@ func TestASpecSurvivesEachOfItsForms(t *testing.T) {
 		for _, knob := range scenario.Knobs {
 			require.NoError(t, spec.Apply(knob.Name+"="+rapid.SampledFrom(knob.Values).Draw(t, knob.Name)))
 		}
-		if spec.MinBid != scenario.NoFloor {
-			spec.MinBid = scenario.Floor(rapid.Float64Range(1e-18, 2).Draw(t, "floor"))
+		if spec.MinBid != scenario.NoMinBid {
+			spec.MinBid = scenario.MinBid(rapid.Float64Range(1e-18, 2).Draw(t, "min-bid"))
 		}
 		require.Equal(t, spec, specOf(t, spec.Settings()))
 		text, err := json.Marshal(spec)

@@ -9,9 +9,10 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-// audit holds what a sidecar did with one request for a bid against what our
-// relays gave it. It rests on no log, so it holds for any sidecar.
+// audit compares what a sidecar did with one getHeader with what our relays gave
+// it. It rests on no log, so it works for any sidecar.
 type audit struct {
+	rig     *evidence.Rig
 	request evidence.HeaderCall
 	// routed are the relays that the config has it ask.
 	routed []*evidence.RigRelay
@@ -35,29 +36,25 @@ type offer struct {
 	relay *evidence.RigRelay
 	evidence.HeaderCall
 	// unverifiable marks a wrong signature, or a wrong key in the relay's URL.
-	unverifiable, belowFloor bool
-	// barred says why the sidecar must not serve it, if it must not.
-	barred string
+	unverifiable, underMinBid bool
+	// ineligible says why the sidecar must not serve it, if it must not.
+	ineligible string
 }
 
 // silencing are the faults under which a relay gives no bid in time.
 var silencing = []evidence.FaultName{evidence.NoBids, evidence.Slow, evidence.HTTP5xx, evidence.Die}
 
-func auditRequests(b *dossier) []*audit {
+func auditRequests(rig *evidence.Rig, config *evidence.Config) []*audit {
 	var all []*audit
-	for _, request := range b.Rig.Sidecar.Headers {
-		a := &audit{request: request}
-		a.gather(b)
-		if a.judgeBid(b.Rig); a.wrong == "" && a.submission != nil {
-			a.judgePayload(b.Rig)
+	for _, request := range rig.Sidecar.Headers {
+		a := &audit{rig: rig, request: request}
+		a.gather(config)
+		if a.judgeBid(); a.wrong == "" && a.submission != nil {
+			a.judgePayload()
 		}
 		all = append(all, a)
 	}
 	return all
-}
-
-func testsSidecar(b *dossier) bool {
-	return b.Rig != nil && b.Rig.Sidecar != nil && b.Config != nil
 }
 
 func isAmong(relay *evidence.RigRelay, ids []string) bool {
@@ -82,8 +79,8 @@ func (a *audit) askedOf(traffic *evidence.Traffic) []evidence.HeaderCall {
 	return slices.DeleteFunc(slices.Clone(inSlot(traffic.Headers, a.request.Slot)), func(call evidence.HeaderCall) bool { return call.Parent != a.request.Parent })
 }
 
-func (a *audit) gather(b *dossier) {
-	rig, config, slot := b.Rig, b.Config, a.request.Slot
+func (a *audit) gather(config *evidence.Config) {
+	rig, slot := a.rig, a.request.Slot
 	for i := range rig.Relays {
 		relay := &rig.Relays[i]
 		routed := routes(config, a.request.Proposer, relay)
@@ -96,17 +93,17 @@ func (a *audit) gather(b *dossier) {
 		if first < 0 {
 			continue
 		}
-		o := offer{relay: relay, HeaderCall: calls[first], belowFloor: calls[first].Value.Lt(&config.MinBid)}
+		o := offer{relay: relay, HeaderCall: calls[first], underMinBid: calls[first].Value.Lt(&config.MinBid)}
 		o.unverifiable = rig.Has(relay.Name, slot, evidence.BadSignature) || isAmong(relay, config.PoisonedRelays)
 		switch {
 		case !routed:
-			o.barred = "is not in the proposer's mux"
-		case o.belowFloor:
-			o.barred = "is under the floor"
+			o.ineligible = "is not in the proposer's mux"
+		case o.underMinBid:
+			o.ineligible = "is under the min-bid"
 		case o.unverifiable && !config.SkipSigverify:
-			o.barred = "is not signed with the key in the relay's URL"
+			o.ineligible = "is not signed with the key in the relay's URL"
 		case rig.Has(relay.Name, slot, evidence.Slow):
-			o.barred = "came after the timeout"
+			o.ineligible = "came after the timeout"
 		}
 		a.offers = append(a.offers, o)
 	}
@@ -121,7 +118,7 @@ func (a *audit) gather(b *dossier) {
 
 // usable are the offers that it may serve.
 func (a *audit) usable() []offer {
-	return slices.DeleteFunc(slices.Clone(a.offers), func(o offer) bool { return o.barred != "" })
+	return slices.DeleteFunc(slices.Clone(a.offers), func(o offer) bool { return o.ineligible != "" })
 }
 
 // outbids says whether an offer is above every other usable one.
@@ -132,28 +129,28 @@ func (a *audit) outbids(o *offer) bool {
 // blame records an omission in a call that the sidecar had so long for. If that
 // time ran out while assay itself was kept from running, so was the sidecar, and
 // the slot shows nothing.
-func (a *audit) blame(rig *evidence.Rig, call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
+func (a *audit) blame(call *evidence.Call, timeout evidence.Millis, format string, args ...any) {
 	ranOut := call.Took >= timeout*0.9
-	if ranOut && rig.Paused(call.Slot, call.At, call.At+call.Took) > call.Took/4 {
+	if ranOut && a.rig.Paused(call.Slot, call.At, call.At+call.Took) > call.Took/4 {
 		a.undecided = true
 		return
 	}
 	a.wrong, a.byDeadline = fmt.Sprintf(format, args...), ranOut
 }
 
-// prompt says whether our side used at most half of the time that the sidecar
+// onTime says whether our side used at most half of the time that the sidecar
 // had for a call to a relay. The time before the call reached the relay is the
 // sidecar's, as far as assay is known to have been running.
-func prompt(rig *evidence.Rig, call, asked *evidence.Call, timeout evidence.Millis) bool {
+func (a *audit) onTime(call, asked *evidence.Call, timeout evidence.Millis) bool {
 	paused := call.At - asked.At
-	if rig.Pauses != nil {
-		paused = rig.Paused(call.Slot, asked.At, call.At)
+	if a.rig.Pauses != nil {
+		paused = a.rig.Paused(call.Slot, asked.At, call.At)
 	}
 	return paused+call.Took <= timeout/2
 }
 
 // added is the time of the request in which the sidecar was waiting for no relay.
-func (a *audit) added(rig *evidence.Rig) evidence.Millis {
+func (a *audit) added() evidence.Millis {
 	start, end := a.request.At, a.request.At+a.request.Took
 	firstAsked, lastAnswered := end, start
 	for _, relay := range a.routed {
@@ -161,7 +158,13 @@ func (a *audit) added(rig *evidence.Rig) evidence.Millis {
 			firstAsked, lastAnswered = min(firstAsked, call.At), max(lastAnswered, call.At+call.Took)
 		}
 	}
-	return max(0, a.request.Took-max(0, lastAnswered-firstAsked)-rig.Paused(a.request.Slot, start, end))
+	return max(0, a.request.Took-max(0, lastAnswered-firstAsked)-a.rig.Paused(a.request.Slot, start, end))
+}
+
+// polled says whether some relay was asked more often than the sidecar.
+func (a *audit) polled() bool {
+	requests := len(a.askedOf(&a.rig.Sidecar.Traffic))
+	return slices.ContainsFunc(a.routed, func(relay *evidence.RigRelay) bool { return len(a.askedOf(&relay.Traffic)) > requests })
 }
 
 func describeAnswer(call *evidence.Call) string {
@@ -175,49 +178,49 @@ func describeAnswer(call *evidence.Call) string {
 	}
 }
 
-func (a *audit) judgeBid(rig *evidence.Rig) {
-	request, timeout := &a.request.Call, rig.Sidecar.HeaderTimeout
+func (a *audit) judgeBid() {
+	request, timeout := &a.request.Call, a.rig.Sidecar.HeaderTimeout
 	gaveBid := request.Status == http.StatusOK && request.Error == ""
 	switch {
 	case gaveBid && a.served == nil:
 		a.wrong = fmt.Sprintf("it served a bid for %s that no relay gave it in that form", request.BlockHash)
-	case gaveBid && a.served.barred != "":
-		a.wrong = fmt.Sprintf("it served the bid of %s, which %s", a.served.relay.Name, a.served.barred)
+	case gaveBid && a.served.ineligible != "":
+		a.wrong = fmt.Sprintf("it served the bid of %s, which %s", a.served.relay.Name, a.served.ineligible)
 	// So far into the slot it may cut its wait short, or not ask at all.
-	case request.At > max(timeout/2, rig.Sidecar.LateInSlot-timeout*5/4):
+	case request.At > max(timeout/2, a.rig.Sidecar.LateInSlot-timeout*5/4):
 		a.undecided = true
 	case !gaveBid && request.Status != http.StatusNoContent:
-		a.blame(rig, request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
+		a.blame(request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
 	default:
-		a.judgeChoice(rig)
+		a.judgeChoice()
 	}
 }
 
-func (a *audit) judgeChoice(rig *evidence.Rig) {
-	request, timeout := &a.request.Call, rig.Sidecar.HeaderTimeout
+func (a *audit) judgeChoice() {
+	request, timeout := &a.request.Call, a.rig.Sidecar.HeaderTimeout
 	for _, relay := range a.routed {
 		calls := a.askedOf(&relay.Traffic)
 		switch {
-		case rig.Has(relay.Name, request.Slot, silencing...):
+		case a.rig.Has(relay.Name, request.Slot, silencing...):
 		case len(calls) == 0:
-			a.blame(rig, request, timeout, "it did not ask %s", relay.Name)
+			a.blame(request, timeout, "it did not ask %s", relay.Name)
 			return
 		// However late a bid came, the sidecar was right to serve it or a better one.
 		case calls[0].Status == http.StatusOK && a.served != nil && !calls[0].Value.Gt(&a.served.Value):
-		case !prompt(rig, &calls[0].Call, request, timeout):
+		case !a.onTime(&calls[0].Call, request, timeout):
 			a.undecided = true
 		case calls[0].Status == 0:
-			a.blame(rig, request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
+			a.blame(request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
 			return
 		}
 	}
 	for _, o := range a.usable() {
 		switch {
-		case !prompt(rig, &o.Call, request, timeout):
+		case !a.onTime(&o.Call, request, timeout):
 		case a.served == nil:
-			a.blame(rig, request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
+			a.blame(request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
 		case o.Value.Gt(&a.served.Value):
-			a.blame(rig, request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
+			a.blame(request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
 		}
 	}
 }
@@ -226,26 +229,26 @@ func succeeded(call evidence.BlockCall) bool {
 	return call.Status == http.StatusOK || call.Status == http.StatusAccepted
 }
 
-func (a *audit) judgePayload(rig *evidence.Rig) {
-	submission, relay, timeout := &a.submission.Call, a.served.relay, rig.Sidecar.PayloadTimeout
+func (a *audit) judgePayload() {
+	submission, relay, timeout := &a.submission.Call, a.served.relay, a.rig.Sidecar.PayloadTimeout
 	calls := inSlot(relay.Blocks, submission.Slot)
 	taken := slices.IndexFunc(calls, succeeded)
 	switch {
 	case taken < 0 && succeeded(*a.submission):
 		a.wrong = fmt.Sprintf("it %s to a signed block that %s had not taken", describeAnswer(submission), relay.Name)
 	case len(calls) == 0:
-		a.blame(rig, submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
+		a.blame(submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
 	case taken < 0 && submission.Status == 0:
-		a.blame(rig, submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
-	case taken < 0 && !rig.Has(relay.Name, submission.Slot, evidence.Withhold, evidence.NoV2):
+		a.blame(submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
+	case taken < 0 && !a.rig.Has(relay.Name, submission.Slot, evidence.Withhold, evidence.NoV2):
 		// A relay that is sent the block as it was signed, and in time, takes it.
-		if a.undecided = calls[0].Status != http.StatusBadRequest || !prompt(rig, &calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
+		if a.undecided = calls[0].Status != http.StatusBadRequest || !a.onTime(&calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
 			a.wrong = fmt.Sprintf("it passed the signed block on so that %s %s", relay.Name, describeAnswer(&calls[0].Call))
 		}
 	case taken < 0:
 	case !succeeded(*a.submission) || submission.Error != "":
-		if a.undecided = !prompt(rig, &calls[taken].Call, submission, timeout); !a.undecided {
-			a.blame(rig, submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
+		if a.undecided = !a.onTime(&calls[taken].Call, submission, timeout); !a.undecided {
+			a.blame(submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
 		}
 	case a.submission.Version == 1 && submission.Root != calls[taken].Root:
 		a.wrong = fmt.Sprintf("it changed the payload that %s gave it", relay.Name)

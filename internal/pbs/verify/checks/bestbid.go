@@ -61,18 +61,17 @@ func (d *bidData) add(bids []evidence.Bid, claims []claim) {
 	}
 }
 
-func bestBid(b *dossier) *outcome {
-	log := b.auctionLog
+func bestBid(b *facts) *outcome {
 	switch {
 	case len(b.Relays) == 0:
 		return noRelay(b)
 	case len(b.Relays) == 1:
 		return skip("one relay has no rival")
-	case log == nil:
+	case b.auctions == nil:
 		return needs("--cb-log")
 	}
 	requests := map[uint64][]evidence.Auction{}
-	for _, auction := range log.Auctions {
+	for _, auction := range b.auctions.list {
 		requests[auction.Slot] = append(requests[auction.Slot], auction)
 	}
 	var data bidData
@@ -85,8 +84,8 @@ func bestBid(b *dossier) *outcome {
 	case data.SuboptimalCount > 0:
 		first := &data.Suboptimal[0]
 		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s wei for %s", data.SuboptimalCount, data.Verified, first.Slot, first.Delivered.Dec(), first.Best.Dec())
-	case data.Competitive == 0 && log.Error != "":
-		found = inconclusive("no bids to compare: %s", log.Error)
+	case data.Competitive == 0 && b.auctions.incomplete():
+		found = inconclusive("no bids to compare: %s", b.auctions.unread)
 	case data.Competitive == 0:
 		found = warn("not exercised: none of %d slot(s) with bids had them from two relays", data.WithBids).absent()
 	case data.Verified == 0:

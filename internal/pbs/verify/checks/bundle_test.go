@@ -50,7 +50,7 @@ func healthy() *Bundle {
 		Log: &Log{
 			Markers: map[Marker]int{
 				MarkTimingGames: 1, MarkFetchingParent: 1, MarkHeader: 3, MarkStreamHeader: 1, MarkSecretHeader: 1,
-				MarkWinner: 1, MarkMux: 1, MarkRejected: 1, MarkBelowFloor: 1,
+				MarkWinner: 1, MarkMux: 1, MarkRejected: 1, MarkUnderMinBid: 1,
 			},
 			Wins:   map[string]int{"b": 1},
 			Routes: []Route{{Validator: alice, Mux: "one", Count: 1}, {Validator: alice, Relay: "a", Count: 1}},

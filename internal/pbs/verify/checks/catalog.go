@@ -41,7 +41,7 @@ type Entry struct {
 
 	// escalates moves a FAIL, an anomaly or an inconclusive WARN to tier 1.
 	escalates bool
-	judge     func(*dossier) *outcome
+	judge     func(*facts) *outcome
 }
 
 // Catalog is every check, in the order of a report.

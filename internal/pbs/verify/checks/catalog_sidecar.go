@@ -38,9 +38,9 @@ var sidecarEntries = []Entry{
 		Note:  "Only with extra_validation_enabled. " + markerNote + " Also if every bid skipped validation for want of that block, or in a rig no verdict if the block came too late.",
 	},
 	{
-		ID: "feature.min_bid", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(hasFloor, minBid),
-		Title: "bids under the floor were rejected, and none won",
-		Note:  "Only with min_bid_eth over 0. FAIL if a winner is under the floor. Inconclusive if nothing was rejected.",
+		ID: "feature.min_bid", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(hasMinBid, minBid),
+		Title: "bids under the min-bid were rejected, and none won",
+		Note:  "Only with min_bid_eth over 0. FAIL if a winner is under the min-bid. Inconclusive if nothing was rejected.",
 	},
 	{
 		ID: "feature.skip_sigverify", Tier: verdict.TierMust, Source: fromLog, Feature: true,

@@ -16,17 +16,12 @@ const (
 	maxFinalityLag = 5
 )
 
-// runsNoConsensus is true of the rig's built-in proposer.
-func runsNoConsensus(b *dossier) bool {
-	return b.Rig != nil && b.Rig.BeaconNode == evidence.BuiltInProposer
-}
-
-func chainFinality(b *dossier) *outcome {
+func chainFinality(b *facts) *outcome {
 	chain := b.Chain
 	switch {
 	case b.Rules.SkipFinality:
 		return skip("turned off by --skip-finalization-check")
-	case runsNoConsensus(b):
+	case b.noConsensus:
 		return skip("the built-in proposer runs no consensus, so nothing is ever final: --beacon-node lodestar does")
 	case chain == nil:
 		return needs("--beacon")
@@ -46,10 +41,10 @@ func chainFinality(b *dossier) *outcome {
 	}
 }
 
-func finalityLag(b *dossier) *outcome {
+func finalityLag(b *facts) *outcome {
 	chain := b.Chain
 	switch {
-	case runsNoConsensus(b):
+	case b.noConsensus:
 		return nil
 	case b.Rules.SkipFinality:
 		return skip("turned off by --skip-finalization-check")
@@ -76,9 +71,9 @@ func finalityLag(b *dossier) *outcome {
 	}
 }
 
-func executionStatus(b *dossier) *outcome {
+func executionStatus(b *facts) *outcome {
 	switch {
-	case runsNoConsensus(b):
+	case b.noConsensus:
 		return nil
 	case b.Chain == nil:
 		return needs("--beacon")
@@ -97,7 +92,7 @@ func executionStatus(b *dossier) *outcome {
 	}
 }
 
-func syncStatus(b *dossier) *outcome {
+func syncStatus(b *facts) *outcome {
 	switch {
 	case b.Chain == nil:
 		return needs("--beacon")
@@ -110,7 +105,7 @@ func syncStatus(b *dossier) *outcome {
 	}
 }
 
-func missedSlots(b *dossier) *outcome {
+func missedSlots(b *facts) *outcome {
 	if b.Chain == nil {
 		return needs("--beacon")
 	}
@@ -118,14 +113,13 @@ func missedSlots(b *dossier) *outcome {
 	switch {
 	case window.Start > window.End:
 		return fail("the window ends at slot %d, before its start at slot %d", window.End, window.Start)
-	case window.Start == window.End && b.Rig == nil:
+	case window.Start == window.End && !b.lastSlotCounts:
 		return skip("a window of one slot has no rate")
 	}
 	slots := map[evidence.SlotState]int{}
 	total := 0
 	for _, slot := range b.Chain.Slots {
-		// A window of epochs ends on the first slot of the next. A rig's is all its own.
-		if window.Holds(slot.Number) && (slot.Number != window.End || b.Rig != nil) {
+		if window.Holds(slot.Number) && (slot.Number != window.End || b.lastSlotCounts) {
 			slots[slot.State]++
 			total++
 		}

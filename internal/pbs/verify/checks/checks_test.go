@@ -29,9 +29,9 @@ func eachAuction(change func(*Auction)) fault {
 func finalized(epoch uint64) fault { return func(b *Bundle) { b.Chain.FinalizedEpoch = epoch } }
 
 var (
-	tied        = eachAuction(func(a *Auction) { a.Bids[0].Value = a.Bids[1].Value })
-	streamIdle  = all(logged(MarkStreamHeader, 0), relaysAnswer("get_header_stream", ""))
-	floorBlocks = all(delivered(0), logged(MarkBelowFloor, 221), logged(MarkWinner, 0))
+	tied         = eachAuction(func(a *Auction) { a.Bids[0].Value = a.Bids[1].Value })
+	streamIdle   = all(logged(MarkStreamHeader, 0), relaysAnswer("get_header_stream", ""))
+	minBidBlocks = all(delivered(0), logged(MarkUnderMinBid, 221), logged(MarkWinner, 0))
 )
 
 // sharedMatrixCases hold for each endpoint, where the beacon side is silent.
@@ -151,9 +151,9 @@ var cases = map[string][]testCase{
 		{"one", delivered(1), "PASS", `{"count":1,"payloads":[{"slot":200,"block_hash":"0x`},
 		{"one slot at two relays", all(delivered(1), rivalDelivers), "PASS", `"count":1`},
 		{"none", delivered(0), "FAIL", `{"count":0}`},
-		{"none, and the floor rejected nothing", all(floorBlocks, logged(MarkBelowFloor, 0)), "FAIL", ""},
-		{"none, and a bid cleared the floor", all(floorBlocks, logged(MarkWinner, 1)), "FAIL", ""},
-		{"the floor explains no death", all(floorBlocks, dead(RoleRelay, "a", "b")), "FAIL", ""},
+		{"none, and the min-bid rejected nothing", all(minBidBlocks, logged(MarkUnderMinBid, 0)), "FAIL", ""},
+		{"none, and a bid cleared the min-bid", all(minBidBlocks, logged(MarkWinner, 1)), "FAIL", ""},
+		{"the min-bid explains no death", all(minBidBlocks, dead(RoleRelay, "a", "b")), "FAIL", ""},
 		{"one relay dead", dead(RoleRelay, "b"), "PASS", "b is dead"},
 		{"none, and a relay unread", all(delivered(0), func(b *Bundle) { b.Relays[0].DeliveriesError = "HTTP 429" }), inconclusive, "HTTP 429"},
 		{"some, and no relay read to the end", relaysUnread, inconclusive, ""},
@@ -246,8 +246,8 @@ var cases = map[string][]testCase{
 		{"off", func(b *Bundle) { b.Config.ExtraValidation = false }, absent, ""},
 	},
 	"feature.min_bid": {
-		{"a winner under the floor", func(b *Bundle) { b.Log.WinsBelowFloor = 1 }, "FAIL", `"floor_eth":5e-18,"rejections":1,"auction_winners":1,"winners_below_floor":1`},
-		{"nothing rejected", logged(MarkBelowFloor, 0), inconclusive, ""},
+		{"a winner under the min-bid", func(b *Bundle) { b.Log.WinsUnderMinBid = 1 }, "FAIL", `"floor_eth":5e-18,"rejections":1,"auction_winners":1,"winners_below_floor":1`},
+		{"nothing rejected", logged(MarkUnderMinBid, 0), inconclusive, ""},
 		{"part of the log lost", func(b *Bundle) { b.Log.Error = "exit status 1" }, inconclusive, ""},
 		{"no log", noLog, "SKIP", "--cb-log"},
 		{"off", func(b *Bundle) { b.Config.MinBid = wei(0) }, absent, ""},
@@ -384,7 +384,7 @@ func TestRecordedWrongVerdicts(t *testing.T) {
 		{"relay.mev_delivery_rate", testCase{"a mux splits the deliveries", func(b *Bundle) {
 			b.Relays[0].Deliveries, b.Relays[1].Deliveries = b.Relays[1].Deliveries[:10], b.Relays[1].Deliveries[10:]
 		}, "PASS", `"rate":1}`}},
-		{"relay.payloads_delivered_multi", testCase{"the floor rejects all 221 bids", floorBlocks, "SKIP", "floor"}},
+		{"relay.payloads_delivered_multi", testCase{"the min-bid rejects all 221 bids", minBidBlocks, "SKIP", "min_bid_eth"}},
 		{"relay.payloads_delivered_multi", testCase{"a window of one slot", func(b *Bundle) { b.Window.Start = last }, "PASS", "slots 268 to 300"}},
 		{"relay.validator_registrations", testCase{"0 of 128 registered, yet delivering", all(registered(0, 0), registered(1, 0)), "SKIP", ""}},
 		{"cb_submit_blinded_block_matrix", testCase{"a relay refuses 26 blinded blocks", all(relaysAnswer(submit, "26×400"), beaconGets(submit, "26×502")), escalated, "a: 26×4xx"}},

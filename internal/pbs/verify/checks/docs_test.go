@@ -21,7 +21,7 @@ const docsHead = `# The checks of assay verify and assay run
 %s
 
 A check whose source was not given is SKIP, and names the flag that would supply it.
-In a [local rig](scenarios.md#the-local-rig), the relays' own records take the place of the log for best bid, mux, floor, timing games and signatures.
+In a [local rig](scenarios.md#the-local-rig), the relays' own records take the place of the log for best bid, mux, min-bid, timing games and signatures.
 *Inconclusive* and *anomaly* are kinds of WARN: see [the gate](pbs.md#the-gate).
 ` + "`assay checks --json`" + ` prints this table.
 

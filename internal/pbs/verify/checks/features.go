@@ -1,7 +1,7 @@
 package checks
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"assay/internal/pbs/evidence"
@@ -17,13 +17,13 @@ type feature struct {
 }
 
 // when leaves a check out unless the config turns its feature on.
-func when(on func(*evidence.Config) bool, judge func(*dossier) *outcome) func(*dossier) *outcome {
-	return func(b *dossier) *outcome {
+func when(on func(*evidence.Config) bool, judge func(*facts) *outcome) func(*facts) *outcome {
+	return func(b *facts) *outcome {
 		if b.Config == nil || !on(b.Config) {
 			return nil
 		}
 		found := judge(b)
-		if found.fromAbsence && testsSidecar(b) && rigFellBehind(b) {
+		if found.fromAbsence && b.testsSidecar && rigFellBehind(b) {
 			return lateInstead(found)
 		}
 		return found
@@ -38,16 +38,16 @@ func seen(log *evidence.Log, markers ...evidence.Marker) int {
 	return lines
 }
 
-// unseen is the outcome of a log that lacks a proof. It blames the log first.
-func unseen(log *evidence.Log, format string, args ...any) *outcome {
-	if log.Error != "" {
-		return inconclusive("nothing could be confirmed: %s", log.Error)
+// unseen is the outcome of evidence that lacks a proof. If some of it could not be read, that is the reason.
+func unseen(unread, format string, args ...any) *outcome {
+	if unread != "" {
+		return inconclusive("nothing could be confirmed: %s", unread)
 	}
 	return inconclusive(format, args...)
 }
 
 // marked judges a feature that leaves lines of its own in the log.
-func marked(b *dossier, f feature, hint string, markers ...evidence.Marker) *outcome {
+func marked(b *facts, f feature, hint string, markers ...evidence.Marker) *outcome {
 	if b.Log == nil {
 		return needs("--cb-log")
 	}
@@ -57,22 +57,28 @@ func marked(b *dossier, f feature, hint string, markers ...evidence.Marker) *out
 		Lines   int               `json:"proof_lines_seen"`
 	}{f, markers, seen(b.Log, markers...)}
 	if data.Lines == 0 {
-		return unseen(b.Log, "%s is set, and the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
+		return unseen(b.Log.Error, "%s is set, and the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
 	}
 	return pass("%d log line(s) show %s at work", data.Lines, f.Name).with(data)
 }
 
-func timingGames(b *dossier) *outcome {
+func timingGames(b *facts) *outcome {
 	games := feature{"timing games", "enable_timing_games"}
-	if polled := polledSlots(b); polled > 0 {
-		return pass("a relay was polled more than once in %d slot(s)", polled).with(games)
-	} else if testsSidecar(b) {
+	polled := map[uint64]bool{}
+	for _, a := range b.audits {
+		if a.polled() {
+			polled[a.request.Slot] = true
+		}
+	}
+	if len(polled) > 0 {
+		return pass("a relay was polled more than once in %d slot(s)", len(polled)).with(games)
+	} else if b.testsSidecar {
 		return inconclusive("%s is set, and no relay was polled more than once in a slot", games.ConfigKey).with(games)
 	}
 	return marked(b, games, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
 }
 
-func extraValidation(b *dossier) *outcome {
+func extraValidation(b *facts) *outcome {
 	found := marked(b, feature{"extra validation", "extra_validation_enabled"}, needsDebug+", and a header request in the window",
 		evidence.MarkFetchedParent, evidence.MarkFetchingParent)
 	if found.result != verdict.Pass {
@@ -82,7 +88,7 @@ func extraValidation(b *dossier) *outcome {
 	accepted := seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader) - seen(b.Log, evidence.MarkRejected)
 	skipped := seen(b.Log, evidence.MarkValidationSkipped)
 	// A rig's relays wait for the fetch as long as the sidecar's deadline allows.
-	if skipped > 0 && skipped >= accepted && b.Rig != nil && seen(b.Log, evidence.MarkFetchedParent) > 0 {
+	if skipped > 0 && skipped >= accepted && b.mockRelays && seen(b.Log, evidence.MarkFetchedParent) > 0 {
 		return tooBusy("the parent block was fetched too late for all %d bid(s)", skipped).with(found.data)
 	} else if skipped > 0 && skipped >= accepted {
 		return inconclusive("the parent block was asked for and never there in time, so all %d bid(s) went without extra validation: check rpc_url", skipped).with(found.data)
@@ -90,75 +96,64 @@ func extraValidation(b *dossier) *outcome {
 	return found.noting(skipped > 0, "%d of %d bid(s) went without it, for want of the parent block", skipped, accepted)
 }
 
-func relayHeaderFile(b *dossier) *outcome {
+func relayHeaderFile(b *facts) *outcome {
 	return marked(b, feature{"relay header from secret file", "headers"}, "it is written at start-up, so the log must begin there", evidence.MarkSecretHeader)
 }
 
-func skipSigverify(b *dossier) *outcome {
-	poisoned := b.Config.PoisonedRelays
-	offered, served := unverifiedWins(b)
+func skipSigverify(b *facts) *outcome {
+	poisoned, all := b.Config.PoisonedRelays, cmp.Or(b.auctions, &auctions{})
 	data := struct {
 		feature
 		Verifiable bool `json:"verifiable_at_runtime"`
 		Poisoned   bool `json:"poisoned_relay"`
 		Winners    *int `json:"auction_winners,omitzero"`
-	}{feature{"skip sigverify", "skip_sigverify"}, len(poisoned)+offered > 0, len(poisoned) > 0, nil}
+	}{feature{"skip sigverify", "skip_sigverify"}, len(poisoned)+all.unverifiableBest > 0, len(poisoned) > 0, &all.unverifiableWins}
+	// A win of any other bid passes the signature check, and proves nothing.
 	switch {
-	case served > 0:
-		data.Winners = &served
-		return pass("a bid with a wrong signature or key won %d auction(s), which the signature check would have prevented", served).with(data)
-	case testsSidecar(b) && data.Verifiable:
-		data.Winners = &served
-		return inconclusive("none of %d best bid(s) with a wrong signature or key was served", offered).with(data)
-	case len(poisoned) == 0:
+	case all.unverifiableWins > 0:
+		return pass("a bid with a wrong signature or key won %d auction(s), which the signature check would have prevented", all.unverifiableWins).with(data)
+	case !data.Verifiable:
+		data.Winners = nil
 		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would, or --fault bad-signature in a local rig").with(data)
-	case b.Log == nil:
+	case b.auctions == nil:
 		return needs("--cb-log")
+	case all.unverifiableBest > 0:
+		return inconclusive("none of %d best bid(s) with a wrong signature or key was served", all.unverifiableBest).with(data)
+	default:
+		return unseen(all.unread, "%s has a wrong key in its URL, and won no auction", strings.Join(poisoned, ", ")).with(data)
 	}
-	// A win of any other relay passes the signature check, and proves nothing.
-	winners := 0
-	for relay, wins := range b.Log.Wins {
-		if slices.Contains(poisoned, relay) {
-			winners += wins
-		}
-	}
-	data.Winners = &winners
-	if winners == 0 {
-		return unseen(b.Log, "%s has a wrong key in its URL, and won no auction", strings.Join(poisoned, ", ")).with(data)
-	}
-	return pass("a relay with a wrong key in its URL won %d auction(s), which the signature check would have prevented", winners).with(data)
 }
 
-func minBid(b *dossier) *outcome {
-	log := b.auctionLog
-	if log == nil {
+func minBid(b *facts) *outcome {
+	all := b.auctions
+	if all == nil {
 		return needs("--cb-log")
 	}
 	data := struct {
 		feature
-		Floor      float64 `json:"floor_eth"`
+		MinBid     float64 `json:"floor_eth"`
 		Rejections int     `json:"rejections"`
 		Winners    int     `json:"auction_winners"`
 		Below      int     `json:"winners_below_floor"`
-	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, seen(log, evidence.MarkBelowFloor), seen(log, evidence.MarkWinner), log.WinsBelowFloor}
+	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, all.rejectedUnderMinBid, all.wins, all.winsUnderMinBid}
 	switch {
 	case data.Below > 0:
-		return fail("%d of %d auction winner(s) bid under the floor of %g ETH, so the floor was not applied", data.Below, data.Winners, data.Floor).with(data)
-	case data.Rejections == 0 || log.Error != "":
-		return unseen(log, "no bid was rejected: either all cleared the floor of %g ETH, or it was ignored", data.Floor).with(data)
+		return fail("%d of %d auction winner(s) bid under the min-bid of %g ETH, so the min-bid was not applied", data.Below, data.Winners, data.MinBid).with(data)
+	case data.Rejections == 0 || all.incomplete():
+		return unseen(all.unread, "no bid was rejected: either all cleared the min-bid of %g ETH, or it was ignored", data.MinBid).with(data)
 	default:
-		return pass("%d bid(s) under the floor of %g ETH were rejected, and none won", data.Rejections, data.Floor).with(data)
+		return pass("%d bid(s) under the min-bid of %g ETH were rejected, and none won", data.Rejections, data.MinBid).with(data)
 	}
 }
 
-func hasFloor(config *evidence.Config) bool { return !config.MinBid.IsZero() }
+func hasMinBid(config *evidence.Config) bool { return !config.MinBid.IsZero() }
 
-// floorRejectedEveryBid explains a window with no payload. One winner would not be explained.
-func floorRejectedEveryBid(b *dossier) bool {
-	return b.Config != nil && hasFloor(b.Config) && minBid(b).result == verdict.Pass && seen(b.auctionLog, evidence.MarkWinner) == 0
+// minBidRejectedEveryBid explains a window with no payload. One winner would not be explained.
+func minBidRejectedEveryBid(b *facts) bool {
+	return b.Config != nil && hasMinBid(b.Config) && minBid(b).result == verdict.Pass && b.auctions.wins == 0
 }
 
-func relaySawAPIKey(b *dossier) *outcome {
+func relaySawAPIKey(b *facts) *outcome {
 	switch keys := b.APIKeys; {
 	case keys == nil:
 		return needs("--enclave")

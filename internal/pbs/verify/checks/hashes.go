@@ -73,8 +73,8 @@ func (d *hashData) add(claims []claim, slot evidence.Slot) {
 	}
 }
 
-// compareHashes holds each delivered slot against the chain.
-func compareHashes(b *dossier, claims map[uint64][]claim) (data hashData) {
+// compareHashes compares each delivered slot with the chain.
+func compareHashes(b *facts, claims map[uint64][]claim) (data hashData) {
 	slots := map[uint64]evidence.Slot{}
 	if b.Chain != nil {
 		for _, slot := range b.Chain.Slots {
@@ -87,7 +87,7 @@ func compareHashes(b *dossier, claims map[uint64][]claim) (data hashData) {
 	return data
 }
 
-func payloadHashMatch(b *dossier) *outcome {
+func payloadHashMatch(b *facts) *outcome {
 	if len(b.Relays) == 0 {
 		return noRelay(b)
 	}
@@ -131,16 +131,14 @@ const (
 	maxOddLosses = 2
 )
 
-func payloadsOnChain(b *dossier) *outcome {
-	if runsNoConsensus(b) {
+func payloadsOnChain(b *facts) *outcome {
+	if b.noConsensus {
 		return nil
 	} else if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}
 	claims := claimsBySlot(b)
-	if b.Rig != nil {
-		maps.DeleteFunc(claims, func(slot uint64, _ []claim) bool { return hasFaultAt(b.Rig, slot) })
-	}
+	maps.DeleteFunc(claims, func(slot uint64, _ []claim) bool { return b.hasFaultAt(slot) })
 	compared := compareHashes(b, claims)
 	data := struct {
 		OnChain  int `json:"on_chain"`

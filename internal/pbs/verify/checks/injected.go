@@ -14,11 +14,11 @@ var injectedCodes = map[string]evidence.FaultName{"500": evidence.HTTP5xx, "204"
 
 // despiteFaults lets a check of the metrics gate only if it still would without
 // the answers that we had the relays give.
-func despiteFaults(judge func(*dossier) *outcome) func(*dossier) *outcome {
+func despiteFaults(judge func(*facts) *outcome) func(*facts) *outcome {
 	gates := func(o *outcome) bool { return o.result == verdict.Fail || o.anomaly }
-	return func(b *dossier) *outcome {
+	return func(b *facts) *outcome {
 		found := judge(b)
-		if !gates(found) || !testsSidecar(b) {
+		if !gates(found) || !b.testsSidecar {
 			return found
 		}
 		bundle, rest := *b.Bundle, *b
@@ -37,7 +37,7 @@ func despiteFaults(judge func(*dossier) *outcome) func(*dossier) *outcome {
 }
 
 // withoutInjected also names the faults whose answers it took out.
-func withoutInjected(b *dossier) (*evidence.Metrics, string) {
+func withoutInjected(b *facts) (*evidence.Metrics, string) {
 	metrics, faults := *b.Metrics, map[string]bool{}
 	metrics.Samples = slices.Clone(metrics.Samples)
 	for i := range b.Rig.Relays {
@@ -47,7 +47,7 @@ func withoutInjected(b *dossier) (*evidence.Metrics, string) {
 		for j := range metrics.Samples {
 			sample := &metrics.Samples[j]
 			fault, endpoint := possibleCause(sample.Series)
-			if !slices.Contains(relay.IDs, sample.Relay) || !slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return f.Name == fault && f.Relay == relay.Name }) {
+			if !slices.Contains(relay.IDs, sample.Relay) || !b.relayHasFault(relay.Name, fault) {
 				continue
 			}
 			caused, key := sample.Count, evidence.Series{Metric: sample.Metric, Endpoint: sample.Endpoint, Code: sample.Code}

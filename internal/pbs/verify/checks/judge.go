@@ -18,29 +18,10 @@ import (
 // unnamed is the report's name for a network that is no enclave.
 const unnamed = "network"
 
-// dossier is a bundle, with what several checks derive from it.
-type dossier struct {
-	*evidence.Bundle
-	// audits is empty without a sidecar in a rig.
-	audits []*audit
-	// auctionLog is Commit-Boost's log, or in a rig the same digest made from what
-	// the relays and the proposer saw. It is nil with neither.
-	auctionLog *evidence.Log
-}
-
-func newDossier(bundle *evidence.Bundle) *dossier {
-	b := &dossier{Bundle: bundle, auctionLog: bundle.Log}
-	if testsSidecar(b) {
-		b.audits = auditRequests(b)
-		b.auctionLog = digestAudits(b)
-	}
-	return b
-}
-
 // Judge runs the catalog over a bundle, by the bundle's rules. The report is
 // not concluded yet.
 func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
-	b := newDossier(bundle)
+	b := newFacts(bundle)
 	report := verdict.NewReport(cmp.Or(b.Enclave, unnamed), b.Started)
 	report.Window, report.Provenance = b.Window, b.Provenance
 	report.Gate, report.RequireFeatureProof = b.Rules.Gate, b.Rules.RequireFeatureProof
@@ -52,7 +33,7 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 	}
 	unreadReported := false
 	for _, entry := range Catalog {
-		if b.Ending == evidence.Aborted && entry.ID != verdict.SetupID {
+		if (b.Ending == evidence.Aborted && entry.ID != verdict.SetupID) || (entry.Source == fromRig && bundle.Rig == nil) {
 			continue
 		}
 		found := entry.judge(b)
@@ -79,7 +60,7 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 
 // inContext softens a finding that the way of the run explains: its faults, its
 // early end, or what a rig does not have.
-func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
+func (e *Entry) inContext(b *facts, o *outcome) *outcome {
 	if o.inconclusive && e.Source.failedToRead(b) {
 		o.unread()
 	}
@@ -89,8 +70,8 @@ func (e *Entry) inContext(b *dossier, o *outcome) *outcome {
 		o.ourFault = true
 	case o.fromAbsence && b.Ending == evidence.CutShort:
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
-	case o.lacksSource && b.Rig != nil:
-		o = skip("%s", unmeasuredInRig(b.Rig))
+	case o.lacksSource && b.unmeasured != "":
+		o = skip("%s", b.unmeasured)
 	case o.lacksSource && e.provesConfiguredFeature(b.Config):
 		o = skip("--config turns this feature on, and it was %s", o.detail).unread()
 	}
@@ -181,7 +162,7 @@ func (o *outcome) noting(condition bool, format string, args ...any) *outcome {
 }
 
 // strictly is a warning that --strict makes a failure.
-func strictly(b *dossier, format string, args ...any) *outcome {
+func strictly(b *facts, format string, args ...any) *outcome {
 	if b.Rules.Strict {
 		return fail(format+" (--strict)", args...)
 	}
@@ -195,7 +176,7 @@ func needs(flags string) *outcome {
 	return o
 }
 
-func setup(b *dossier) *outcome {
+func setup(b *facts) *outcome {
 	if b.Ending == evidence.Aborted || b.Ending == evidence.Stalled {
 		return fail("%s", b.Reason)
 	}

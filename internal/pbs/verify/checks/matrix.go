@@ -105,11 +105,11 @@ func (m *matrix) byRelay() string {
 	return strings.Join(parts, "; ")
 }
 
-type codeRule func(*dossier, *matrix) *outcome
+type codeRule func(*facts, *matrix) *outcome
 
 // matrixCheck judges an endpoint by the shared rules, and then by its own.
-func matrixCheck(endpoint string, rule codeRule) func(*dossier) *outcome {
-	return measured(despiteFaults(func(b *dossier) *outcome {
+func matrixCheck(endpoint string, rule codeRule) func(*facts) *outcome {
+	return measured(despiteFaults(func(b *facts) *outcome {
 		m := matrixOf(b.Metrics, endpoint)
 		found := skip("no %s request was counted", endpoint)
 		// Every relay is sent each blinded block, and all but the winner refuse
@@ -123,7 +123,7 @@ func matrixCheck(endpoint string, rule codeRule) func(*dossier) *outcome {
 	}))
 }
 
-func relayCodes(b *dossier, m *matrix, rule codeRule) *outcome {
+func relayCodes(b *facts, m *matrix, rule codeRule) *outcome {
 	c := m.Relay.Totals
 	answered := c.total() - c.unanswered()
 	errors := fmt.Sprintf("%d of %d answers were 5xx (%s)", c[broken], answered, percent(ratio(c[broken], answered)))
@@ -141,7 +141,7 @@ func relayCodes(b *dossier, m *matrix, rule codeRule) *outcome {
 	}
 }
 
-func headerCodes(b *dossier, m *matrix) *outcome {
+func headerCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0:
 		return pass("relays gave %d bid(s): %s", c[ok], c)
@@ -154,7 +154,7 @@ func headerCodes(b *dossier, m *matrix) *outcome {
 	}
 }
 
-func registrationCodes(_ *dossier, m *matrix) *outcome {
+func registrationCodes(_ *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0 && c[refused] == 0:
 		return pass("relays accepted %d batch(es), and refused none", c[ok])
@@ -170,10 +170,10 @@ func registrationCodes(_ *dossier, m *matrix) *outcome {
 
 const submitEndpoint = evidence.SubmitEndpoint
 
-func payloadsServed(b *dossier, m *matrix) *outcome {
+func payloadsServed(b *facts, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {
 	// A fault, or a relay of ours that is late, causes one behind a correct sidecar too.
-	case c[broken] > 0 && b.Rig != nil:
+	case c[broken] > 0 && b.mockRelays:
 		return warn("the proposer signed %d block(s) and got no payload; sidecar.auctions and the faults' checks say whose doing that was", c[broken])
 	case c[broken] > 0:
 		return fail("the proposer signed %d block(s) and got no payload; the beacon node was given %s", c[broken], c)
@@ -184,12 +184,12 @@ func payloadsServed(b *dossier, m *matrix) *outcome {
 	}
 }
 
-func submissionCodes(b *dossier, m *matrix) *outcome {
+func submissionCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok]+c[accepted] > 0:
 		return pass("relays took %d blinded block(s): %s", c[ok]+c[accepted], c)
 	// A block that is still on its way to the winner has been refused by all others.
-	case c[refused] > 0 && b.Rig != nil:
+	case c[refused] > 0 && b.mockRelays:
 		return warn("the relays refused every signed block that was counted; sidecar.auctions says whose doing that was")
 	case c[refused] > 0:
 		return fail("the proposer signed builder blocks, and the relays refused every one")
@@ -198,7 +198,7 @@ func submissionCodes(b *dossier, m *matrix) *outcome {
 	}
 }
 
-func statusCodes(_ *dossier, m *matrix) *outcome {
+func statusCodes(_ *facts, m *matrix) *outcome {
 	if c := m.Relay.Totals; c[ok] > 0 {
 		return pass("relays answered %s", c)
 	}

@@ -12,14 +12,14 @@ import (
 )
 
 // measured wraps a check of the metrics, and says what time they cover.
-func measured(judge func(*dossier) *outcome) func(*dossier) *outcome {
-	return func(b *dossier) *outcome {
+func measured(judge func(*facts) *outcome) func(*facts) *outcome {
+	return func(b *facts) *outcome {
 		metrics := b.Metrics
 		switch {
 		case metrics == nil:
 			return needs("--cb-metrics")
 		// Many enclaves turn metrics off. A URL that the user gave must work.
-		case metrics.Error != "" && b.Inventory != nil && b.Rig == nil:
+		case metrics.Error != "" && b.inEnclave:
 			return skip("no metrics: %s", metrics.Error)
 		case metrics.Error != "":
 			return inconclusive("no metrics: %s", metrics.Error)
@@ -67,7 +67,7 @@ func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Ke
 
 const v2Advice = "Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes"
 
-func v2Unsupported(b *dossier) *outcome {
+func v2Unsupported(b *facts) *outcome {
 	lost := countByRelay(b.Metrics, evidence.V2Unsupported)
 	if lost.Total > 0 {
 		return fail("%d v2 submission(s) met a 404 at %s. %s", lost.Total, lost.relays(), v2Advice).with(lost)
@@ -93,7 +93,7 @@ func uncounted404s(metrics *evidence.Metrics) relayCounts {
 	return counts
 }
 
-func v2Fallback(b *dossier) *outcome {
+func v2Fallback(b *facts) *outcome {
 	switch fallbacks := countByRelay(b.Metrics, evidence.V2Fallback); {
 	case !fallbacks.exposed:
 		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
@@ -148,7 +148,7 @@ func (h histogram) percentile(p uint64) (value float64, exact bool) {
 	return lower, false
 }
 
-func relayLatency(b *dossier) *outcome {
+func relayLatency(b *facts) *outcome {
 	latencies, threshold := histogramOf(b.Metrics, evidence.RelayLatency), b.Rules.MaxLatencyMillis
 	if latencies.total() == 0 {
 		return skip("no relay's latency was observed")

@@ -9,7 +9,7 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-type violation struct {
+type misrouting struct {
 	Slot          uint64          `json:"slot"`
 	Proposer      evidence.Pubkey `json:"proposer_pubkey"`
 	Mux           string          `json:"routed_to_mux"`
@@ -19,17 +19,17 @@ type violation struct {
 }
 
 type muxData struct {
-	Entries        int         `json:"total_mux_entries"`
-	Events         int         `json:"total_log_events"`
-	Pubkeys        int         `json:"pubkeys_verified"`
-	Decisions      int         `json:"routing_decisions_verified"`
-	ViolationCount int         `json:"violation_count"`
-	Seen           []string    `json:"mux_entries_seen"`
-	Violations     []violation `json:"violations"`
+	Entries        int          `json:"total_mux_entries"`
+	Events         int          `json:"total_log_events"`
+	Pubkeys        int          `json:"pubkeys_verified"`
+	Decisions      int          `json:"routing_decisions_verified"`
+	ViolationCount int          `json:"violation_count"`
+	Seen           []string     `json:"mux_entries_seen"`
+	Violations     []misrouting `json:"violations"`
 }
 
-func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
-	data := muxData{Entries: len(muxes), Events: seen(log, evidence.MarkMux, evidence.MarkNoMux, evidence.MarkHeader, evidence.MarkStreamHeader)}
+func checkRoutes(muxes []evidence.Mux, all *auctions) muxData {
+	data := muxData{Entries: len(muxes), Events: all.events}
 	owner, relays := map[evidence.Pubkey]string{}, map[string][]string{}
 	for _, mux := range muxes {
 		relays[mux.ID] = mux.Relays
@@ -38,7 +38,7 @@ func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
 		}
 	}
 	verified, used := map[evidence.Pubkey]bool{}, map[string]bool{}
-	for _, route := range log.Routes {
+	for _, route := range all.routes {
 		expected, known := owner[route.Validator]
 		if !known {
 			continue
@@ -51,7 +51,7 @@ func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
 		}
 		if wrong {
 			data.ViolationCount += route.Count
-			data.Violations = append(data.Violations, violation{
+			data.Violations = append(data.Violations, misrouting{
 				route.FirstSlot, route.Validator, route.Mux, cmp.Or(route.Relay, strings.Join(relays[route.Mux], ", ")),
 				expected, strings.Join(relays[expected], ", "),
 			})
@@ -62,17 +62,16 @@ func checkRoutes(muxes []evidence.Mux, log *evidence.Log) muxData {
 	return data
 }
 
-func muxRouting(b *dossier) *outcome {
-	log := b.auctionLog
+func muxRouting(b *facts) *outcome {
 	switch {
 	case b.Config == nil:
 		return needs("--config")
 	case len(b.Config.Muxes) == 0:
 		return skip("the config has no [[mux]]")
-	case log == nil:
+	case b.auctions == nil:
 		return needs("--cb-log")
 	}
-	data := checkRoutes(b.Config.Muxes, log)
+	data := checkRoutes(b.Config.Muxes, b.auctions)
 	listed := slices.ContainsFunc(b.Config.Muxes, func(m evidence.Mux) bool { return len(m.Validators) > 0 })
 	var found *outcome
 	switch {
@@ -82,8 +81,8 @@ func muxRouting(b *dossier) *outcome {
 			first.Slot, first.Proposer, describeRoute(first.Mux, first.Relay), describeRoute(first.ExpectedMux, first.ExpectedRelay))
 	case !listed:
 		found = warn("every mux takes its keys from a loader, so the config does not say where a validator belongs")
-	case log.Error != "":
-		found = inconclusive("routing cannot be confirmed: %s", log.Error)
+	case b.auctions.incomplete():
+		found = inconclusive("routing cannot be confirmed: %s", b.auctions.unread)
 	case data.Events == 0:
 		found = inconclusive("the log shows no header request in the window")
 	case data.Decisions == 0:

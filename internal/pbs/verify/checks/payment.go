@@ -46,7 +46,7 @@ func (d *paymentData) add(c claim, payment evidence.Payment, found bool) {
 	}
 }
 
-func proposerPaid(b *dossier) *outcome {
+func proposerPaid(b *facts) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}
@@ -54,7 +54,7 @@ func proposerPaid(b *dossier) *outcome {
 	case b.Payments == nil:
 		return needs("--execution")
 	// An enclave need not publish the port. A URL that the user gave must work.
-	case b.Payments.Error != "" && b.Inventory != nil && b.Rig == nil:
+	case b.Payments.Error != "" && b.inEnclave:
 		return skip("the execution client did not answer: %s", b.Payments.Error)
 	case b.Payments.Error != "":
 		return inconclusive("the execution client did not answer: %s", b.Payments.Error).unread()

@@ -13,7 +13,7 @@ type registrationCount struct {
 }
 
 // validatorRegistrations gives the outcome of the worst relay.
-func validatorRegistrations(b *dossier) *outcome {
+func validatorRegistrations(b *facts) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}
@@ -43,7 +43,7 @@ func validatorRegistrations(b *dossier) *outcome {
 	return worst.noting(0 < data.Total && data.Total < b.Validators.Active, "it was asked about %d of %d active validators", data.Total, b.Validators.Active).with(data)
 }
 
-func registrationsAt(b *dossier, relay *evidence.Relay, count registrationCount) *outcome {
+func registrationsAt(b *facts, relay *evidence.Relay, count registrationCount) *outcome {
 	switch {
 	case count.Total == 0, count.Registered == 0 && relay.RegistrationsError != "":
 		return skip("%s did not answer about registrations", relay.Name).noting(relay.RegistrationsError != "", "%s", relay.RegistrationsError)
@@ -61,7 +61,7 @@ func registrationsAt(b *dossier, relay *evidence.Relay, count registrationCount)
 // registryIsBlind says whether some relay delivers while it lists no
 // registration. Then another's empty list, as of one that loses every auction,
 // proves nothing either.
-func registryIsBlind(b *dossier) bool {
+func registryIsBlind(b *facts) bool {
 	return slices.ContainsFunc(b.Relays, func(r evidence.Relay) bool {
 		return len(r.Deliveries) > 0 && r.Registered == 0 && len(r.Unregistered) > 0
 	})

@@ -18,7 +18,7 @@ type claim struct {
 	evidence.Delivery
 }
 
-func claimsBySlot(b *dossier) map[uint64][]claim {
+func claimsBySlot(b *facts) map[uint64][]claim {
 	claims := map[uint64][]claim{}
 	for _, relay := range b.Relays {
 		for _, delivery := range relay.Deliveries {
@@ -32,19 +32,19 @@ func delivers(claims []claim, hash common.Hash) bool {
 	return slices.ContainsFunc(claims, func(c claim) bool { return c.BlockHash == hash })
 }
 
-func noRelay(b *dossier) *outcome {
+func noRelay(b *facts) *outcome {
 	if b.Inventory != nil {
 		return skip("the enclave has no relay")
 	}
 	return needs("--relay")
 }
 
-func isDead(b *dossier, relay *evidence.Relay) bool {
+func isDead(b *facts, relay *evidence.Relay) bool {
 	return slices.ContainsFunc(b.Dead(evidence.RoleRelay), func(d verdict.Death) bool { return d.Service == relay.Name })
 }
 
 // unreadRelays describes the relays that live, and whose payloads we may lack.
-func unreadRelays(b *dossier) string {
+func unreadRelays(b *facts) string {
 	var unread []string
 	for i, relay := range b.Relays {
 		if relay.DeliveriesError != "" && !isDead(b, &b.Relays[i]) {
@@ -54,7 +54,7 @@ func unreadRelays(b *dossier) string {
 	return strings.Join(unread, "; ")
 }
 
-func payloadsDelivered(b *dossier) *outcome {
+func payloadsDelivered(b *facts) *outcome {
 	if len(b.Relays) == 0 {
 		if b.Inventory != nil {
 			return fail("the enclave has no relay")
@@ -81,22 +81,21 @@ func payloadsDelivered(b *dossier) *outcome {
 		found = pass("%s", summary)
 	case unread != "":
 		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End).unread()
-	case floorRejectedEveryBid(b):
-		found = skip("no payload, as expected: every bid was under the floor of min_bid_eth")
+	case minBidRejectedEveryBid(b):
+		found = skip("no payload, as expected: every bid was under min_bid_eth")
 	case rigFellBehind(b):
-		found = skip("no payload, as assay's own proposer or relays were always late: the machine is too busy for slots of one second")
-		found.ourFault = true
+		found = tooBusy("no payload, as assay's own proposer or relays were always late")
 	case faultsLeftNoPayload(b):
 		found = skip("no payload, as expected: every slot had a fault that keeps one from the proposer")
 	default:
 		found = fail("%s", summary).absent()
 		// A min-bid would explain it, in the log that could not be read.
-		found.sourceUnread = lacksPayloads(b.Chain) || (b.Config != nil && hasFloor(b.Config) && fromLog.failedToRead(b) && b.Rig == nil)
+		found.sourceUnread = lacksPayloads(b.Chain) || (b.Config != nil && hasMinBid(b.Config) && b.auctions.incomplete())
 	}
 	return found.noting(len(deaths) > 0, "%s", describeDeaths(deaths)).noting(unread != "", "%s", unread).with(data)
 }
 
-func builderBlocksReceived(b *dossier) *outcome {
+func builderBlocksReceived(b *facts) *outcome {
 	if len(b.Relays) == 0 {
 		return noRelay(b)
 	}
@@ -119,7 +118,7 @@ func builderBlocksReceived(b *dossier) *outcome {
 }
 
 // needsRelayAndChain is nil if both were given.
-func needsRelayAndChain(b *dossier) *outcome {
+func needsRelayAndChain(b *facts) *outcome {
 	switch {
 	case len(b.Relays) == 0:
 		return noRelay(b)
@@ -129,7 +128,7 @@ func needsRelayAndChain(b *dossier) *outcome {
 	return nil
 }
 
-func mevDeliveryRate(b *dossier) *outcome {
+func mevDeliveryRate(b *facts) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}

@@ -10,8 +10,8 @@ import (
 // sidecarRegistrations can blame the sidecar where relay.validator_registrations
 // cannot: a rig's relays list all that they were sent, and its validators
 // register before any fault begins.
-func sidecarRegistrations(b *dossier) *outcome {
-	if !testsSidecar(b) {
+func sidecarRegistrations(b *facts) *outcome {
+	if !b.testsSidecar {
 		return nil
 	}
 	data := struct {

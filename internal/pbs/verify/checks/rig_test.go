@@ -255,7 +255,7 @@ var rigCases = map[string][]testCase{
 		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
 		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
-		{"the floor leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under the floor"},
+		{"the min-bid leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under the min-bid"},
 	},
 	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "all 8 contested"}},
 	"mux.routing": {
@@ -263,9 +263,9 @@ var rigCases = map[string][]testCase{
 		{"misrouted, by the relays' word", all(inRig(muxes), misroutes), "FAIL", "went to mux one"},
 	},
 	"feature.min_bid": {
-		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bid(s) under the floor"},
+		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bid(s) under the min-bid"},
 		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 auction winner(s)"},
-		{"a bid at the floor", inRig(Config{MinBid: wei(10)}), inconclusive, ""},
+		{"a bid at the min-bid", inRig(Config{MinBid: wei(10)}), inconclusive, ""},
 	},
 	"feature.skip_sigverify": {
 		{"a badly signed bid wins", inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), "PASS", "won 8"},

@@ -9,10 +9,10 @@ import (
 	"assay/internal/verdict"
 )
 
-func sidecarRunning(b *dossier) *outcome {
+func sidecarRunning(b *facts) *outcome {
 	deaths := b.Dead(evidence.RoleSidecar)
 	switch {
-	case b.Rig != nil && b.Rig.Sidecar == nil:
+	case b.withoutSidecar:
 		return skip(noSidecar)
 	case b.Inventory == nil && len(deaths) > 0:
 		return fail("%s", describeDeaths(deaths))
@@ -38,7 +38,7 @@ func sidecarRunning(b *dossier) *outcome {
 	}
 }
 
-func signerPubkeys(b *dossier) *outcome {
+func signerPubkeys(b *facts) *outcome {
 	signer := b.Signer
 	switch {
 	case signer != nil:
@@ -66,7 +66,7 @@ func signerPubkeys(b *dossier) *outcome {
 	case signer.Keys == 0:
 		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
 	case b.Validators == nil:
-		return skip("the signer holds %d key(s); to hold them against the active validators, give --beacon", signer.Keys).with(data)
+		return skip("the signer holds %d key(s); to compare them with the active validators, give --beacon", signer.Keys).with(data)
 	case expected == 0:
 		found := inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).with(data)
 		found.sourceUnread = b.Validators.Error != ""
@@ -78,7 +78,7 @@ func signerPubkeys(b *dossier) *outcome {
 	}
 }
 
-func logReadable(b *dossier) *outcome {
+func logReadable(b *facts) *outcome {
 	switch {
 	case b.Log == nil:
 		return needs("--cb-log")
@@ -91,8 +91,8 @@ func logReadable(b *dossier) *outcome {
 	}
 }
 
-func configKeys(b *dossier) *outcome {
-	if b.Config == nil || (testsSidecar(b) && b.Rig.Sidecar.Name != evidence.CommitBoost) {
+func configKeys(b *facts) *outcome {
+	if b.Config == nil || b.otherSidecar {
 		return needs("--config")
 	}
 	var named []string

@@ -12,14 +12,14 @@ import (
 )
 
 // sources is left out of a report unless some source gave too little to judge.
-func sources(b *dossier) *outcome {
+func sources(b *facts) *outcome {
 	problems := slices.Concat(beaconProblems(b), relayProblems(b))
 	// An enclave or a rig need not have the other sources. If a tier-1 check
 	// needs one, that check says so itself.
-	if userNamedSources(b) {
+	if b.sourcesGiven {
 		problems = slices.Concat(problems, executionProblems(b), sidecarProblems(b))
-	} else if scenarioNeedsLog(b) && fromLog.failedToRead(b) {
-		problems = append(problems, "Commit-Boost's log could not be read: "+b.Log.Error)
+	} else if scenarioNeedsAuctions(b) && b.auctions.incomplete() {
+		problems = append(problems, "Commit-Boost's log could not be read: "+b.auctions.unread)
 	}
 	if len(problems) == 0 {
 		return nil
@@ -29,14 +29,12 @@ func sources(b *dossier) *outcome {
 	}{problems})
 }
 
-func userNamedSources(b *dossier) bool { return b.Inventory == nil && b.Rig == nil }
-
-// scenarioNeedsLog is true where only the log can show what an enclave's scenario expects.
-func scenarioNeedsLog(b *dossier) bool {
-	return b.Rig == nil && b.Expects != nil && (b.Expects.Verdict == verdict.Fail || slices.Contains(b.Expects.Features, "relay.best_bid"))
+// scenarioNeedsAuctions is true of a scenario whose expectation is about the auctions.
+func scenarioNeedsAuctions(b *facts) bool {
+	return b.Expects != nil && (b.Expects.Verdict == verdict.Fail || slices.Contains(b.Expects.Features, "relay.best_bid"))
 }
 
-func beaconProblems(b *dossier) []string {
+func beaconProblems(b *facts) []string {
 	if b.Chain == nil {
 		return nil
 	}
@@ -63,26 +61,26 @@ func lacksPayloads(chain *evidence.Chain) bool {
 		!slices.ContainsFunc(chain.Slots, func(slot evidence.Slot) bool { return slot.BlockHash != common.Hash{} })
 }
 
-func relayProblems(b *dossier) (problems []string) {
+func relayProblems(b *facts) (problems []string) {
 	for i := range b.Relays {
 		relay := &b.Relays[i]
 		dead := isDead(b, relay)
 		switch {
-		case b.Rig != nil && slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return f.Name == evidence.Die && f.Relay == relay.Name }):
+		case b.relayHasFault(relay.Name, evidence.Die):
 		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0:
 			problems = append(problems, relay.Name+" was dead before it gave any evidence")
 		// One that dies in a live window has served all that it delivered.
 		case relay.DeliveriesError != "" && (!dead || b.Past):
 			problems = append(problems, relay.Name+" could not be read: "+relay.DeliveriesError)
 		// One that loses every auction still has its builders' blocks to show.
-		case len(relay.Deliveries) == 0 && relay.BuilderBlocks == 0 && userNamedSources(b) && b.Ending == evidence.Complete:
+		case len(relay.Deliveries) == 0 && relay.BuilderBlocks == 0 && b.sourcesGiven && b.Ending == evidence.Complete:
 			problems = append(problems, relay.Name+" lists no delivered payload and no builder's block in the window: it is idle, or serves another network")
 		}
 	}
 	return problems
 }
 
-func executionProblems(b *dossier) []string {
+func executionProblems(b *facts) []string {
 	switch {
 	case b.Payments == nil:
 		return nil
@@ -95,7 +93,7 @@ func executionProblems(b *dossier) []string {
 	}
 }
 
-func sidecarProblems(b *dossier) (problems []string) {
+func sidecarProblems(b *facts) (problems []string) {
 	if b.Log != nil && b.Log.Error != "" {
 		problems = append(problems, "--cb-log could not be read: "+b.Log.Error)
 	}
@@ -118,7 +116,7 @@ func sidecarProblems(b *dossier) (problems []string) {
 }
 
 // idleSidecars falls back on the sums for a bundle that names none.
-func idleSidecars(b *dossier) []string {
+func idleSidecars(b *facts) []string {
 	switch {
 	case len(b.IdleSidecars) > 0:
 		return b.IdleSidecars
@@ -133,6 +131,6 @@ func idleSidecars(b *dossier) []string {
 
 // failedToRead says whether a log or the metrics could not be read. That is then
 // why a check of them is inconclusive.
-func (s Source) failedToRead(b *dossier) bool {
+func (s Source) failedToRead(b *facts) bool {
 	return (s == fromLog && b.Log != nil && b.Log.Error != "") || (s == fromMetrics && b.Metrics != nil && b.Metrics.Error != "")
 }

@@ -12,7 +12,7 @@ const (
 
 func streams(config *evidence.Config) bool { return config.Stream }
 
-func headerStream(b *dossier) *outcome {
+func headerStream(b *facts) *outcome {
 	if b.Config.StreamRefused {
 		return skip(refusedByDesign)
 	}
@@ -28,7 +28,7 @@ type streamUse struct {
 	bids, fallbacks int
 }
 
-func streamUseOf(b *dossier) streamUse {
+func streamUseOf(b *facts) streamUse {
 	var use streamUse
 	if b.Log != nil {
 		use.bids, use.fallbacks = seen(b.Log, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkStreamFallback)
@@ -48,7 +48,7 @@ func streamUseOf(b *dossier) streamUse {
 	return use
 }
 
-func streamServed(b *dossier) *outcome {
+func streamServed(b *facts) *outcome {
 	if b.Log == nil && b.Metrics == nil {
 		return needs("--cb-log or --cb-metrics")
 	}
@@ -83,7 +83,7 @@ func streamServed(b *dossier) *outcome {
 	return found.with(data)
 }
 
-func streamFallback(b *dossier) *outcome {
+func streamFallback(b *facts) *outcome {
 	if b.Log == nil && b.Metrics == nil {
 		return needs("--cb-log or --cb-metrics")
 	}
@@ -103,14 +103,14 @@ func streamFallback(b *dossier) *outcome {
 	}
 }
 
-func streamMatrix(b *dossier) *outcome {
+func streamMatrix(b *facts) *outcome {
 	if b.Config.StreamRefused {
 		return skip(refusedByDesign)
 	}
 	return matrixCheck(streamEndpoint, headerCodes)(b)
 }
 
-func streamWindow(b *dossier) *outcome {
+func streamWindow(b *facts) *outcome {
 	updates := histogramOf(b.Metrics, evidence.StreamUpdates)
 	data := struct {
 		Streams uint64 `json:"streams"`
@@ -122,7 +122,7 @@ func streamWindow(b *dossier) *outcome {
 		return warn("%d frame(s) of the stream were invalid", data.Invalid).with(data)
 	case data.Streams == 0:
 		return skip("no stream was counted; Commit-Boost counts them from v0.11.0-rc2").with(data)
-	case data.Updated == 0 && b.Rig != nil:
+	case data.Updated == 0 && b.mockRelays:
 		return skip("no frame was invalid, and a rig's relay has one bid for a slot").with(data)
 	case data.Updated == 0:
 		return warn("none of %d stream(s) carried more than one bid, so none did more than HTTP would", data.Streams).with(data).absent()

@@ -9,14 +9,14 @@ import (
 
 // givenThresholds gates on the thresholds that the user set. CHECKS.md has their
 // own checks only warn, and those keep that result.
-func givenThresholds(b *dossier) *outcome {
+func givenThresholds(b *facts) *outcome {
 	rules, defaults := b.Rules, evidence.DefaultRules()
 	var met, exceeded, unmeasured []string
 	for _, threshold := range []struct {
 		flag string
 		// A bundle may not say which were given, but only the user changes one.
 		given bool
-		judge func(*dossier) *outcome
+		judge func(*facts) *outcome
 	}{
 		{"--mev-threshold", (rules.Given.MEV || rules.MinMEVRate != defaults.MinMEVRate) && !meantToDeliverNothing(b), completeMEVRate},
 		{"--missed-threshold", rules.Given.Missed || rules.MaxMissedRate != defaults.MaxMissedRate, missedSlots},
@@ -49,18 +49,18 @@ func givenThresholds(b *dossier) *outcome {
 
 // meantToDeliverNothing is a control, or a scenario whose min-bid rejected every
 // bid. One --mev-threshold serves a whole batch, and cannot be meant for those.
-func meantToDeliverNothing(b *dossier) bool {
-	return b.Expects != nil && (b.Expects.Verdict == verdict.Fail || floorRejectedEveryBid(b))
+func meantToDeliverNothing(b *facts) bool {
+	return b.Expects != nil && (b.Expects.Verdict == verdict.Fail || minBidRejectedEveryBid(b))
 }
 
 // completeMEVRate passes no judgment on a rate that unread evidence could change.
-func completeMEVRate(b *dossier) *outcome {
+func completeMEVRate(b *facts) *outcome {
 	found := mevDeliveryRate(b)
 	// A real relay may not have listed the head's payload yet.
-	if found.result == verdict.Warn && b.Rig == nil && len(b.Chain.Slots) > 1 && b.Chain.Head == b.Window.End {
+	if found.result == verdict.Warn && !b.mockRelays && len(b.Chain.Slots) > 1 && b.Chain.Head == b.Window.End {
 		bundle, chain := *b.Bundle, *b.Chain
 		bundle.Chain, chain.Slots = &chain, chain.Slots[:len(chain.Slots)-1]
-		if settled := mevDeliveryRate(&dossier{Bundle: &bundle}); settled.result == verdict.Pass {
+		if settled := mevDeliveryRate(&facts{Bundle: &bundle}); settled.result == verdict.Pass {
 			found = settled.noting(true, "the last slot is left out, as its payload may not be listed yet")
 		}
 	}
@@ -70,21 +70,20 @@ func completeMEVRate(b *dossier) *outcome {
 
 // withMetrics is measured, less its WARN for counts that cover only part of the
 // window, which is no broken threshold.
-func withMetrics(judge func(*dossier) *outcome) func(*dossier) *outcome {
-	return func(b *dossier) *outcome {
-		if b.Metrics == nil || b.Metrics.Error != "" {
-			found := measured(judge)(b)
-			if found.lacksSource && b.Rig != nil {
-				return skip("%s", unmeasuredInRig(b.Rig))
-			}
-			return found
+func withMetrics(judge func(*facts) *outcome) func(*facts) *outcome {
+	return func(b *facts) *outcome {
+		switch {
+		case b.Metrics == nil && b.unmeasured != "":
+			return skip("%s", b.unmeasured)
+		case b.Metrics == nil || b.Metrics.Error != "":
+			return measured(judge)(b)
 		}
 		return judge(b)
 	}
 }
 
 // worst5xxRate leaves out blinded blocks, which every relay but the winner refuses.
-func worst5xxRate(b *dossier) *outcome {
+func worst5xxRate(b *facts) *outcome {
 	endpoints := []string{"get_header", "register_validator", "status"}
 	if b.Config == nil || !b.Config.StreamRefused {
 		endpoints = append(endpoints, "get_header_stream")

@@ -11,23 +11,23 @@ import (
 
 const noSidecar = "no sidecar is under test"
 
-type lapse struct {
+type violation struct {
 	Slot uint64 `json:"slot"`
 	What string `json:"what"`
 	// ByDeadline marks what the sidecar left out only when its time had run out.
 	ByDeadline bool `json:"by_deadline"`
 }
 
-type conductData struct {
-	// Tested counts the slots that could show a lapse.
-	Tested    int     `json:"tested_slots"`
-	Undecided int     `json:"undecided_slots"`
-	Lapses    []lapse `json:"lapses"`
+type violationData struct {
+	// Tested counts the slots that could show a violation.
+	Tested     int         `json:"tested_slots"`
+	Undecided  int         `json:"undecided_slots"`
+	Violations []violation `json:"lapses"`
 }
 
 // tally counts slots, in each of which a proposer may ask more than once. The
 // worst request stands for its slot.
-func tally(audits []*audit, tests func(*audit) bool) (data conductData) {
+func tally(audits []*audit, tests func(*audit) bool) (data violationData) {
 	bySlot := map[uint64][]*audit{}
 	for _, a := range audits {
 		bySlot[a.request.Slot] = append(bySlot[a.request.Slot], a)
@@ -44,7 +44,7 @@ func tally(audits []*audit, tests func(*audit) bool) (data conductData) {
 		switch {
 		case worst != nil:
 			data.Tested++
-			data.Lapses = append(data.Lapses, lapse{slot, worst.wrong, worst.byDeadline})
+			data.Violations = append(data.Violations, violation{slot, worst.wrong, worst.byDeadline})
 		case tested:
 			data.Tested++
 		case undecided:
@@ -54,29 +54,29 @@ func tally(audits []*audit, tests func(*audit) bool) (data conductData) {
 	return data
 }
 
-// conduct judges some requests, of which those that a test accepts can prove the
+// judgeAudits judges some requests, of which those that a test accepts can prove the
 // sidecar right. It is nil if there was nothing to test.
-func conduct(audits []*audit, tests func(*audit) bool, right string) *outcome {
+func judgeAudits(audits []*audit, tests func(*audit) bool, right string) *outcome {
 	data := tally(audits, tests)
-	firm := slices.IndexFunc(data.Lapses, func(l lapse) bool { return !l.ByDeadline })
-	lapses := len(data.Lapses)
+	firm := slices.IndexFunc(data.Violations, func(l violation) bool { return !l.ByDeadline })
+	violations := len(data.Violations)
 	// Half would be too many: the proposer asks for each encoding in every other slot.
-	often := lapses == data.Tested || (lapses > 1 && 3*lapses > data.Tested)
+	often := violations == data.Tested || (violations > 1 && 3*violations > data.Tested)
 	var found *outcome
 	switch {
 	case data.Tested == 0 && data.Undecided == 0:
 		return nil
 	case data.Tested == 0:
 		return tooBusy("in all %d slot(s) the proposer or a relay was too late to tell", data.Undecided).with(data)
-	case lapses == 0:
+	case violations == 0:
 		found = pass("in all %d slot(s) %s", data.Tested, right)
-	case firm < 0 && often && lapses <= data.Undecided:
-		return tooBusy("the sidecar ran out of time in %d slot(s), and assay's own proposer or relays in %d", lapses, data.Undecided).with(data)
+	case firm < 0 && often && violations <= data.Undecided:
+		return tooBusy("the sidecar ran out of time in %d slot(s), and assay's own proposer or relays in %d", violations, data.Undecided).with(data)
 	case firm >= 0 || often:
-		first := data.Lapses[max(firm, 0)]
-		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", lapses, data.Tested, first.Slot, first.What)
+		first := data.Violations[max(firm, 0)]
+		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", violations, data.Tested, first.Slot, first.What)
 	default:
-		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", lapses, data.Tested, data.Lapses[0].Slot, data.Lapses[0].What)
+		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", violations, data.Tested, data.Violations[0].Slot, data.Violations[0].What)
 	}
 	return found.noting(data.Undecided > 0, "in %d more the proposer or a relay was too late to tell", data.Undecided).with(data)
 }
@@ -93,19 +93,13 @@ func lateInstead(found *outcome) *outcome {
 	return tooBusy("%s, but assay's own proposer or relays were late", found.detail).with(found.data)
 }
 
-func hasFaultAt(rig *evidence.Rig, slot uint64) bool {
-	return slices.ContainsFunc(rig.Faults, func(f evidence.Fault) bool { return f.Slots.Holds(slot) })
-}
-
-func sidecarAuctions(b *dossier) *outcome {
-	if b.Rig == nil {
-		return nil
-	} else if !testsSidecar(b) {
+func sidecarAuctions(b *facts) *outcome {
+	if !b.testsSidecar {
 		return skip(noSidecar)
 	}
-	healthy := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return hasFaultAt(b.Rig, a.request.Slot) })
-	if found := conduct(healthy, func(a *audit) bool { return len(a.offers) > 0 }, servedWell); found != nil {
-		added := medianAdded(b.Rig, healthy)
+	healthy := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return b.hasFaultAt(a.request.Slot) })
+	if found := judgeAudits(healthy, func(a *audit) bool { return len(a.offers) > 0 }, servedWell); found != nil {
+		added := medianAdded(healthy)
 		return found.noting(added > b.Rig.Sidecar.HeaderTimeout/2, "the sidecar itself added a median of %.0f ms to getHeader", added)
 	}
 	if len(b.audits) > 0 && len(healthy) == 0 {
@@ -115,10 +109,10 @@ func sidecarAuctions(b *dossier) *outcome {
 }
 
 // medianAdded takes at least one request.
-func medianAdded(rig *evidence.Rig, audits []*audit) evidence.Millis {
+func medianAdded(audits []*audit) evidence.Millis {
 	added := make([]evidence.Millis, len(audits))
 	for i, a := range audits {
-		added[i] = a.added(rig)
+		added[i] = a.added()
 	}
 	slices.Sort(added)
 	return added[len(added)/2]
@@ -137,7 +131,7 @@ func asked(a *audit, relay string) bool {
 }
 
 func wouldWin(a *audit, relay string) bool {
-	i := slices.IndexFunc(a.offers, func(o offer) bool { return o.relay.Name == relay && !o.belowFloor })
+	i := slices.IndexFunc(a.offers, func(o offer) bool { return o.relay.Name == relay && !o.underMinBid })
 	return i >= 0 && asked(a, relay) && a.outbids(&a.offers[i])
 }
 
@@ -147,13 +141,13 @@ func sawBlock(a *audit, relay string) bool { return a.submission != nil && asked
 
 const (
 	servedWell   = "getHeader returned the highest valid bid, or 204 if there was none, and each signed block reached its relay unchanged"
-	servesOthers = "it served the best bid of the other relays in time, or with none 204"
+	servesOthers = "getHeader returned the best bid of the other relays in time, or 204 if they had none"
 	cannotSee    = "it served the auction as usual, since it cannot see this fault"
 )
 
 var faultRules = []faultRule{
 	{evidence.NoBids, "answers 204 to a request for a bid", servesOthers, asked},
-	{evidence.Slow, "holds its bid back for nine tenths of a slot", servesOthers, asked},
+	{evidence.Slow, "delays its bid by nine tenths of a slot", servesOthers, asked},
 	{evidence.BadSignature, "signs its bid with another key", "it dropped the badly signed bid, or with skip_sigverify took it", wouldWin},
 	{evidence.Withhold, "bids, and never answers the signed block", "it gave the proposer an error in time", won},
 	{evidence.HTTP5xx, "answers 500 on the whole builder API", servesOthers, asked},
@@ -176,25 +170,22 @@ func faultEntries() []Entry {
 	return entries
 }
 
-func (r faultRule) judge(b *dossier) *outcome {
-	if b.Rig == nil {
-		return nil
-	}
-	faults := slices.DeleteFunc(slices.Clone(b.Rig.Faults), func(f evidence.Fault) bool { return f.Name != r.name })
+func (r faultRule) judge(b *facts) *outcome {
+	faults := slices.DeleteFunc(slices.Clone(b.faults), func(f evidence.Fault) bool { return f.Name != r.name })
 	const idle = "the fault made no difference in any slot: give it to a relay that is asked, and that bids the most"
 	switch {
 	case len(faults) == 0:
 		return nil
-	case !testsSidecar(b) && !slices.ContainsFunc(faults, func(f evidence.Fault) bool { return fired(b.Rig, f) }):
+	case !b.testsSidecar && !slices.ContainsFunc(faults, func(f evidence.Fault) bool { return fired(b.Rig, f) }):
 		return inconclusive(idle)
-	case !testsSidecar(b):
+	case !b.testsSidecar:
 		return skip("%s; the other checks show what came of the fault", noSidecar)
 	}
 	inForce := func(a *audit, test func(*audit, string) bool) bool {
 		return slices.ContainsFunc(faults, func(f evidence.Fault) bool { return f.Slots.Holds(a.request.Slot) && test(a, f.Relay) })
 	}
 	slots := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return !inForce(a, func(*audit, string) bool { return true }) })
-	if found := conduct(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct); found != nil {
+	if found := judgeAudits(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct); found != nil {
 		return found
 	}
 	return inconclusive(idle)
@@ -227,23 +218,22 @@ var blocking = append([]evidence.FaultName{evidence.BadSignature, evidence.Withh
 
 // blockedByFault says that a fault kept the winner's payload from the proposer,
 // or that each relay that was to be asked had one that may.
-func (a *audit) blockedByFault(rig *evidence.Rig) bool {
-	withheld := a.served != nil && rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
-	return withheld || !slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !rig.Has(r.Name, a.request.Slot, blocking...) })
+func (a *audit) blockedByFault() bool {
+	withheld := a.served != nil && a.rig.Has(a.served.relay.Name, a.request.Slot, evidence.Withhold, evidence.NoV2)
+	return withheld || !slices.ContainsFunc(a.routed, func(r *evidence.RigRelay) bool { return !a.rig.Has(r.Name, a.request.Slot, blocking...) })
 }
 
-func faultsLeftNoPayload(b *dossier) bool {
-	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.blockedByFault(b.Rig) })
+func faultsLeftNoPayload(b *facts) bool {
+	return len(b.audits) > 0 && !slices.ContainsFunc(b.audits, func(a *audit) bool { return !a.blockedByFault() })
 }
 
 // rigFellBehind says that our side was late, and that no slot was left in which a
-// payload or a feature had to show. A sidecar's own lateness is judged by conduct.
-func rigFellBehind(b *dossier) bool {
+// payload or a feature had to show. A sidecar's own lateness is judged by judgeAudits.
+func rigFellBehind(b *facts) bool {
 	if len(b.audits) > 0 {
-		late := func(a *audit) bool { return a.undecided && !a.blockedByFault(b.Rig) }
-		fair := func(a *audit) bool { return !a.undecided && !a.byDeadline && !a.blockedByFault(b.Rig) }
+		late := func(a *audit) bool { return a.undecided && !a.blockedByFault() }
+		fair := func(a *audit) bool { return !a.undecided && !a.byDeadline && !a.blockedByFault() }
 		return slices.ContainsFunc(b.audits, late) && !slices.ContainsFunc(b.audits, fair)
 	}
-	return b.Rig != nil && b.Rig.Sidecar == nil && b.Rig.BeaconNode == evidence.BuiltInProposer &&
-		!slices.ContainsFunc(b.Rig.Faults, func(f evidence.Fault) bool { return slices.Contains(blocking, f.Name) })
+	return b.withoutSidecar && b.noConsensus && !slices.ContainsFunc(b.faults, func(f evidence.Fault) bool { return slices.Contains(blocking, f.Name) })
 }

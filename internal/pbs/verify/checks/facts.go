@@ -1,0 +1,64 @@
+package checks
+
+import (
+	"slices"
+
+	"assay/internal/pbs/evidence"
+)
+
+// facts is a bundle, with what several checks derive from it. A check asks it
+// what the network is like, and never which backend set the network up.
+type facts struct {
+	*evidence.Bundle
+	// auctions is nil if nothing shows what the sidecar did.
+	auctions *auctions
+	// testsSidecar says that the calls on both sides of a sidecar were recorded.
+	// There is then an audit for each getHeader.
+	testsSidecar bool
+	audits       []*audit
+	faults       []evidence.Fault
+
+	// With sourcesGiven the user named each source, so each must work. An enclave
+	// need not publish the port of each.
+	sourcesGiven, inEnclave bool
+	// unmeasured, if set, is why a missing source is missing. It replaces the advice to give a flag.
+	unmeasured string
+	// withoutSidecar and otherSidecar say that Commit-Boost is known not to be there.
+	withoutSidecar, otherSidecar bool
+	// noConsensus is true of the built-in proposer.
+	noConsensus bool
+	// mockRelays have one bid for a slot, list a payload at once, and may answer late on a busy machine.
+	mockRelays bool
+	// lastSlotCounts is false for a window of epochs, which ends on the first slot of the next epoch.
+	lastSlotCounts bool
+}
+
+func newFacts(bundle *evidence.Bundle) *facts {
+	b, rig := &facts{Bundle: bundle, auctions: loggedAuctions(bundle)}, bundle.Rig
+	if rig == nil {
+		b.sourcesGiven, b.inEnclave = b.Inventory == nil, b.Inventory != nil
+		return b
+	}
+	b.faults, b.noConsensus, b.mockRelays, b.lastSlotCounts = rig.Faults, rig.BeaconNode == evidence.BuiltInProposer, true, true
+	switch {
+	case rig.Sidecar == nil:
+		b.withoutSidecar, b.unmeasured = true, noSidecar
+	case rig.Sidecar.Name != evidence.CommitBoost:
+		b.otherSidecar, b.unmeasured = true, "it is for Commit-Boost, and the sidecar is "+rig.Sidecar.Name
+	default:
+		b.unmeasured = "not measured: give --sidecar-metrics"
+	}
+	if b.testsSidecar = rig.Sidecar != nil && b.Config != nil; b.testsSidecar {
+		b.audits = auditRequests(rig, b.Config)
+		b.auctions = recordedAuctions(b)
+	}
+	return b
+}
+
+func (b *facts) hasFaultAt(slot uint64) bool {
+	return slices.ContainsFunc(b.faults, func(f evidence.Fault) bool { return f.Slots.Holds(slot) })
+}
+
+func (b *facts) relayHasFault(relay string, name evidence.FaultName) bool {
+	return slices.ContainsFunc(b.faults, func(f evidence.Fault) bool { return f.Name == name && f.Relay == relay })
+}
