@@ -19,7 +19,7 @@ func secondRun(t *testing.T, out string) *e2etest.Mishap {
 	run := e2etest.StartMishap(t, exec.Command("assay", "run", "cb-basic", "--sidecar", "mev-boost=careless", "--window-slots", "4", "--repeat", "2", "--jobs", "1", "--results-dir", out))
 	require.Eventually(t, func() bool {
 		_, err := os.Stat(filepath.Join(out, "local-basic.evidence.json"))
-		configs, _ := filepath.Glob(filepath.Join(run.Scratch, "*", "*", "commit-boost.toml"))
+		configs, _ := filepath.Glob(filepath.Join(run.Scratch, "*", "*", "mev-boost.yaml"))
 		return err == nil && len(configs) > 0
 	}, e2etest.Patience, e2etest.Glance)
 	return run

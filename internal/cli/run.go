@@ -131,7 +131,7 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")
 	complete(cmd, "beacon-node", local.BeaconNodes.Names()...)
 	complete(cmd, "fork", builderapi.ForkNames...)
-	complete(cmd, "sidecar", sidecar.Profiles[0].Name, sidecar.Profiles[1].Name, pbs.NoSidecar)
+	complete(cmd, "sidecar", append(sidecar.Profiles.Names(), pbs.NoSidecar)...)
 }
 
 func addFaultFlag(cmd *cobra.Command, faults *[]evidence.Fault, syntax, more string) {

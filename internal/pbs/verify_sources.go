@@ -35,7 +35,7 @@ func (c *VerifyConfig) findSources(ctx context.Context, target *verify.Target) (
 		return err
 	}
 	if modules := os.Getenv(JWTVariable); len(target.WithRole(evidence.RoleSigner)) > 0 && (modules != "" || c.Enclave == "") {
-		if target.Module, err = api.ParseModule(modules); err != nil {
+		if target.Module, err = commitboost.ParseModule(modules); err != nil {
 			return fmt.Errorf("the signer needs a module's secret in the variable %s: %w", JWTVariable, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 )
 
@@ -75,7 +76,7 @@ func readEverything(ctx context.Context, e *api.Endpoint) error {
 	for _, err := range []error{
 		second(beacon.Network(ctx)), second(beacon.SlotOf(ctx, "head")), second(beacon.RootsAt(ctx, 1)), second(beacon.BlockAt(ctx, 1)),
 		second(beacon.FinalizedEpoch(ctx)), second(beacon.Syncing(ctx)), second(beacon.Validators(ctx, "active_ongoing")),
-		second(beacon.Proposer(ctx, api.Clock{SlotsPerEpoch: 32}, 1)), second(api.Signer{Endpoint: e}.Pubkeys(ctx, api.Module{})),
+		second(beacon.Proposer(ctx, api.Clock{SlotsPerEpoch: 32}, 1)), second(commitboost.SignerKeys(ctx, e, commitboost.Module{})),
 		relay.Deliveries(ctx, 1, 1, func(evidence.Delivery) {}), second(relay.Registered(ctx, "0xaa")),
 		second(api.Execution{Endpoint: e}.Payment(ctx, common.Hash{1}, common.Address{1})),
 	} {

@@ -1,5 +1,5 @@
 // Package api speaks to the HTTP APIs that evidence comes from: a beacon
-// node's, a relay's and the signer's.
+// node's, a relay's and an execution client's.
 package api
 
 import (
@@ -258,6 +258,15 @@ func mayPass(err error) bool {
 func getJSON[T any](ctx context.Context, e *Endpoint, r request) (T, error) {
 	var value T
 	err := e.get(ctx, r, decodeInto(&value))
+	return value, err
+}
+
+// GetWithToken does not wait out a 429: for a refused token, that is a lock-out of minutes.
+func GetWithToken[T any](ctx context.Context, e *Endpoint, path, token string) (value T, err error) {
+	r := request{path: path, bearer: token}
+	if err = e.once(ctx, r, decodeInto(&value)); err != nil && mayPass(err) {
+		return getJSON[T](ctx, e, r)
+	}
 	return value, err
 }
 

@@ -51,4 +51,10 @@ func ParseFork(name string) (Fork, error) {
 	return Capella + Fork(i), nil
 }
 
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (f *Fork) UnmarshalText(name []byte) (err error) {
+	*f, err = ParseFork(string(name))
+	return err
+}
+
 func (f Fork) String() string { return ForkNames[f-Capella] }

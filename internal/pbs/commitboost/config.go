@@ -8,47 +8,51 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math"
-	"math/big"
 	"net/url"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/holiman/uint256"
 	"github.com/pelletier/go-toml/v2"
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/verdict"
 )
 
 // devnetRelayKey is the public key of every relay in the ethereum-package.
 const devnetRelayKey = "0xa55c1285d84ba83a5ad26420cd5ad3091e49c55a813eee651cd467db38a8c8e63192f47955e9376f6b42f6d190571cb5"
 
-// Config is a config that was read.
-type Config struct {
-	Config     evidence.Config
-	Provenance verdict.Provenance
-	// APIKey is what the relays should be sent, if an args-file holds its file.
-	APIKey string
-	// Secrets are the values that must not be quoted from a log.
-	Secrets []string
+// configFile is a config while it is read.
+type configFile sidecar.Config
+
+var builtinProfile = sync.OnceValues(func() (*sidecar.Profile, error) { return sidecar.Profiles.Builtin(evidence.CommitBoost) })
+
+// ConfigText is the TOML that gives Commit-Boost these settings.
+func ConfigText(settings *sidecar.Settings) (string, error) {
+	profile, err := builtinProfile()
+	if err != nil {
+		return "", err
+	}
+	return fill(profile.Config, profile.Files[profile.Config], settings)
 }
 
 // LoadConfig reads a config. On a devnet of the ethereum-package we know the relays'
 // key, and so a URL that has another; an args-file implies such a devnet.
-func LoadConfig(name string, devnet bool) (*Config, error) {
+func LoadConfig(name string, devnet bool) (*sidecar.Config, error) {
 	file, err := load(name, devnet)
 	if err != nil {
 		return nil, fmt.Errorf("config %s: %w", name, err)
 	}
-	return file, nil
+	return (*sidecar.Config)(file), nil
 }
 
-func load(name string, devnet bool) (*Config, error) {
+func load(name string, devnet bool) (*configFile, error) {
 	extension := strings.ToLower(filepath.Ext(name))
 	if !slices.Contains([]string{".toml", ".yml", ".yaml"}, extension) {
 		return nil, errors.New("want a Commit-Boost config (.toml) or a Kurtosis args-file (.yml, .yaml)")
@@ -61,7 +65,7 @@ func load(name string, devnet bool) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &Config{Provenance: verdict.Provenance{ConfigPath: name, ConfigHash: fmt.Sprintf("%.6x", sha256.Sum256(text))}}
+	file := &configFile{Provenance: verdict.Provenance{ConfigPath: name, ConfigHash: fmt.Sprintf("%.6x", sha256.Sum256(text))}}
 	if extension == ".toml" {
 		return file, file.parse(string(text), nil, devnet)
 	}
@@ -70,20 +74,20 @@ func load(name string, devnet bool) (*Config, error) {
 		return nil, err
 	}
 	file.Provenance.Images = args.images()
-	file.Config.StreamRefused = args.streamRefused()
+	file.Features.StreamRefused = args.streamRefused()
 	for _, content := range args.ExtraFiles {
 		file.Secrets = append(file.Secrets, strings.TrimSpace(content))
 	}
 	return file, file.parse(args.sidecarConfig(), args, true)
 }
 
-func (f *Config) parse(template string, args *mevParams, devnet bool) error {
+func (f *configFile) parse(template string, args *mevParams, devnet bool) error {
 	text := []byte(fillHoles(template))
 	doc, err := f.decode(text)
 	if err != nil {
 		return err
 	}
-	config := &f.Config
+	config := &f.Features
 	config.SkipSigverify, config.ExtraValidation, config.Signer = doc.PBS.SkipSigverify, doc.PBS.ExtraValidation, doc.Signer != nil
 	var valid bool
 	if config.MinBid, valid = minBidInWei(doc.PBS.MinBid); !valid {
@@ -106,12 +110,12 @@ func (f *Config) parse(template string, args *mevParams, devnet bool) error {
 	return nil
 }
 
-func (f *Config) decode(text []byte) (*document, error) {
+func (f *configFile) decode(text []byte) (*document, error) {
 	walk, err := walkKeys(text)
 	if err != nil {
 		return nil, err
 	}
-	f.Config.UnknownKeys = walk.unknown
+	f.Features.UnknownKeys = walk.unknown
 	// The decoder would take a key in the wrong case for the right one.
 	text = bytes.Clone(text)
 	for _, span := range walk.spans {
@@ -143,23 +147,17 @@ func errorAt(text []byte, pattern, problem string) error {
 	return fmt.Errorf("line %d: %s", bytes.Count(text[:matches[len(matches)-1][1]], []byte("\n"))+1, problem)
 }
 
-// minBidInWei rounds a number as Commit-Boost does, so that a bid that it let
-// through by one wei is not held against it.
+// minBidInWei takes what TOML decodes to.
 func minBidInWei(value any) (wei uint256.Int, valid bool) {
 	switch ether := value.(type) {
-	case nil:
-		return wei, true
 	case string:
 		return evidence.ParseEther(ether)
 	case int64:
-		return minBidInWei(float64(ether))
+		return sidecar.Ether(ether).Wei()
 	case float64:
-		if ether >= 0 && !math.IsInf(ether*1e18, 0) {
-			whole, _ := big.NewFloat(ether * 1e18).Int(nil)
-			valid = !wei.SetFromBig(whole)
-		}
+		return sidecar.Ether(ether).Wei()
 	}
-	return wei, valid
+	return wei, value == nil
 }
 
 var pubkeyPattern = regexp.MustCompile(`^0x[0-9a-f]{96}$`)
@@ -205,8 +203,8 @@ func (r *relay) address() *url.URL {
 // name is the relay's id in logs and metrics.
 func (r *relay) name() string { return cmp.Or(r.ID, r.address().Hostname()) }
 
-func (f *Config) addRelay(relay relay, devnet bool) {
-	config := &f.Config
+func (f *configFile) addRelay(relay relay, devnet bool) {
+	config := &f.Features
 	config.TimingGames = config.TimingGames || relay.TimingGames
 	config.Stream = config.Stream || relay.GetHeader == "stream"
 	key := strings.ToLower(relay.address().User.Username())
@@ -218,15 +216,15 @@ func (f *Config) addRelay(relay relay, devnet bool) {
 	}
 }
 
-func (f *Config) addHeaders(relay relay, args *mevParams) {
+func (f *configFile) addHeaders(relay relay, args *mevParams) {
 	for name, header := range relay.Headers {
 		switch header := header.(type) {
 		case string:
 			f.Secrets = append(f.Secrets, header)
 		case map[string]any:
-			f.Config.SecretHeader = true
+			f.Features.SecretHeader = true
 			if source, ok := header["file"].(string); ok && args != nil && strings.EqualFold(name, "X-Api-Key") {
-				f.Config.APIKeyFile = true
+				f.Features.APIKeyFile = true
 				f.APIKey = strings.TrimSpace(args.ExtraFiles[path.Base(source)])
 			}
 		}

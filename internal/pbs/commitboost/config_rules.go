@@ -38,7 +38,7 @@ const (
 // CheckLoad applies the rules that Commit-Boost loads a config by, as far as
 // they need no network. It also gives the keys that would be passed over.
 func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
-	var file Config
+	var file configFile
 	doc, err := file.decode([]byte(config))
 	if err == nil {
 		err = file.parse(config, nil, false)
@@ -46,15 +46,15 @@ func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
 	if err != nil {
 		return nil, &Refusal{Reason: "with its holes filled, " + err.Error()}
 	}
-	for _, key := range file.Config.UnknownKeys {
+	for _, key := range file.Features.UnknownKeys {
 		if strings.HasPrefix(key.Key, "relays.") || strings.HasPrefix(key.Key, "mux.relays.") {
 			return nil, refuse(key.Key, "is not a key of a relay")
 		}
 	}
-	if !file.Config.MinBid.LtUint64(params.Ether) {
+	if !file.Features.MinBid.LtUint64(params.Ether) {
 		return nil, refuse("pbs.min_bid_eth", "must be less than 1")
 	}
-	return file.Config.UnknownKeys, cmp.Or(checkTypes(reflect.ValueOf(doc), ""), checkChain(doc.Chain), doc.PBS.check(), checkRelays("relays", doc.Relays), doc.checkMuxes(), doc.checkSigner())
+	return file.Features.UnknownKeys, cmp.Or(checkTypes(reflect.ValueOf(doc), ""), checkChain(doc.Chain), doc.PBS.check(), checkRelays("relays", doc.Relays), doc.checkMuxes(), doc.checkSigner())
 }
 
 func checkChain(chain unread) *Refusal {

@@ -14,6 +14,7 @@ import (
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
+	"assay/internal/pbs/sidecar"
 )
 
 var key = string(pbstest.Validator(0xbee))
@@ -57,7 +58,7 @@ func argsFile(toml string) string {
 		"  commit_boost_config: |\n    " + strings.ReplaceAll(toml, "\n", "\n    ")
 }
 
-func load(dir, name, text string, devnet bool) (*commitboost.Config, error) {
+func load(dir, name, text string, devnet bool) (*sidecar.Config, error) {
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return nil, err
@@ -74,21 +75,21 @@ func TestAnArgsFileHoweverItIsSaved(t *testing.T) {
 	text := argsFile(everything)
 	for name, text := range map[string]string{"a.yml": text, "B.YAML": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		file, err := load(t.TempDir(), name, text, false)
-		if err != nil || !reflect.DeepEqual(file.Config, want) || file.APIKey != "file-secret" || !slices.Contains(file.Secrets, "inline-secret") {
+		if err != nil || !reflect.DeepEqual(file.Features, want) || file.APIKey != "file-secret" || !slices.Contains(file.Secrets, "inline-secret") {
 			t.Errorf("%s: got %+v (%v)", name, file, err)
 		}
 	}
 }
 
 func TestARealRelaysKeyIsNoPoison(t *testing.T) {
-	if file, err := load(t.TempDir(), "cb.toml", everything, false); err != nil || file.Config.PoisonedRelays != nil {
+	if file, err := load(t.TempDir(), "cb.toml", everything, false); err != nil || file.Features.PoisonedRelays != nil {
 		t.Errorf("got %+v (%v)", file, err)
 	}
 }
 
 func TestAFeatureThatIsOffOrCommentedOut(t *testing.T) {
 	file, err := load(t.TempDir(), "cb.toml", "[pbs]\n# skip_sigverify = true\nextra_validation_enabled = false\nmin_bid_eth = 0\n", true)
-	if err != nil || !reflect.DeepEqual(file.Config, evidence.Config{}) {
+	if err != nil || !reflect.DeepEqual(file.Features, evidence.Config{}) {
 		t.Errorf("got %+v (%v)", file, err)
 	}
 }
@@ -96,7 +97,7 @@ func TestAFeatureThatIsOffOrCommentedOut(t *testing.T) {
 func TestMinBid(t *testing.T) {
 	// 0.07 is not a binary fraction, and Commit-Boost multiplies it as one.
 	for value, want := range map[string]uint64{`"0.07"`: 7e16, "0.07": 70000000000000008, "1": 1e18} {
-		if file, err := load(t.TempDir(), "cb.toml", "[pbs]\nmin_bid_eth = "+value, true); err != nil || file.Config.MinBid.Uint64() != want {
+		if file, err := load(t.TempDir(), "cb.toml", "[pbs]\nmin_bid_eth = "+value, true); err != nil || file.Features.MinBid.Uint64() != want {
 			t.Errorf("%s: got %+v (%v)", value, file, err)
 		}
 	}
@@ -115,7 +116,7 @@ func TestUnknownKeys(t *testing.T) {
 		"inclusion_lists = true":            {Key: "pbs.inclusion_lists", Line: 2},
 	} {
 		file, err := load(t.TempDir(), "cb.toml", "[pbs]\n"+text, true)
-		if err != nil || !reflect.DeepEqual(file.Config, evidence.Config{UnknownKeys: []evidence.UnknownKey{want}}) {
+		if err != nil || !reflect.DeepEqual(file.Features, evidence.Config{UnknownKeys: []evidence.UnknownKey{want}}) {
 			t.Errorf("%s: got %+v (%v)", text, file, err)
 		}
 	}
@@ -131,7 +132,7 @@ func TestOneSlipInAFeaturesKeyIsAlwaysNamed(t *testing.T) {
 		above, _, _ := strings.Cut(text, wrong+" =")
 		line := strings.Count(above, "\n") + 1
 		file, err := load(dir, "args.yml", text, true)
-		if err != nil || len(file.Config.UnknownKeys) != 1 || file.Config.UnknownKeys[0].Line != line || !strings.HasSuffix(file.Config.UnknownKeys[0].Meant, right) {
+		if err != nil || len(file.Features.UnknownKeys) != 1 || file.Features.UnknownKeys[0].Line != line || !strings.HasSuffix(file.Features.UnknownKeys[0].Meant, right) {
 			t.Fatalf("%s on line %d: got %+v (%v)", wrong, line, file, err)
 		}
 	})

@@ -1,67 +1,68 @@
-// Package sidecar knows how to start each sidecar with a scenario's settings.
+// Package sidecar knows how to start each sidecar with the same settings.
 package sidecar
 
 import (
 	"cmp"
 	"context"
+	"embed"
+	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/mod/semver"
 
 	"assay/internal/launch"
-	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
-	"assay/internal/pbs/devnet/scenario"
 )
 
 // versionTimeout ends a binary that takes the question for an order to start.
 const versionTimeout = 10 * time.Second
 
-// Profile is what assay knows of one sidecar.
+//go:embed builtin/*.yaml
+var builtinProfiles embed.FS
+
+// Profiles are the sidecars that assay can start.
+var Profiles = launch.Catalog[Profile, *Profile]{Files: builtinProfiles}
+
+// Profile is what assay knows of one sidecar. Its templates are over Settings.
 type Profile struct {
-	Name string
-	// Releases is where to get a binary.
-	Releases string
-	// eras are in order. A release from before the first cannot be started.
-	eras []era
-	// lacks names what a scenario needs and a version does not have.
-	lacks func(spec scenario.Spec, before func(version string) bool) string
-	// layOut writes the files that the commands need, beside the Commit-Boost config.
-	layOut func(*Setup) (*Layout, error)
+	launch.Profile `yaml:",inline"`
+	// Download is where to get a binary.
+	Download string `yaml:"download"`
+	// Releases are in order. One from before the first cannot be started.
+	Releases []release `yaml:"releases"`
+	// Features has the first release with each feature, by its key.
+	Features map[string]string `yaml:"features"`
+	// Config names the one of its files that is the sidecar's config.
+	Config string `yaml:"config"`
+	// ChecksRelays says that it asks for its relays' status as it starts, and exits if none answers.
+	ChecksRelays bool `yaml:"checks_relays"`
+	// Signer is run by the same binary.
+	Signer *launch.Profile `yaml:"signer"`
 }
 
-// era is the forks that the releases from one on can serve.
-type era struct {
-	since          string
-	oldest, newest builderapi.Fork
+// release is the forks that a sidecar serves from one version on.
+type release struct {
+	Since  string          `yaml:"since"`
+	Oldest builderapi.Fork `yaml:"oldest_fork"`
+	Newest builderapi.Fork `yaml:"newest_fork"`
 }
 
-// Profiles are all the sidecars.
-var Profiles = []*Profile{&commitBoost, &mevBoost}
-
-// Setup is what a sidecar is started with.
-type Setup struct {
-	Spec scenario.Spec
-	Site scenario.Site
-	// ConfigFile has the scenario as Commit-Boost reads it. It lies in the sidecar's folder.
-	ConfigFile string
-	Network    *builderapi.Network
-	Validators []*builderapi.Key
-	// MetricsPort is 0 for no metrics.
-	MetricsPort int
-	Module      api.Module
+// Feature is something that not every sidecar has. Profiles know it by its key.
+type Feature struct {
+	Used      bool
+	Key, Name string
 }
 
-// Layout is how to start a sidecar.
-type Layout struct {
-	PBS *launch.Layout
-	// Signer is nil unless the scenario has one.
-	Signer *launch.Layout
+// Check implements launch.Catalog's rule.
+func (p *Profile) Check() error {
+	if len(p.Releases) == 0 {
+		return errors.New(`"releases" must say which forks the sidecar serves`)
+	}
+	return nil
 }
 
 // Binary is a sidecar that was found.
@@ -87,14 +88,13 @@ func parseVersion(text string) string {
 // Find takes NAME or NAME=BINARY.
 func Find(ctx context.Context, choice string) (*Binary, error) {
 	name, program, _ := strings.Cut(choice, "=")
-	i := slices.IndexFunc(Profiles, func(p *Profile) bool { return strings.EqualFold(p.Name, strings.TrimSpace(name)) })
-	if i < 0 {
-		return nil, fmt.Errorf("there is no sidecar %q: want %s or %s, or either with =BINARY", name, commitBoost.Name, mevBoost.Name)
-	}
-	path, err := launch.FindBinary(cmp.Or(program, Profiles[i].Name))
-	binary := &Binary{Profile: Profiles[i], Path: path}
+	profile, err := Profiles.Builtin(strings.TrimSpace(name))
 	if err != nil {
-		return nil, fmt.Errorf("%w: get a binary from %s, and put it on PATH or give --sidecar %s=PATH", err, binary.Releases, binary.Name)
+		return nil, fmt.Errorf("there is no sidecar %q: want %s, or either with =BINARY", name, strings.Join(Profiles.Names(), " or "))
+	}
+	binary := &Binary{Profile: profile}
+	if binary.Path, err = launch.FindBinary(cmp.Or(program, profile.Binary)); err != nil {
+		return nil, fmt.Errorf("%w: get a binary from %s, and put it on PATH or give --sidecar %s=PATH", err, binary.Download, binary.Name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
@@ -108,8 +108,8 @@ func Find(ctx context.Context, choice string) (*Binary, error) {
 	if binary.Version = parseVersion(string(answer)); binary.Version == "" && err == nil {
 		binary.Version = parseVersion(logged.String())
 	}
-	if binary.before(binary.eras[0].since) {
-		return nil, fmt.Errorf("%s is too old: assay starts %s and later, which you can get from %s", binary, binary.eras[0].since, binary.Releases)
+	if oldest := binary.Releases[0].Since; binary.before(oldest) {
+		return nil, fmt.Errorf("%s is too old: assay starts %s and later, which you can get from %s", binary, oldest, binary.Download)
 	}
 	return binary, nil
 }
@@ -121,10 +121,10 @@ func (b *Binary) before(version string) bool {
 	return b.Version != "" && semver.Compare(semver.MajorMinor(b.Version), version) < 0
 }
 
-func (b *Binary) era() era {
-	found := b.eras[0]
-	for _, later := range b.eras[1:] {
-		if !b.before(later.since) {
+func (b *Binary) release() release {
+	found := b.Releases[0]
+	for _, later := range b.Releases[1:] {
+		if !b.before(later.Since) {
 			found = later
 		}
 	}
@@ -132,19 +132,20 @@ func (b *Binary) era() era {
 }
 
 // NewestFork is the newest that the binary can serve.
-func (b *Binary) NewestFork() builderapi.Fork { return b.era().newest }
+func (b *Binary) NewestFork() builderapi.Fork { return b.release().Newest }
 
 // Fits refuses a run that the binary would fail for no fault of its own.
-func (b *Binary) Fits(spec scenario.Spec, fork builderapi.Fork) error {
+func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 	// A build between releases may be ahead of its number.
-	if known := b.era(); fork < known.oldest || (fork > known.newest && semver.Prerelease(b.Version) == "") {
-		return fmt.Errorf("%s does not serve %s: it serves %s", b, fork, strings.Join(builderapi.ForkNames[known.oldest-builderapi.Capella:known.newest-builderapi.Capella+1], ", "))
+	if known := b.release(); fork < known.Oldest || (fork > known.Newest && semver.Prerelease(b.Version) == "") {
+		return fmt.Errorf("%s does not serve %s: it serves %s", b, fork, strings.Join(builderapi.ForkNames[known.Oldest-builderapi.Capella:known.Newest-builderapi.Capella+1], ", "))
 	}
-	if missing := b.lacks(spec, b.before); missing != "" {
-		return fmt.Errorf("%s has no %s", b, missing)
+	for _, feature := range features {
+		if since := b.Features[feature.Key]; feature.Used && since == "" {
+			return fmt.Errorf("%s has no %s", b, feature.Name)
+		} else if feature.Used && b.before(since) {
+			return fmt.Errorf("%s has no %s, which came with %s", b, feature.Name, since)
+		}
 	}
 	return nil
 }
-
-// LayOut prepares the binary's commands.
-func (b *Binary) LayOut(setup *Setup) (*Layout, error) { return b.layOut(setup) }

@@ -51,7 +51,7 @@ type run struct {
 func NewBundle(target *Target, rules evidence.Rules) *evidence.Bundle {
 	bundle := &evidence.Bundle{Version: evidence.Version, Enclave: target.Enclave, Started: time.Now().UTC(), Rules: rules}
 	if target.Config != nil {
-		bundle.Config, bundle.Provenance = &target.Config.Config, &target.Config.Provenance
+		bundle.Config, bundle.Provenance = &target.Config.Features, &target.Config.Provenance
 	}
 	return bundle
 }
@@ -217,7 +217,7 @@ func (r *run) addCollectors() {
 	if signers := r.WithRole(evidence.RoleSigner); len(signers) > 0 {
 		r.collectors = append(r.collectors, &signerKeys{service: signers[0], module: r.Module, validators: validators})
 	}
-	if r.Config != nil && r.Config.Config.APIKeyFile && r.Supervisor != nil {
+	if r.Config != nil && r.Config.Features.APIKeyFile && r.Supervisor != nil {
 		r.collectors = append(r.collectors, &apiKeys{relays: r.WithRole(evidence.RoleRelay), key: r.Config.APIKey})
 	}
 }

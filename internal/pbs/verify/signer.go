@@ -3,7 +3,7 @@ package verify
 import (
 	"context"
 
-	"assay/internal/pbs/api"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 )
 
@@ -11,7 +11,7 @@ import (
 type signerKeys struct {
 	atEnd
 	service *Service
-	module  api.Module
+	module  commitboost.Module
 	// validators is nil without a beacon node.
 	validators *validatorSet
 	answer     evidence.Signer
@@ -22,7 +22,7 @@ func (s *signerKeys) finish(ctx context.Context, _ uint64) {
 		s.answer.Error = errStopped.Error()
 		return
 	}
-	keys, err := api.Signer{Endpoint: s.service.API}.Pubkeys(ctx, s.module)
+	keys, err := commitboost.SignerKeys(ctx, s.service.API, s.module)
 	loaded := map[evidence.Pubkey]bool{}
 	for _, key := range keys {
 		loaded[key] = true

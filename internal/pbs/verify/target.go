@@ -9,6 +9,7 @@ import (
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/redact"
 )
 
@@ -16,12 +17,12 @@ import (
 type Target struct {
 	// Enclave is empty for a network that is given by its URLs.
 	Enclave  string
-	Config   *commitboost.Config
+	Config   *sidecar.Config
 	Services []*Service
 	// Execution is an execution client's JSON-RPC API, or nil.
 	Execution *api.Endpoint
 	// Module is who we are to the signer.
-	Module api.Module
+	Module commitboost.Module
 	// Supervisor is nil if nothing that we can ask runs the services.
 	Supervisor Supervisor
 }

@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"assay/internal/pbs/api"
+	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify"
 )
 
 // DevnetModule is the signer module of the ethereum-package. Its secret is public.
-var DevnetModule = api.Module{ID: api.DevnetModuleID, Secret: "b3d1f5a4c8e2079b6d4f1a3c5e7b9d2f"}
+var DevnetModule = commitboost.Module{ID: commitboost.DevnetModuleID, Secret: "b3d1f5a4c8e2079b6d4f1a3c5e7b9d2f"}
 
 // defaultMetricsPort is where the package has Commit-Boost serve its metrics.
 const defaultMetricsPort = 9090

@@ -136,7 +136,7 @@ func (o *Options) checkPrograms() error {
 	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Name == evidence.CommitBoost:
 		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --beacon-node prysm, or for a newer Lodestar --fork", o.Fork)
 	case o.Sidecar != nil:
-		return o.Sidecar.Fits(o.Spec, o.Fork)
+		return o.Sidecar.Fits(o.Spec.Needs(), o.Fork)
 	case o.Spec != plain:
 		return errors.New("it tests a sidecar's feature, and so needs a sidecar")
 	}

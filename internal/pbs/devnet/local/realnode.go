@@ -99,7 +99,7 @@ func (n *realNode) firstSlot() uint64 {
 	// The relays may have built the next slot's block already, with no fault.
 	first := n.network.SlotAt(time.Now()) + 2
 	if n.Sidecar != nil && first < n.forkSlot() {
-		if err := n.Sidecar.Fits(n.Spec, n.genesisFork()); err != nil {
+		if err := n.Sidecar.Fits(n.Spec.Needs(), n.genesisFork()); err != nil {
 			n.note(fmt.Sprintf("the window cannot start before the fork at slot %d, since %v", n.forkSlot(), err))
 			return n.forkSlot()
 		}

@@ -10,7 +10,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httputil"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,7 +17,6 @@ import (
 	"time"
 
 	"assay/internal/launch"
-	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/scenario"
@@ -30,10 +28,10 @@ import (
 
 // timing fits an auction into a slot. A longer payload timeout would also make
 // Commit-Boost retry a broken relay for several slots.
-func (o *Options) timing() scenario.Timing {
+func (o *Options) timing() sidecar.Timing {
 	// Prysm waits one second for a bid, however long a slot is.
 	header := min(o.SlotTime*4/10, 900*time.Millisecond)
-	return scenario.Timing{
+	return sidecar.Timing{
 		LateInSlot: o.SlotTime * 7 / 10, HeaderTimeout: header, MuxHeaderTimeout: header,
 		PayloadTimeout: o.SlotTime / 2, FirstPoll: 50 * time.Millisecond, PollInterval: 100 * time.Millisecond,
 	}
@@ -43,52 +41,38 @@ const relayCheckTimeout = 10 * time.Second
 
 // startSidecar gives what the proposer should call: a recorder before the sidecar.
 func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
-	port, portErr := launch.FreePort()
-	signerPort, signerErr := launch.FreePort()
-	metricsPort, metricsErr := launch.FreePort()
-	if err := errors.Join(portErr, signerErr, metricsErr); err != nil {
+	settings, port, err := r.sidecarSettings()
+	if err != nil {
 		return nil, err
-	}
-	r.target.Module = api.Module{ID: api.DevnetModuleID, Secret: rand.Text()}
-	setup := &sidecar.Setup{
-		Spec: r.Spec, Site: r.site(port, signerPort), ConfigFile: filepath.Join(r.dir, "commit-boost.toml"),
-		Network: r.network, Validators: r.validators, Module: r.target.Module,
-	}
-	if r.parents != nil {
-		var err error
-		if _, setup.Site.ExecutionRPC, err = r.serve(r.parents.around(proxyTo(r.geth.URL()))); err != nil {
-			return nil, err
-		}
 	}
 	// The checks read only Commit-Boost's log and metrics.
 	readable := r.Sidecar.Name == evidence.CommitBoost
 	if readable && r.SidecarMetrics {
-		setup.MetricsPort = metricsPort
-		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d", metricsPort))
+		settings.MetricsPort, err = launch.FreePort()
+		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d", settings.MetricsPort))
 	} else if readable {
 		r.note("the checks of Commit-Boost's metrics are skipped, since it would serve them on every interface; --sidecar-metrics turns them on")
 	}
-	if err := r.configure(setup); err != nil {
-		return nil, err
-	}
-	layout, err := r.Sidecar.LayOut(setup)
 	if err != nil {
 		return nil, err
 	}
-	started, err := r.launch(ctx, r.Sidecar.Name, evidence.RoleSidecar, r.Sidecar.Path, layout.PBS, port)
+	started, err := r.launchSidecar(ctx, &r.Sidecar.Profile.Profile, evidence.RoleSidecar, settings, port)
+	if err == nil && settings.Signer != nil {
+		_, err = r.launchSidecar(ctx, r.Sidecar.Signer, evidence.RoleSigner, settings, settings.Signer.Port)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if settings.MetricsPort != 0 {
+		started.service.Scrape = endpoint(loopback(settings.MetricsPort)).Metrics
 	}
 	if readable {
-		started.service.Log = processLog{started.LogReader()}
-	}
-	if setup.MetricsPort != 0 {
-		started.service.Scrape = endpoint(loopback(metricsPort)).Metrics
-	}
-	if layout.Signer != nil {
-		if _, err := r.launch(ctx, "cb-signer", evidence.RoleSigner, r.Sidecar.Path, layout.Signer, signerPort); err != nil {
+		written, err := commitboost.LoadConfig(filepath.Join(r.dir, r.Sidecar.Config), false)
+		if err != nil {
 			return nil, err
 		}
+		r.target.Config.Features.UnknownKeys, r.target.Config.Secrets = written.Features.UnknownKeys, written.Secrets
+		started.service.Log = processLog{started.LogReader()}
 	}
 	var url string
 	r.front = newRecorder(r.network)
@@ -96,11 +80,20 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	return []proposer.Seller{{Name: r.Sidecar.Name, URL: url}}, err
 }
 
-// awaitRelayCheck holds the faults back until Commit-Boost has asked a relay for
-// its status, as it does soon after it starts. It exits if none answers.
+func (r *rig) launchSidecar(ctx context.Context, profile *launch.Profile, role evidence.Role, settings *sidecar.Settings, port int) (*program, error) {
+	layout, err := profile.LayOut(settings)
+	if err != nil {
+		return nil, err
+	}
+	// A variable whose template gives nothing is not set.
+	layout.Env = slices.DeleteFunc(layout.Env, func(variable string) bool { return strings.HasSuffix(variable, "=") })
+	return r.launch(ctx, profile.Name, role, r.Sidecar.Path, layout, port)
+}
+
+// awaitRelayCheck delays the faults until a sidecar that checks its relays has asked one for its status.
 func (r *rig) awaitRelayCheck(ctx context.Context) {
-	i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Name == evidence.CommitBoost })
-	if i < 0 {
+	i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Role == evidence.RoleSidecar })
+	if i < 0 || !r.Sidecar.ChecksRelays {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, relayCheckTimeout)
@@ -110,47 +103,35 @@ func (r *rig) awaitRelayCheck(ctx context.Context) {
 	})
 }
 
-func (r *rig) site(port, signerPort int) scenario.Site {
-	fuluSlot := int64(math.MaxInt64)
+// sidecarSettings also tells the checks what the sidecar is set to do.
+func (r *rig) sidecarSettings() (settings *sidecar.Settings, port int, err error) {
+	port, portErr := launch.FreePort()
+	signerPort, signerErr := launch.FreePort()
+	settings = &sidecar.Settings{Vars: launch.Vars{Dir: r.dir}, Host: "127.0.0.1", ListenPort: strconv.Itoa(port), Timing: r.timing(), Chain: sidecar.Chain{
+		GenesisTime: fmt.Sprint(r.network.Genesis.Unix()), GenesisVersion: fmt.Sprintf("%#x", r.network.GenesisVersion[:]),
+		ID: strconv.Itoa(chainID), SlotTime: r.SlotTime, FuluSlot: math.MaxInt64,
+	}}
 	if r.Fork == builderapi.Fulu {
-		fuluSlot = int64(r.forkSlot())
+		settings.Chain.FuluSlot = r.forkSlot()
 	}
-	site := scenario.Site{
-		Chain: fmt.Sprintf(`{ genesis_time_secs = %d, slot_time_secs = %.0f, genesis_fork_version = "%#x", fulu_fork_slot = %d, chain_id = "%d" }`,
-			r.network.Genesis.Unix(), r.SlotTime.Seconds(), r.network.GenesisVersion[:], fuluSlot, chainID),
-		Host: "127.0.0.1", Port: strconv.Itoa(port), SignerPort: signerPort, FirstRelayHost: r.relays[0].address,
-		APIKeyFile: filepath.Join(r.dir, "relay-api-key"), KeyFile: filepath.Join(r.dir, "keys.json"), Timing: r.timing(),
+	if r.parents != nil {
+		_, settings.ExecutionRPC, err = r.serve(r.parents.around(proxyTo(r.geth.URL())))
 	}
+	r.target.Module = commitboost.Module{ID: commitboost.DevnetModuleID, Secret: rand.Text()}
+	network := &scenario.Network{FirstRelayHost: r.relays[0].address, Signer: sidecar.Signer{
+		Port: signerPort, ModuleID: r.target.Module.ID, ModuleSecret: r.target.Module.Secret, AdminSecret: rand.Text(), Keys: r.validators,
+	}}
 	for _, started := range r.relays {
-		site.Relays = append(site.Relays, started.URL(started.address))
+		network.RelayURLs = append(network.RelayURLs, started.URL(started.address))
 	}
 	for _, key := range r.validators {
-		site.Validators = append(site.Validators, builderapi.Pubkey(key.Public))
+		network.Validators = append(network.Validators, builderapi.Pubkey(key.Public))
 	}
-	return site
-}
-
-// configure writes Commit-Boost's config for any sidecar, since the checks
-// learn from it what the scenario turns on.
-func (r *rig) configure(setup *sidecar.Setup) error {
-	text, err := r.Spec.CommitBoostConfig(setup.Site)
-	if err == nil {
-		err = os.WriteFile(setup.ConfigFile, []byte(text), 0o600)
-	}
-	if err == nil {
-		r.target.Config, err = commitboost.LoadConfig(setup.ConfigFile, false)
-	}
-	if err != nil {
-		return err
-	}
-	config := r.target.Config
-	// Its ports and times differ in every run, and so would its hash.
-	config.Provenance = verdict.Provenance{Images: []verdict.Image{{Role: "mev_boost", Name: r.Sidecar.String()}}}
-	config.Config.StreamRefused = r.Spec.GetHeader == scenario.StreamNoKey
-	if r.Spec.Poisoned() {
-		config.Config.PoisonedRelays = scenario.RelayIDs(0)[:1]
-	}
-	return nil
+	err = errors.Join(err, portErr, signerErr, r.Spec.Configure(settings, network))
+	// There is no hash of the config, whose ports and times differ in every run.
+	r.target.Config = &sidecar.Config{Features: settings.Features(), Provenance: verdict.Provenance{Images: []verdict.Image{{Role: "mev_boost", Name: r.Sidecar.String()}}}}
+	r.target.Config.Features.StreamRefused = r.Spec.GetHeader == scenario.StreamNoKey
+	return settings, port, err
 }
 
 // proxyTo passes calls on as they are, and uncompressed, so that they can be read.

@@ -1,11 +1,20 @@
 package scenario
 
 import (
+	"cmp"
+	"embed"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
+	"text/template"
 	"time"
+
+	"assay/internal/launch"
+	"assay/internal/pbs/commitboost"
+	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/sidecar"
 )
 
 // Target is the ethereum-package that an args-file is written for.
@@ -55,35 +64,37 @@ const (
 	apiKeyFile  = "relay-api-key"
 )
 
-func (s Spec) site(target Target, relays int, execution, consensus string) (site Site, err error) {
+var muxKeys = sync.OnceValues(func() ([]evidence.Pubkey, error) { return ValidatorKeys(keysPerMux * len(muxRelayIDs)) })
+
+// commitBoostConfig has holes, which the package fills.
+func (s Spec) commitBoostConfig(target Target, relays int, execution, consensus string) (_ string, err error) {
 	const ms = time.Millisecond
-	site = Site{
-		Chain: `{ genesis_time_secs = {{ .Timestamp }}, path = "{{ .Network }}" }`,
-		Host:  "0.0.0.0", Port: "{{ .Port }}",
-		// Relays are numbered on from the participants: ours, and the builder.
-		FirstRelayHost: "helix-relay-2:4040",
-		ExecutionRPC:   fmt.Sprintf("http://el-1-%s-%s:8545", execution, consensus),
-		APIKeyFile:     "/config/" + apiKeyFile,
-		SignerPort:     20000,
-		Keystores:      "/keystores",
-		Timing:         Timing{LateInSlot: 2000 * ms, HeaderTimeout: 950 * ms, MuxHeaderTimeout: 900 * ms, PayloadTimeout: 4000 * ms, FirstPoll: 100 * ms, PollInterval: 200 * ms},
+	settings := &sidecar.Settings{
+		Vars: launch.Vars{Dir: "/config"}, Host: "0.0.0.0", ListenPort: "{{ .Port }}",
+		Chain:        sidecar.Chain{GenesisTime: "{{ .Timestamp }}", File: "{{ .Network }}", SlotTime: slotSeconds * time.Second, GenesisVersion: "0x10000038", ID: chainID},
+		ExecutionRPC: fmt.Sprintf("http://el-1-%s-%s:8545", execution, consensus),
+		Timing:       sidecar.Timing{LateInSlot: 2000 * ms, HeaderTimeout: 950 * ms, MuxHeaderTimeout: 900 * ms, PayloadTimeout: 4000 * ms, FirstPoll: 100 * ms, PollInterval: 200 * ms},
 	}
 	if s.TimingGames {
-		site.HeaderTimeout, site.MuxHeaderTimeout, site.PayloadTimeout = 400*ms, 400*ms, 2000*ms
+		settings.HeaderTimeout, settings.MuxHeaderTimeout, settings.PayloadTimeout = 400*ms, 400*ms, 2000*ms
+	}
+	// Relays are numbered on from the participants: ours, and the builder.
+	network := &Network{FirstRelayHost: "helix-relay-2:4040", Signer: sidecar.Signer{Port: 20000, ModuleID: commitboost.DevnetModuleID, Keystores: "/keystores"}}
+	if target == Stock {
+		// Its chain file lacks SECONDS_PER_SLOT, without which Commit-Boost cannot read it.
+		settings.Chain.File, network.FirstRelayHost = "", "mev-relay-api:9062"
 	}
 	if s.Topology == Mux {
-		site.Validators, err = muxKeys()
+		network.Validators, err = muxKeys()
 	}
 	// Muxes may share a relay: each gives it an id of its own, and the log shows which was used.
 	for i := range s.Relays() {
-		site.Relays = append(site.Relays, fmt.Sprintf("{{ index .Relays %d }}", i%relays))
+		network.RelayURLs = append(network.RelayURLs, fmt.Sprintf("{{ index .Relays %d }}", i%relays))
 	}
-	if target == Stock {
-		// Its chain file lacks SECONDS_PER_SLOT, without which Commit-Boost cannot read it.
-		site.Chain = fmt.Sprintf(`{ genesis_time_secs = {{ .Timestamp }}, slot_time_secs = %d, genesis_fork_version = "0x10000038", fulu_fork_slot = 0, chain_id = %q }`, slotSeconds, chainID)
-		site.FirstRelayHost = "mev-relay-api:9062"
+	if err := cmp.Or(err, s.Configure(settings, network)); err != nil {
+		return "", err
 	}
-	return site, err
+	return commitboost.ConfigText(settings)
 }
 
 // ArgsFile is the scenario as `kurtosis run --args-file` takes it.
@@ -112,17 +123,25 @@ func (s Spec) ArgsFile(target Target, images Images) (string, error) {
 	if args.Launched = s.Relays(); images.Helix == "" {
 		args.Launched = 1
 	}
-	site, err := s.site(target, args.Launched, args.Execution, args.Consensus)
-	if err != nil {
-		return "", err
-	}
-	if args.CommitBoost, err = s.CommitBoostConfig(site); err != nil {
+	if args.CommitBoost, err = s.commitBoostConfig(target, args.Launched, args.Execution, args.Consensus); err != nil {
 		return "", err
 	}
 	if args.Helix, err = execute("helix.yml.tmpl", args); err != nil {
 		return "", err
 	}
 	return execute("args.yml.tmpl", args)
+}
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Our own actions stand in <% %>, which leaves {{ }} to the ethereum-package.
+var templates = template.Must(template.New("").Delims("<%", "%>").Funcs(template.FuncMap{"block_scalar": blockScalar}).ParseFS(templateFiles, "templates/*"))
+
+func execute[T any](name string, data T) (string, error) {
+	var text strings.Builder
+	err := templates.ExecuteTemplate(&text, name, data)
+	return text.String(), err
 }
 
 var lineWithText = regexp.MustCompile(`(?m)^.`)

@@ -133,7 +133,7 @@ func requireArms(t *testing.T, spec scenario.Spec, path string) {
 	t.Helper()
 	file, err := commitboost.LoadConfig(path, true)
 	require.NoError(t, err, spec.Settings())
-	c := file.Config
+	c := file.Features
 	require.Equal(t,
 		[]bool{
 			spec.TimingGames, spec.ExtraValidation, spec.Signer, spec.MinBid != scenario.NoMinBid, spec.Topology == scenario.Mux,
@@ -166,6 +166,6 @@ func TestValidatorKeys(t *testing.T) {
 	}
 	file, err := commitboost.LoadConfig("testdata/fork/cb-mux.yml", true)
 	require.NoError(t, err)
-	require.Equal(t, keys[:128], file.Config.Muxes[0].Validators)
-	require.Equal(t, keys[128:], file.Config.Muxes[1].Validators)
+	require.Equal(t, keys[:128], file.Features.Muxes[0].Validators)
+	require.Equal(t, keys[128:], file.Features.Muxes[1].Validators)
 }

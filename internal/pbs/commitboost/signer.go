@@ -1,14 +1,14 @@
-package api
+package commitboost
 
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
 
+	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 )
 
@@ -31,28 +31,19 @@ func ParseModule(list string) (Module, error) {
 	return Module{id, secret}, nil
 }
 
-// Signer is Commit-Boost's signer API.
-type Signer struct{ *Endpoint }
-
-// Pubkeys lists the validator keys that the signer loaded.
-func (s Signer) Pubkeys(ctx context.Context, module Module) ([]evidence.Pubkey, error) {
+// SignerKeys lists the validator keys that the signer loaded.
+func SignerKeys(ctx context.Context, signer *api.Endpoint, module Module) ([]evidence.Pubkey, error) {
 	const route = "/signer/v1/get_pubkeys"
 	claims := jwt.MapClaims{"module": module.ID, "route": route, "exp": time.Now().Add(tokenLife).Unix(), "payload_hash": nil}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(module.Secret))
 	if err != nil {
 		return nil, err
 	}
-	var answer struct {
+	answer, err := api.GetWithToken[struct {
 		Keys []struct {
 			Consensus string `json:"consensus"`
 		} `json:"keys"`
-	}
-	r := request{path: route, bearer: token}
-	// The signer's 429 is a lock-out of five minutes, which no retry outlasts.
-	err = s.once(ctx, r, decodeInto(&answer))
-	if err != nil && !hasStatus(err, http.StatusTooManyRequests) && mayPass(err) {
-		err = s.get(ctx, r, decodeInto(&answer))
-	}
+	}](ctx, signer, route, token)
 	keys := make([]evidence.Pubkey, len(answer.Keys))
 	for i, key := range answer.Keys {
 		keys[i] = evidence.Pubkey(strings.ToLower(key.Consensus))
