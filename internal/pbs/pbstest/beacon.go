@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"assay/internal/pbs/builderapi"
+
 	"github.com/ethereum/go-ethereum/common"
 )
 
@@ -83,11 +85,6 @@ func list(length int, item func(i int) string) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
-func jsonError(w http.ResponseWriter, code int, message string) {
-	w.WriteHeader(code)
-	fmt.Fprintf(w, `{"code":%d,"message":%q}`, code, message)
-}
-
 func (b *block) header() string {
 	return fmt.Sprintf(`{"root":%q,"header":{"message":{"slot":"%d"}}}`, b.root, b.slot)
 }
@@ -129,14 +126,14 @@ func (b *Beacon) serveByID(show func(*block) string) http.HandlerFunc {
 		case strings.HasPrefix(id, "0x"):
 			found = b.byRoot[common.HexToHash(id)]
 		case err != nil:
-			jsonError(w, http.StatusBadRequest, "Invalid block ID: "+id)
+			builderapi.Fail(w, http.StatusBadRequest, "Invalid block ID: "+id)
 			return
 		case b.Failing[slot]:
-			jsonError(w, http.StatusInternalServerError, "database error")
+			builderapi.Fail(w, http.StatusInternalServerError, "database error")
 			return
 		}
 		if found == nil || found.slot < b.PrunedBelow {
-			jsonError(w, http.StatusNotFound, "NOT_FOUND: beacon block "+id)
+			builderapi.Fail(w, http.StatusNotFound, "NOT_FOUND: beacon block "+id)
 			return
 		}
 		fmt.Fprintf(w, `{"data":%s}`, show(found))
@@ -155,7 +152,7 @@ func (b *Beacon) serveHeaders(w http.ResponseWriter, r *http.Request) {
 
 func (b *Beacon) serveEvents(w http.ResponseWriter, r *http.Request) {
 	if b.NoEvents || r.FormValue("topics") == "" {
-		jsonError(w, http.StatusBadRequest, "unsupported topics")
+		builderapi.Fail(w, http.StatusBadRequest, "unsupported topics")
 		return
 	}
 	stream := make(chan string, 256)

@@ -11,17 +11,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/pflag"
 )
 
 // Docker is the main function of a program that stands in for the CLI. With no
 // Host, it has no engine.
-func Docker() {
-	if err := Host(os.Getenv(HostVariable)).docker(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+func Docker() { exitOn(Host(os.Getenv(HostVariable)).docker(os.Args[1:])) }
 
 func (h Host) docker(args []string) error {
 	if h == "" || h.has("no-docker") {
@@ -30,7 +24,7 @@ func (h Host) docker(args []string) error {
 	if err := h.record(append([]string{"docker"}, args...)...); err != nil {
 		return err
 	}
-	known, err := subcommand(args, map[string]func([]string) error{
+	known, err := subcommand(args, map[string]func(*invocation) error{
 		"version": dockerVersion, "pull": h.pullImage, "image inspect": h.inspectImage, "run": h.runContainer,
 		"rm": h.removeContainer, "ps": h.listContainers, "container inspect": h.inspectContainer, "logs": h.containerLog,
 	})
@@ -38,10 +32,6 @@ func (h Host) docker(args []string) error {
 		return fmt.Errorf("docker: unknown command: %q", args)
 	}
 	return err
-}
-
-func formatFlag(format *string) func(*pflag.FlagSet) {
-	return func(flags *pflag.FlagSet) { flags.StringVar(format, "format", "", "") }
 }
 
 func printFormatted(format string, object any) error {
@@ -55,13 +45,11 @@ func printFormatted(format string, object any) error {
 	return parsed.Execute(os.Stdout, object)
 }
 
-func dockerVersion(args []string) error {
-	var format string
-	if _, err := parse(args, 0, formatFlag(&format)); err != nil {
-		return err
-	}
+func dockerVersion(call *invocation) error {
+	format := call.String("format", "", "")
+	call.operands(0)
 	type part struct{ Version string }
-	return printFormatted(format, struct{ Server part }{part{"28.3.0"}})
+	return printFormatted(*format, struct{ Server part }{part{"28.3.0"}})
 }
 
 func repoDigest(name, id string) string {
@@ -87,20 +75,14 @@ func (h Host) pull(name string) error {
 	return h.write(os.O_APPEND, name+" "+id+"\n", "images")
 }
 
-func (h Host) pullImage(args []string) error {
-	names, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.BoolP("quiet", "q", false, "") })
-	if err != nil {
-		return err
-	}
-	return h.pull(names[0])
+func (h Host) pullImage(call *invocation) error {
+	call.BoolP("quiet", "q", false, "")
+	return h.pull(call.operands(1)[0])
 }
 
-func (h Host) inspectImage(args []string) error {
-	var format string
-	names, err := parse(args, 1, formatFlag(&format))
-	if err != nil {
-		return err
-	}
+func (h Host) inspectImage(call *invocation) error {
+	format := call.String("format", "", "")
+	names := call.operands(1)
 	image := struct {
 		ID          string `json:"Id"`
 		RepoDigests []string
@@ -111,39 +93,30 @@ func (h Host) inspectImage(args []string) error {
 	if h.find("registry", repoDigest(names[0], image.ID)) != "" {
 		image.RepoDigests = []string{repoDigest(names[0], image.ID)}
 	}
-	return printFormatted(format, image)
+	return printFormatted(*format, image)
 }
 
 var helixLaunch = regexp.MustCompile(`^printf %s "\$(\w+)" >(\S+) && exec /app/helix-relay --config (\S+)$`)
 
 // runContainer knows one program: helix, behind a shell that writes its config.
-func (h Host) runContainer(args []string) error {
-	var name, entrypoint string
-	var env []string
-	var remove bool
-	command, err := parse(args, 3, func(flags *pflag.FlagSet) {
-		flags.SetInterspersed(false)
-		flags.BoolVar(&remove, "rm", false, "")
-		flags.StringVar(&name, "name", "", "")
-		flags.String("network", "", "")
-		flags.StringVar(&entrypoint, "entrypoint", "", "")
-		flags.StringArrayVarP(&env, "env", "e", nil, "")
-	})
-	if err != nil {
-		return err
-	}
+func (h Host) runContainer(call *invocation) error {
+	call.SetInterspersed(false)
+	call.String("network", "", "")
+	remove, name := call.Bool("rm", false, ""), call.String("name", "", "")
+	entrypoint, env := call.String("entrypoint", "", ""), call.StringArrayP("env", "e", nil, "")
+	command := call.operands(3)
 	script := helixLaunch.FindStringSubmatch(command[2])
 	if images, _ := h.read("images"); !slices.Contains(strings.Fields(images), command[0]) {
 		return errors.New("unable to find image " + command[0])
-	} else if entrypoint != "sh" || command[1] != "-c" || script == nil || script[2] != script[3] || !slices.Contains(env, script[1]) {
+	} else if *entrypoint != "sh" || command[1] != "-c" || script == nil || script[2] != script[3] || !slices.Contains(*env, script[1]) {
 		return errors.New("sh: 1: not found")
 	}
-	if err := h.write(os.O_EXCL, "", "containers", name); err != nil {
+	if err := h.write(os.O_EXCL, "", "containers", *name); err != nil {
 		return err
 	}
-	err = h.helix(os.Getenv(script[1]), slices.Contains(env, "RELAY_KEY") && os.Getenv("RELAY_KEY") != "")
-	if remove {
-		err = errors.Join(err, os.Remove(h.path("containers", name)))
+	err := h.helix(os.Getenv(script[1]), slices.Contains(*env, "RELAY_KEY") && os.Getenv("RELAY_KEY") != "")
+	if *remove {
+		err = errors.Join(err, os.Remove(h.path("containers", *name)))
 	}
 	return err
 }
@@ -164,13 +137,10 @@ func (h Host) helix(config string, hasKey bool) error {
 	return h.hang()
 }
 
-func (h Host) removeContainer(args []string) error {
-	var force bool
-	names, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.BoolVarP(&force, "force", "f", false, "") })
-	if err != nil {
-		return err
-	}
-	if !force {
+func (h Host) removeContainer(call *invocation) error {
+	force := call.BoolP("force", "f", false, "")
+	names := call.operands(1)
+	if !*force {
 		return errors.New("cannot remove a running container")
 	}
 	return os.Remove(h.path("containers", names[0]))
@@ -183,28 +153,22 @@ func (r exitedRow) Label(name string) string {
 	return map[string]string{"com.kurtosistech.enclave-id": enclaveUUID(r.enclave), "com.kurtosistech.id": r.service}[name]
 }
 
-func (h Host) listContainers(args []string) error {
-	var format string
-	var all bool
-	var filters []string
-	_, err := parse(args, 0, func(flags *pflag.FlagSet) {
-		formatFlag(&format)(flags)
-		flags.BoolVarP(&all, "all", "a", false, "")
-		flags.StringArrayVar(&filters, "filter", nil, "")
-	})
-	for _, filter := range filters {
+func (h Host) listContainers(call *invocation) (err error) {
+	format, all, filters := call.String("format", "", ""), call.BoolP("all", "a", false, ""), call.StringArray("filter", nil, "")
+	call.operands(0)
+	for _, filter := range *filters {
 		if filter != "status=exited" && filter != "label=com.kurtosistech.container-type=user-service" {
 			return fmt.Errorf("invalid filter %q", filter)
 		}
 	}
 	for _, service := range h.list("exited") {
-		if !all {
+		if !*all {
 			break
 		}
 		// Someone else's enclave has a service of the same name, which cannot be read.
-		err = errors.Join(err, printFormatted(format, exitedRow{"0123456789ab", "another", service}))
+		err = errors.Join(err, printFormatted(*format, exitedRow{"0123456789ab", "another", service}))
 		for _, enclave := range h.list("enclaves") {
-			err = errors.Join(err, printFormatted(format, exitedRow{enclaveUUID(service)[:12], enclave, service}))
+			err = errors.Join(err, printFormatted(*format, exitedRow{enclaveUUID(service)[:12], enclave, service}))
 		}
 	}
 	return err
@@ -220,27 +184,19 @@ func (h Host) exited(id string) (state, log string, err error) {
 	return "", "", errors.New("error response from daemon: No such container: " + id)
 }
 
-func (h Host) inspectContainer(args []string) error {
-	var format string
-	ids, err := parse(args, 1, formatFlag(&format))
+func (h Host) inspectContainer(call *invocation) error {
+	format := call.String("format", "", "")
+	state, _, err := h.exited(call.operands(1)[0])
 	if err != nil {
 		return err
 	}
-	state, _, err := h.exited(ids[0])
-	if err != nil {
-		return err
-	}
-	return printFormatted(format, struct{ State jsontext.Value }{jsontext.Value(state)})
+	return printFormatted(*format, struct{ State jsontext.Value }{jsontext.Value(state)})
 }
 
-func (h Host) containerLog(args []string) error {
-	var tail int
-	ids, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.IntVarP(&tail, "tail", "n", 1<<30, "") })
-	if err != nil {
-		return err
-	}
-	_, log, err := h.exited(ids[0])
+func (h Host) containerLog(call *invocation) error {
+	tail := call.IntP("tail", "n", 1<<30, "")
+	_, log, err := h.exited(call.operands(1)[0])
 	lines := slices.Collect(strings.Lines(log))
-	fmt.Fprint(os.Stderr, strings.Join(lines[max(len(lines)-tail, 0):], ""))
+	fmt.Fprint(os.Stderr, strings.Join(lines[max(len(lines)-*tail, 0):], ""))
 	return err
 }

@@ -1,6 +1,7 @@
 package pbstest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/spf13/pflag"
 )
 
 var validEnclave = regexp.MustCompile(`^[-A-Za-z0-9]{1,60}$`)
@@ -19,10 +18,10 @@ func (h Host) kurtosis(network string, args []string) error {
 	if err := h.record(append([]string{"kurtosis"}, args...)...); err != nil {
 		return err
 	}
-	known, err := subcommand(args, map[string]func([]string) error{
+	known, err := subcommand(args, map[string]func(*invocation) error{
 		"version": h.version, "run": h.runPackage,
 		"enclave ls": h.listEnclaves, "enclave add": h.addEnclave, "enclave rm": h.removeEnclave,
-		"enclave inspect": func(args []string) error { return h.inspectEnclave(network, args) },
+		"enclave inspect": func(call *invocation) error { return h.inspectEnclave(network, call.operands(1)[0]) },
 	})
 	if known {
 		return err
@@ -38,32 +37,26 @@ func (h Host) kurtosis(network string, args []string) error {
 	return kurtosis(network, args)
 }
 
-func noFlags(*pflag.FlagSet) {}
-
-func (h Host) version(args []string) error {
-	version, found := h.fault("version")
-	if !found {
-		version = "1.18.1"
-	}
-	fmt.Printf("CLI Version:   %s\n\nTo see the engine version (provided it is running): kurtosis engine status\n", strings.TrimSpace(version))
-	_, err := parse(args, 0, noFlags)
-	return err
+func (h Host) version(call *invocation) error {
+	call.operands(0)
+	version, _ := h.fault("version")
+	fmt.Printf("CLI Version:   %s\n\nTo see the engine version (provided it is running): kurtosis engine status\n", strings.TrimSpace(cmp.Or(version, "1.18.1")))
+	return nil
 }
 
-func (h Host) listEnclaves(args []string) error {
+func (h Host) listEnclaves(call *invocation) error {
+	call.operands(0)
 	fmt.Println("UUID           Name   Status    Creation Time")
 	for _, name := range h.list("enclaves") {
 		fmt.Printf("%.12s   %s   RUNNING   Thu, 20 Aug 2026 10:00:00 UTC\n", enclaveUUID(name), name)
 	}
-	_, err := parse(args, 0, noFlags)
-	return err
+	return nil
 }
 
-func (h Host) addEnclave(args []string) error {
+func (h Host) addEnclave(call *invocation) error {
 	var name string
-	if _, err := parse(args, 0, func(flags *pflag.FlagSet) { flags.StringVarP(&name, "name", "n", "", "") }); err != nil {
-		return err
-	}
+	call.StringVarP(&name, "name", "n", "", "")
+	call.operands(0)
 	if !validEnclave.MatchString(name) {
 		return fmt.Errorf("enclave name '%s' doesn't match allowed enclave name regex", name)
 	}
@@ -76,45 +69,34 @@ func (h Host) addEnclave(args []string) error {
 	return h.record("standing", strconv.Itoa(len(h.list("enclaves"))))
 }
 
-func (h Host) removeEnclave(args []string) error {
-	var force bool
-	names, err := parse(args, 1, func(flags *pflag.FlagSet) { flags.BoolVarP(&force, "force", "f", false, "") })
-	switch {
-	case err != nil:
-		return err
-	case !force || h.has("rm-fails"):
+func (h Host) removeEnclave(call *invocation) error {
+	force := call.BoolP("force", "f", false, "")
+	names := call.operands(1)
+	if !*force || h.has("rm-fails") {
 		return fmt.Errorf("an error occurred destroying enclave '%s'", names[0])
 	}
 	return os.Remove(h.path("enclaves", names[0]))
 }
 
-func (h Host) inspectEnclave(network string, args []string) error {
-	names, err := parse(args, 1, noFlags)
-	if err != nil {
-		return err
-	}
-	state, found := h.read("enclaves", names[0])
+func (h Host) inspectEnclave(network, name string) (err error) {
+	state, found := h.read("enclaves", name)
 	if !found {
-		return fmt.Errorf("no enclave found for identifier '%s'", names[0])
+		return fmt.Errorf("no enclave found for identifier '%s'", name)
 	}
 	text := []byte(inspectHead + "UUID   Name   Ports   Status\n")
 	if state != "" {
 		text, err = os.ReadFile(filepath.Join(network, inspectFile))
 	}
-	fmt.Print(strings.NewReplacer(Enclave, names[0], "5d1c0e7a9b42", enclaveUUID(names[0])[:12]).Replace(string(text)))
+	fmt.Print(strings.NewReplacer(Enclave, name, "5d1c0e7a9b42", enclaveUUID(name)[:12]).Replace(string(text)))
 	return err
 }
 
-func (h Host) runPackage(args []string) error {
+func (h Host) runPackage(call *invocation) error {
 	var enclave, argsFile, download string
-	locators, err := parse(args, 1, func(flags *pflag.FlagSet) {
-		flags.StringVar(&enclave, "enclave", "", "")
-		flags.StringVar(&argsFile, "args-file", "", "")
-		flags.StringVar(&download, "image-download", "missing", "")
-	})
-	if err != nil {
-		return err
-	}
+	call.StringVar(&enclave, "enclave", "", "")
+	call.StringVar(&argsFile, "args-file", "", "")
+	call.StringVar(&download, "image-download", "missing", "")
+	locators := call.operands(1)
 	stock := locators[0] == "github.com/ethpandaops/ethereum-package"
 	if _, err := os.Stat(filepath.Join(locators[0], "kurtosis.yml")); err != nil && !stock {
 		return err

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -134,25 +133,39 @@ func (h Host) LeftOver() []string {
 
 func enclaveUUID(name string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(name))) }
 
-// parse takes only the flags that were declared, and exactly so many arguments.
-func parse(args []string, arity int, declare func(*pflag.FlagSet)) ([]string, error) {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	declare(flags)
-	if err := flags.Parse(args); err != nil {
-		return nil, err
+// invocation is a subcommand's arguments, and the flags that it has declared.
+type invocation struct {
+	*pflag.FlagSet
+	args []string
+}
+
+func newInvocation(args []string) *invocation {
+	return &invocation{pflag.NewFlagSet("", pflag.ContinueOnError), args}
+}
+
+// operands parses the arguments. Like a real CLI, it ends the process for a flag
+// that was not declared, or for any other number of operands.
+func (i *invocation) operands(count int) []string {
+	err := i.Parse(i.args)
+	if err == nil && i.NArg() != count {
+		err = fmt.Errorf("expected %d args but got %d", count, i.NArg())
 	}
-	if flags.NArg() != arity {
-		return nil, fmt.Errorf("expected %d args but got %d", arity, flags.NArg())
+	exitOn(err)
+	return i.Args()
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
-	return flags.Args(), nil
 }
 
 // subcommand finds the handler of a command line, and gives it the other arguments.
-func subcommand(args []string, handlers map[string]func([]string) error) (known bool, err error) {
+func subcommand(args []string, handlers map[string]func(*invocation) error) (known bool, err error) {
 	for words := range min(len(args), 2) {
 		if handle := handlers[strings.Join(args[:words+1], " ")]; handle != nil {
-			return true, handle(args[words+1:])
+			return true, handle(newInvocation(args[words+1:]))
 		}
 	}
 	return false, nil

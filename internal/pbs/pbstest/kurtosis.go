@@ -13,7 +13,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/google/renameio/v2"
-	"github.com/spf13/pflag"
 )
 
 const (
@@ -103,16 +102,12 @@ func kurtosis(dir string, args []string) error {
 	}
 	var all bool
 	var last int
-	args, err := parse(args[2:], arity, func(flags *pflag.FlagSet) {
-		if command == "service logs" {
-			flags.BoolVarP(&all, "all", "a", false, "")
-			flags.IntVarP(&last, "num", "n", 200, "")
-		}
-	})
-	if err != nil {
-		return err
+	call := newInvocation(args[2:])
+	if command == "service logs" {
+		call.BoolVarP(&all, "all", "a", false, "")
+		call.IntVarP(&last, "num", "n", 200, "")
 	}
-	if args[0] != Enclave {
+	if args = call.operands(arity); args[0] != Enclave {
 		return fmt.Errorf("no enclave found for identifier '%s'", args[0])
 	}
 	file := map[string]string{"enclave inspect": inspectFile, "service logs": args[arity-1] + ".log", "service exec": metricsFile}[command]

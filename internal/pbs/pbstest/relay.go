@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/holiman/uint256"
 
+	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 )
 
@@ -90,7 +91,7 @@ func (r *Relay) refuse(w http.ResponseWriter, message string) {
 	if r.flavour == Helix {
 		http.Error(w, message, http.StatusBadRequest)
 	} else {
-		jsonError(w, http.StatusBadRequest, message)
+		builderapi.Fail(w, http.StatusBadRequest, message)
 	}
 }
 
