@@ -1,6 +1,7 @@
 package commitboost
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -15,6 +16,11 @@ type mevParams struct {
 	CommitBoost yaml.Node         `yaml:"commit_boost_config"`
 	Helix       string            `yaml:"helix_relay_config"`
 	ExtraFiles  map[string]string `yaml:"commit_boost_extra_files"`
+
+	// Relay is one name or a list of them.
+	Relay    yaml.Node `yaml:"mev_relay"`
+	Relays   yaml.Node `yaml:"mev_relays"`
+	Multiple bool      `yaml:"run_multiple_relays"`
 
 	HelixImage     string `yaml:"helix_relay_image"`
 	SidecarImage   string `yaml:"mev_boost_image"`
@@ -42,6 +48,14 @@ func (p *mevParams) sidecarConfig() string {
 		above--
 	}
 	return strings.Repeat("\n", above) + p.CommitBoost.Value
+}
+
+func (p *mevParams) relayCount() int {
+	unlisted := 1
+	if p.Multiple {
+		unlisted = 2
+	}
+	return cmp.Or(len(p.Relay.Content), len(p.Relays.Content), unlisted)
 }
 
 // streamRefused needs an explicit "no": a run must declare itself a control to

@@ -1,7 +1,6 @@
 package commitboost
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +18,6 @@ type ArgsFile struct {
 	Text []byte
 
 	params *mevParams
-	relays int
 }
 
 // ReadArgsFile does not look into the embedded configs.
@@ -29,30 +27,10 @@ func ReadArgsFile(name string) (*ArgsFile, error) {
 	if file.Text, err = bounded.YAMLFile(name); err == nil {
 		file.params, err = parseArgsFile(file.Text)
 	}
-	if err == nil {
-		file.relays, err = countRelays(file.Text)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("args-file %s: %w", name, err)
 	}
 	return file, nil
-}
-
-func countRelays(text []byte) (int, error) {
-	var args struct {
-		MEV struct {
-			// Relay is one name or a list of them.
-			Relay    yaml.Node `yaml:"mev_relay"`
-			Relays   yaml.Node `yaml:"mev_relays"`
-			Multiple bool      `yaml:"run_multiple_relays"`
-		} `yaml:"mev_params"`
-	}
-	err := yaml.Unmarshal(text, &args)
-	unlisted := 1
-	if args.MEV.Multiple {
-		unlisted = 2
-	}
-	return cmp.Or(len(args.MEV.Relay.Content), len(args.MEV.Relays.Content), unlisted), err
 }
 
 // HelixImage is empty if the file leaves it to the package.
@@ -104,7 +82,7 @@ func (a *ArgsFile) SidecarConfig() (string, error) {
 		Network         string
 		Port, Timestamp int
 		Relays          []string
-	}{"/network-configs/config.yaml", 18550, sampleGenesis, slices.Repeat([]string{"http://" + devnetRelayKey + "@helix-relay:4040"}, a.relays)})
+	}{"/network-configs/config.yaml", 18550, sampleGenesis, slices.Repeat([]string{"http://" + devnetRelayKey + "@helix-relay:4040"}, a.params.relayCount())})
 }
 
 // fill runs the template as Kurtosis does.

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holiman/uint256"
-
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -27,12 +25,11 @@ type Digest struct {
 	// unfinished is the start of an event whose last line is yet to come.
 	unfinished []byte
 
-	pastSpan              bool
-	event                 event
-	json                  jsonReader
-	lines                 [current + 1]int
-	counts                [kinds]int
-	rejected, underMinBid int
+	pastSpan bool
+	event    event
+	json     jsonReader
+	lines    [current + 1]int
+	counts   map[evidence.Marker]int
 	// lacking counts the lines that a check needs and that lack a field, by its name.
 	lacking         map[string]int
 	wins            map[string]int
@@ -44,11 +41,11 @@ type Digest struct {
 type route struct{ validator, mux, relay string }
 
 // NewDigest passes over the requests for slots outside the span. With no span
-// it takes them all, and keeps no auctions: there are no deliveries to hold them to.
+// it takes them all, and keeps no auctions: there are no deliveries to compare them with.
 func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
 	d := &Digest{
 		span: span, config: cmp.Or(config, &evidence.Config{}), routed: map[evidence.Pubkey]bool{},
-		lacking: map[string]int{}, wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
+		counts: map[evidence.Marker]int{}, lacking: map[string]int{}, wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
 	}
 	for _, mux := range d.config.Muxes {
 		for _, validator := range mux.Validators {
@@ -97,7 +94,7 @@ func (d *Digest) read(line []byte) layout {
 }
 
 func (d *Digest) count(found layout) {
-	if d.lines[found]++; found == current && d.event.kind != other {
+	if d.lines[found]++; found == current && d.event.kind != "" {
 		d.add(&d.event)
 	}
 }
@@ -120,16 +117,18 @@ func (d *Digest) add(e *event) {
 	}
 	d.counts[e.kind]++
 	switch e.kind {
-	case muxChosen, noMuxChosen:
+	case evidence.MarkMux, evidence.MarkNoMux:
 		d.addRoute(e.pubkey, e.mux, nil, slot)
-	case header, streamHeader, winner:
+	case evidence.MarkHeader, evidence.MarkStreamHeader, evidence.MarkWinner:
 		value, valid := evidence.ParseEther(string(e.value))
 		if !valid {
 			d.lacking["value_eth"]++
 			return
 		}
-		if e.kind == winner {
-			d.addWin(e.relay, &value)
+		if e.kind == evidence.MarkWinner {
+			if d.wins[string(e.relay)]++; value.Lt(&d.config.MinBid) {
+				d.winsUnderMinBid++
+			}
 		} else {
 			d.addRoute(e.validator, nil, e.relay, slot)
 		}
@@ -139,22 +138,15 @@ func (d *Digest) add(e *event) {
 	case relayFailed, pollFailed:
 		rejected := e.rejectsBid()
 		if rejected {
-			d.rejected++
+			d.counts[evidence.MarkRejected]++
 		}
 		if rejected && bytes.Contains(e.err, []byte(evidence.MarkUnderMinBid)) {
-			d.underMinBid++
+			d.counts[evidence.MarkUnderMinBid]++
 		}
 		// A poll that merely failed leaves the relay's other polls standing.
 		if placed && (rejected || e.kind == relayFailed) {
 			d.auctions.withdraw(slot, e)
 		}
-	}
-}
-
-func (d *Digest) addWin(relay []byte, value *uint256.Int) {
-	d.wins[string(relay)]++
-	if value.Lt(&d.config.MinBid) {
-		d.winsUnderMinBid++
 	}
 }
 
@@ -179,14 +171,12 @@ func (d *Digest) AddTo(log *evidence.Log) error {
 	if log.Markers == nil {
 		log.Markers, log.Wins = map[evidence.Marker]int{}, map[string]int{}
 	}
-	d.counts[timingGames] += d.counts[pollFailed]
-	for k := other + 1; k < relayFailed; k++ {
-		if k != pollFailed {
-			log.Markers[messages[k]] += d.counts[k]
+	d.counts[evidence.MarkTimingGames] += d.counts[pollFailed]
+	for _, marker := range append(messages, evidence.MarkRejected, evidence.MarkUnderMinBid) {
+		if marker != pollFailed {
+			log.Markers[marker] += d.counts[marker]
 		}
 	}
-	log.Markers[evidence.MarkRejected] += d.rejected
-	log.Markers[evidence.MarkUnderMinBid] += d.underMinBid
 	for relay, wins := range d.wins {
 		log.Wins[relay] += wins
 	}

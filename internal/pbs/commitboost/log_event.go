@@ -8,7 +8,7 @@ import (
 
 // event is the fields of one line that the digest reads. They point into the line.
 type event struct {
-	kind kind
+	kind evidence.Marker
 	// cutShort marks a text line of a request that ends before the request's fields.
 	cutShort bool
 
@@ -16,53 +16,28 @@ type event struct {
 	request, slot, validator                  []byte
 }
 
-// kind indexes messages.
-type kind int
-
+// These kinds of line have no marker of their own.
 const (
-	other kind = iota
-	streamHeader
-	header
-	winner
-	noHeader
-	muxChosen
-	noMuxChosen
-	pollFailed
-	timingGames
-	fetchingParent
-	fetchedParent
-	validationSkipped
-	streamFallback
-	secretHeader
+	pollFailed = evidence.MarkTimingGames + " error sending header request"
 	// relayFailed has no message: only an error and a relay.
-	relayFailed
-	kinds
+	relayFailed evidence.Marker = "err="
 )
 
 // messages are matched by their start, so the longer of two comes first.
-var messages = [relayFailed]evidence.Marker{
-	streamHeader:      evidence.MarkStreamHeader,
-	header:            evidence.MarkHeader,
-	winner:            evidence.MarkWinner,
-	noHeader:          evidence.MarkNoHeader,
-	muxChosen:         evidence.MarkMux,
-	noMuxChosen:       evidence.MarkNoMux,
-	pollFailed:        evidence.MarkTimingGames + " error sending header request",
-	timingGames:       evidence.MarkTimingGames,
-	fetchingParent:    evidence.MarkFetchingParent,
-	fetchedParent:     evidence.MarkFetchedParent,
-	validationSkipped: evidence.MarkValidationSkipped,
-	streamFallback:    evidence.MarkStreamFallback,
-	secretHeader:      evidence.MarkSecretHeader,
+var messages = []evidence.Marker{
+	evidence.MarkStreamHeader, evidence.MarkHeader, evidence.MarkWinner, evidence.MarkNoHeader, evidence.MarkMux, evidence.MarkNoMux,
+	pollFailed, evidence.MarkTimingGames, evidence.MarkFetchingParent, evidence.MarkFetchedParent, evidence.MarkValidationSkipped,
+	evidence.MarkStreamFallback, evidence.MarkSecretHeader,
 }
 
-func kindOf(message []byte) kind {
-	for k := other + 1; k < relayFailed; k++ {
-		if start := messages[k]; len(message) >= len(start) && string(message[:len(start)]) == string(start) {
-			return k
+// kindOf is empty for a message that no check reads.
+func kindOf(message []byte) evidence.Marker {
+	for _, start := range messages {
+		if len(message) >= len(start) && string(message[:len(start)]) == string(start) {
+			return start
 		}
 	}
-	return other
+	return ""
 }
 
 // set keeps a field if the digest reads it.
@@ -93,20 +68,20 @@ func (e *event) rejectsBid() bool { return bytes.HasPrefix(e.err, []byte(evidenc
 
 // inHeaderRequest says whether Commit-Boost writes such a line only while it serves getHeader.
 func (e *event) inHeaderRequest() bool {
-	return e.kind != secretHeader && (e.kind != relayFailed || e.rejectsBid())
+	return e.kind != evidence.MarkSecretHeader && (e.kind != relayFailed || e.rejectsBid())
 }
 
 // missingField names a field without which the line would be read as something that it does not say.
 func (e *event) missingField() string {
-	isBid := e.kind == header || e.kind == streamHeader || e.kind == winner
+	isBid := e.kind == evidence.MarkHeader || e.kind == evidence.MarkStreamHeader || e.kind == evidence.MarkWinner
 	switch {
 	case len(e.relay) == 0 && (isBid || e.rejectsBid()):
 		return "relay_id"
-	case len(e.mux) == 0 && e.kind == muxChosen:
+	case len(e.mux) == 0 && e.kind == evidence.MarkMux:
 		return "mux_id"
-	case len(e.pubkey) == 0 && (e.kind == muxChosen || e.kind == noMuxChosen):
+	case len(e.pubkey) == 0 && (e.kind == evidence.MarkMux || e.kind == evidence.MarkNoMux):
 		return "pubkey"
-	case len(e.validator) == 0 && (e.kind == header || e.kind == streamHeader):
+	case len(e.validator) == 0 && (e.kind == evidence.MarkHeader || e.kind == evidence.MarkStreamHeader):
 		return "validator"
 	}
 	return ""

@@ -80,7 +80,7 @@ func (r *jsonReader) parse(line []byte, e *event) layout {
 	if message == nil && e.err != nil && string(level) == "ERROR" {
 		e.kind = relayFailed
 	}
-	if err != nil || level == nil || (e.request == nil && e.kind == other && !isStartup(message)) {
+	if err != nil || level == nil || (e.request == nil && e.kind == "" && !isStartup(message)) {
 		return foreign
 	}
 	return current

@@ -3,6 +3,8 @@ package commitboost
 import (
 	"bytes"
 	"regexp"
+
+	"assay/internal/pbs/evidence"
 )
 
 // maxPrefix is the room for what Kurtosis, Docker or journald put before a line.
@@ -24,13 +26,13 @@ func parseText(line []byte, e *event) layout {
 	switch {
 	case inRequest && isError && bytes.HasPrefix(rest, []byte("err=")):
 		e.kind = relayFailed
-	case inRequest, isStartup(rest), e.kind == secretHeader:
+	case inRequest, isStartup(rest), e.kind == evidence.MarkSecretHeader:
 	case obsoleteSpan.Match(rest):
 		return obsolete
 	default:
 		return foreign
 	}
-	if e.kind == other {
+	if e.kind == "" {
 		return current
 	}
 	// The span comes last, so text that a relay chose cannot pose as it.
@@ -48,7 +50,7 @@ func parseText(line []byte, e *event) layout {
 			e.setFields(rest[relay:])
 			e.err = rest[len("err="):relay]
 		}
-	case pollFailed, streamFallback:
+	case pollFailed, evidence.MarkStreamFallback:
 		rest, e.err, _ = bytes.Cut(rest, []byte(" err="))
 		e.setFields(rest)
 	default:
