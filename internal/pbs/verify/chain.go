@@ -3,12 +3,12 @@ package verify
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/ethereum/go-ethereum/common"
-	"golang.org/x/sync/errgroup"
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
@@ -111,18 +111,13 @@ func (c *chainReader) readUpTo(ctx context.Context, head uint64) {
 
 func (c *chainReader) read(ctx context.Context, indexes []int) {
 	c.work.add(0, len(indexes))
-	var requests errgroup.Group
-	requests.SetLimit(api.Concurrency)
-	for _, i := range indexes {
-		requests.Go(func() error {
-			block, err := c.beacon.BlockAt(ctx, c.span.Start+uint64(i))
-			c.slots[i] = reading{block, err}
-			c.remember(block)
-			c.work.add(1, 0)
-			return nil
-		})
-	}
-	_ = requests.Wait() // Each slot keeps its own error.
+	_ = askEach(ctx, indexes, func(ctx context.Context, i int) error { // Each slot keeps its own error.
+		block, err := c.beacon.BlockAt(ctx, c.span.Start+uint64(i))
+		c.slots[i] = reading{block, err}
+		c.remember(block)
+		c.work.add(1, 0)
+		return nil
+	})
 }
 
 func (c *chainReader) remember(block *api.Block) {
@@ -231,27 +226,20 @@ func (c *chainReader) passesOver(ctx context.Context, block *api.Block, gapStart
 
 // follow asks for the other blocks of each slot whose delivery is not on
 // the chain, for a reorg that came before we were listening.
-func (c *chainReader) follow(ctx context.Context, relays []*deliveries) {
+func (c *chainReader) follow(ctx context.Context, delivered []evidence.Delivery) {
 	doubted := map[uint64]bool{}
-	for _, relay := range relays {
-		for _, delivery := range relay.list() {
-			if !slices.Contains(c.seen[delivery.Slot], delivery.BlockHash) {
-				doubted[delivery.Slot] = true
-			}
+	for _, delivery := range delivered {
+		if !slices.Contains(c.seen[delivery.Slot], delivery.BlockHash) {
+			doubted[delivery.Slot] = true
 		}
 	}
-	var requests errgroup.Group
-	requests.SetLimit(api.Concurrency)
-	for slot := range doubted {
-		requests.Go(func() error {
-			roots, err := c.beacon.RootsAt(ctx, slot)
-			for _, root := range roots {
-				c.readByRoot(ctx, slot, root)
-			}
-			return err
-		})
-	}
-	_ = requests.Wait() // Without an answer, a reorg is only not proven.
+	_ = askEach(ctx, slices.Collect(maps.Keys(doubted)), func(ctx context.Context, slot uint64) error { // It gives no error.
+		roots, _ := c.beacon.RootsAt(ctx, slot) // Without an answer, a reorg is only not proven.
+		for _, root := range roots {
+			c.readByRoot(ctx, slot, root)
+		}
+		return nil
+	})
 }
 
 func (c *chainReader) record(bundle *evidence.Bundle) {

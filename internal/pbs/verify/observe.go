@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
@@ -29,7 +32,7 @@ type collector interface {
 // follower is a collector that also looks up what the relays delivered, once
 // every collector has finished.
 type follower interface {
-	follow(ctx context.Context, relays []*deliveries)
+	follow(ctx context.Context, delivered []evidence.Delivery)
 }
 
 // run is one observation.
@@ -94,6 +97,14 @@ func (r *run) record() {
 	}
 }
 
+// delivered is what all the relays have listed so far.
+func (r *run) delivered() (all []evidence.Delivery) {
+	for _, relay := range r.relays {
+		all = append(all, relay.list()...)
+	}
+	return all
+}
+
 // lostError is a service without which nothing can be judged.
 type lostError struct {
 	service *Service
@@ -123,7 +134,7 @@ func (r *run) observe(ctx context.Context) error {
 	finishing.Wait()
 	for _, collector := range r.collectors {
 		if late, ok := collector.(follower); ok {
-			finishing.Go(func() { late.follow(ctx, r.relays) })
+			finishing.Go(func() { late.follow(ctx, r.delivered()) })
 		}
 	}
 	finishing.Wait()
@@ -204,7 +215,7 @@ func (r *run) addCollectors() {
 		}
 	}
 	if r.Execution != nil {
-		r.collectors = append(r.collectors, &payments{execution: api.Execution{Endpoint: r.Execution}, relays: r.relays, read: map[evidence.Delivery]evidence.Payment{}})
+		r.collectors = append(r.collectors, &payments{execution: api.Execution{Endpoint: r.Execution}, delivered: r.delivered, read: map[evidence.Delivery]evidence.Payment{}})
 	}
 	for _, service := range r.WithRole(evidence.RoleSidecar) {
 		if service.Scrape != nil {
@@ -235,6 +246,16 @@ func (w *workload) add(done, planned int) {
 	w.done += done
 	w.planned += planned
 	w.listener.Read(w.done, w.planned)
+}
+
+// askEach makes a request for each item, as many at once as a service is sent. The first error ends the others.
+func askEach[T any](ctx context.Context, items []T, ask func(context.Context, T) error) error {
+	requests, ctx := errgroup.WithContext(ctx)
+	requests.SetLimit(api.Concurrency)
+	for _, item := range items {
+		requests.Go(func() error { return ask(ctx, item) })
+	}
+	return requests.Wait()
 }
 
 // atEnd is embedded by a collector that has nothing to do while the window runs.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 )
@@ -19,7 +17,7 @@ import (
 // while the window runs, since a node keeps only recent state.
 type payments struct {
 	execution api.Execution
-	relays    []*deliveries
+	delivered func() []evidence.Delivery
 
 	mu   sync.Mutex
 	read map[evidence.Delivery]evidence.Payment
@@ -32,38 +30,26 @@ type payments struct {
 const recentSlots = 4
 
 func (p *payments) poll(ctx context.Context, head uint64) {
-	p.readSince(ctx, p.relays, head-min(head, recentSlots))
+	recent := slices.DeleteFunc(p.delivered(), func(d evidence.Delivery) bool { return d.Slot+recentSlots < head })
+	p.err = askEach(ctx, recent, p.readOne)
 }
 
 // finish leaves the rest to follow, which has every delivery.
 func (*payments) finish(context.Context, uint64) {}
 
-func (p *payments) follow(ctx context.Context, relays []*deliveries) {
+func (p *payments) follow(ctx context.Context, delivered []evidence.Delivery) {
 	// With no delivery to ask about, a wrong address would go unnoticed.
-	if p.readSince(ctx, relays, 0); !p.answered && p.err == nil {
+	if p.err = askEach(ctx, delivered, p.readOne); !p.answered && p.err == nil {
 		p.err = p.execution.Probe(ctx)
 	}
 }
 
-// readSince stops at a failure of a client that has never answered.
-func (p *payments) readSince(ctx context.Context, relays []*deliveries, first uint64) {
-	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(api.Concurrency)
-	for _, relay := range relays {
-		for _, delivery := range relay.list() {
-			if delivery.Slot >= first && delivery.HasRecipient() {
-				requests.Go(func() error { return p.readOne(ctx, delivery) })
-			}
-		}
-	}
-	p.err = requests.Wait()
-}
-
+// readOne gives an error only for a client that has never answered.
 func (p *payments) readOne(ctx context.Context, delivery evidence.Delivery) error {
 	p.mu.Lock()
 	known, found := p.read[delivery]
 	p.mu.Unlock()
-	if found && known.Error == "" {
+	if (found && known.Error == "") || !delivery.HasRecipient() {
 		return nil
 	}
 	payment, err := p.execution.Payment(ctx, delivery.BlockHash, delivery.Recipient)

@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 )
@@ -125,24 +123,20 @@ func (r *registrations) ask(ctx context.Context, state registration) {
 		}
 	}
 	r.work.add(0, len(wanted))
-	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(api.Concurrency)
-	for _, i := range wanted {
-		requests.Go(func() error {
-			defer r.work.add(1, 0)
-			if ctx.Err() != nil {
-				return nil
-			}
-			found, err := r.relay.Registered(ctx, r.keys[i])
-			if found {
-				r.states[i] = registered
-			} else if err == nil {
-				r.states[i] = unregistered
-			}
-			return err
-		})
-	}
-	if err := requests.Wait(); state == unasked {
+	err := askEach(ctx, wanted, func(ctx context.Context, i int) error {
+		defer r.work.add(1, 0)
+		if ctx.Err() != nil {
+			return nil
+		}
+		found, err := r.relay.Registered(ctx, r.keys[i])
+		if found {
+			r.states[i] = registered
+		} else if err == nil {
+			r.states[i] = unregistered
+		}
+		return err
+	})
+	if state == unasked {
 		r.err = err
 	}
 }

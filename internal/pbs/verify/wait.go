@@ -147,10 +147,8 @@ func signal(c chan<- struct{}) {
 
 func (r *run) deliveredSlots() int {
 	slots := map[uint64]bool{}
-	for _, relay := range r.relays {
-		for _, delivery := range relay.list() {
-			slots[delivery.Slot] = true
-		}
+	for _, delivery := range r.delivered() {
+		slots[delivery.Slot] = true
 	}
 	return len(slots)
 }

@@ -118,21 +118,20 @@ func (p *Proposer) events(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	topics := strings.Split(strings.Join(request.URL.Query()["topics"], ","), ",")
-	_, seen, _ := p.chain.eventsAfter(0)
-	for seen--; ; {
-		events, count, grown := p.chain.eventsAfter(seen)
-		for _, e := range events {
-			if slices.Contains(topics, e.topic) {
-				message := &sse.Message{Type: sse.Type(e.topic)}
-				message.AppendData(e.data)
-				err = errors.Join(err, session.Send(message))
-			}
+	p.chain.mu.Lock()
+	e := p.chain.newest
+	p.chain.mu.Unlock()
+	for ; ; e = e.next {
+		if e.topic != "" && slices.Contains(topics, e.topic) {
+			message := &sse.Message{Type: sse.Type(e.topic)}
+			message.AppendData(e.data)
+			err = session.Send(message)
 		}
-		if seen = count; errors.Join(err, session.Flush()) != nil {
+		if errors.Join(err, session.Flush()) != nil {
 			return
 		}
 		select {
-		case <-grown:
+		case <-e.followed:
 		case <-request.Context().Done():
 			return
 		}

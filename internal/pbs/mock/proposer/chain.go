@@ -18,9 +18,6 @@ import (
 	"assay/internal/pbs/mock/builder"
 )
 
-// keptEvents is how far a subscriber may fall behind.
-const keptEvents = 64
-
 // link is a block of the chain.
 type link struct {
 	slot              uint64
@@ -35,7 +32,13 @@ type signedBlock struct {
 	imported chan struct{}
 }
 
-type event struct{ topic, data string }
+// event is an element of a list, along which each subscriber moves at its own pace.
+type event struct {
+	topic, data string
+	// next may be read once followed is closed.
+	next     *event
+	followed chan struct{}
+}
 
 // chain has no forks: it takes only the block that its proposer has just signed.
 type chain struct {
@@ -43,17 +46,13 @@ type chain struct {
 	importing sync.Mutex
 	awaited   *signedBlock
 
-	mu    sync.Mutex
-	links []link
-	// events are the newest, of which dropped came before.
-	events  []event
-	dropped int
-	// grown is closed, and replaced, when there is a new event.
-	grown chan struct{}
+	mu     sync.Mutex
+	links  []link
+	newest *event
 }
 
 func newChain(genesis common.Hash) *chain {
-	return &chain{links: []link{{root: crypto.Keccak256Hash(genesis[:]), payloadHash: genesis}}, grown: make(chan struct{})}
+	return &chain{links: []link{{root: crypto.Keccak256Hash(genesis[:]), payloadHash: genesis}}, newest: &event{followed: make(chan struct{})}}
 }
 
 func (c *chain) head() link {
@@ -123,7 +122,8 @@ func (c *chain) unblind(ctx context.Context, geth builder.RPC, block *signedBloc
 	c.mu.Unlock()
 	close(block.imported)
 	data := fmt.Sprintf(`{"slot":"%d","block":%q,"execution_optimistic":false}`, added.slot, added.root)
-	c.emit(event{"block", data}, event{"head", data})
+	c.emit("block", data)
+	c.emit("head", data)
 	return nil
 }
 
@@ -143,25 +143,15 @@ func execute(ctx context.Context, geth *engine.Client, block *builderapi.Blinded
 	return err
 }
 
-const proposalTopic = "payload_attributes"
-
 func (c *chain) announce(fork builderapi.Fork, proposal *api.Proposal) {
 	data, _ := json.Marshal(proposal) // It has only numbers and hashes.
-	c.emit(event{proposalTopic, fmt.Sprintf(`{"version":%q,"data":%s}`, fork, data)})
+	c.emit("payload_attributes", fmt.Sprintf(`{"version":%q,"data":%s}`, fork, data))
 }
 
-func (c *chain) emit(events ...event) {
+func (c *chain) emit(topic, data string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	excess := max(len(c.events)-keptEvents, 0)
-	c.events, c.dropped = append(c.events[excess:], events...), c.dropped+excess
-	close(c.grown)
-	c.grown = make(chan struct{})
-}
-
-// eventsAfter gives those past the first so many, the new count, and a signal of more.
-func (c *chain) eventsAfter(seen int) ([]event, int, <-chan struct{}) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.events[max(seen-c.dropped, 0):], c.dropped + len(c.events), c.grown
+	c.newest.next = &event{topic: topic, data: data, followed: make(chan struct{})}
+	close(c.newest.followed)
+	c.newest = c.newest.next
 }
