@@ -113,9 +113,9 @@ func TestTheRelayAloneBuildsFromARealGethsPool(t *testing.T) {
 	require.Equal(t, verdict.ExitNoVerdict, e2etest.ExitCode(err))
 	require.Contains(t, string(refusal), "address already in use")
 
-	seller := proposer.Seller{Name: "relay", URL: "http://" + address.Host, Key: new(phase0.BLSPubKey(hexutil.MustDecode(address.User.Username())))}
-	require.NoError(t, validator.Register(t.Context(), &proposer.Market{
-		Network: network, Fork: fork, Sellers: []proposer.Seller{seller}, Client: http.DefaultClient, HeaderTimeout: 3 * time.Second, PayloadTimeout: 3 * time.Second,
+	endpoint := proposer.Endpoint{Name: "relay", URL: "http://" + address.Host, Key: new(phase0.BLSPubKey(hexutil.MustDecode(address.User.Username())))}
+	require.NoError(t, validator.Register(t.Context(), &proposer.BuilderClient{
+		Network: network, Fork: fork, Endpoints: []proposer.Endpoint{endpoint}, HTTP: http.DefaultClient, HeaderTimeout: 3 * time.Second, PayloadTimeout: 3 * time.Second,
 	}))
 	stop, ended := make(chan struct{}), make(chan error)
 	go func() { ended <- validator.Run(t.Context(), network.SlotAt(time.Now())+2, stop) }()

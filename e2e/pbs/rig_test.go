@@ -173,7 +173,7 @@ func TestTwentyCleanRunsPass(t *testing.T) {
 
 var finality = flag.Bool("finality", false, "run each real beacon node in the rig until it is final, which takes minutes")
 
-func TestLodestarBuysBlocksFromOurRelay(t *testing.T) {
+func TestLodestarProposesBlocksFromOurRelay(t *testing.T) {
 	window, want := "--window-slots 8", cleanDirect.with(outcomes{"finality_lag": "SKIP", "execution_status": "PASS", "relay.payloads_on_chain": "PASS"})
 	if *finality {
 		window, want = "--target-epoch 4 --min-epochs 1", want.with(outcomes{"chain_finality": "PASS"})

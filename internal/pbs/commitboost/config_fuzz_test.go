@@ -8,7 +8,7 @@ import (
 	"assay/internal/pbs/commitboost"
 )
 
-// FuzzConfig holds that preflight passes no config that verify would then refuse.
+// FuzzConfig checks that preflight passes no config that verify would then refuse.
 func FuzzConfig(f *testing.F) {
 	f.Add(everything)
 	f.Add("chain = 'Hoodi'\n[pbs]\nmin_bid_eth = '0.1'\n[[relays]]\nurl = 'http://" + key + "@a'\nheaders = { X-Api-Key = { file = 'k' } }\n[signer.local.loader]\nkey_path = 'k'")

@@ -76,7 +76,7 @@ func checkChain(chain unread) *Refusal {
 		if table[key] == nil {
 			return refuse("chain."+key, "is missing")
 		}
-		if want := chainKeys[key]; !want.holds(table[key]) {
+		if want := chainKeys[key]; !want.accepts(table[key]) {
 			return refuse("chain."+key, "must be %s", want.what)
 		}
 	}

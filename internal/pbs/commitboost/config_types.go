@@ -11,7 +11,7 @@ import (
 )
 
 // These are decoded as they come, since a template's hole may stand for any of
-// them. Once the holes are filled, checkTypes holds each to its name.
+// them. Once the holes are filled, checkTypes checks each for the type that it is named after.
 type (
 	flag   any
 	number any
@@ -24,8 +24,8 @@ type (
 
 // valueRule is what Commit-Boost's decoder takes for a key.
 type valueRule struct {
-	what  string
-	holds func(value any) bool
+	what    string
+	accepts func(value any) bool
 }
 
 func upTo(most int64) func(any) bool {
@@ -35,10 +35,10 @@ func upTo(most int64) func(any) bool {
 	}
 }
 
-func textThat(holds func(string) bool) func(any) bool {
+func textThat(accepts func(string) bool) func(any) bool {
 	return func(value any) bool {
 		text, ok := value.(string)
-		return ok && holds(text)
+		return ok && accepts(text)
 	}
 }
 
@@ -72,7 +72,7 @@ var (
 func checkTypes(value reflect.Value, key string) *Refusal {
 	switch value.Kind() {
 	case reflect.Interface:
-		if rule, typed := typeRules[value.Type()]; typed && !value.IsNil() && !rule.holds(value.Interface()) {
+		if rule, typed := typeRules[value.Type()]; typed && !value.IsNil() && !rule.accepts(value.Interface()) {
 			return refuse(key[1:], "must be %s", rule.what)
 		}
 	case reflect.Pointer:

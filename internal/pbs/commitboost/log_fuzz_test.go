@@ -13,7 +13,7 @@ import (
 	"assay/internal/verdict"
 )
 
-// FuzzDigest holds that a log reads the same wherever a write ends.
+// FuzzDigest checks that a log reads the same wherever a write ends.
 func FuzzDigest(f *testing.F) {
 	for _, format := range pbstest.LogFormats {
 		for line := range strings.Lines(pbstest.BusySlot(5, format)) {

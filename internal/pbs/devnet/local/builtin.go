@@ -46,7 +46,7 @@ func (b *builtIn) prepare() (network *builderapi.Network, url string, err error)
 	return network, url, nil
 }
 
-func (b *builtIn) start(ctx context.Context, sellers []proposer.Seller) (uint64, error) {
+func (b *builtIn) start(ctx context.Context, endpoints []proposer.Endpoint) (uint64, error) {
 	if err := b.connectRelays(ctx); err != nil {
 		return 0, err
 	}
@@ -55,16 +55,16 @@ func (b *builtIn) start(ctx context.Context, sellers []proposer.Seller) (uint64,
 	}
 	timing := b.timing()
 	// With no sidecar it has a sidecar's deadlines. With one, it waits for those to pass.
-	market := &proposer.Market{
-		Network: b.network, Fork: b.Fork, Sellers: sellers, Client: &http.Client{Transport: new(http.Transport)},
+	client := &proposer.BuilderClient{
+		Network: b.network, Fork: b.Fork, Endpoints: endpoints, HTTP: &http.Client{Transport: new(http.Transport)},
 		HeaderTimeout: timing.HeaderTimeout, PayloadTimeout: timing.PayloadTimeout,
 	}
 	if b.Sidecar != nil {
-		market.HeaderTimeout, market.PayloadTimeout = 2*timing.HeaderTimeout, 3*timing.PayloadTimeout
+		client.HeaderTimeout, client.PayloadTimeout = 2*timing.HeaderTimeout, 3*timing.PayloadTimeout
 	}
-	b.undo = append(b.undo, market.Client.CloseIdleConnections, b.stop)
+	b.undo = append(b.undo, client.HTTP.CloseIdleConnections, b.stop)
 	// A sidecar that loses registrations is for the checks to judge.
-	if err := b.proposer.Register(ctx, market); err != nil {
+	if err := b.proposer.Register(ctx, client); err != nil {
 		b.note(err.Error())
 	}
 	return b.network.SlotAt(time.Now().Add(leadTime)) + 1, ctx.Err()

@@ -61,10 +61,10 @@ func newBench(t *testing.T, fork builderapi.Fork) *bench {
 	require.NoError(t, err)
 	_, b.beaconURL, err = b.serve(node.Handler())
 	require.NoError(t, err)
-	sellers, err := b.startRelays(ctx, b.beaconURL)
+	endpoints, err := b.startRelays(ctx, b.beaconURL)
 	require.NoError(t, err)
 	require.NoError(t, b.connectRelays(ctx))
-	b.url = sellers[0].URL
+	b.url = endpoints[0].URL
 	b.duty, err = b.relays[0].Beacon.Proposer(ctx, b.network.Clock, benchSlot)
 	require.NoError(t, err)
 

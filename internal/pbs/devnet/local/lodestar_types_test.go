@@ -77,7 +77,7 @@ func specimens(t *testing.T, fork builderapi.Fork) []specimen {
 	_, domain, err := b.network.ForkAt(benchSlot)
 	require.NoError(t, err)
 	blinded.Signed = &signing{[]byte{0, 0, 0, 0}, b.network.Forks[0].Version[:], b.network.ValidatorsRoot, builderapi.SigningRoot(block.BlockRoot, domain)}
-	// The proposer's signature must hold for the full block too.
+	// The proposer's signature must be valid for the full block too.
 	published := encoded(publicationType, publication)
 	published.Signed = blinded.Signed
 	return []specimen{signedBid, blinded, wire(payloadType, contents.In(fork), blocks, block), published}

@@ -17,7 +17,7 @@ import (
 // parseTime lets a sidecar read the block that it was sent.
 const parseTime = 50 * time.Millisecond
 
-// parentWatch holds bids back until the sidecar has fetched their parent block.
+// parentWatch delays bids until the sidecar has fetched their parent block.
 // Commit-Boost asks for both at once, and skips extra validation if the bid comes first.
 type parentWatch struct {
 	network       *builderapi.Network

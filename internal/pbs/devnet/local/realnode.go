@@ -46,9 +46,9 @@ func (n *realNode) prepare() (network *builderapi.Network, url string, err error
 	return network, "http://" + loopback(n.restPort), err
 }
 
-func (n *realNode) start(ctx context.Context, sellers []proposer.Seller) (uint64, error) {
+func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (uint64, error) {
 	name := n.BeaconNode.Name
-	vars, err := n.vars(sellers[0].URL)
+	vars, err := n.vars(endpoints[0].URL)
 	if err != nil {
 		return 0, err
 	}

@@ -48,8 +48,8 @@ type Launcher struct {
 type beaconNode interface {
 	// prepare starts geth and fixes the genesis, which the relays and the sidecar need.
 	prepare() (network *builderapi.Network, url string, err error)
-	// start returns once the node could buy a block, with the first slot in which it can.
-	start(ctx context.Context, sellers []proposer.Seller) (uint64, error)
+	// start returns once the node could ask for a bid, with the first slot in which it can.
+	start(ctx context.Context, endpoints []proposer.Endpoint) (uint64, error)
 	// propose starts on the window, if the node waited for that.
 	propose(ctx context.Context, first uint64)
 	// stop ends with the slot that is under way.
@@ -143,14 +143,14 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	if r.network, beaconURL, err = r.beacon.prepare(); err != nil {
 		return window, err
 	}
-	sellers, err := r.startRelays(ctx, beaconURL)
+	endpoints, err := r.startRelays(ctx, beaconURL)
 	if err == nil && r.Sidecar != nil {
-		sellers, err = r.startSidecar(ctx)
+		endpoints, err = r.startSidecar(ctx)
 	}
 	if err != nil {
 		return window, err
 	}
-	first, err := r.beacon.start(ctx, sellers)
+	first, err := r.beacon.start(ctx, endpoints)
 	if err != nil {
 		return window, err
 	}
@@ -158,7 +158,7 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		window = r.plan.Window(r.network.Clock, first)
 	}
 	if window.Start < first {
-		return window, fmt.Errorf("the window starts at slot %d, and the proposer could buy no block before slot %d", window.Start, first)
+		return window, fmt.Errorf("the window starts at slot %d, and the proposer could ask for no bid before slot %d", window.Start, first)
 	}
 	r.inject(window)
 	r.pauses = watchPauses(ctx, r.network, window)
@@ -206,11 +206,11 @@ func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
 	return server, "http://" + listener.Addr().String(), nil
 }
 
-func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []proposer.Seller, err error) {
-	var holdBid func(context.Context, uint64, common.Hash)
+func (r *rig) startRelays(ctx context.Context, beaconURL string) (endpoints []proposer.Endpoint, err error) {
+	var delayBid func(context.Context, uint64, common.Hash)
 	if r.Spec.ExtraValidation {
 		r.parents = &parentWatch{network: r.network, headerTimeout: r.timing().HeaderTimeout}
-		holdBid = r.parents.await
+		delayBid = r.parents.await
 	}
 	for i, subsidy := range r.Subsidies {
 		// Not the kernel's choice: a relay that died must find its port free again.
@@ -226,16 +226,16 @@ func (r *rig) startRelays(ctx context.Context, beaconURL string) (sellers []prop
 		started := relay.New(ctx, relay.Config{
 			Name: name, Key: builderapi.DevKey([]byte(name)), Subsidy: subsidy, Builder: r.builder, Beacon: api.Beacon{Endpoint: endpoint(beaconURL)},
 			AdmitsStream: func(header http.Header) bool { return header.Get("X-Api-Key") == scenario.StreamAPIKey },
-			HoldBid:      holdBid, Streamed: seen.addHeader, Log: r.note,
+			DelayBid:     delayBid, Streamed: seen.addHeader, Log: r.note,
 		})
 		started.Serve(listener, seen.around(started.Handler()))
 		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
 		service := &verify.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))}
 		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen, service}), cmp.Or(r.front, seen)
 		r.target.Services = append(r.target.Services, service)
-		sellers = append(sellers, proposer.Seller{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})
+		endpoints = append(endpoints, proposer.Endpoint{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})
 	}
-	return sellers, nil
+	return endpoints, nil
 }
 
 func (r *rig) connectRelays(ctx context.Context) error {

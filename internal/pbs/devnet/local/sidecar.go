@@ -40,7 +40,7 @@ func (o *Options) timing() sidecar.Timing {
 const relayCheckTimeout = 10 * time.Second
 
 // startSidecar gives what the proposer should call: a recorder before the sidecar.
-func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
+func (r *rig) startSidecar(ctx context.Context) ([]proposer.Endpoint, error) {
 	settings, port, err := r.sidecarSettings()
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Seller, error) {
 	var url string
 	r.front = newRecorder(r.network)
 	r.frontServer, url, err = r.serve(r.front.around(proxyTo("http://" + loopback(port))))
-	return []proposer.Seller{{Name: r.Sidecar.Name, URL: url}}, err
+	return []proposer.Endpoint{{Name: r.Sidecar.Name, URL: url}}, err
 }
 
 func (r *rig) launchSidecar(ctx context.Context, profile *launch.Profile, role evidence.Role, settings *sidecar.Settings, port int) (*program, error) {

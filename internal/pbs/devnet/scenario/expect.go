@@ -40,7 +40,7 @@ func (s Spec) Expect() evidence.Expectation {
 	return expected
 }
 
-// Judge holds a concluded report against what its bundle expects, which must be set.
+// Judge compares a concluded report with what its bundle expects, which must be set.
 func Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
 	e := bundle.Expects
 	outcome := func(result verdict.Result, format string, args ...any) verdict.Outcome {

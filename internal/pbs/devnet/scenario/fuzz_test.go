@@ -27,7 +27,7 @@ func FuzzSpec(f *testing.F) {
 	})
 }
 
-// FuzzEnv holds that no image can break out of its line in an args-file.
+// FuzzEnv checks that no image can break out of its line in an args-file.
 func FuzzEnv(f *testing.F) {
 	f.Add("# mine\r\nTAG='v1'\nexport MEV_BOOST_IMAGE=\"me/cb:${TAG}\" # built here\n")
 	f.Add("A='1\n2'\nB=\"open\n")

@@ -22,7 +22,7 @@ var Catalog = []Named{
 	named("cb-sigverify-diff", "sigverify=skip-poisoned", "skip_sigverify lets a bid with the wrong key win"),
 	named("cb-sigverify-diff-control", "sigverify=poisoned-control", "without it that bid is rejected, and nothing is delivered"),
 	named("cb-timing-games", "topology=two-relays,timing_games=true", "relays are polled for late bids"),
-	named("cb-extra-validation", "extra_validation=true", "bids are held against their parent block"),
+	named("cb-extra-validation", "extra_validation=true", "bids are checked against their parent block"),
 	named("cb-mux", "topology=mux", "each validator's requests go to its own relay"),
 	named("cb-config-surface", "config_surface=true", "blocks still flow with batched, retried registrations"),
 	named("cb-ws-stream", "get_header=stream", "bids arrive over the WebSocket stream"),

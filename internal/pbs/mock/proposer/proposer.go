@@ -43,10 +43,10 @@ type Config struct {
 // Proposer makes a block for every slot.
 type Proposer struct {
 	Config
-	chain   *chain
-	market  *Market
-	domain  builderapi.Domain
-	signups sync.WaitGroup
+	chain       *chain
+	client      *BuilderClient
+	domain      builderapi.Domain
+	registering sync.WaitGroup
 }
 
 // New makes a proposer whose chain holds its genesis.
@@ -66,9 +66,9 @@ func recipientOf(validator uint64) common.Address {
 	return common.Address{0xfe, 18: byte(validator >> 8), 19: byte(validator)}
 }
 
-// Register signs the validators up with a market, which they then buy blocks from.
-func (p *Proposer) Register(ctx context.Context, market *Market) error {
-	p.market = market
+// Register sends the validators' registrations through the client, which then gets their bids.
+func (p *Proposer) Register(ctx context.Context, client *BuilderClient) error {
+	p.client = client
 	var batch []*apiv1.SignedValidatorRegistration
 	for i, key := range p.Validators {
 		message := &apiv1.ValidatorRegistration{FeeRecipient: bellatrix.ExecutionAddress(recipientOf(uint64(i))), GasLimit: p.GasLimit, Timestamp: p.Network.Genesis, Pubkey: key.Public}
@@ -78,14 +78,14 @@ func (p *Proposer) Register(ctx context.Context, market *Market) error {
 		}
 		batch = append(batch, &apiv1.SignedValidatorRegistration{Message: message, Signature: key.Sign(root, p.Network.BuilderDomain())})
 	}
-	market.registrations = batch
-	return market.register(ctx)
+	client.registrations = batch
+	return client.register(ctx)
 }
 
 // Run proposes from the first slot on. Once stop is closed it ends with the
 // slot that is under way. An error is a failure of our own.
 func (p *Proposer) Run(ctx context.Context, first uint64, stop <-chan struct{}) error {
-	defer p.signups.Wait()
+	defer p.registering.Wait()
 	upkeep, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// A slot that comes late is still proposed: a busy machine is no missed slot.
@@ -101,8 +101,8 @@ func (p *Proposer) Run(ctx context.Context, first uint64, stop <-chan struct{}) 
 		}
 		// Validators register again each epoch, and beacon nodes ask for the status.
 		if slot == first || slot%p.Network.SlotsPerEpoch == 0 {
-			p.signups.Go(func() {
-				if err := errors.Join(p.market.register(upkeep), p.market.status(upkeep)); err != nil && upkeep.Err() == nil {
+			p.registering.Go(func() {
+				if err := errors.Join(p.client.register(upkeep), p.client.status(upkeep)); err != nil && upkeep.Err() == nil {
 					p.Log(fmt.Sprintf("slot %d: %v", slot, err))
 				}
 			})
@@ -127,12 +127,12 @@ func (p *Proposer) announce(slot uint64) *api.Proposal {
 
 func (p *Proposer) propose(ctx context.Context, proposal *api.Proposal) error {
 	slot, duty := proposal.Slot, p.dutyAt(proposal.Slot)
-	bid, err := p.market.bestBid(ctx, proposal, duty.Pubkey)
+	bid, err := p.client.bestBid(ctx, proposal, duty.Pubkey)
 	if err != nil {
 		p.Log(fmt.Sprintf("slot %d: %v", slot, err))
 	}
 	if bid != nil {
-		return p.buy(ctx, proposal, bid)
+		return p.proposeBlinded(ctx, proposal, bid)
 	}
 	local, err := p.Local.Local(ctx, &builder.Order{Proposal: proposal, Fork: p.Fork, Recipient: recipientOf(duty.Index), Tag: "local"})
 	if err != nil {
@@ -145,13 +145,13 @@ func (p *Proposer) propose(ctx context.Context, proposal *api.Proposal) error {
 	return p.chain.unblind(ctx, p.Local.Geth, signed, local.Contents)
 }
 
-// buy signs a bid's header. That leaves no way back: a second block for the slot would be slashable.
-func (p *Proposer) buy(ctx context.Context, proposal *api.Proposal, bid *offered) error {
+// proposeBlinded signs a bid's header. That leaves no way back: a second block for the slot would be slashable.
+func (p *Proposer) proposeBlinded(ctx context.Context, proposal *api.Proposal, bid *offered) error {
 	signed, err := p.sign(proposal, bid.Message)
 	if err != nil {
 		return err
 	}
-	contents, err := p.market.submit(ctx, signed.BlindedBlock, bid.encoding)
+	contents, err := p.client.submit(ctx, signed.BlindedBlock, bid.encoding)
 	if contents != nil {
 		err = p.chain.unblind(ctx, p.Local.Geth, signed, contents)
 	}

@@ -147,7 +147,7 @@ func (r *Relay) listReceived(w http.ResponseWriter, request *http.Request) error
 		return badRequest("need to query for specific slot or block_hash or block_number or builder_pubkey")
 	}
 	found := r.find(&r.received, &q)
-	// The limit holds only for a query by builder alone.
+	// The limit applies only to a query by builder alone.
 	if q == (query{limit: q.limit, builder: q.builder}) {
 		found = found[:min(uint64(len(found)), q.limit)]
 	}

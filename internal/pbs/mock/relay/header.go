@@ -45,8 +45,8 @@ func (r *Relay) parseHeaderRequest(request *http.Request) (parsed headerRequest,
 
 // offerFor gives nil for no bid.
 func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, error) {
-	if r.HoldBid != nil {
-		r.HoldBid(ctx, request.slot, request.parent)
+	if r.DelayBid != nil {
+		r.DelayBid(ctx, request.slot, request.parent)
 	}
 	if r.has(evidence.Slow, request.slot) {
 		stall(ctx, r.network.SlotTime*9/10)

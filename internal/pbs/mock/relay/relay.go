@@ -35,8 +35,8 @@ type Config struct {
 	Subsidy uint256.Int
 	Builder *builder.Builder
 	Beacon  api.Beacon
-	// HoldBid, if it is set, is waited for before each bid is given.
-	HoldBid func(ctx context.Context, slot uint64, parent common.Hash)
+	// DelayBid, if it is set, is waited for before each bid is given.
+	DelayBid func(ctx context.Context, slot uint64, parent common.Hash)
 	// AdmitsStream says whether a request with these headers may stream bids.
 	AdmitsStream func(http.Header) bool
 	// Streamed hears of each stream, which no HTTP handler around ours can read.

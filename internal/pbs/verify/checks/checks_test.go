@@ -34,7 +34,7 @@ var (
 	minBidBlocks = all(delivered(0), logged(MarkUnderMinBid, 221), logged(MarkWinner, 0))
 )
 
-// sharedMatrixCases hold for each endpoint, where the beacon side is silent.
+// sharedMatrixCases apply to each endpoint, where the beacon side is silent.
 func sharedMatrixCases(endpoint string, failed string) []testCase {
 	return []testCase{
 		{"25% 5xx", relaysAnswer(endpoint, "75×200 25×500"), "WARN", "25 of 100"},

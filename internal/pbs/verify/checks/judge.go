@@ -153,7 +153,7 @@ func (o *outcome) unread() *outcome {
 	return o
 }
 
-// noting adds to the detail, if the condition holds.
+// noting adds to the detail, if the condition is true.
 func (o *outcome) noting(condition bool, format string, args ...any) *outcome {
 	if condition {
 		o.detail += "; " + fmt.Sprintf(format, args...)

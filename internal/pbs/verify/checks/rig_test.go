@@ -117,7 +117,7 @@ func lateProposer(slots int) fault {
 	}
 }
 
-// asksAfter has the sidecar hold each request back before it asks its relays.
+// asksAfter has the sidecar delay each request before it asks its relays.
 func asksAfter(delay Millis) fault {
 	return func(b *Bundle) {
 		for i := range rigSlots {

@@ -28,19 +28,19 @@ import (
 // upkeepTimeout is for registrations and the status.
 const upkeepTimeout = 15 * time.Second
 
-// Seller is a sidecar or a relay.
-type Seller struct {
+// Endpoint is a sidecar or a relay.
+type Endpoint struct {
 	Name, URL string
 	// Key is a relay's. Behind a sidecar a proposer knows none, and verifies no bid.
 	Key *phase0.BLSPubKey
 }
 
-// Market is the builder API, as the proposer calls it.
-type Market struct {
+// BuilderClient is the builder API, as the proposer calls it.
+type BuilderClient struct {
 	Network                       *builderapi.Network
 	Fork                          builderapi.Fork
-	Sellers                       []Seller
-	Client                        *http.Client
+	Endpoints                     []Endpoint
+	HTTP                          *http.Client
 	HeaderTimeout, PayloadTimeout time.Duration
 
 	registrations []*apiv1.SignedValidatorRegistration
@@ -52,14 +52,14 @@ type reply struct {
 	data   []byte
 }
 
-func (m *Market) call(ctx context.Context, seller Seller, method, path string, header http.Header, body []byte) (*reply, error) {
-	request, err := http.NewRequestWithContext(ctx, method, seller.URL+path, bytes.NewReader(body))
+func (c *BuilderClient) call(ctx context.Context, endpoint Endpoint, method, path string, header http.Header, body []byte) (*reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, endpoint.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header = header.Clone()
 	request.Header.Set("User-Agent", "assay")
-	response, err := m.Client.Do(request)
+	response, err := c.HTTP.Do(request)
 	if err != nil {
 		return nil, errors.Unwrap(err) // The wrapper only adds the URL.
 	}
@@ -71,18 +71,18 @@ func (m *Market) call(ctx context.Context, seller Seller, method, path string, h
 	return &reply{response.StatusCode, response.Header, data}, err
 }
 
-// askAll calls every seller at once, and gives the errors with their names.
-func (m *Market) askAll(ctx context.Context, timeout time.Duration, what string, ask func(context.Context, int, Seller) error) error {
+// askAll calls every endpoint at once, and gives the errors with their names.
+func (c *BuilderClient) askAll(ctx context.Context, timeout time.Duration, what string, ask func(context.Context, int, Endpoint) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	failures := make([]string, len(m.Sellers))
+	failures := make([]string, len(c.Endpoints))
 	var asking sync.WaitGroup
-	for i, seller := range m.Sellers {
+	for i, endpoint := range c.Endpoints {
 		asking.Go(func() {
-			if err := ask(ctx, i, seller); errors.Is(err, context.DeadlineExceeded) {
-				failures[i] = fmt.Sprintf("; %s gave no answer in %s", seller.Name, timeout)
+			if err := ask(ctx, i, endpoint); errors.Is(err, context.DeadlineExceeded) {
+				failures[i] = fmt.Sprintf("; %s gave no answer in %s", endpoint.Name, timeout)
 			} else if err != nil {
-				failures[i] = fmt.Sprintf("; %s: %v", seller.Name, err)
+				failures[i] = fmt.Sprintf("; %s: %v", endpoint.Name, err)
 			}
 		})
 	}
@@ -93,20 +93,20 @@ func (m *Market) askAll(ctx context.Context, timeout time.Duration, what string,
 	return nil
 }
 
-func (m *Market) register(ctx context.Context) error {
-	body, err := json.Marshal(m.registrations)
+func (c *BuilderClient) register(ctx context.Context) error {
+	body, err := json.Marshal(c.registrations)
 	if err != nil {
 		return err
 	}
-	return m.askAll(ctx, upkeepTimeout, "registering", func(ctx context.Context, _ int, seller Seller) error {
-		_, err := m.call(ctx, seller, http.MethodPost, "/eth/v1/builder/validators", http.Header{"Content-Type": {string(builderapi.JSON)}}, body)
+	return c.askAll(ctx, upkeepTimeout, "registering", func(ctx context.Context, _ int, endpoint Endpoint) error {
+		_, err := c.call(ctx, endpoint, http.MethodPost, "/eth/v1/builder/validators", http.Header{"Content-Type": {string(builderapi.JSON)}}, body)
 		return err
 	})
 }
 
-func (m *Market) status(ctx context.Context) error {
-	return m.askAll(ctx, upkeepTimeout, "asking for the status", func(ctx context.Context, _ int, seller Seller) error {
-		_, err := m.call(ctx, seller, http.MethodGet, "/eth/v1/builder/status", http.Header{}, nil)
+func (c *BuilderClient) status(ctx context.Context) error {
+	return c.askAll(ctx, upkeepTimeout, "asking for the status", func(ctx context.Context, _ int, endpoint Endpoint) error {
+		_, err := c.call(ctx, endpoint, http.MethodGet, "/eth/v1/builder/status", http.Header{}, nil)
 		return err
 	})
 }
@@ -119,22 +119,22 @@ func accept(slot uint64) http.Header {
 	return http.Header{"Accept": {string(builderapi.JSON)}}
 }
 
-// offered is a bid, and the encoding that its seller has shown that it knows.
+// offered is a bid, and the encoding that its endpoint has shown that it knows.
 type offered struct {
 	*builderapi.SignedBid
 	encoding builderapi.Encoding
 }
 
-// bestBid may give a bid beside the errors of other sellers.
-func (m *Market) bestBid(ctx context.Context, proposal *api.Proposal, proposer evidence.Pubkey) (best *offered, err error) {
+// bestBid may give a bid beside the errors of other endpoints.
+func (c *BuilderClient) bestBid(ctx context.Context, proposal *api.Proposal, proposer evidence.Pubkey) (best *offered, err error) {
 	header := accept(proposal.Slot)
 	header.Set("Date-Milliseconds", strconv.FormatInt(time.Now().UnixMilli(), 10))
-	header.Set("X-Timeout-Ms", strconv.FormatInt(m.HeaderTimeout.Milliseconds(), 10))
-	bids := make([]*offered, len(m.Sellers))
-	err = m.askAll(ctx, m.HeaderTimeout, "asking for a bid", func(ctx context.Context, i int, seller Seller) error {
-		answer, err := m.call(ctx, seller, http.MethodGet, fmt.Sprintf("/eth/v1/builder/header/%d/%s/%s", proposal.Slot, proposal.ParentHash, proposer), header, nil)
+	header.Set("X-Timeout-Ms", strconv.FormatInt(c.HeaderTimeout.Milliseconds(), 10))
+	bids := make([]*offered, len(c.Endpoints))
+	err = c.askAll(ctx, c.HeaderTimeout, "asking for a bid", func(ctx context.Context, i int, endpoint Endpoint) error {
+		answer, err := c.call(ctx, endpoint, http.MethodGet, fmt.Sprintf("/eth/v1/builder/header/%d/%s/%s", proposal.Slot, proposal.ParentHash, proposer), header, nil)
 		if err == nil && answer.status != http.StatusNoContent {
-			bids[i], err = m.readBid(answer, seller, proposal)
+			bids[i], err = c.readBid(answer, endpoint, proposal)
 		}
 		return err
 	})
@@ -146,8 +146,8 @@ func (m *Market) bestBid(ctx context.Context, proposal *api.Proposal, proposer e
 	return best, err
 }
 
-func (m *Market) readBid(answer *reply, seller Seller, proposal *api.Proposal) (*offered, error) {
-	body, err := builderapi.ResponseBody(m.Fork, answer.header, answer.data)
+func (c *BuilderClient) readBid(answer *reply, endpoint Endpoint, proposal *api.Proposal) (*offered, error) {
+	body, err := builderapi.ResponseBody(c.Fork, answer.header, answer.data)
 	if err != nil {
 		return nil, err
 	}
@@ -158,31 +158,31 @@ func (m *Market) readBid(answer *reply, seller Seller, proposal *api.Proposal) (
 	if header := bid.Message.Header; common.Hash(header.ParentHash) != proposal.ParentHash || header.Timestamp != proposal.Attributes.Timestamp {
 		return nil, errors.New("the bid is for another parent or slot")
 	}
-	root, err := bid.Message.In(m.Fork).Root()
-	if err != nil || (seller.Key != nil && !builderapi.Verify(*seller.Key, bid.Signature, root, m.Network.BuilderDomain())) {
+	root, err := bid.Message.In(c.Fork).Root()
+	if err != nil || (endpoint.Key != nil && !builderapi.Verify(*endpoint.Key, bid.Signature, root, c.Network.BuilderDomain())) {
 		return nil, cmp.Or(err, errors.New("the bid's signature is not the relay's"))
 	}
 	return &offered{bid, body.Encoding}, nil
 }
 
-// submit sends the block to every seller, as a sidecar would, and succeeds if one
+// submit sends the block to every endpoint, as a sidecar would, and succeeds if one
 // takes it. From Fulu on that is by v2, which gives nothing back.
-func (m *Market) submit(ctx context.Context, block *builderapi.BlindedBlock, encoding builderapi.Encoding) (*builderapi.Contents, error) {
+func (c *BuilderClient) submit(ctx context.Context, block *builderapi.BlindedBlock, encoding builderapi.Encoding) (*builderapi.Contents, error) {
 	encoded, err := block.Encode(encoding)
 	if err != nil {
 		return nil, err
 	}
 	path, header := "/eth/v1/builder/blinded_blocks", accept(uint64(block.Block.Slot))
-	if m.Fork >= builderapi.Fulu {
+	if c.Fork >= builderapi.Fulu {
 		path = "/eth/v2/builder/blinded_blocks"
 	}
 	block.Label(header, encoding)
-	contents, taken := make([]*builderapi.Contents, len(m.Sellers)), make([]bool, len(m.Sellers))
-	err = m.askAll(ctx, m.PayloadTimeout, "submitting", func(ctx context.Context, i int, seller Seller) error {
-		answer, err := m.call(ctx, seller, http.MethodPost, path, header, encoded)
-		if err == nil && m.Fork < builderapi.Fulu {
+	contents, taken := make([]*builderapi.Contents, len(c.Endpoints)), make([]bool, len(c.Endpoints))
+	err = c.askAll(ctx, c.PayloadTimeout, "submitting", func(ctx context.Context, i int, endpoint Endpoint) error {
+		answer, err := c.call(ctx, endpoint, http.MethodPost, path, header, encoded)
+		if err == nil && c.Fork < builderapi.Fulu {
 			var body builderapi.Body
-			if body, err = builderapi.ResponseBody(m.Fork, answer.header, answer.data); err == nil {
+			if body, err = builderapi.ResponseBody(c.Fork, answer.header, answer.data); err == nil {
 				contents[i], err = body.Contents()
 			}
 		}
