@@ -108,6 +108,12 @@ var pipelineEntries = []Entry{
 			"and makes the check inconclusive if it could tip the rate. SKIP for a window of one slot. FAIL for an inverted one.",
 	},
 	{
+		ID: "chain_liveness", Tier: verdict.TierMust, Source: fromBeacon, judge: chainLiveness,
+		Title: "at least half of the slots that could be read have a block",
+		Note: "Reported only as an anomaly, in a window of at least an epoch, unless --missed-threshold allows that rate. " +
+			"A slot with an injected fault, or in which a rig was late, does not count as missed. A chain that has stopped fails setup instead.",
+	},
+	{
 		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered,
 		Title: "some relay delivered a payload",
 		Note: "FAIL if none did, or if every relay is dead. Inconclusive if a live relay that could not be read leaves that open. " +

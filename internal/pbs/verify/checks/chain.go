@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"slices"
 	"strings"
 
 	"assay/internal/pbs/evidence"
@@ -116,15 +117,8 @@ func missedSlots(b *facts) *outcome {
 	case window.Start == window.End && !b.lastSlotCounts:
 		return skip("a window of one slot has no rate")
 	}
-	slots := map[evidence.SlotState]int{}
-	total := 0
-	for _, slot := range b.Chain.Slots {
-		if window.Holds(slot.Number) && (slot.Number != window.End || b.lastSlotCounts) {
-			slots[slot.State]++
-			total++
-		}
-	}
-	missed, unread := slots[evidence.Missed], slots[evidence.Unread]
+	slots := windowSlots(b)
+	missed, unread, total := countSlots(slots, evidence.Missed), countSlots(slots, evidence.Unread), len(slots)
 	rate := ratio(missed, total)
 	data := struct {
 		Missed    int     `json:"missed"`
@@ -147,6 +141,33 @@ func missedSlots(b *facts) *outcome {
 		found = pass("%d of %d slots missed", missed, total)
 	}
 	return found.noting(unread > 0, "%d could not be read: %s", unread, firstUnread(b.Chain)).with(data)
+}
+
+func windowSlots(b *facts) []evidence.Slot {
+	return slices.DeleteFunc(slices.Clone(b.Chain.Slots), func(slot evidence.Slot) bool {
+		return !b.Window.Holds(slot.Number) || (slot.Number == b.Window.End && !b.lastSlotCounts)
+	})
+}
+
+// chainLiveness gates where missed_slots, as CHECKS.md defines it, only warns. A
+// chain that has stopped is reported by setup.
+func chainLiveness(b *facts) *outcome {
+	if b.Chain == nil || b.Ending == evidence.Stalled || (b.noConsensus && b.withoutSidecar) {
+		return nil
+	}
+	slots := windowSlots(b)
+	readable := len(slots) - countSlots(slots, evidence.Unread)
+	if uint64(len(slots)) < b.Chain.SlotsPerEpoch {
+		return nil
+	}
+	missed := countSlots(slices.DeleteFunc(slots, func(slot evidence.Slot) bool { return b.hasFaultAt(slot.Number) || b.lateSlots[slot.Number] }), evidence.Missed)
+	if rate := ratio(missed, readable); rate <= 0.5 || rate < b.Rules.MaxMissedRate {
+		return nil
+	}
+	return anomaly("%d of the %d slots that could be read have no block", missed, readable).with(struct {
+		Missed   int `json:"missed"`
+		Readable int `json:"readable"`
+	}{missed, readable})
 }
 
 func firstUnread(chain *evidence.Chain) string {

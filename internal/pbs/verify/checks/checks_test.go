@@ -136,6 +136,17 @@ var cases = map[string][]testCase{
 		{"no enclave", noEnclave, "SKIP", "--enclave"},
 		{"no enclave, and its metrics died", all(noEnclave, dead(RoleSidecar, "http://cb")), "FAIL", ""},
 	},
+	"chain_liveness": {
+		{"half", slotsAre(Missed, 0, 50), absent, ""},
+		{"over half", slotsAre(Missed, 0, 51), anomaly, `{"missed":51,"readable":100}`},
+		{"over half of the readable", all(slotsAre(Missed, 0, 41), slotsAre(Unread, 41, 20)), anomaly, "41 of the 80"},
+		{"allowed by the user", all(slotsAre(Missed, 0, 60), func(b *Bundle) { b.Rules.MaxMissedRate = 0.7 }), absent, ""},
+		{"less than an epoch", all(slotsAre(Missed, 0, 100), func(b *Bundle) { b.Window.Start = last - 31 }), absent, ""},
+		{"a rig", all(plainRig, missesAnEpoch), anomaly, "8 of the 8"},
+		{"a rig's fault", all(inRig(Config{}, throughout(Withhold, "b")), missesAnEpoch), absent, ""},
+		{"a rig's late proposer", all(plainRig, missesAnEpoch, lateProposer(4)), absent, ""},
+		{"a rig that stood still", all(plainRig, missesAnEpoch, pausedFor(390)), absent, ""},
+	},
 	"missed_slots": {
 		{"9%", slotsAre(Missed, 0, 9), "PASS", `"missed":9,"unread":0,"total":100,"rate":0.09,"threshold":0.1,"start_slot":200,"end_slot":300`},
 		{"10%", slotsAre(Missed, 0, 10), "WARN", ""},
@@ -353,7 +364,7 @@ var cases = map[string][]testCase{
 func TestBoundaries(t *testing.T) {
 	for _, entry := range checks.Catalog {
 		want := "PASS"
-		if entry.Source == "run" || entry.Source == "local-rig" {
+		if entry.Source == "run" || entry.Source == "local-rig" || entry.ID == "chain_liveness" {
 			want = absent
 		}
 		testCase{"healthy", all(), want, ""}.run(t, entry.ID)

@@ -17,6 +17,8 @@ type facts struct {
 	testsSidecar bool
 	audits       []*audit
 	faults       []evidence.Fault
+	// lateSlots are those in which assay's own process was late.
+	lateSlots map[uint64]bool
 
 	// With sourcesGiven the user named each source, so each must work. An enclave
 	// need not publish the port of each.
@@ -51,6 +53,13 @@ func newFacts(bundle *evidence.Bundle) *facts {
 	if b.testsSidecar = rig.Sidecar != nil && b.Config != nil; b.testsSidecar {
 		b.audits = auditRequests(rig, b.Config)
 		b.auctions = recordedAuctions(b)
+	}
+	b.lateSlots = map[uint64]bool{}
+	for _, pause := range rig.Pauses {
+		b.lateSlots[pause.Slot] = true
+	}
+	for _, a := range b.audits {
+		b.lateSlots[a.request.Slot] = b.lateSlots[a.request.Slot] || a.undecided
 	}
 	return b
 }

@@ -162,6 +162,13 @@ var (
 	}
 )
 
+func missesAnEpoch(b *Bundle) {
+	b.Chain.SlotsPerEpoch = rigSlots
+	for i := range b.Chain.Slots {
+		b.Chain.Slots[i].State, b.Chain.Slots[i].BlockHash = Missed, common.Hash{}
+	}
+}
+
 func undelivered(b *Bundle) { b.Relays[1].Deliveries = nil }
 
 func direct(b *Bundle) { b.Rig.Sidecar, b.Config = nil, nil }
@@ -255,7 +262,7 @@ var rigCases = map[string][]testCase{
 		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
 		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
-		{"the min-bid leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under the min-bid"},
+		{"the min-bid leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under min_bid_eth"},
 	},
 	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "all 8 contested"}},
 	"mux.routing": {

@@ -38,7 +38,7 @@ func beaconProblems(b *facts) []string {
 	if b.Chain == nil {
 		return nil
 	}
-	if unread := countSlots(b.Chain, evidence.Unread); unread > 0 {
+	if unread := countSlots(b.Chain.Slots, evidence.Unread); unread > 0 {
 		return []string{fmt.Sprintf("%d of %d slots could not be read: %s", unread, len(b.Chain.Slots), firstUnread(b.Chain))}
 	}
 	if len(b.Relays) > 0 && lacksPayloads(b.Chain) {
@@ -47,8 +47,8 @@ func beaconProblems(b *facts) []string {
 	return nil
 }
 
-func countSlots(chain *evidence.Chain, state evidence.SlotState) (count int) {
-	for _, slot := range chain.Slots {
+func countSlots(slots []evidence.Slot, state evidence.SlotState) (count int) {
+	for _, slot := range slots {
 		if slot.State == state {
 			count++
 		}
@@ -57,7 +57,7 @@ func countSlots(chain *evidence.Chain, state evidence.SlotState) (count int) {
 }
 
 func lacksPayloads(chain *evidence.Chain) bool {
-	return chain != nil && countSlots(chain, evidence.Proposed) > 0 &&
+	return chain != nil && countSlots(chain.Slots, evidence.Proposed) > 0 &&
 		!slices.ContainsFunc(chain.Slots, func(slot evidence.Slot) bool { return slot.BlockHash != common.Hash{} })
 }
 
