@@ -26,15 +26,15 @@ const maxValidatorsBody = bounded.GiB
 // Beacon is a beacon node's standard API.
 type Beacon struct{ *Endpoint }
 
-// getData unwraps the envelope that every answer has.
-func getData[T any](ctx context.Context, b Beacon, r request) (*T, error) {
+// getData unwraps the envelope that every answer has. With an error it gives the zero value.
+func getData[T any](ctx context.Context, b Beacon, r request) (data T, _ error) {
 	envelope, err := getJSON[struct {
 		Data T `json:"data"`
 	}](ctx, b.Endpoint, r)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.path, err)
+		return data, fmt.Errorf("%s: %w", r.path, err)
 	}
-	return &envelope.Data, nil
+	return envelope.Data, nil
 }
 
 // SlotOf is the slot of the block with this id: a root, or "head".
@@ -46,10 +46,7 @@ func (b Beacon) SlotOf(ctx context.Context, id string) (uint64, error) {
 			} `json:"message"`
 		} `json:"header"`
 	}](ctx, b, request{path: "/eth/v1/beacon/headers/" + id})
-	if err != nil {
-		return 0, err
-	}
-	return found.Header.Message.Slot, nil
+	return found.Header.Message.Slot, err
 }
 
 // RootsAt lists a slot's blocks. Some nodes include those that lost a reorg.
@@ -57,14 +54,11 @@ func (b Beacon) RootsAt(ctx context.Context, slot uint64) ([]common.Hash, error)
 	headers, err := getData[[]struct {
 		Root common.Hash `json:"root"`
 	}](ctx, b, request{path: "/eth/v1/beacon/headers", query: url.Values{"slot": {decimal(slot)}}})
-	if err != nil {
-		return nil, err
-	}
 	var roots []common.Hash
-	for _, header := range *headers {
+	for _, header := range headers {
 		roots = append(roots, header.Root)
 	}
-	return roots, nil
+	return roots, err
 }
 
 // Block is the part of a beacon block that places it and its payload. Without
@@ -128,10 +122,7 @@ func (b Beacon) FinalizedEpoch(ctx context.Context) (uint64, error) {
 			Epoch uint64 `json:"epoch,string"`
 		} `json:"finalized"`
 	}](ctx, b, request{path: "/eth/v1/beacon/states/head/finality_checkpoints"})
-	if err != nil {
-		return 0, err
-	}
-	return checkpoints.Finalized.Epoch, nil
+	return checkpoints.Finalized.Epoch, err
 }
 
 // SyncStatus is a node's own word on whether its head can be trusted.
@@ -144,8 +135,7 @@ type SyncStatus struct {
 
 // Syncing reads the node's sync status.
 func (b Beacon) Syncing(ctx context.Context) (SyncStatus, error) {
-	status, err := getData[SyncStatus](ctx, b, request{path: "/eth/v1/node/syncing"})
-	return *cmp.Or(status, &SyncStatus{}), err
+	return getData[SyncStatus](ctx, b, request{path: "/eth/v1/node/syncing"})
 }
 
 // Validators lists the keys of those that have one of these statuses.

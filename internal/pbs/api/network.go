@@ -77,7 +77,7 @@ func (b Beacon) readSpec(ctx context.Context) (Schedule, *spec, error) {
 	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
 		return Schedule{}, nil, errors.New("its spec lacks the length of a slot or of an epoch")
 	}
-	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks()}, spec, nil
+	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks()}, &spec, nil
 }
 
 // Network reads what it takes to sign on a chain.

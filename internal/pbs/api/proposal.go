@@ -26,7 +26,7 @@ func (b Beacon) Proposer(ctx context.Context, clock Clock, slot uint64) (Duty, e
 	if err != nil {
 		return Duty{}, err
 	}
-	for _, duty := range *duties {
+	for _, duty := range duties {
 		if duty.Slot == slot {
 			duty.Pubkey = evidence.Pubkey(strings.ToLower(string(duty.Pubkey)))
 			return duty, nil

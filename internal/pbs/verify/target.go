@@ -5,6 +5,7 @@ package verify
 import (
 	"context"
 	"io"
+	"slices"
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/commitboost"
@@ -67,6 +68,15 @@ func (t *Target) WithRole(role evidence.Role) []*Service {
 	return services
 }
 
+// endpoints are all the APIs that a run calls.
+func (t *Target) endpoints() []*api.Endpoint {
+	all := []*api.Endpoint{t.Execution}
+	for _, service := range t.Services {
+		all = append(all, service.API)
+	}
+	return slices.DeleteFunc(all, func(e *api.Endpoint) bool { return e == nil })
+}
+
 // Redact makes text from a log or a tool fit to store.
 func (t *Target) Redact(text string) string {
 	return t.Secrets().Scrub(text)
@@ -78,13 +88,8 @@ func (t *Target) Secrets() redact.Secrets {
 	if t.Config != nil {
 		secrets = append(secrets, redact.Values(t.Config.Secrets...)...)
 	}
-	if t.Execution != nil {
-		secrets = append(secrets, t.Execution.Secrets()...)
-	}
-	for _, service := range t.Services {
-		if service.API != nil {
-			secrets = append(secrets, service.API.Secrets()...)
-		}
+	for _, endpoint := range t.endpoints() {
+		secrets = append(secrets, endpoint.Secrets()...)
 	}
 	return secrets
 }
@@ -100,22 +105,17 @@ func (t *Target) Quote(line string) string {
 
 // Trace has every request to the target's APIs reported.
 func (t *Target) Trace(report func(line string)) {
-	for _, service := range t.Services {
-		if service.API != nil {
-			service.API.Trace = report
-		}
+	for _, endpoint := range t.endpoints() {
+		endpoint.Trace = report
 	}
 }
 
 // Close lets go of the target's connections and files.
 func (t *Target) Close() {
-	if t.Execution != nil {
-		t.Execution.Close()
+	for _, endpoint := range t.endpoints() {
+		endpoint.Close()
 	}
 	for _, service := range t.Services {
-		if service.API != nil {
-			service.API.Close()
-		}
 		if file, ok := service.Log.(io.Closer); ok {
 			_ = file.Close() // It was only read.
 		}
