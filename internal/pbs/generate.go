@@ -99,8 +99,8 @@ func (c *GenerateConfig) check(files []generated) error {
 			problem = "is missing"
 		case err != nil:
 			return err
-		// Git may check files out with other line ends.
-		case strings.ReplaceAll(string(stored), "\r\n", "\n") == file.text:
+		// Git may check files out with other line ends, and the first release wrote no checksum.
+		case outfile.Unseal(strings.ReplaceAll(string(stored), "\r\n", "\n")) == outfile.Unseal(file.text):
 			continue
 		}
 		stale++

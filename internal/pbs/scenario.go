@@ -53,7 +53,7 @@ func (p *Package) argsFile(name string, spec scenario.Spec) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
-	return text, nil
+	return outfile.ArgsFile.Seal(text), nil
 }
 
 // ScenarioConfig is what assay scenario is asked to do.
