@@ -22,7 +22,7 @@ var prysmIsWell = outcomes{
 }
 
 // The runs take turns, since Prysm misses slots on a busy machine.
-func TestPrysmBuysBlocks(t *testing.T) {
+func TestPrysmProposesBlocks(t *testing.T) {
 	prysm := " --beacon-node prysm=" + testenv.Program(t, "prysm") + " --window-slots 6" + lenient
 	t.Run("from our relay on electra, in SSZ", func(t *testing.T) {
 		run := runRig(t, "--fork electra"+prysm)
