@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/wirex/chain"
@@ -27,7 +28,7 @@ func (j *Job) unfit(s *client.Session, target *chain.SyncTarget) string {
 	for shared < min(len(s.Longest), len(target.Blocks)) && s.Longest[shared].Hash == target.Blocks[shared].Hash {
 		shared++
 	}
-	switch sorted := !j.Settings.Unsorted; {
+	switch sorted, reorgs := !j.Settings.Unsorted, len(s.Longest) > shared; {
 	case s.Peer == nil:
 	case len(target.Blocks) < len(s.Longest) && (target.Want == chain.WantInvalid || sorted):
 		return belowHead
@@ -35,6 +36,12 @@ func (j *Job) unfit(s *client.Session, target *chain.SyncTarget) string {
 		return "a bad block may hold up a valid chain"
 	case len(s.Longest)-shared > maxReorg:
 		return fmt.Sprintf("the chain would reorg more than %d blocks", maxReorg)
+	// No test is about these two reorgs, so a client's trouble with them must not
+	// make a test's verdict depend on the one before it.
+	case reorgs && len(target.Blocks)-shared > maxReorg && sorted:
+		return fmt.Sprintf("the chain would reorg to a branch of more than %d blocks", maxReorg)
+	case reorgs && target.Blocks[max(shared, 1)-1].Header.Root == types.EmptyRootHash && sorted:
+		return "the chain would reorg back to a state with no accounts"
 	case hasUnfetched(s, target):
 		return "the client would not fetch a block that it got through the Engine API"
 	case s.Peer.Store.Size() > maxServedBytes:
