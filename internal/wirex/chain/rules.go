@@ -32,6 +32,11 @@ func (b *Block) allowedReasons() string {
 		return b.Exception
 	}
 	declared, _ := exception.Split(b.Exception)
+	// A transaction may have no more blobs than a block, so one that is alone in
+	// exceeding the block's allowance has too many of its own.
+	if slices.Contains(declared, "TYPE_3_TX_MAX_BLOB_GAS_ALLOWANCE_EXCEEDED") && blobTransactions(&body) == 1 {
+		return b.Exception + "|TransactionException.TYPE_3_TX_BLOB_COUNT_EXCEEDED"
+	}
 	allowed, confirmed := []string{b.Exception}, false
 	for _, rule := range transactionRules {
 		switch {
@@ -46,4 +51,13 @@ func (b *Block) allowedReasons() string {
 		return b.Exception
 	}
 	return strings.Join(allowed, "|")
+}
+
+func blobTransactions(body *types.Body) (count int) {
+	for _, tx := range body.Transactions {
+		if tx.Type() == types.BlobTxType {
+			count++
+		}
+	}
+	return count
 }
