@@ -9,6 +9,8 @@ genesis:
     terminalTotalDifficultyPassed: true
 env:
   MAX_REORG_DEPTH: "512"
+  # The heap starts small, so the default would collect many times during the start.
+  GOGC: "400"
 init:
   - --datadir={{.DataDir}}
   - --db.size.limit=2GB
@@ -40,7 +42,7 @@ run:
   - --log.dir.disable
 lacks: [Bogota]
 quirks:
-  refusal_log: '(?:Execution failed.* err|Verification Failed.* reason)="(.*?)"(?: |$)'
+  refusal_log: '(?:Execution failed.* err="|Verification Failed.* reason="|Error recovering senders for block .*?: )(.*?)(?:" |"?$)'
 exceptions:
   # Headers
   'extra-data (too long|longer than)': EXTRA_DATA_TOO_BIG
@@ -88,7 +90,7 @@ exceptions:
   'must contain at least one blob': TYPE_3_TX_ZERO_BLOBS
   'blob transaction has too many blobs': TYPE_3_TX_BLOB_COUNT_EXCEEDED
   'invalid blob versioned hash|versioned hash has invalid version byte': TYPE_3_TX_INVALID_BLOB_VERSIONED_HASH
-  'must have at least one authorization': TYPE_4_EMPTY_AUTHORIZATION_LIST
+  'must have at least one authorization|without authorizations is invalid': TYPE_4_EMPTY_AUTHORIZATION_LIST
   'contract creation not allowed with type4': TYPE_4_TX_CONTRACT_CREATION
   # Results
   '(^|[:,] )gas used by execution': INVALID_GAS_USED

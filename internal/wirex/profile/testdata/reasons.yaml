@@ -40,9 +40,12 @@ erigon:
     "invalid block: invalid excessBlobGas before fork: have 0, expected 'nil'": INCORRECT_BLOCK_FORMAT
     '[EIP-7002] Syscall failure: Empty Code at WithdrawalRequestAddress=0000': SYSTEM_CONTRACT_EMPTY
     '[EIP-7251] Unprecedented Syscall failure: ConsolidationRequestAddress=0000 error=out of gas': SYSTEM_CONTRACT_CALL_FAILED
+    'invalid block: could not apply tx 1:0 [0x4673]: SetCodeTransaction without authorizations is invalid': TYPE_4_EMPTY_AUTHORIZATION_LIST
     'Invalid chain after execution': ''
   log_lines:
     '[WARN] [01-02|09:44:24.118] [4/6 Execution] Execution failed         err="invalid block: wrong trie root, block=2" block=2 hash=0xdc4a': INVALID_STATE_ROOT
+    '[WARN] [01-02|09:44:24.118] Header Verification Failed               number=2 hash=0xdf5e reason="timestamp older than parent"': INVALID_BLOCK_TIMESTAMP_OLDER_THAN_PARENT
+    '[EROR] [01-02|09:44:24.118] [3/6 Senders] Error recovering senders for block 1 e73b): invalid block: error recovering sender for tx=4673, accessList txn is not supported by signer Signer[chainId=1]': TYPE_1_TX_PRE_FORK
 ethereumjs:
   reasons:
     'Error: Invalid block: base fee not correct block header number=2 hash=0xdf5e hf=cancun baseFeePerGas=765846099': INVALID_BASEFEE_PER_GAS
@@ -51,6 +54,7 @@ ethereumjs:
     "the tx doesn't have the correct nonce. account has nonce of: 7 tx has nonce of: 8 (vm hf=prague)": NONCE_MISMATCH_TOO_HIGH|NONCE_MISMATCH_TOO_LOW
     "Transaction's maxFeePerBlobGas 1) is less than block blobGasPrice (2).": INSUFFICIENT_MAX_FEE_PER_BLOB_GAS
     "Transaction's maxFeePerGas (6) is less than the block's baseFeePerGas (7)": INSUFFICIENT_MAX_FEE_PER_GAS
+    'Error: blob transaction maxFeePerBlobGas 1 < than block blob gas price 2': INSUFFICIENT_MAX_FEE_PER_BLOB_GAS
     'EIP1559 block has no base fee field': INCORRECT_BLOCK_FORMAT
     'Block number=2 hash=0xdc4a…cb9d root=0x45a6…c15c along the canonical chain is invalid': ''
   log_lines:
