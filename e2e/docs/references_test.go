@@ -49,6 +49,7 @@ var foreignFlags = []string{
 	"--netrestrict", "--p2p.allowed-ports", // erigon
 	"--useJsCrypto",                  // EthereumJS
 	"--http.api", "--miner.gaslimit", // geth
+	"--accept-terms-of-use", "--disable-builder-ssz", // Prysm
 }
 
 var (
