@@ -18,6 +18,7 @@ type row struct {
 
 const (
 	allPassed     = `(?m)^PASS: [1-9]\d* passed, 0 failed`
+	setsVariable  = "it only sets a variable"
 	needsFork     = "it changes the checkout, and needs the reader's own go-ethereum"
 	needsKurtosis = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
 )
@@ -49,10 +50,29 @@ var rows = []row{
 
 	// clients.md
 	{line: "assay wirex --client geth --fork Osaka", needs: []need{realGeth}, prints: allPassed},
-	{line: "assay wirex --client reth=target/release/reth", cannot: "it needs reth"},
+	{line: "assay wirex --client reth=target/release/reth", cannot: "it takes minutes with an unoptimised reth; e2e/wirex runs the like"},
+	{line: "shared=…", cannot: setsVariable},
+	{line: "invalid=…", cannot: setsVariable},
+	{line: "spread=…", cannot: setsVariable},
+	{line: `assay wirex --input fixtures.tar.gz --sim.limit "$shared|$invalid|$spread" …`, cannot: "it takes a quarter of an hour"},
 	{line: "assay wirex --client geth@old=./geth-old --client geth@new=build/bin/geth --client ethereumjs --sim.limit invalid_base_fee", needs: []need{realGeth, realEthereumJS}, exit: 1},
 	{line: "assay genesis --client geth --sim.limit 'id:invalid_state_root[fork_Prague]' --output-dir debug", needs: []need{realGeth}, prints: "--attach"},
 	{line: "assay wirex --client-profile mine.yaml --client mine --fork Osaka", needs: []need{realGeth}, prints: allPassed},
+
+	// defects.md
+	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", nil, wholeCorpus),
+	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_invalid_layout", "FAIL wrong-reason: 20 tests", nil, wholeCorpus),
+	defect("--client reth --sim.limit invalid_difficulty", "FAIL accepted: 1 test", realReth),
+	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", realReth, wholeCorpus),
+	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_invalid_log_length", "FAIL wrong-reason: 2 tests", realReth, wholeCorpus),
+	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
+	defect("--client erigon --input fixtures.tar.gz --fork Prague --sim.limit emptyBlobhashList", "FAIL timeout: 1 test", realErigon, wholeCorpus),
+	defect("--client erigon --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_large_amount|same_address.*single' --wirex-no-sort-by-chain-length", "empty branch data", realErigon, wholeCorpus),
+	defect("--client ethereumjs --sim.limit invalid_base_fee", "FAIL wrong-blame: 1 test", nil, realEthereumJS),
+	defect("--client ethereumjs --input fixtures.tar.gz --fork Prague --sim.limit NonEmptyAccount_send_Paris", "FAIL wrong-reason: 1 test", nil, wholeCorpus, realEthereumJS),
+	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit ::CallEcrecover0_gas3000", "FAIL rejected: 1 test", nil, wholeCorpus, realEthereumJS),
+	defect("--client ethereumjs --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_contract_creating_tx.*over_limit_ones'", "FAIL disconnected: 1 test", nil, wholeCorpus, realEthereumJS),
+	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit 'test_valid_mcopy.*-two_words_backward_overwrite]'", "FAIL handshake: 1 test", nil, wholeCorpus, realEthereumJS),
 
 	// ci.md
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed"},
