@@ -72,3 +72,9 @@ func TestValidationErrorIsHeldAgainstTheFixture(t *testing.T) {
 		require.Equal(t, []verdict.Rejection{{Exception: "BlockException.INVALID_STATE_ROOT", Reason: reason, Checked: checked}}, r.Rejections)
 	}
 }
+
+func TestAClientWithNoPeerIsAskedItsName(t *testing.T) {
+	t.Parallel()
+	r := run(t, withoutProfile{honest(t)}, declaring(t, "BlockException.INVALID_GAS_USED"), inEngineMode)[0]
+	requireFailure(t, r, judge.WrongReason, "for INVALID_STATE_ROOT")
+}

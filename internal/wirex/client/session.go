@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// lastCallTime is for the call that checks on a client before it is dropped.
-	lastCallTime = 10 * time.Second
+	// sideCallTime is for a call that is no part of a test, such as the check on a client before it is dropped.
+	sideCallTime = 10 * time.Second
 	// DeathLag is how long a broken connection may precede the process's exit.
 	DeathLag = time.Second
 	// LogLag is how long a log line may trail the answer that it explains, on a busy machine.
@@ -68,11 +68,16 @@ func (s *Session) Close() {
 }
 
 // Exceptions falls back on the client's own name, as an attached one has no profile.
-func (s *Session) Exceptions() exception.Table {
+func (s *Session) Exceptions(ctx context.Context) exception.Table {
 	if s.Profile.Exceptions != nil {
 		return s.Profile.Exceptions
 	}
 	name, _ := s.Peer.Remote()
+	if name == "" {
+		call, cancel := context.WithTimeout(ctx, sideCallTime)
+		defer cancel()
+		name, _ = s.API.ClientName(call) // The reasons of a client with no name are counted as not checked.
+	}
 	return profile.ExceptionsOf(name)
 }
 
@@ -98,7 +103,7 @@ func (s *Session) ExitsWithin(ctx context.Context, wait time.Duration) bool {
 // HasDied makes one more call, which a client that is going down cannot answer.
 // If its process is not ours to see, the sign is that nothing listens any more.
 func (s *Session) HasDied(ctx context.Context) bool {
-	call, cancel := context.WithTimeout(ctx, lastCallTime)
+	call, cancel := context.WithTimeout(ctx, sideCallTime)
 	defer cancel()
 	err := s.API.Ping(call)
 	if s.Unresponsive = err != nil; s.Monitor != nil {

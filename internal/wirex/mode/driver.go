@@ -39,7 +39,7 @@ func Drive(ctx context.Context, step *Step, session *client.Session, settings *S
 	d := Driver{Session: session, settings: settings, transcript: transcript, logMark: session.LogMark(), deadline: after(settings.SyncTimeout)}
 	step.Drive(ctx, &d)
 	if d.Seen.FirstInvalid() != nil {
-		d.Seen.Exceptions = session.Exceptions()
+		d.Seen.Exceptions = session.Exceptions(ctx)
 	}
 	session.Unresponsive = d.Seen.Ending != judge.Answered
 	timing.Connect, timing.Sync = timing.Connect+Millis(d.connecting), timing.Sync+Millis(time.Since(start)-d.connecting)
@@ -82,7 +82,7 @@ func (d *Driver) stop(ctx context.Context, ending judge.Ending, cause error) {
 
 // readLoggedReason waits for the log only if no answer gave a known reason.
 func (d *Driver) readLoggedReason(ctx context.Context) {
-	table, wait := d.Exceptions(), client.LogLag
+	table, wait := d.Exceptions(ctx), client.LogLag
 	if slices.ContainsFunc(d.Seen.Answers, func(answer judge.Answer) bool { return table.Lookup(answer.ValidationError) != nil }) {
 		wait = 0
 	}

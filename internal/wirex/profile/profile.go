@@ -84,10 +84,13 @@ var Catalog = launch.Catalog[Profile, *Profile]{Files: builtin}
 // Bare is for a client of which only the name is known.
 func Bare(name string) *Profile { return &Profile{Profile: launch.Profile{Name: name}} }
 
-// ExceptionsOf gives the built-in table for the name in a client's devp2p Hello,
-// such as Geth/v1.17.12. It is nil for a client that has no profile.
-func ExceptionsOf(helloName string) exception.Table {
-	product, _, _ := strings.Cut(strings.ToLower(helloName), "/")
+// ExceptionsOf gives the built-in table for the name that a client gives over devp2p or
+// the Engine API, such as Geth/v1.17.12 or go-ethereum. It is nil for a client that has no profile.
+func ExceptionsOf(clientName string) exception.Table {
+	product, _, _ := strings.Cut(strings.ToLower(clientName), "/")
+	if product == "go-ethereum" {
+		product = "geth"
+	}
 	for _, name := range Catalog.Names() {
 		if family, _, _ := strings.Cut(name, "-"); strings.HasPrefix(product, family) {
 			if known, err := Catalog.Builtin(name); err == nil {
