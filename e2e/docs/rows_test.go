@@ -48,6 +48,8 @@ var rows = []row{
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --sim.limit eip3855", needs: []need{corpus}, prints: allPassed},
 	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
 
+	{line: "assay wirex --mode engine --fork Osaka", prints: allPassed},
+
 	// clients.md
 	{line: "assay wirex --client geth --fork Osaka", needs: []need{realGeth}, prints: allPassed},
 	{line: "assay wirex --client reth=target/release/reth", cannot: "it takes minutes with an unoptimised reth; e2e/wirex runs the like"},
