@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"assay/e2e/e2etest"
@@ -66,7 +65,7 @@ func hasCheck(report *verdict.Report, id string, result verdict.Result, patterns
 		return fmt.Errorf("the report has no check %s", id)
 	}
 	found := report.Checks[i]
-	data := jsontext.Value(slices.Clone(found.Data))
+	data := slices.Clone(found.Data)
 	if err := data.Compact(); err != nil {
 		return err
 	}

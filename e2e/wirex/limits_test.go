@@ -117,7 +117,7 @@ func TestEachLimit(t *testing.T) {
 	dir, server := oversized(t), endlessServer(t)
 	for _, c := range []struct {
 		command, want string
-		// moreMiB is for a limit that is itself near the cap, or for a run's untouched ballast.
+		// moreMiB is for a limit that is itself near the cap, or for a run that starts a client.
 		moreMiB int
 	}{
 		{command: "assay wirex --list --input entries.tgz", want: "more entries than the limit of 1000000"},

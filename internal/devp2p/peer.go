@@ -6,6 +6,7 @@ package devp2p
 import (
 	"context"
 	"crypto/ecdsa"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -23,8 +24,6 @@ type Config struct {
 	Rules  *params.ChainConfig
 	// Protocols are the capabilities to offer. One must be eth.
 	Protocols []p2p.Cap
-	// Middleware wraps the honest server, the first outermost.
-	Middleware []Middleware
 	// StepTimeout bounds a dial with its handshake, and the writing of a message.
 	StepTimeout time.Duration
 }
@@ -50,6 +49,7 @@ type Peer struct {
 
 type testRecord struct {
 	recorder                Recorder
+	handle                  Handler
 	blockRequests, receipts atomic.Int64
 }
 
@@ -67,10 +67,15 @@ func NewPeer(config Config) *Peer {
 	return &Peer{config: config, key: key, activity: make(chan struct{}, 1)}
 }
 
-// SetChain makes blocks, genesis first, the peer's canonical chain.
-func (p *Peer) SetChain(blocks []*Block, recorder Recorder) {
+// SetChain makes blocks, genesis first, the peer's canonical chain. Until the next
+// one is set, the middleware wraps the honest server, the first outermost.
+func (p *Peer) SetChain(blocks []*Block, recorder Recorder, middleware ...Middleware) {
 	p.Store.SetCanonical(blocks)
-	p.test.Store(&testRecord{recorder: recorder})
+	test := &testRecord{recorder: recorder, handle: p.Store.serveEth}
+	for _, wrap := range slices.Backward(middleware) {
+		test.handle = wrap(test.handle)
+	}
+	p.test.Store(test)
 	if _, version := p.Remote(); p.Connected() && version >= 69 {
 		head := blocks[len(blocks)-1]
 		update, _ := rlp.EncodeToBytes(&eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash})

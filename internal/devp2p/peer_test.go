@@ -237,7 +237,9 @@ func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
 	require.Empty(t, l.byHashes(t, eth.GetPooledTransactionsMsg, hash))
 	l.requireRequests(t, 0, 1)
 
-	l = mustConnect(t, 72, Config{Middleware: []Middleware{WithholdAccessLists}}, blocks)
+	l = mustConnect(t, 72, Config{}, blocks)
+	l.SetChain(blocks, l.log, WithholdAccessLists)
+	require.NoError(t, l.client.Receive(ethOffset+eth.BlockRangeUpdateMsg, new(rlp.RawValue)))
 	var receipts eth.ReceiptsPacket70
 	require.NoError(t, l.client.Ask(eth.GetReceiptsMsg, &eth.GetReceiptsPacket70{RequestId: 3, GetReceiptsRequest: []common.Hash{hash}}, &receipts))
 	require.True(t, receipts.RequestId == 3 && !receipts.LastBlockIncomplete && receipts.List.Len() == 0)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 
 	"github.com/ethereum/go-ethereum/rlp"
 )
@@ -30,12 +29,8 @@ func newReply[T any](packet *T, format string, args ...any) (*Reply, error) {
 }
 
 func (p *Peer) serve(c *conn) {
-	handle := p.Store.serveEth
-	for _, wrap := range slices.Backward(p.config.Middleware) {
-		handle = wrap(handle)
-	}
 	for c.hangup == nil {
-		c.hangup = p.serveOne(c, handle)
+		c.hangup = p.serveOne(c)
 	}
 	if !errors.Is(c.hangup, net.ErrClosed) {
 		p.test.Load().recorder.Wire("connection lost: %v", c.hangup)
@@ -45,7 +40,7 @@ func (p *Peer) serve(c *conn) {
 	p.signal()
 }
 
-func (p *Peer) serveOne(c *conn, handle Handler) error {
+func (p *Peer) serveOne(c *conn) error {
 	message, err := c.readMessage()
 	if err != nil {
 		return err
@@ -55,7 +50,7 @@ func (p *Peer) serveOne(c *conn, handle Handler) error {
 		test.recorder.Wire("received the reply %s", message)
 		return nil
 	}
-	reply, err := handle(message)
+	reply, err := test.handle(message)
 	if err != nil {
 		return fmt.Errorf("the client's message %#x is malformed: %w", message.Code, err)
 	} else if reply == nil {

@@ -134,6 +134,6 @@ func (l *Layout) command(binary string, args []string) *exec.Cmd {
 	if l.Withheld != nil {
 		inherited = slices.DeleteFunc(inherited, l.Withheld.MatchString)
 	}
-	cmd.Dir, cmd.Env = l.Dir, append(inherited, l.Env...)
+	cmd.Dir, cmd.Env = l.Dir, slices.Concat(inherited, l.Env)
 	return cmd
 }

@@ -31,7 +31,7 @@ type Profile struct {
 	PrivateNetwork bool `yaml:"private_network"`
 }
 
-func (p *Profile) base() *Profile { return p }
+func (p *Profile) base() *Profile { return p } //nolint:unused // Catalog calls it through its type parameter.
 
 // Catalog reads the profiles of one kind. Their Check finds mistakes before any
 // program is started.

@@ -23,7 +23,10 @@ import (
 )
 
 // Keys come from the environment. A flag would show them to every user of the machine.
-const BuilderKeyVariable, RelayKeyVariable = "ASSAY_BUILDER_KEY", "ASSAY_RELAY_KEY"
+const (
+	BuilderKeyVariable = "ASSAY_BUILDER_KEY"
+	RelayKeyVariable   = "ASSAY_RELAY_KEY"
+)
 
 // RelayConfig is what assay relay is asked to do.
 type RelayConfig struct {

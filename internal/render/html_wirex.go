@@ -117,7 +117,7 @@ func pack(checks []verdict.Check, transcripts map[string][]verdict.Event) ([][]b
 	for some := range slices.Chunk(checks, testsPerChunk) {
 		evidence := make([]testEvidence, len(some))
 		for i, check := range some {
-			evidence[i] = testEvidence{check.Detail, jsontext.Value(check.Data), transcripts[check.ID]}
+			evidence[i] = testEvidence{check.Detail, check.Data, transcripts[check.ID]}
 		}
 		var chunk bytes.Buffer
 		zipper.Reset(&chunk)

@@ -106,7 +106,7 @@ func TestLyingEngineAPIs(t *testing.T) {
 		"rejects a valid pre-merge chain":    {"ommers[fork_London]", when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
 		"blames genesis":                     {invalidTest, onRefusal(saying(engine.Invalid, new(fixturetest.Generate(invalidTest).Genesis.Header.Hash()))), judge.WrongBlame, "last valid block is #1"},
 		"refuses every payload":              {validTest, when(method("newPayload"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
-		"names the invalid block as valid":   {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.Accepted, "refused only a block above it"},
+		"names the invalid block as valid":   {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.Accepted, "rejected only a block above it"},
 		"blames proof of work":               {invalidTest, onRefusal(saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "last valid block is #1"},
 		"blames the hash":                    {invalidTest, onRefusal(saying(engine.InvalidBlockHash, nil)), judge.WrongBlame, "INVALID_BLOCK_HASH"},
 		"rejects the valid ancestor too":     {invalidTest, when(aboutLastValid, saying(engine.Invalid, nil)), judge.AncestorRejected, "#1"},

@@ -39,7 +39,7 @@ type forms interface {
 
 // forms does not compile once there is a fork that it lacks.
 func (f Fork) forms() forms {
-	return [endOfForks]forms([...]forms{Capella: capellaForms{}, Deneb: denebForms{}, Electra: electraForms{}, Fulu: fuluForms{}})[f]
+	return [endOfForks]forms([...]forms{Capella: capellaForms{}, Deneb: denebForms{}, Electra: electraForms{}, Fulu: fuluForms{}})[f] //nolint:unconvert // It checks the length.
 }
 
 // ParseFork takes a name in any letter case.

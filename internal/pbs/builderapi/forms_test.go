@@ -101,6 +101,7 @@ func passThrough(t *testing.T, block *BlindedBlock, contents *Contents, encoding
 
 func TestNoForkDropsAField(t *testing.T) {
 	eachForm(t, func(t *testing.T, fork Fork, encoding Encoding) {
+		t.Helper()
 		contents, bid, block := filled[Contents](), filled[SignedBid](), filled[electraapi.BlindedBeaconBlock]()
 		bid.Message.Header = must(contents.Header())
 		decoded := must(bodyOf(t, bid.In(fork), encoding).Bid())
@@ -125,6 +126,7 @@ func TestNoForkDropsAField(t *testing.T) {
 
 func TestAnEmptyListIsNeverNull(t *testing.T) {
 	eachForm(t, func(t *testing.T, fork Fork, encoding Encoding) {
+		t.Helper()
 		contents := must(ContentsOf(&gethengine.ExecutionPayloadEnvelope{ExecutionPayload: &gethengine.ExecutableData{BaseFeePerGas: common.Big1}}))
 		bid := &SignedBid{Message: &Bid{Header: must(contents.Header()), Commitments: contents.Bundle.Commitments, Requests: must(RequestsOf(nil)), Value: uint256.NewInt(1)}}
 		bid = must(bodyOf(t, bid.In(fork), encoding).Bid())

@@ -96,22 +96,34 @@ func Find(ctx context.Context, choice string) (*Binary, error) {
 	if binary.Path, err = launch.FindBinary(cmp.Or(program, profile.Binary)); err != nil {
 		return nil, fmt.Errorf("%w: get a binary from %s, and put it on PATH or give --sidecar %s=PATH", err, binary.Download, binary.Name)
 	}
-	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
-	defer cancel()
-	question := exec.CommandContext(ctx, binary.Path, "--version")
-	question.WaitDelay = time.Second
-	var logged strings.Builder
-	question.Stderr = &logged
-	// A binary that cannot run says why when it is started.
-	answer, err := question.Output()
-	// mev-boost v1.8 logs its version. An error may name that of anything else.
-	if binary.Version = parseVersion(string(answer)); binary.Version == "" && err == nil {
-		binary.Version = parseVersion(logged.String())
-	}
+	binary.Version = askVersion(ctx, binary.Path)
 	if oldest := binary.Releases[0].Since; binary.before(oldest) {
 		return nil, fmt.Errorf("%s is too old: assay starts %s and later, which you can get from %s", binary, oldest, binary.Download)
 	}
 	return binary, nil
+}
+
+// askVersion gives "" for a binary that cannot run, which says why when it is started.
+func askVersion(ctx context.Context, path string) string {
+	var printed strings.Builder
+	question := exec.Command(path, "--version")
+	question.Stdout, question.WaitDelay = &printed, time.Second
+	process, err := launch.Start(question)
+	if err != nil {
+		return ""
+	}
+	var logged []string
+	select {
+	case <-process.Exited():
+		// mev-boost v1.8 logs its version. An error may name that of anything else.
+		if process.Succeeded() {
+			logged = process.LogSince(0)
+		}
+	case <-time.After(versionTimeout):
+	case <-ctx.Done():
+	}
+	process.Kill()
+	return cmp.Or(parseVersion(printed.String()), parseVersion(strings.Join(logged, "\n")))
 }
 
 func (b *Binary) String() string { return strings.TrimSpace(b.Name + " " + b.Version) }

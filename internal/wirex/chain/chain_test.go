@@ -131,18 +131,18 @@ func TestEveryBlockOfATreeMustCrossTheWire(t *testing.T) {
 		require.NoError(t, err)
 		below := map[common.Hash]bool{}
 		for _, path := range plan.Branches {
-			goal := path.Sync
-			require.Equal(t, chain.BuiltChild, goal.Kind)
-			require.Equal(t, tainted[goal.Head().Header.ParentHash], goal.Want == chain.WantInvalid)
-			for number, block := range goal.Blocks[1:] {
-				require.Equal(t, goal.Blocks[number].Hash, block.Header.ParentHash)
+			target := path.Sync
+			require.Equal(t, chain.BuiltChild, target.Kind)
+			require.Equal(t, tainted[target.Head().Header.ParentHash], target.Want == chain.WantInvalid)
+			for number, block := range target.Blocks[1:] {
+				require.Equal(t, target.Blocks[number].Hash, block.Header.ParentHash)
 				below[block.Header.ParentHash] = true
 			}
-			if goal.Want == chain.WantInvalid {
-				require.False(t, tainted[goal.LastValid().Hash])
-				require.Equal(t, goal.Invalid.Number() > 1, path.Ancestor != nil)
+			if target.Want == chain.WantInvalid {
+				require.False(t, tainted[target.LastValid().Hash])
+				require.Equal(t, target.Invalid.Number() > 1, path.Ancestor != nil)
 			} else {
-				require.Len(t, goal.Headers, len(goal.Blocks)-2)
+				require.Len(t, target.Headers, len(target.Blocks)-2)
 			}
 		}
 		require.Len(t, below, len(headers))
@@ -160,8 +160,8 @@ func TestAChildAboveAnyInvalidHeader(t *testing.T) {
 		block.Exception = "drawn"
 		plan, err := new(chain.Builder).Plan(&fixture.Test{Genesis: genesis, Blocks: []fixture.Block{block}})
 		require.NoError(t, err)
-		goal := plan.Branches[0].Sync
-		require.Equal(t, goal.Invalid.Header.Time == math.MaxUint64, goal.Kind == chain.ByHash)
+		target := plan.Branches[0].Sync
+		require.Equal(t, target.Invalid.Header.Time == math.MaxUint64, target.Kind == chain.ByHash)
 	})
 }
 
@@ -174,9 +174,9 @@ func TestOnlyARejectionThatNeedsBodiesAsksForThem(t *testing.T) {
 	} {
 		plan, err := new(chain.Builder).Plan(fixturetest.Generate(name))
 		require.NoError(t, err)
-		goal := plan.Branches[0].Sync
-		require.Len(t, goal.Bodies, bodies, name)
-		require.Contains(t, goal.Headers, goal.Invalid, name)
+		target := plan.Branches[0].Sync
+		require.Len(t, target.Bodies, bodies, name)
+		require.Contains(t, target.Headers, target.Invalid, name)
 	}
 }
 

@@ -51,6 +51,7 @@ func acquire(ctx context.Context, lease *Lease, heavy bool) (done func() bool) {
 func TestOnlyLightTestsShareACore(t *testing.T) {
 	for _, heavy := range []bool{false, true} {
 		onOneCore(t, 2, func(t *testing.T, first, second *Lease) {
+			t.Helper()
 			require.True(t, acquire(t.Context(), first, heavy)())
 			secondRuns := acquire(t.Context(), second, heavy)
 			require.Equal(t, !heavy, secondRuns())
@@ -62,6 +63,7 @@ func TestOnlyLightTestsShareACore(t *testing.T) {
 
 func TestAWorkerAndACoreCannotDeadlock(t *testing.T) {
 	onOneCore(t, 1, func(t *testing.T, first, second *Lease) {
+		t.Helper()
 		require.True(t, acquire(t.Context(), first, false)())
 		// The second has the only core, and waits for the first, which then wants that core.
 		secondRuns := acquire(t.Context(), second, true)
@@ -74,6 +76,7 @@ func TestAWorkerAndACoreCannotDeadlock(t *testing.T) {
 
 func TestAWaitEndsWithItsContext(t *testing.T) {
 	onOneCore(t, 1, func(t *testing.T, first, second *Lease) {
+		t.Helper()
 		require.True(t, acquire(t.Context(), first, true)())
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := acquire(ctx, second, true)

@@ -84,7 +84,7 @@ type Evidence struct {
 	BlockUnderTestValid bool
 	// Hangup is why the client last dropped the peer, if it did.
 	Hangup string
-	// LoggedReason is why the client refused a block, as its log has it.
+	// LoggedReason is why the client rejected a block, as its log has it.
 	LoggedReason string
 	// Exceptions says what the client's error messages mean.
 	Exceptions exception.Table

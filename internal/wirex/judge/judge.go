@@ -31,7 +31,7 @@ func Sync(target *chain.SyncTarget, seen *Evidence) Verdict {
 		return cmp.Or(acceptance(target, seen), Breakdown(seen), payloadError(seen), rejection(target, seen), coverage(seen),
 			Reason("block "+target.Invalid.String(), target.Invalid.Exception, seen))
 	}
-	return cmp.Or(refusal(target, seen), Breakdown(seen), payloadError(seen), canonicalHead(target, seen), coverage(seen))
+	return cmp.Or(wrongRejection(target, seen), Breakdown(seen), payloadError(seen), canonicalHead(target, seen), coverage(seen))
 }
 
 // BadCall judges the one answer to a payload that is wrong only as a call.
@@ -84,7 +84,7 @@ func acceptance(target *chain.SyncTarget, seen *Evidence) Verdict {
 	valid := seen.find(Answer.IsValid)
 	switch {
 	case RejectedOnlyAbove(target, seen):
-		return Accepted.Because("the client calls invalid block %s (%s) valid, and refused only a block above it", target.Invalid, target.Invalid.Exception)
+		return Accepted.Because("the client calls invalid block %s (%s) valid, and rejected only a block above it", target.Invalid, target.Invalid.Exception)
 	case valid == nil:
 		return Verdict{}
 	case seen.FirstInvalid() != nil:
@@ -129,7 +129,7 @@ func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 	return Verdict{}
 }
 
-func refusal(target *chain.SyncTarget, seen *Evidence) Verdict {
+func wrongRejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 	answer := seen.FirstInvalid()
 	// Some clients call a proof-of-work head INVALID for being below the
 	// terminal difficulty, and follow it all the same.

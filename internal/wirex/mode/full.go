@@ -173,23 +173,23 @@ func (j *Job) branchStep(branch *chain.Branch) *Step {
 // only the child that we built. That block is no claim of the fixture's, so it
 // counts against the client only if go-ethereum accepts it.
 func (j *Job) secondOpinionStep(branch *chain.Branch, rejection string) *Step {
-	const refused = "the client refused the empty child block that assay built"
+	const rejected = "the client rejected the empty child block that assay built"
 	step := j.syncStep(branch.Sync)
 	step.OnEmbedded = true
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := Outcome{Target: branch.Sync.Kind}
 		switch opinion, cannot := judge.Sync(branch.Sync, seen), j.Profile.Quirks.CannotSync(branch.WithoutChild); {
 		case opinion.Class == "":
-			outcome.Verdict = judge.ChildRejected.Because("the client took the test's blocks, but refused an empty block above them that go-ethereum accepts: %s", rejection)
+			outcome.Verdict = judge.ChildRejected.Because("the client took the test's blocks, but rejected an empty block above them that go-ethereum accepts: %s", rejection)
 		case opinion.Class != judge.Rejected:
-			outcome.Verdict = judge.Setup.Because("%s, and the embedded go-ethereum gave no verdict on it: %s", refused, opinion.Detail)
+			outcome.Verdict = judge.Setup.Because("%s, and the embedded go-ethereum gave no verdict on it: %s", rejected, opinion.Detail)
 		case cannot != "":
-			outcome.Verdict = judge.Unsupported.Because("%s (%s), and %s", refused, rejection, cannot)
+			outcome.Verdict = judge.Unsupported.Because("%s (%s), and %s", rejected, rejection, cannot)
 		default:
 			byHash := j.syncStep(branch.WithoutChild)
 			byHash.NeedsFresh = always("it has rejected a block of this chain")
 			outcome.Target, outcome.Next = chain.ByHash, []*Step{byHash}
-			outcome.Notes = []string{refused + ", and go-ethereum does not accept it either, so the head was named by hash (" + rejection + ")"}
+			outcome.Notes = []string{rejected + ", and go-ethereum does not accept it either, so the head was named by hash (" + rejection + ")"}
 		}
 		return outcome
 	}

@@ -24,11 +24,10 @@ func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []
 			Remote:      d.Enode,
 			Rules:       d.Genesis.Rules.ChainConfig(),
 			Protocols:   devp2p.Eth(d.settings.EthVersions...),
-			Middleware:  middleware,
 			StepTimeout: d.settings.Limit(stepTimeout),
 		})
 	}
-	if d.Peer.SetChain(chain.OnWire(blocks), d.transcript); d.Peer.Connected() {
+	if d.Peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...); d.Peer.Connected() {
 		return
 	}
 	start := time.Now()

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// acceptanceHold is how long a VALID for an invalid chain is watched. It
+	// validWatch is how long a VALID for an invalid chain is watched. It
 	// fails either way: the wait only tells a race from a consensus bug.
-	acceptanceHold = 500 * time.Millisecond
-	// confirmWindow is how long a client that holds the head may take to follow it.
+	validWatch = 500 * time.Millisecond
+	// confirmWindow is how long a client that has the head may take to make it canonical.
 	confirmWindow = 5 * time.Second
 	// coverageLag is how long the peer's record may trail the client's verdict.
 	coverageLag = 2 * time.Second
@@ -110,7 +110,7 @@ func (d *Driver) sync(ctx context.Context, target *chain.SyncTarget, middleware 
 }
 
 // askAboutBlockUnderTest follows a rejection that names no block. A client that takes an
-// invalid block still refuses the child above it, which is only well formed.
+// invalid block still rejects the child above it, which is only well formed.
 func (s *syncDriver) askAboutBlockUnderTest(ctx context.Context) {
 	underTest, rejection := s.target.BlockUnderTest(), s.Seen.FirstInvalid()
 	if underTest == nil || rejection == nil || s.Seen.Ending != judge.Answered {
@@ -214,7 +214,7 @@ func (s *syncDriver) lookForHead(ctx context.Context) {
 	}
 }
 
-// announce names the head and, once the client has it, checks that it follows.
+// announce sends forkchoiceUpdated for the head and, once the client has it, checks that it follows.
 func (s *syncDriver) announce(ctx context.Context) {
 	// Naming a head below the client's own starts a sync that never ends.
 	if s.done || s.target.Kind == chain.HandedOver {
@@ -240,7 +240,7 @@ func (s *syncDriver) takeStatus(ctx context.Context, answer judge.Answer) {
 		s.noteImported()
 		s.done = s.target.Want == chain.WantValid && !s.target.PreMerge
 	case answer.IsInvalid() && s.target.PreMerge && s.target.Want != chain.WantInvalid:
-		// Before the merge, holding the head outweighs the answer.
+		// Before the merge, having the head outweighs the answer.
 		s.lookForHead(ctx)
 		s.done = s.done || !s.Seen.Imported
 	case answer.IsInvalid():
@@ -256,7 +256,7 @@ func (s *syncDriver) noteImported() {
 	s.Seen.Imported, s.backoff = true, s.settings.PollInterval
 	switch {
 	case s.target.Want == chain.WantInvalid:
-		s.watchEnd = after(acceptanceHold)
+		s.watchEnd = after(validWatch)
 	case s.settings.SyncTimeout == 0:
 		s.watchEnd = after(0)
 	default:

@@ -130,7 +130,7 @@ func checkListeners(t *testing.T, client *profile.Profile, layout *profile.Layou
 	for name := range client.Files {
 		settings += read(t, dir, name)
 	}
-	wanted := append(ports, filepath.Join(dir, "genesis.json"), filepath.Join(dir, "data"), layout.Vars.JWTSecret)
+	wanted := append([]string{filepath.Join(dir, "genesis.json"), filepath.Join(dir, "data"), layout.Vars.JWTSecret}, ports...)
 	if len(confinements[client.Name]) == 0 {
 		t.Error("the test does not know its listeners")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ethereum/go-ethereum/core"
@@ -64,9 +65,9 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 	if err := n.connectRelays(ctx); err != nil {
 		return 0, err
 	}
-	urls := fmt.Sprintf("--beacon http://%s --execution %s", loopback(n.restPort), n.geth.URL())
+	urls := []string{"--beacon", "http://" + loopback(n.restPort), "--execution", n.geth.URL()}
 	for _, started := range n.relays {
-		urls += " --relay http://" + started.address
+		urls = append(urls, "--relay", "http://"+started.address)
 	}
 	validator := node
 	if profile := n.BeaconNode.Validator; profile != nil {
@@ -77,7 +78,7 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 			return 0, err
 		}
 	}
-	n.note("while it runs, the network is at " + urls)
+	n.note("while it runs, the network is at " + strings.Join(urls, " "))
 	n.note(fmt.Sprintf("waiting for %s to ask for a bid, which can take an epoch", name))
 	timeout := slotsToFirstBid * n.SlotTime
 	select {

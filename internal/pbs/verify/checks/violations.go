@@ -83,7 +83,7 @@ func judgeAudits(audits []*audit, tests func(*audit) bool, right string) *outcom
 
 // tooBusy leaves the run with no verdict.
 func tooBusy(format string, args ...any) *outcome {
-	found := skip(format+": the machine is too busy for slots of one second", args...)
+	found := skip(format+": the machine is too busy for slots this short", args...)
 	found.ourFault = true
 	return found
 }

@@ -16,9 +16,8 @@ import (
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/client/hive/hivetest"
-	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
-	"assay/internal/wirex/suite"
 )
 
 // bench is a simulator with one client, on a stand-in.
@@ -43,20 +42,9 @@ func newBench(t *testing.T, before func(*http.Request) error) *bench {
 	return &bench{source: simulator.Sources()[0].(*source), t: t, server: server}
 }
 
-func shanghaiTest(t *testing.T) (*fixture.Entry, *fixture.Test) {
-	t.Helper()
-	var selection fixture.Selection
-	must(t, selection.LimitTo("id:built-in::transactions[fork_Shanghai]"))
-	entry := selection.Apply(suite.Entries())[0]
-	test, err := entry.Generate()
-	must(t, err)
-	return entry, test
-}
-
 func (b *bench) start() *client.Instance {
 	b.t.Helper()
-	_, test := shanghaiTest(b.t)
-	instance, err := b.Start(b.t.Context(), test.Genesis)
+	instance, err := b.Start(b.t.Context(), fixturetest.Generate("transactions[fork_Shanghai]").Genesis)
 	must(b.t, err)
 	return instance
 }
@@ -187,8 +175,7 @@ func TestStartThatIsCalledOffBlamesNoClient(t *testing.T) {
 		}
 		return nil
 	})
-	_, test := shanghaiTest(t)
-	if _, err := b.Start(ctx, test.Genesis); err == nil {
+	if _, err := b.Start(ctx, fixturetest.Generate("transactions[fork_Shanghai]").Genesis); err == nil {
 		t.Fatal("the client started")
 	}
 	if results := b.finish(reportOf(newCheck(t, "a", verdict.Pass, ""))); !results.Green() {
