@@ -28,12 +28,10 @@ type BeaconProfile struct {
 	InitBinary string `yaml:"init_binary"`
 	// Validator is nil if the node runs its validators itself.
 	Validator   *launch.Profile `yaml:"validator"`
-	OldestFork  string          `yaml:"oldest_fork"`
-	DefaultFork string          `yaml:"default_fork"`
+	OldestFork  builderapi.Fork `yaml:"oldest_fork"`
+	DefaultFork builderapi.Fork `yaml:"default_fork"`
 	// SlotTime is the default.
 	SlotTime time.Duration `yaml:"slot_time"`
-
-	oldestFork, defaultFork builderapi.Fork
 }
 
 // beaconVars describe the network. The Beacon API is at the port named http.
@@ -54,12 +52,12 @@ type beaconVars struct {
 	ForkEpochs map[string]string
 }
 
-// Check reads the names of the forks.
+// Check refuses a profile that leaves the rig without a default.
 func (p *BeaconProfile) Check() error {
-	var oldestErr, defaultErr error
-	p.oldestFork, oldestErr = builderapi.ParseFork(p.OldestFork)
-	p.defaultFork, defaultErr = builderapi.ParseFork(p.DefaultFork)
-	return errors.Join(oldestErr, defaultErr)
+	if p.DefaultFork == 0 || p.SlotTime == 0 {
+		return errors.New(`"default_fork" and "slot_time" are required`)
+	}
+	return nil
 }
 
 // FindBeaconNode takes NAME or NAME=PATH. For a node that is several programs, PATH is their folder.

@@ -64,7 +64,7 @@ func relayName(index int) string { return "relay-" + strconv.Itoa(index) }
 func (o *Options) Complete(windowSlots uint64) error {
 	switch {
 	case o.BeaconNode != nil:
-		o.Fork, o.SlotTime = cmp.Or(o.Fork, o.BeaconNode.defaultFork), cmp.Or(o.SlotTime, o.BeaconNode.SlotTime)
+		o.Fork, o.SlotTime = cmp.Or(o.Fork, o.BeaconNode.DefaultFork), cmp.Or(o.SlotTime, o.BeaconNode.SlotTime)
 	case o.Sidecar != nil:
 		o.Fork = cmp.Or(o.Fork, o.Sidecar.NewestFork())
 	}
@@ -104,8 +104,8 @@ func (o *Options) checkChain() error {
 		return fmt.Errorf("--fork-epoch must be at most %d", maxForkEpoch)
 	case node == nil && o.ForkEpoch > 0:
 		return errors.New("--fork-epoch needs --beacon-node, since the built-in proposer stays on one fork")
-	case node != nil && o.genesisFork() < node.oldestFork:
-		return fmt.Errorf("the chain would start before %s, the oldest fork on which the rig runs %s", node.oldestFork, node.Name)
+	case node != nil && o.genesisFork() < node.OldestFork:
+		return fmt.Errorf("the chain would start before %s, the oldest fork on which the rig runs %s", node.OldestFork, node.Name)
 	}
 	return nil
 }
