@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"assay/internal/launch"
+	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/proposer"
@@ -62,6 +63,7 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 	if err != nil {
 		return 0, err
 	}
+	awaitGenesis(ctx, node)
 	if err := n.connectRelays(ctx); err != nil {
 		return 0, err
 	}
@@ -93,6 +95,16 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
+}
+
+// awaitGenesis is for Prysm, which opens its API a moment before it knows its genesis.
+func awaitGenesis(ctx context.Context, node *program) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	_ = node.Await(ctx, func() bool { // The relays ask next, and report what still fails.
+		_, err := api.Beacon{Endpoint: node.service.API}.Network(ctx)
+		return err == nil
+	})
 }
 
 // firstSlot is the earliest at which the window can start.

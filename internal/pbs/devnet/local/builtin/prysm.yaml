@@ -59,7 +59,8 @@ run:
   - "{{if .HasSidecar}}--disable-builder-ssz{{end}}"
   # Its circuit breaker would keep the sidecar out of the slots after a fault.
   - --max-builder-consecutive-missed-slots=32
-  - --max-builder-epoch-missed-slots=32
+  # More than an epoch has: in slot 32 it counts all 32 as missed.
+  - --max-builder-epoch-missed-slots=33
   - --no-discovery
   - --bootstrap-node=
   - --min-sync-peers=0
