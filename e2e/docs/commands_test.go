@@ -80,7 +80,7 @@ func (d *desk) try(t *testing.T, c command) {
 	i := rowFor(c.line)
 	require.NotEqual(t, -1, i, "add a row for this command, with its exit code or the reason why it cannot run")
 	r := rows[i]
-	if _, args, found := strings.Cut(" "+c.line, " assay "); found && (r.cannot != "" || r.program != nil) {
+	if _, args, found := strings.Cut(" "+c.line, " assay "); found && !strings.HasPrefix(c.line, "./hive ") && (r.cannot != "" || r.program != nil) {
 		// Flags and their values are parsed before help is given.
 		assert.Contains(t, d.run(t, "assay "+args+" --help", 0), "Usage:")
 	}

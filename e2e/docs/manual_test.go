@@ -103,8 +103,10 @@ func (p *page) addBlock(t *testing.T, language, body string) {
 		if name := fileName.FindStringSubmatch(body); name != nil {
 			p.files[name[1]] = body
 		}
+	case "mermaid":
+		return // A picture has no command, output or flag.
 	default:
-		t.Errorf("a block in the language %q would go unchecked: want sh, text or yaml:\n%s", language, body)
+		t.Errorf("a block in the language %q would go unchecked: want sh, text, yaml or mermaid:\n%s", language, body)
 	}
 	p.code = append(p.code, lines...)
 }

@@ -4,13 +4,16 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/ethclient"
 	"github.com/stretchr/testify/require"
 
+	"assay/e2e/e2etest"
 	"assay/internal/pbs/api"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
@@ -33,6 +36,18 @@ func TestPrysmProposesBlocks(t *testing.T) {
 		run := runRig(t, "--sidecar commit-boost="+testenv.Program(t, "commit-boost-v0.11.0-rc1")+prysm)
 		realRun{want: prysmIsWell.with(servedWell).with(outcomes{"relay.best_bid": "PASS"})}.require(t, run)
 	})
+}
+
+func TestAPrysmValidatorThatDiesGivesNoVerdict(t *testing.T) {
+	prysm, dir := testenv.Program(t, "prysm"), t.TempDir()
+	for _, name := range []string{"beacon-chain", "prysmctl"} {
+		require.NoError(t, os.Symlink(filepath.Join(prysm, name), filepath.Join(dir, name)))
+	}
+	// sed quits at the first proposal, and the wrapper then ends its whole group.
+	wrapper := fmt.Sprintf("#!/bin/sh\n'%s/validator' \"$@\" 2>&1 | { sed '/Submitted new block/q'; sleep 10; kill -9 0; }\n", prysm)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "validator"), []byte(wrapper), 0o755))
+	ran := e2etest.Exits(t, verdict.ExitNoVerdict, "assay", "run", "--beacon-node", "prysm="+dir, "--window-slots", "30")
+	require.Contains(t, string(ran.Stdout), "prysm-validator ended during the run")
 }
 
 func TestPrysmFinalizesAcrossTheForkToFulu(t *testing.T) {

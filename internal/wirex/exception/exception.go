@@ -39,9 +39,10 @@ var known = strings.Fields(`
 // alsoDeclaredAs has the other names that fixtures use for a block that breaks
 // the same rule, whichever client judges it.
 var alsoDeclaredAs = map[Name][]Name{
-	// Releases before these names existed use the broader one.
+	// Releases before this name existed use the broader one.
 	"INTRINSIC_GAS_BELOW_FLOOR_GAS_COST": {"INTRINSIC_GAS_TOO_LOW"},
-	"INVALID_VERSIONED_HASHES":           {"TYPE_3_TX_INVALID_BLOB_VERSIONED_HASH"},
+	// A newPayload call from before Cancun has no blob hashes, so any blob contradicts it.
+	"INVALID_VERSIONED_HASHES": {"TYPE_3_TX_INVALID_BLOB_VERSIONED_HASH", "TYPE_3_TX_PRE_FORK"},
 
 	"TYPE_NOT_SUPPORTED":     {"TYPE_1_TX_PRE_FORK", "TYPE_2_TX_PRE_FORK", "TYPE_3_TX_PRE_FORK", "TYPE_4_TX_PRE_FORK"},
 	"GAS_ALLOWANCE_EXCEEDED": {"GAS_USED_OVERFLOW"},

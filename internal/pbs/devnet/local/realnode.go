@@ -85,6 +85,7 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 	timeout := slotsToFirstBid * n.SlotTime
 	select {
 	case <-n.front.asked:
+		go n.failIfEnded(ctx, validator, node)
 		return n.firstSlot(), nil
 	case <-node.Exited():
 		return 0, node.death()
@@ -94,6 +95,18 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 		return 0, fmt.Errorf("%s asked for no bid in %s: its registrations were refused, or it missed too many slots and needs a longer --slot-time; --results-dir keeps the logs", name, timeout)
 	case <-ctx.Done():
 		return 0, ctx.Err()
+	}
+}
+
+// failIfEnded watches a validator client, which has no API that the observer could
+// miss. Its silence must not be charged to the sidecar.
+func (n *realNode) failIfEnded(ctx context.Context, validator, node *program) {
+	select {
+	case <-validator.Exited():
+		if validator != node {
+			n.fail(fmt.Errorf("%s ended during the run, with %s", validator.service.Name, launch.Death(validator.ExitStatus(), validator.LogSince(0))))
+		}
+	case <-ctx.Done():
 	}
 }
 
