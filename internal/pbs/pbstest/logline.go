@@ -108,7 +108,7 @@ func (r Request) Failure(relay, err string) Line {
 
 // BusySlot is what a slot of timing games with two relays leaves in the log.
 func BusySlot(slot uint64, format func(Line) string) string {
-	r := Request{ID: fmt.Sprintf("%036d", slot), Slot: slot, Validator: Validator(0)}
+	r := Request{ID: fmt.Sprintf("00000000-0000-4000-8000-%012d", slot), Slot: slot, Validator: Validator(0)}
 	bid := evidence.Delivery{BlockHash: PayloadHash(slot, 0), Value: *uint256.NewInt(BidStep)}
 	lines := []Line{r.Line("INFO", "new request"), r.Route("one")}
 	for _, relay := range []string{"a", "b"} {

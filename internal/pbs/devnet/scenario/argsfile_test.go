@@ -80,6 +80,9 @@ func everySpec(t *testing.T) []scenario.Spec {
 }
 
 func TestEveryCombinationIsRefusedOrSetsUpWhatItExpects(t *testing.T) {
+	if testing.Short() {
+		t.Skip("every combination is not short")
+	}
 	specs := everySpec(t)
 	require.Len(t, specs, 5*4*4*4*2*2*2*2*2)
 	for _, target := range []scenario.Target{scenario.Fork, scenario.Stock} {
