@@ -81,9 +81,9 @@ func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, bl
 	return l, nil
 }
 
-func mustConnect(t *testing.T, version uint, config Config, blocks []*Block) *link {
+func mustConnect(t *testing.T, version uint, blocks []*Block) *link {
 	t.Helper()
-	l, err := connect(t, 5, []uint{version}, config, blocks)
+	l, err := connect(t, 5, []uint{version}, Config{}, blocks)
 	require.NoError(t, err)
 	return l
 }
@@ -140,14 +140,14 @@ func TestNegotiation(t *testing.T) {
 
 func TestStatus(t *testing.T) {
 	blocks := makeChain(1, 3, 0)
-	encoded, _ := rlp.EncodeToBytes(mustConnect(t, 69, Config{}, blocks).client.Status)
+	encoded, _ := rlp.EncodeToBytes(mustConnect(t, 69, blocks).client.Status)
 	var status eth.StatusPacket
 	require.NoError(t, rlp.DecodeBytes(encoded, &status))
 	require.Equal(t, eth.StatusPacket{
 		ProtocolVersion: 69, NetworkID: 1337, Genesis: blocks[0].Hash, ForkID: status.ForkID, LatestBlock: 3, LatestBlockHash: blocks[3].Hash,
 	}, status)
 
-	old := mustConnect(t, 68, Config{}, blocks).client.Status
+	old := mustConnect(t, 68, blocks).client.Status
 	require.Len(t, old, 6)
 	require.Equal(t, rlp.RawValue{40}, old[2], "the total difficulty includes genesis")
 	require.Equal(t, blocks[3].Hash[:], []byte(old[3][1:]))
@@ -155,7 +155,7 @@ func TestStatus(t *testing.T) {
 
 func TestHeadersMatchAModel(t *testing.T) {
 	old, current := makeChain(1, 20, 0), makeChain(2, 12, 0)
-	l := mustConnect(t, 68, Config{}, old)
+	l := mustConnect(t, 68, old)
 	l.SetChain(current, l.log)
 	rapid.Check(t, func(t *rapid.T) {
 		query := eth.GetBlockHeadersRequest{
@@ -184,14 +184,14 @@ func TestHeadersMatchAModel(t *testing.T) {
 
 func TestAnswersAreBounded(t *testing.T) {
 	long := makeChain(1, 1100, 0)
-	l := mustConnect(t, 69, Config{}, long)
+	l := mustConnect(t, 69, long)
 	require.Len(t, l.headers(t, eth.GetBlockHeadersRequest{Amount: math.MaxUint64}), maxHeaders)
 	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, hashesOf(long)...), maxBodies)
 	require.Len(t, l.byHashes(t, eth.GetBlockBodiesMsg, long[1].Hash, common.Hash{1}, long[2].Hash), 1, "the answer ends at an unknown hash")
 
 	for size, want := range map[int]int{900 << 10: 2, 3 << 20: 1} {
 		large := makeChain(1, 3, size)
-		bodies := mustConnect(t, 69, Config{}, large).byHashes(t, eth.GetBlockBodiesMsg, hashesOf(large)...)
+		bodies := mustConnect(t, 69, large).byHashes(t, eth.GetBlockBodiesMsg, hashesOf(large)...)
 		require.Len(t, bodies, want)
 		require.True(t, bytes.Equal(large[0].RawBody, bodies[0]))
 	}
@@ -199,7 +199,7 @@ func TestAnswersAreBounded(t *testing.T) {
 
 func TestServiceIsCumulativeAndCountsAreNot(t *testing.T) {
 	first, second := makeChain(1, 2, 0), makeChain(2, 2, 0)
-	l := mustConnect(t, 69, Config{}, first)
+	l := mustConnect(t, 69, first)
 	l.byHashes(t, eth.GetBlockBodiesMsg, first[1].Hash)
 	l.headers(t, eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Number: 2}, Amount: 1})
 	l.sync(t)
@@ -219,7 +219,7 @@ func TestServiceIsCumulativeAndCountsAreNot(t *testing.T) {
 
 func TestAFailedWriteIsNoService(t *testing.T) {
 	blocks := makeChain(1, 1, 0)
-	l := mustConnect(t, 69, Config{}, blocks)
+	l := mustConnect(t, 69, blocks)
 	require.NoError(t, l.conn.socket.CloseWrite())
 	require.NoError(t, l.client.Send(ethOffset+eth.GetBlockBodiesMsg, &hashesRequest{1, hashesOf(blocks[1:])}))
 	<-l.conn.done
@@ -232,12 +232,12 @@ func TestAFailedWriteIsNoService(t *testing.T) {
 func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
 	blocks := makeChain(1, 1, 0)
 	hash := blocks[1].Hash
-	l := mustConnect(t, 69, Config{}, blocks)
+	l := mustConnect(t, 69, blocks)
 	require.Empty(t, l.byHashes(t, eth.GetReceiptsMsg, hash))
 	require.Empty(t, l.byHashes(t, eth.GetPooledTransactionsMsg, hash))
 	l.requireRequests(t, 0, 1)
 
-	l = mustConnect(t, 72, Config{}, blocks)
+	l = mustConnect(t, 72, blocks)
 	l.SetChain(blocks, l.log, WithholdAccessLists)
 	require.NoError(t, l.client.Receive(ethOffset+eth.BlockRangeUpdateMsg, new(rlp.RawValue)))
 	var receipts eth.ReceiptsPacket70
@@ -248,7 +248,7 @@ func TestWhatIsNotServedIsStillAnswered(t *testing.T) {
 	require.True(t, cells.RequestId == 4 && len(cells.Hashes) == 0 && cells.Mask == types.CustodyBitmapAll)
 	require.Equal(t, []rlp.RawValue{rlp.EmptyString}, l.byHashes(t, eth.GetBlockAccessListsMsg, hash))
 
-	l = mustConnect(t, 71, Config{}, blocks)
+	l = mustConnect(t, 71, blocks)
 	require.Equal(t, []rlp.RawValue{rlp.EmptyString, blocks[1].AccessList}, l.byHashes(t, eth.GetBlockAccessListsMsg, common.Hash{1}, hash))
 }
 
@@ -260,7 +260,7 @@ func TestHangups(t *testing.T) {
 		"0x3 is malformed":           func(c *devp2ptest.Conn) error { return c.Send(ethOffset+eth.GetBlockHeadersMsg, "nonsense") },
 		"EOF":                        func(c *devp2ptest.Conn) error { return c.Close() },
 	} {
-		l := mustConnect(t, 69, Config{}, makeChain(1, 1, 0))
+		l := mustConnect(t, 69, makeChain(1, 1, 0))
 		require.NoError(t, hangUp(l.client))
 		<-l.conn.done
 		require.ErrorContains(t, l.Hangup(), want)
@@ -276,7 +276,7 @@ func (l *link) requireRequests(t *testing.T, blocks, receipts int64) {
 }
 
 func TestARequestGetsItsOwnReplyAndTheRestIsRecorded(t *testing.T) {
-	l := mustConnect(t, 69, Config{}, makeChain(1, 1, 0))
+	l := mustConnect(t, 69, makeChain(1, 1, 0))
 	go func() {
 		var request hashesRequest
 		_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
