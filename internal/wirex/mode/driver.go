@@ -9,6 +9,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"assay/internal/devp2p"
 	"assay/internal/engine"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
@@ -25,6 +26,8 @@ type Driver struct {
 
 	settings   *Settings
 	transcript *Transcript
+	// earlierPeers were the session's peer before another joined in this step.
+	earlierPeers []*devp2p.Peer
 	// connecting is the time that handshakes took.
 	connecting time.Duration
 	logMark    int64
@@ -38,6 +41,9 @@ func Drive(ctx context.Context, step *Step, session *client.Session, settings *S
 	start := time.Now()
 	d := Driver{Session: session, settings: settings, transcript: transcript, logMark: session.LogMark(), deadline: after(settings.SyncTimeout)}
 	step.Drive(ctx, &d)
+	for _, peer := range d.earlierPeers {
+		peer.Close()
+	}
 	if d.Seen.FirstInvalid() != nil {
 		d.Seen.Exceptions = session.Exceptions(ctx)
 	}

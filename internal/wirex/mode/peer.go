@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ethereum/go-ethereum/p2p"
+
 	"assay/internal/devp2p"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
@@ -17,15 +19,20 @@ import (
 // for taking one message.
 const stepTimeout = 10 * time.Second
 
+// newPeer makes a peer with an identity of its own. It has no chain, and is not connected.
+func (d *Driver) newPeer(protocols []p2p.Cap) *devp2p.Peer {
+	return devp2p.NewPeer(devp2p.Config{
+		Remote:      d.Enode,
+		Rules:       d.Genesis.Rules.ChainConfig(),
+		Protocols:   protocols,
+		StepTimeout: d.settings.Limit(stepTimeout),
+	})
+}
+
 // serve makes blocks the chain of the session's peer, and connects that if need be.
 func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []devp2p.Middleware) {
 	if d.Peer == nil {
-		d.Peer = devp2p.NewPeer(devp2p.Config{
-			Remote:      d.Enode,
-			Rules:       d.Genesis.Rules.ChainConfig(),
-			Protocols:   devp2p.Eth(d.settings.EthVersions...),
-			StepTimeout: d.settings.Limit(stepTimeout),
-		})
+		d.Peer = d.newPeer(devp2p.Eth(d.settings.EthVersions...))
 	}
 	if d.Peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...); d.Peer.Connected() {
 		return
@@ -35,6 +42,26 @@ func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []
 	if d.connecting += time.Since(start); err != nil && d.checkGenesis(ctx) {
 		d.stop(ctx, judge.HandshakeFailed, err)
 	}
+}
+
+// join connects a new peer, which becomes the session's. The one before it stays
+// connected until the step ends, and what it serves counts too.
+func (d *Driver) join(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) {
+	if d.Peer != nil {
+		d.earlierPeers = append(d.earlierPeers, d.Peer)
+	}
+	d.Peer = peer
+	d.serve(ctx, blocks, middleware)
+}
+
+// served says what the step's peers have written to the client of a block.
+func (d *Driver) served(block *chain.Block) (header, body bool) {
+	header, body = d.Peer.Store.Served(block.Hash)
+	for _, peer := range d.earlierPeers {
+		itsHeader, itsBody := peer.Store.Served(block.Hash)
+		header, body = header || itsHeader, body || itsBody
+	}
+	return header, body
 }
 
 // connect dials until the client listens: its Engine API may open first.

@@ -39,11 +39,26 @@ const (
 	busyLook, busyTime = 2 * time.Second, 100 * time.Millisecond
 )
 
+// syncOptions let a mode take part in a sync.
+type syncOptions struct {
+	// OnEvent runs between the driver's calls, each time that Events delivers. It may
+	// use the Driver, as to join another peer. If it returns true, the sync is left
+	// where it is, with no verdict.
+	Events  <-chan struct{}
+	OnEvent func(context.Context) (leave bool)
+	// NoGrace is for a client that needs more than the blocks, or may have thrown some
+	// away. Only the sync timeout then bounds the wait for its verdict.
+	NoGrace bool
+}
+
 // syncDriver drives a client towards one sync target, until it gives a verdict.
 type syncDriver struct {
 	*Driver
+	syncOptions
 	target *chain.SyncTarget
 	head   string
+	// left says that OnEvent ended the sync.
+	left bool
 
 	// interval is the slow cadence of announcements. In some clients each one
 	// restarts the sync, so the shorter backoff applies only where none can be
@@ -66,19 +81,29 @@ type syncDriver struct {
 
 // sync serves the target's chain, and announces its head until the client gives a verdict.
 func (d *Driver) sync(ctx context.Context, target *chain.SyncTarget, middleware []devp2p.Middleware) {
-	if d.serve(ctx, target.Blocks, middleware); d.done {
+	d.serve(ctx, target.Blocks, middleware)
+	d.follow(ctx, target, syncOptions{})
+}
+
+// follow announces the target's head until the client gives a verdict. The session's
+// peer must be serving the chain. Unless the client broke down, the Driver can make
+// further calls afterwards.
+func (d *Driver) follow(ctx context.Context, target *chain.SyncTarget, options syncOptions) {
+	if d.done {
 		return
 	}
+	defer func() { d.done = d.Seen.Ending != judge.Answered }()
 	d.deadline = after(d.settings.SyncTimeout)
 	s := syncDriver{
-		Driver:    d,
-		target:    target,
-		head:      target.Head().String(),
-		interval:  d.settings.AnnounceInterval,
-		backoff:   d.settings.PollInterval,
-		pollLimit: d.settings.PollInterval,
-		startedAt: time.Now(),
-		dialledAt: time.Now(),
+		Driver:      d,
+		syncOptions: options,
+		target:      target,
+		head:        target.Head().String(),
+		interval:    d.settings.AnnounceInterval,
+		backoff:     d.settings.PollInterval,
+		pollLimit:   d.settings.PollInterval,
+		startedAt:   time.Now(),
+		dialledAt:   time.Now(),
 	}
 	if target.Call == nil {
 		s.interval = d.settings.PreMergeAnnounceInterval
@@ -98,6 +123,10 @@ func (d *Driver) sync(ctx context.Context, target *chain.SyncTarget, middleware 
 	s.announce(ctx)
 	for !s.done {
 		s.wait(ctx)
+	}
+	if s.left {
+		remember(d.Session, target)
+		return
 	}
 	s.askAboutBlockUnderTest(ctx)
 	s.awaitCoverage(ctx)
@@ -136,6 +165,8 @@ func (s *syncDriver) wait(ctx context.Context) {
 			s.stop(ctx, judge.CallFailed, ctx.Err())
 		case <-s.Exited():
 			s.stop(ctx, judge.Died, errors.New("it exited"))
+		case <-s.Events:
+			s.takeEvent(ctx)
 		case <-s.SyncEnded:
 			// A sync that fails at once must not set off the next one at once.
 			if s.graceEnd.IsZero() && !s.updateCoverage() {
@@ -157,6 +188,15 @@ func (s *syncDriver) wait(ctx context.Context) {
 			s.tick(ctx)
 		}
 		return
+	}
+}
+
+func (s *syncDriver) takeEvent(ctx context.Context) {
+	before := s.Peer
+	s.left = s.OnEvent(ctx)
+	if s.done = s.done || s.left; s.Peer != before {
+		// A client that gave up for want of a good peer needs to hear of the head again.
+		s.backoff, s.dialledAt = s.settings.PollInterval, time.Now()
 	}
 }
 
@@ -283,7 +323,7 @@ func (s *syncDriver) checkClock(ctx context.Context) {
 		cause = "the client has the head, but did not make it canonical"
 	case now.After(s.deadline):
 		cause = fmt.Sprintf("no verdict in %s", s.settings.SyncTimeout)
-	case !s.graceEnd.IsZero() && now.After(s.graceEnd) && !s.advancing(ctx) && !s.done && !s.computing():
+	case !s.NoGrace && !s.graceEnd.IsZero() && now.After(s.graceEnd) && !s.advancing(ctx) && !s.done && !s.computing():
 		cause = fmt.Sprintf("no verdict %s after the client had every block", s.settings.VerdictGrace)
 	default:
 		return
@@ -339,11 +379,11 @@ func (s *syncDriver) updateCoverage() bool {
 		return false
 	}
 	s.Seen.MissingHeaders = slices.DeleteFunc(s.Seen.MissingHeaders, func(block *chain.Block) bool {
-		served, _ := s.Peer.Store.Served(block.Hash)
+		served, _ := s.served(block)
 		return served
 	})
 	s.Seen.MissingBodies = slices.DeleteFunc(s.Seen.MissingBodies, func(block *chain.Block) bool {
-		_, served := s.Peer.Store.Served(block.Hash)
+		_, served := s.served(block)
 		return served
 	})
 	if !s.Seen.FetchedAll() {
