@@ -15,17 +15,29 @@ import (
 
 func TestAClientRestartsOnItsOwnData(t *testing.T) {
 	t.Parallel()
-	described, err := profile.Catalog.Builtin("geth")
-	require.NoError(t, err)
-	source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
-	require.NoError(t, err)
+	t.Run("embedded", func(t *testing.T) {
+		source, err := client.NewEmbedded(1)
+		require.NoError(t, err)
+		restartsOnItsOwnData(t, source)
+	})
+	t.Run("binary", func(t *testing.T) {
+		described, err := profile.Catalog.Builtin("geth")
+		require.NoError(t, err)
+		source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
+		require.NoError(t, err)
+		restartsOnItsOwnData(t, source)
+	})
+}
+
+func restartsOnItsOwnData(t *testing.T, source client.Source) {
+	t.Helper()
 	defer source.Close()
 	test, builder := fixturetest.Generate("single_block[fork_Prague]"), new(chain.Builder)
-	_, err = builder.Plan(test)
+	_, err := builder.Plan(test)
 	require.NoError(t, err)
 	payloads, err := builder.Payloads(test)
 	require.NoError(t, err)
-	session, err := client.Open(t.Context(), source, test.Genesis)
+	session, err := client.Open(t.Context(), source, test.Genesis, profile.Restart)
 	require.NoError(t, err)
 	defer session.Close()
 
@@ -34,7 +46,6 @@ func TestAClientRestartsOnItsOwnData(t *testing.T) {
 	_, err = session.API.ForkchoiceUpdated(t.Context(), 3, engine.Forkchoice{Head: payloads[0].Hash})
 	require.NoError(t, err)
 	require.NoError(t, session.Lifecycle.Stop(t.Context()))
-	require.Equal(t, "exit status 0", session.Monitor.ExitStatus())
 	require.NoError(t, session.Lifecycle.Restart(t.Context()))
 	kept, err := session.API.BlockByNumber(t.Context(), 1)
 	require.NoError(t, err)

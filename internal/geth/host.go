@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/p2p/enode"
 	"github.com/ethereum/go-ethereum/rlp"
 
@@ -21,8 +22,8 @@ import (
 // hostVariable makes this executable a host process.
 const hostVariable = "ASSAY_GETH_HOST"
 
-// ErrHostDied means that the host process ended while it booted a node.
-var ErrHostDied = errors.New("the client died as it started")
+// ErrHostDied means that the host process ended while it booted or stopped a node.
+var ErrHostDied = errors.New("the client died")
 
 // ServeIfHost turns the process into a host, and never returns, if StartHost
 // started it. Call it first in main.
@@ -120,28 +121,40 @@ func (h *Host) readNotices(r io.Reader) {
 func (h *Host) SyncEnded() <-chan struct{} { return h.syncEnded }
 
 // Boot replaces the host's node with a new one. After an error, kill the host.
-func (h *Host) Boot(ctx context.Context, genesis *core.Genesis) (node *enode.Node, err error) {
-	request, err := newBootRequest(genesis)
+func (h *Host) Boot(ctx context.Context, genesis *core.Genesis, options Options) (*enode.Node, error) {
+	request, err := newBootRequest(genesis, options)
 	if err != nil {
 		return nil, err
 	}
-	// A hung host does not read. A dead one shows as Exited.
-	go func() { _ = request.write(bufio.NewWriterSize(h.requests, 32<<10), genesis.Alloc) }()
-
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-h.Exited():
-		return nil, ErrHostDied
-	case reply := <-h.replies:
-		if reply.Kind == noticeRefused {
-			return nil, errors.New(reply.Error)
-		}
-		node, err = enode.ParseV4(reply.Enode)
+	reply, err := h.ask(ctx, request, genesis.Alloc)
+	if err != nil {
+		return nil, err
 	}
 	select {
 	case <-h.syncEnded: // The last node's.
 	default:
 	}
-	return node, err
+	return enode.ParseV4(reply.Enode)
+}
+
+// StopNode shuts the node down, and leaves the host ready for another. After an error, kill the host.
+func (h *Host) StopNode(ctx context.Context) error {
+	_, err := h.ask(ctx, new(bootRequest), nil)
+	return err
+}
+
+func (h *Host) ask(ctx context.Context, request *bootRequest, alloc types.GenesisAlloc) (reply notice, err error) {
+	// A hung host does not read. A dead one shows as Exited.
+	go func() { _ = request.write(bufio.NewWriterSize(h.requests, 32<<10), alloc) }()
+	select {
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-h.Exited():
+		err = ErrHostDied
+	case reply = <-h.replies:
+		if reply.Kind == noticeRefused {
+			err = errors.New(reply.Error)
+		}
+	}
+	return reply, err
 }

@@ -1,5 +1,5 @@
 // Package geth is the embedded execution client: a whole go-ethereum node
-// that lives in memory and listens on loopback.
+// that listens on loopback, and lives in memory unless it is given a folder.
 package geth
 
 import (
@@ -29,15 +29,30 @@ type Node struct {
 	RPC *rpc.Server
 }
 
-// Start boots a full-syncing node on the given genesis.
-func Start(genesis *core.Genesis, key *ecdsa.PrivateKey) (*Node, error) {
+// Options set a node up. The zero value is the cheapest node that can full-sync.
+type Options struct {
+	// PathScheme stores the state as geth does by default, and turns the snap protocol on.
+	PathScheme bool
+	// SnapSync needs PathScheme.
+	SnapSync bool
+	// DataDir is empty for a node that lives in memory.
+	DataDir string
+	// Port is zero for any free one.
+	Port uint16
+}
+
+// Start boots a node on the given genesis. One with a folder keeps a key of its own there.
+func Start(genesis *core.Genesis, key *ecdsa.PrivateKey, options Options) (*Node, error) {
 	config := nodeConfig()
-	config.P2P.PrivateKey, config.P2P.ListenAddr, config.P2P.MaxPeers = key, "127.0.0.1:0", 8
+	config.P2P.ListenAddr, config.P2P.MaxPeers = fmt.Sprintf("127.0.0.1:%d", options.Port), 8
+	if config.DataDir = options.DataDir; config.DataDir == "" {
+		config.P2P.PrivateKey = key
+	}
 	stack, err := node.New(config)
 	if err != nil {
 		return nil, err
 	}
-	started, err := startEth(stack, genesis)
+	started, err := startEth(stack, options.applyTo(ethConfig(genesis)))
 	if err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}
@@ -54,8 +69,8 @@ func nodeConfig() *node.Config {
 	}
 }
 
-func startEth(stack *node.Node, genesis *core.Genesis) (*Node, error) {
-	backend, err := eth.New(stack, ethConfig(genesis))
+func startEth(stack *node.Node, config *ethconfig.Config) (*Node, error) {
+	backend, err := eth.New(stack, config)
 	if err != nil {
 		return nil, fmt.Errorf("create the eth service: %w", err)
 	}
@@ -84,6 +99,7 @@ func ethConfig(genesis *core.Genesis) *ethconfig.Config {
 	config.TrieCleanCache = 0
 	config.SnapshotCache = 0
 	config.TrieDirtyCache = 16
+	config.DatabaseCache = 16
 	config.LogNoHistory = true
 	config.TxPool.NoLocals = true
 	config.TxPool.Journal = ""
@@ -91,8 +107,19 @@ func ethConfig(genesis *core.Genesis) *ethconfig.Config {
 	return &config
 }
 
+func (o Options) applyTo(config *ethconfig.Config) *ethconfig.Config {
+	if o.PathScheme {
+		// geth offers the snap protocol only if this cache has a size.
+		config.StateScheme, config.SnapshotCache = rawdb.PathScheme, 1
+	}
+	if o.SnapSync {
+		config.SyncMode = ethconfig.SnapSync
+	}
+	return config
+}
+
 // Enode is the address that a peer dials.
 func (n *Node) Enode() string { return n.stack.Server().Self().URLv4() }
 
-// Close stops the node and drops its state.
+// Close stops the node.
 func (n *Node) Close() error { return n.stack.Close() }

@@ -15,8 +15,9 @@ import (
 // standard output, both as RLP. Its node's JSON-RPC is on a socket that it inherits.
 
 type bootRequest struct {
+	Options Options
 	// Spec is the genesis as JSON, without its accounts: they are most of it,
-	// and far cheaper as RLP.
+	// and far cheaper as RLP. If it is empty, the last node stops and none follows.
 	Spec []byte
 	// Accounts is how many follow. As one value, they would be held several times over.
 	Accounts uint
@@ -37,6 +38,7 @@ const (
 	noticeReady noticeKind = iota
 	noticeRefused
 	noticeSyncEnded
+	noticeStopped
 )
 
 type notice struct {
@@ -45,11 +47,11 @@ type notice struct {
 	Error string
 }
 
-func newBootRequest(genesis *core.Genesis) (*bootRequest, error) {
+func newBootRequest(genesis *core.Genesis, options Options) (*bootRequest, error) {
 	bare := *genesis
 	bare.Alloc = types.GenesisAlloc{}
 	spec, err := bare.MarshalJSON()
-	return &bootRequest{Spec: spec, Accounts: uint(len(genesis.Alloc))}, err
+	return &bootRequest{Options: options, Spec: spec, Accounts: uint(len(genesis.Alloc))}, err
 }
 
 func (r *bootRequest) write(w *bufio.Writer, alloc types.GenesisAlloc) error {
@@ -69,16 +71,13 @@ func (r *bootRequest) write(w *bufio.Writer, alloc types.GenesisAlloc) error {
 	return w.Flush()
 }
 
-func readGenesis(requests *rlp.Stream) (*core.Genesis, error) {
-	var request bootRequest
-	if err := requests.Decode(&request); err != nil {
-		return nil, err
-	}
+// readGenesis reads the accounts that follow the request.
+func (r *bootRequest) readGenesis(requests *rlp.Stream) (*core.Genesis, error) {
 	genesis := new(core.Genesis)
-	if err := json.Unmarshal(request.Spec, genesis); err != nil {
+	if err := json.Unmarshal(r.Spec, genesis); err != nil {
 		return nil, err
 	}
-	for range request.Accounts {
+	for range r.Accounts {
 		var held account
 		if err := requests.Decode(&held); err != nil {
 			return nil, err

@@ -45,13 +45,24 @@ func serve(in io.Reader, out io.Writer, socket *os.File) error {
 	s := &server{key: key, socket: socket, out: out, heap: newHeapKeeper()}
 	requests := rlp.NewStream(bufio.NewReaderSize(in, 64<<10), 0)
 	for {
-		genesis, err := readGenesis(requests)
-		if errors.Is(err, io.EOF) {
+		var request bootRequest
+		if err := requests.Decode(&request); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if err := s.replaceNode(genesis); err != nil {
+		if err := s.stopNode(); err != nil {
+			return err
+		}
+		if len(request.Spec) == 0 {
+			s.notify(&notice{Kind: noticeStopped})
+			continue
+		}
+		genesis, err := request.readGenesis(requests)
+		if err != nil {
+			return err
+		}
+		if err := s.startNode(genesis, request.Options); err != nil {
 			s.notify(&notice{Kind: noticeRefused, Error: err.Error()})
 			continue
 		}
@@ -64,19 +75,24 @@ type lentSocket struct{ *os.File }
 
 func (l lentSocket) Close() error { return l.SetReadDeadline(time.Now()) }
 
-func (s *server) replaceNode(genesis *core.Genesis) (err error) {
-	if old := s.node; old != nil {
-		s.node = nil
-		// The parent starts another host if this one dies.
-		watchdog := time.AfterFunc(closeTimeout, func() { log.Crit("The last node did not stop") })
-		if err := old.Close(); err != nil {
-			return err
-		}
-		s.helpers.Wait()
-		watchdog.Stop()
+func (s *server) stopNode() error {
+	old := s.node
+	if old == nil {
+		return nil
 	}
+	s.node = nil
+	// The parent starts another host if this one dies.
+	defer time.AfterFunc(closeTimeout, func() { log.Crit("The node did not stop") }).Stop()
+	if err := old.Close(); err != nil {
+		return err
+	}
+	s.helpers.Wait()
+	return nil
+}
+
+func (s *server) startNode(genesis *core.Genesis, options Options) (err error) {
 	s.heap.betweenNodes()
-	if s.node, err = Start(genesis, s.key); err != nil {
+	if s.node, err = Start(genesis, s.key, options); err != nil {
 		return err
 	}
 	if err := s.socket.SetReadDeadline(time.Time{}); err != nil {

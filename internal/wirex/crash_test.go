@@ -65,7 +65,7 @@ func TestACrashOnATestsFirstCallFailsThatTest(t *testing.T) {
 func TestAnAttachedClientsCrashFailsOnlyTheTestThatItFollows(t *testing.T) {
 	t.Parallel()
 	source := honest(t)
-	instance, err := source.Start(t.Context(), fixturetest.Generate(firstOfTwo).Genesis)
+	instance, err := source.Start(t.Context(), fixturetest.Generate(firstOfTwo).Genesis, 0)
 	require.NoError(t, err)
 	defer instance.Release(false)
 	var server *httptest.Server

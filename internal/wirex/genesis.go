@@ -84,7 +84,7 @@ func (c *GenesisConfig) layOut(choice *clientChoice, dir string, genesis *fixtur
 		return nil, err
 	}
 	defer claim.Close()
-	layout, err := choice.profile.LayOut(dir, genesis, c.SyncLoopMillis)
+	layout, err := choice.profile.LayOut(dir, genesis, 0, c.SyncLoopMillis)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,7 @@ import (
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
+	"assay/internal/wirex/profile"
 )
 
 func TestMain(m *testing.M) {
@@ -117,8 +118,8 @@ func honest(t *testing.T) *rigged {
 	return newRigged(t, func(*client.Instance, int) {})
 }
 
-func (r *rigged) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
-	instance, err := r.Embedded.Start(ctx, genesis)
+func (r *rigged) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
+	instance, err := r.Embedded.Start(ctx, genesis, features)
 	if err == nil {
 		r.rig(instance, int(r.starts.Add(1)))
 	}

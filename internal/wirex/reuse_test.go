@@ -14,6 +14,7 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
 )
 
 func unsorted(o *wirex.Options) { o.Unsorted = true }
@@ -74,7 +75,7 @@ type attached struct {
 
 func (*attached) Capabilities() client.Capabilities { return client.Capabilities{} }
 
-func (a *attached) Start(context.Context, *fixture.Genesis) (*client.Instance, error) {
+func (a *attached) Start(context.Context, *fixture.Genesis, profile.Features) (*client.Instance, error) {
 	return &client.Instance{Engine: a.instance.Engine, Enode: a.instance.Enode, Release: func(bool) {}}, nil
 }
 
@@ -82,7 +83,7 @@ func TestAttachedClient(t *testing.T) {
 	t.Parallel()
 	source := &attached{rigged: honest(t)}
 	var err error
-	source.instance, err = source.rigged.Start(t.Context(), fixturetest.Generate(validTest).Genesis)
+	source.instance, err = source.rigged.Start(t.Context(), fixturetest.Generate(validTest).Genesis, 0)
 	require.NoError(t, err)
 	defer source.instance.Release(false)
 
@@ -100,13 +101,13 @@ func TestAttachedClient(t *testing.T) {
 // slow is a client that is worth booting early.
 type slow struct {
 	*rigged
-	start func(context.Context, *fixture.Genesis) (*client.Instance, error)
+	start func(context.Context, *fixture.Genesis, profile.Features) (*client.Instance, error)
 }
 
 func (*slow) Capabilities() client.Capabilities { return client.Capabilities{Replace: true} }
 
-func (s *slow) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
-	return s.start(ctx, genesis)
+func (s *slow) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
+	return s.start(ctx, genesis, features)
 }
 
 func TestTheNextClientBootsWhileThePresentOneWorks(t *testing.T) {
@@ -133,7 +134,7 @@ func TestTheNextClientBootsWhileThePresentOneWorks(t *testing.T) {
 func TestAClientThatNeverStartsIsNotTriedForEveryTest(t *testing.T) {
 	t.Parallel()
 	var tries atomic.Int32
-	source := &slow{honest(t), func(context.Context, *fixture.Genesis) (*client.Instance, error) {
+	source := &slow{honest(t), func(context.Context, *fixture.Genesis, profile.Features) (*client.Instance, error) {
 		tries.Add(1)
 		return nil, errors.New("unknown flag")
 	}}

@@ -41,11 +41,16 @@ type runner struct {
 func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
 	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
 	batches := schedule(jobs, options)
-	queue := make(chan batch, len(batches))
+	working, waiting := make(chan batch, len(batches)), make(chan batch, len(batches))
 	for _, next := range batches {
-		queue <- next
+		if next[0].waits() {
+			waiting <- next
+		} else {
+			working <- next
+		}
 	}
-	close(queue)
+	close(working)
+	close(waiting)
 
 	// The pool counts a test as running only once its client is up. With twice as
 	// many goroutines, the next client boots while the present one works.
@@ -55,18 +60,26 @@ func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Re
 	}
 	workers, ctx := errgroup.WithContext(ctx)
 	go shared.pauses.watch(ctx)
+	for range min(count, len(waiting)) {
+		workers.Go(func() error { return shared.work(ctx, waiting) })
+	}
 	for range min(count, len(batches)) {
-		workers.Go(func() error {
-			w := worker{runner: shared}
-			for next := range queue {
-				if err := w.runBatch(ctx, next); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		workers.Go(func() error { return shared.work(ctx, working, waiting) })
 	}
 	return workers.Wait()
+}
+
+// work runs the batches of each queue in turn.
+func (r *runner) work(ctx context.Context, queues ...<-chan batch) error {
+	w := worker{runner: r}
+	for _, queue := range queues {
+		for next := range queue {
+			if err := w.runBatch(ctx, next); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *runner) deliver(ctx context.Context, test *testRun) error {

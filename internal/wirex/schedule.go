@@ -39,8 +39,10 @@ func (j *Job) unsupported() string {
 
 func (j *Job) needsOwnClient() bool {
 	quirks, rules := &j.Client.Profile().Quirks, j.Entry.Group.Rules
-	return quirks.FreshPerTest || (quirks.FreshBeforeMerge && rules != nil && !rules.Before.Includes(network.Paris))
+	return j.Mode.FreshPerTest || j.Mode.Waits || quirks.FreshPerTest || (quirks.FreshBeforeMerge && rules != nil && !rules.Before.Includes(network.Paris))
 }
+
+func (j *Job) waits() bool { return j.Mode.Waits && j.Client.Capabilities().Replace }
 
 // Jobs lists what a run of the tests on the clients has to do.
 func Jobs(entries []*fixture.Entry, clients []client.Source, options *Options) []*Job {

@@ -11,12 +11,14 @@ import (
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
 	"assay/internal/wirex/mode"
+	"assay/internal/wirex/profile"
 )
 
 // testRun is what one run of a job has shown.
 type testRun struct {
 	job     *Job
 	genesis *fixture.Genesis
+	needs   profile.Features
 	// cannotPass marks a test that ends as a skip unless it fails. A client.Reporter
 	// is not told of its steps, since Hive cannot skip a test that has started.
 	cannotPass bool

@@ -29,6 +29,7 @@ type worker struct {
 // runBatch keeps a test's result back until no crash can be charged to it any more.
 func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 	w.lease = w.pool.Lease(jobs[0].Client)
+	w.lease.Waits = jobs[0].waits()
 	defer w.lease.Close()
 	var finished []*testRun
 	deliverSettled := func() error {
@@ -132,16 +133,20 @@ func (w *worker) plan(test *testRun) (plan *mode.Plan) {
 		}
 	}()
 	loaded, err := w.loader.Load(job.Entry)
+	planned := &mode.Job{
+		Test: loaded, Builder: &w.builder, Mode: job.Mode,
+		Profile: job.Client.Profile(), Capabilities: job.Client.Capabilities(), Settings: &w.options.Settings,
+	}
 	if err == nil {
-		test.genesis = loaded.Genesis
-		plan, err = job.Mode.Plan(&mode.Job{
-			Test: loaded, Builder: &w.builder, Mode: job.Mode,
-			Profile: job.Client.Profile(), Capabilities: job.Client.Capabilities(), Settings: &w.options.Settings,
-		})
+		plan, err = job.Mode.Plan(planned)
 	}
 	if err != nil {
 		return &mode.Plan{Verdict: judge.BadFixture.Because("%v", err)}
 	}
+	if reason := planned.Lacks(plan.Needs); reason != "" {
+		return &mode.Plan{Verdict: judge.Unsupported.Because("%s", reason)}
+	}
+	test.genesis, test.needs = loaded.Genesis, plan.Needs
 	return plan
 }
 
@@ -171,7 +176,10 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 
 func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mode.Outcome {
 	if step.OnEmbedded {
-		return runOnEmbedded(ctx, test.genesis, step)
+		return runOnEmbedded(ctx, test, step)
+	}
+	if w.lease.Session != nil && w.lease.Session.Features != test.needs {
+		w.replaceClient(ctx, test, "it was started with other features")
 	}
 	if w.lease.Session != nil && step.NeedsFresh != nil {
 		w.replaceClient(ctx, test, step.NeedsFresh(w.lease.Session))
@@ -206,7 +214,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 
 func (w *worker) acquireClient(ctx context.Context, test *testRun, step *mode.Step) judge.Verdict {
 	start := time.Now()
-	boot, err := w.lease.Acquire(ctx, test.genesis, step.Heavy)
+	boot, err := w.lease.Acquire(ctx, test.genesis, test.needs, step.Heavy)
 	test.timing.Boot += mode.Millis(boot)
 	test.transcript.Discount(time.Since(start) - boot)
 	if err != nil {
@@ -222,12 +230,12 @@ func (w *worker) acquireClient(ctx context.Context, test *testRun, step *mode.St
 }
 
 // runOnEmbedded uses the default settings, as the user's are for the client under test.
-func runOnEmbedded(ctx context.Context, genesis *fixture.Genesis, step *mode.Step) mode.Outcome {
+func runOnEmbedded(ctx context.Context, test *testRun, step *mode.Step) mode.Outcome {
 	var session *client.Session
 	embedded, err := client.NewEmbedded(1)
 	if err == nil {
 		defer embedded.Close()
-		session, err = client.Open(ctx, embedded, genesis)
+		session, err = client.Open(ctx, embedded, test.genesis, test.needs)
 	}
 	if err != nil {
 		return mode.Outcome{Verdict: judge.Setup.Because("the embedded go-ethereum did not start: %v", err)}

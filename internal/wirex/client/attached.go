@@ -94,7 +94,7 @@ func (*Attached) Capabilities() Capabilities { return Capabilities{} }
 func (*Attached) Close() {}
 
 // Start implements Source. It checks that the client is on the genesis.
-func (a *Attached) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
+func (a *Attached) Start(ctx context.Context, genesis *fixture.Genesis, _ profile.Features) (*Instance, error) {
 	secrets := redact.InURL(a.engineURL)
 	dialed, err := engine.Dial(ctx, a.engineURL.String(), a.secret)
 	if err != nil {

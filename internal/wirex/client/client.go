@@ -20,8 +20,9 @@ type Source interface {
 	// Profile says which forks the client lacks, and what its quirks are.
 	Profile() *profile.Profile
 	Capabilities() Capabilities
-	// Start returns a client that is at the genesis and ready for calls.
-	Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error)
+	// Start returns a client that is at the genesis and ready for calls. The
+	// features must be among its Capabilities.
+	Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*Instance, error)
 	// Close frees what outlives the instances. Release those first.
 	Close()
 }
@@ -30,8 +31,8 @@ type Source interface {
 type Capabilities struct {
 	// Replace is false for the one client that the user started.
 	Replace bool
-	// Restart says that instances have a Lifecycle.
-	Restart bool
+	// Features are those with which it can be started.
+	Features profile.Features
 	// FastStart is for a client that is up in milliseconds.
 	FastStart bool
 }
@@ -67,7 +68,7 @@ type Instance struct {
 	// SyncEnded, if not nil, signals a good moment to ask for a verdict. It is
 	// no evidence.
 	SyncEnded <-chan struct{}
-	// Lifecycle is nil if the client cannot be restarted.
+	// Lifecycle may be nil unless the client was started with profile.Restart.
 	Lifecycle Lifecycle
 	// Release ends the client and deletes its data. It is healthy if it never failed to answer.
 	Release func(healthy bool)

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+	"sync/atomic"
+	"syscall"
 
 	"assay/internal/geth"
 	"assay/internal/launch"
@@ -23,6 +26,8 @@ type Embedded struct {
 
 	mu   sync.Mutex
 	idle []*geth.Host
+	// folders is made for the first instance that keeps its data on disk.
+	folders *launch.Workspace
 }
 
 // NewEmbedded gives each instance so many cores. With more than their share,
@@ -44,41 +49,124 @@ func (*Embedded) Name() string { return EmbeddedName }
 func (e *Embedded) Profile() *profile.Profile { return e.profile }
 
 // Capabilities implements Source.
-func (*Embedded) Capabilities() Capabilities { return Capabilities{Replace: true, FastStart: true} }
-
-// Start implements Source.
-func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
-	// A used host may fail through its last node, which is not this test's fault.
-	if host := e.takeIdle(); host != nil {
-		if instance, err := e.boot(ctx, host, genesis); err == nil || ctx.Err() != nil {
-			return instance, err
-		}
-	}
-	host, err := geth.StartHost(e.cores)
-	if err != nil {
-		return nil, err
-	}
-	return e.boot(ctx, host, genesis)
+func (*Embedded) Capabilities() Capabilities {
+	return Capabilities{Replace: true, FastStart: true, Features: profile.AllFeatures}
 }
 
-func (e *Embedded) boot(ctx context.Context, host *geth.Host, genesis *fixture.Genesis) (*Instance, error) {
+// Start implements Source.
+func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*Instance, error) {
+	node := &embeddedNode{source: e, genesis: genesis, options: geth.Options{PathScheme: features != 0, SnapSync: features.Has(profile.SnapSync)}}
+	node.instance = &Instance{Engine: node, Release: node.release}
+	if features.Has(profile.Restart) {
+		if err := node.makeRestartable(); err != nil {
+			return nil, err
+		}
+	}
+	if err := node.Restart(ctx); err != nil {
+		node.release(false)
+		return nil, err
+	}
+	return node.instance, nil
+}
+
+// embeddedNode is the Lifecycle and the Engine API of one instance, in whichever host it runs.
+type embeddedNode struct {
+	source   *Embedded
+	genesis  *fixture.Genesis
+	options  geth.Options
+	instance *Instance
+	host     atomic.Pointer[geth.Host]
+	// left says that the host is no longer this node's.
+	killed, left bool
+}
+
+func (n *embeddedNode) makeRestartable() error {
+	workspace, err := n.source.workspace()
+	if err != nil {
+		return err
+	}
+	port, err := launch.FreePort()
+	if err != nil {
+		return err
+	}
+	n.instance.Lifecycle, n.options.Port = n, uint16(port)
+	n.options.DataDir, err = os.MkdirTemp(workspace.Dir, "")
+	return err
+}
+
+func (n *embeddedNode) CallContext(ctx context.Context, result any, method string, args ...any) error {
+	return n.host.Load().Engine().CallContext(ctx, result, method, args...)
+}
+
+// Close leaves the connection to the host.
+func (*embeddedNode) Close() {}
+
+func (n *embeddedNode) Stop(ctx context.Context) error { return n.host.Load().StopNode(ctx) }
+
+func (n *embeddedNode) Kill() {
+	n.killed = true
+	_ = n.host.Load().Signal(context.Background(), syscall.SIGKILL)
+}
+
+// Restart also makes the first start.
+func (n *embeddedNode) Restart(ctx context.Context) error {
+	n.leaveHost(true)
+	// A used host may fail through its last node, which is not this test's fault.
+	if host := n.source.takeIdle(); host != nil {
+		if err := n.boot(ctx, host); err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	host, err := geth.StartHost(n.source.cores)
+	if err != nil {
+		return err
+	}
+	return n.boot(ctx, host)
+}
+
+func (n *embeddedNode) boot(ctx context.Context, host *geth.Host) error {
 	mark := host.LogMark()
-	node, err := host.Boot(ctx, genesis.Spec())
+	node, err := host.Boot(ctx, n.genesis.Spec(), n.options)
 	if err != nil {
 		defer host.Kill()
 		failure := &StartError{Err: err, Log: host.LogSince(mark), DiskFull: host.DiskFull()}
 		if errors.Is(err, geth.ErrHostDied) {
-			failure.Err, failure.Crashed = fmt.Errorf("%w: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
+			failure.Err, failure.Crashed = fmt.Errorf("%w as it started: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
 		}
-		return nil, failure
+		return failure
 	}
-	return &Instance{
-		Engine:    host.Engine(),
-		Enode:     node,
-		Monitor:   host,
-		SyncEnded: host.SyncEnded(),
-		Release:   func(healthy bool) { e.release(host, healthy) },
-	}, nil
+	n.host.Store(host)
+	n.killed, n.left = false, false
+	n.instance.Enode, n.instance.Monitor, n.instance.SyncEnded = node, host, host.SyncEnded()
+	return nil
+}
+
+// leaveHost hands the host to the next node, or kills it.
+func (n *embeddedNode) leaveHost(healthy bool) {
+	if host := n.host.Load(); host != nil && !n.left {
+		n.source.release(host, healthy && !n.killed)
+	}
+	n.left = true
+}
+
+func (n *embeddedNode) release(healthy bool) {
+	if n.options.DataDir != "" {
+		// The node must let go of its folder first.
+		ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+		defer cancel()
+		healthy = healthy && !n.left && n.Stop(ctx) == nil
+		defer os.RemoveAll(n.options.DataDir) // What is left goes with the workspace.
+	}
+	n.leaveHost(healthy)
+}
+
+func (e *Embedded) workspace() (_ *launch.Workspace, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.folders == nil {
+		e.folders, err = launch.NewWorkspace()
+	}
+	return e.folders, err
 }
 
 func (e *Embedded) takeIdle() *geth.Host {
@@ -106,5 +194,8 @@ func (e *Embedded) release(host *geth.Host, healthy bool) {
 func (e *Embedded) Close() {
 	for host := e.takeIdle(); host != nil; host = e.takeIdle() {
 		host.Kill()
+	}
+	if e.folders != nil {
+		_ = e.folders.Close()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
 )
 
 // maxFailedStarts is how often a client that has never come up on a network is
@@ -29,6 +30,7 @@ type Pool struct {
 type startKey struct {
 	source        Source
 	before, after network.Fork
+	features      profile.Features
 }
 
 type startHistory struct {
@@ -54,8 +56,8 @@ func (p *Pool) ForgetFailedStarts() {
 	clear(p.starts)
 }
 
-func (p *Pool) open(ctx context.Context, source Source, genesis *fixture.Genesis) (*Session, error) {
-	key := startKey{source, genesis.Rules.Before, genesis.Rules.After}
+func (p *Pool) open(ctx context.Context, source Source, genesis *fixture.Genesis, features profile.Features) (*Session, error) {
+	key := startKey{source, genesis.Rules.Before, genesis.Rules.After, features}
 	p.mu.Lock()
 	history := p.starts[key]
 	p.mu.Unlock()
@@ -65,7 +67,7 @@ func (p *Pool) open(ctx context.Context, source Source, genesis *fixture.Genesis
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.startTimeout)
 	defer cancel()
-	session, err := Open(ctx, source, genesis)
+	session, err := Open(ctx, source, genesis, features)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -82,6 +84,8 @@ func (p *Pool) open(ctx context.Context, source Source, genesis *fixture.Genesis
 type Lease struct {
 	// Session is nil if the next test needs a new client.
 	Session *Session
+	// Waits marks a lease whose tests mostly wait on a client's timers. It holds no worker.
+	Waits bool
 
 	pool               *Pool
 	source             Source
@@ -97,7 +101,7 @@ func (p *Pool) Lease(source Source) *Lease { return &Lease{pool: p, source: sour
 // Clients that start fast get more workers than there are cores, to fill the waits
 // of light tests. A heavy test has no waits and holds much memory, so it also
 // takes a core, which goes with its client.
-func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, heavy bool) (boot time.Duration, err error) {
+func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, features profile.Features, heavy bool) (boot time.Duration, err error) {
 	if heavy && !l.hasCore && l.source.Capabilities().FastStart {
 		// Or two leases could each hold what the other waits for.
 		giveBack(l.pool.workers, &l.hasWorker)
@@ -105,12 +109,14 @@ func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, heavy boo
 	}
 	if l.Session == nil {
 		start := time.Now()
-		l.Session, err = l.pool.open(ctx, l.source, genesis)
+		l.Session, err = l.pool.open(ctx, l.source, genesis, features)
 		if boot = time.Since(start); err != nil {
 			return boot, err
 		}
 	}
-	take(ctx, l.pool.workers, &l.hasWorker)
+	if !l.Waits {
+		take(ctx, l.pool.workers, &l.hasWorker)
+	}
 	return boot, nil
 }
 

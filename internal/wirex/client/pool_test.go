@@ -20,7 +20,7 @@ type instant struct{ Source }
 func (instant) Profile() *profile.Profile  { return new(profile.Profile) }
 func (instant) Capabilities() Capabilities { return Capabilities{Replace: true, FastStart: true} }
 
-func (instant) Start(context.Context, *fixture.Genesis) (*Instance, error) {
+func (instant) Start(context.Context, *fixture.Genesis, profile.Features) (*Instance, error) {
 	return &Instance{EngineURL: "http://127.0.0.1:1", Release: func(bool) {}}, nil
 }
 
@@ -38,7 +38,7 @@ func onOneCore(t *testing.T, workers int, test func(t *testing.T, first, second 
 func acquire(ctx context.Context, lease *Lease, heavy bool) (done func() bool) {
 	returned := make(chan error, 1)
 	go func() {
-		_, err := lease.Acquire(ctx, &fixture.Genesis{Rules: new(network.Rules)}, heavy)
+		_, err := lease.Acquire(ctx, &fixture.Genesis{Rules: new(network.Rules)}, 0, heavy)
 		returned <- err
 	}()
 	synctest.Wait()

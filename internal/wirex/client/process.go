@@ -24,6 +24,7 @@ import (
 type Process struct {
 	name, binary   string
 	profile        *profile.Profile
+	features       profile.Features
 	syncLoopMillis uint
 	workspace      *launch.Workspace
 }
@@ -35,7 +36,7 @@ func NewProcess(name string, described *profile.Profile, binary string, syncLoop
 		return nil, fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
 	}
 	workspace, err := launch.NewWorkspace()
-	return &Process{name: name, binary: path, profile: described, syncLoopMillis: syncLoopMillis, workspace: workspace}, err
+	return &Process{name: name, binary: path, profile: described, features: described.LocalFeatures(), syncLoopMillis: syncLoopMillis, workspace: workspace}, err
 }
 
 // Name implements Source.
@@ -45,7 +46,9 @@ func (p *Process) Name() string { return p.name }
 func (p *Process) Profile() *profile.Profile { return p.profile }
 
 // Capabilities implements Source.
-func (*Process) Capabilities() Capabilities { return Capabilities{Replace: true, Restart: true} }
+func (p *Process) Capabilities() Capabilities {
+	return Capabilities{Replace: true, Features: p.features}
+}
 
 // Close implements Source.
 func (p *Process) Close() { _ = p.workspace.Close() }
@@ -53,10 +56,10 @@ func (p *Process) Close() { _ = p.workspace.Close() }
 var portTaken = regexp.MustCompile(`(?i)address (already )?in use|EADDRINUSE|port.* already in use`)
 
 // Start implements Source.
-func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis) (*Instance, error) {
+func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*Instance, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		instance, err := p.start(ctx, genesis)
+		instance, err := p.start(ctx, genesis, features)
 		// Another program can take a port before the client binds it.
 		failure, logged := errors.AsType[*StartError](err)
 		taken := errors.Is(err, syscall.EADDRINUSE) || (logged && slices.ContainsFunc(failure.Log, portTaken.MatchString))
@@ -66,7 +69,7 @@ func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis) (*Instanc
 	}
 }
 
-func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Instance, err error) {
+func (p *Process) start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (_ *Instance, err error) {
 	dir, err := os.MkdirTemp(p.workspace.Dir, "")
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis) (_ *Insta
 			_ = os.RemoveAll(dir) // What is left goes with the workspace.
 		}
 	}()
-	layout, err := p.profile.LayOut(dir, genesis, p.syncLoopMillis)
+	layout, err := p.profile.LayOut(dir, genesis, features, p.syncLoopMillis)
 	if err != nil {
 		return nil, err
 	}

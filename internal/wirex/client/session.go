@@ -22,6 +22,8 @@ import (
 const (
 	// sideCallTime is for a call that is no part of a test, such as the check on a client before it is dropped.
 	sideCallTime = 10 * time.Second
+	// stopTime is how long a client that is no longer needed has to shut down before it is killed.
+	stopTime = 10 * time.Second
 	// DeathLag is how long a broken connection may precede the process's exit.
 	DeathLag = time.Second
 	// LogLag is how long a log line may trail the answer that it explains, on a busy machine.
@@ -33,7 +35,9 @@ type Session struct {
 	*Instance
 	Profile *profile.Profile
 	Genesis *fixture.Genesis
-	API     *engine.Client
+	// Features are those with which the client was started.
+	Features profile.Features
+	API      *engine.Client
 	// Peer is nil until a test connects one.
 	Peer *devp2p.Peer
 	// Unresponsive marks a client that left a call unanswered.
@@ -47,8 +51,8 @@ type Session struct {
 }
 
 // Open starts a client. The context bounds only the start.
-func Open(ctx context.Context, source Source, genesis *fixture.Genesis) (*Session, error) {
-	instance, err := source.Start(ctx, genesis)
+func Open(ctx context.Context, source Source, genesis *fixture.Genesis, features profile.Features) (*Session, error) {
+	instance, err := source.Start(ctx, genesis, features)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +61,7 @@ func Open(ctx context.Context, source Source, genesis *fixture.Genesis) (*Sessio
 		instance.Release(false)
 		return nil, err
 	}
-	return &Session{Instance: instance, Profile: source.Profile(), Genesis: genesis, API: api, Announced: map[common.Hash]bool{}}, nil
+	return &Session{Instance: instance, Profile: source.Profile(), Genesis: genesis, Features: features, API: api, Announced: map[common.Hash]bool{}}, nil
 }
 
 // Close ends the client, and deletes its data.

@@ -36,6 +36,11 @@ type Mode struct {
 	Plan func(*Job) (*Plan, error)
 	// AccessLists is set in the variants of a mode that are for tests with access lists.
 	AccessLists AccessLists
+	// FreshPerTest gives each test a new client, so that any worker can take it.
+	FreshPerTest bool
+	// Waits is for tests that mostly wait on a client's timers. Each has a new client,
+	// and they run beside the workers, so that their waits overlap.
+	Waits bool
 
 	variants func(*fixture.Entry, *profile.Profile, *Settings) []*Mode
 }
@@ -107,6 +112,9 @@ type Job struct {
 // Plan is how to run one test.
 type Plan struct {
 	Steps []*Step
+	// Needs are the features with which the steps' client is started. The test is
+	// skipped for a client that lacks one.
+	Needs profile.Features
 	// Verdict stands if no step fails. It is a skip if the mode does not suit the test.
 	Verdict judge.Verdict
 	Notes   []string

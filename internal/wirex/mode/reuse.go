@@ -11,6 +11,7 @@ import (
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
 )
 
 const (
@@ -21,6 +22,22 @@ const (
 
 	belowHead = "the target is below the client's head"
 )
+
+// Lacks says why the client cannot be started with the features, or is empty.
+func (j *Job) Lacks(features profile.Features) string {
+	switch missing := features &^ j.Capabilities.Features; {
+	case missing == 0:
+		return ""
+	case !j.Capabilities.Replace:
+		return fmt.Sprintf("the test needs a client that assay starts itself (for %s)", missing)
+	case !j.Profile.Features.Has(missing):
+		return fmt.Sprintf("the profile of %s does not list %s under features", j.Profile.Name, missing&^j.Profile.Features)
+	case missing.Has(profile.Restart):
+		return "Hive cannot start a client again on the same data"
+	default:
+		return fmt.Sprintf("the profile of %s never uses {{.SnapSync}} to turn snap sync on", j.Profile.Name)
+	}
+}
 
 // unfit says why a used client cannot give a fair verdict on a sync target, or is empty.
 func (j *Job) unfit(s *client.Session, target *chain.SyncTarget) string {

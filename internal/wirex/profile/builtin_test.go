@@ -59,7 +59,7 @@ func genesisOf(t *testing.T, name string) *fixture.Genesis {
 func layOut(t *testing.T, client *profile.Profile, genesis *fixture.Genesis, syncLoopMillis uint) (*profile.Layout, string) {
 	t.Helper()
 	dir := t.TempDir()
-	return must(client.LayOut(dir, genesis, syncLoopMillis))(t), dir
+	return must(client.LayOut(dir, genesis, 0, syncLoopMillis))(t), dir
 }
 
 func read(t *testing.T, dir, name string) string {

@@ -29,6 +29,8 @@ type Vars struct {
 	ChainID                     uint64
 	// SyncLoopMillis is zero if the client's own sync timer is to be left alone.
 	SyncLoopMillis uint
+	// SnapSync, SnapServe and Restart are the features that the test needs.
+	SnapSync, SnapServe, Restart bool
 }
 
 // Layout is a client that is ready to be started, in its folder.
@@ -45,10 +47,11 @@ func (p *Profile) FileNames() []string {
 }
 
 // LayOut writes all that the client reads into a folder.
-func (p *Profile) LayOut(dir string, genesis *fixture.Genesis, syncLoopMillis uint) (_ *Layout, err error) {
+func (p *Profile) LayOut(dir string, genesis *fixture.Genesis, features Features, syncLoopMillis uint) (_ *Layout, err error) {
 	layout := &Layout{Vars: Vars{
 		Vars: launch.Vars{Dir: dir}, ChainID: genesis.Rules.ChainID, SyncLoopMillis: syncLoopMillis,
 		DataDir: filepath.Join(dir, dataName), Genesis: filepath.Join(dir, genesisName), JWTSecret: filepath.Join(dir, secretName),
+		SnapSync: features.Has(SnapSync), SnapServe: features.Has(SnapServe), Restart: features.Has(Restart),
 	}}
 	vars := &layout.Vars
 	if err := os.MkdirAll(vars.DataDir, 0o700); err != nil {
@@ -77,8 +80,10 @@ func (p *Profile) LayOut(dir string, genesis *fixture.Genesis, syncLoopMillis ui
 func (p *Profile) Check() error {
 	p.HiveName = cmp.Or(p.HiveName, p.Name)
 	var vars Vars
-	if _, err := p.Profile.LayOut(&vars); err != nil {
-		return err
+	for _, set := range []*Vars{&vars, {SnapSync: true, SnapServe: true, Restart: true}} {
+		if _, err := p.Profile.LayOut(set); err != nil {
+			return err
+		}
 	}
 	for _, name := range []string{"p2p", "engine", "http"} {
 		if vars.Ports[name] == 0 {

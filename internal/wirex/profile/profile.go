@@ -21,6 +21,8 @@ type Profile struct {
 	HiveName string        `yaml:"hive_name"`
 	Genesis  GenesisFormat `yaml:"genesis"`
 
+	// Features are what the client can do besides a full sync.
+	Features Features `yaml:"features"`
 	// Lacks are the forks that the client cannot run, with all that build on them.
 	Lacks []Fork `yaml:"lacks"`
 	// DraftForks are forks that are still changing, and that the client has in the

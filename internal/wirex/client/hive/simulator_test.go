@@ -44,7 +44,7 @@ func newBench(t *testing.T, before func(*http.Request) error) *bench {
 
 func (b *bench) start() *client.Instance {
 	b.t.Helper()
-	instance, err := b.Start(b.t.Context(), fixturetest.Generate("transactions[fork_Shanghai]").Genesis)
+	instance, err := b.Start(b.t.Context(), fixturetest.Generate("transactions[fork_Shanghai]").Genesis, 0)
 	must(b.t, err)
 	return instance
 }
@@ -175,7 +175,7 @@ func TestStartThatIsCalledOffBlamesNoClient(t *testing.T) {
 		}
 		return nil
 	})
-	if _, err := b.Start(ctx, fixturetest.Generate("transactions[fork_Shanghai]").Genesis); err == nil {
+	if _, err := b.Start(ctx, fixturetest.Generate("transactions[fork_Shanghai]").Genesis, 0); err == nil {
 		t.Fatal("the client started")
 	}
 	if results := b.finish(reportOf(newCheck(t, "a", verdict.Pass, ""))); !results.Green() {

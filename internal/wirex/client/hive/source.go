@@ -40,7 +40,10 @@ func (s *source) Name() string { return s.name }
 func (s *source) Profile() *profile.Profile { return s.profile }
 
 // Capabilities implements client.Source.
-func (*source) Capabilities() client.Capabilities { return client.Capabilities{Replace: true} }
+func (s *source) Capabilities() client.Capabilities {
+	// Hive deletes a container that stops.
+	return client.Capabilities{Replace: true, Features: s.profile.Features &^ profile.Restart}
+}
 
 // Close implements client.Source. Finish does the freeing.
 func (*source) Close() {}
@@ -57,13 +60,16 @@ func (s *source) Finished(ctx context.Context, check *verdict.Check) error {
 
 // Start implements client.Source. Each client has an owner test to itself, since
 // that is the only place where Hive shows the log of one that fails to start.
-func (s *source) Start(ctx context.Context, genesis *fixture.Genesis) (*client.Instance, error) {
+func (s *source) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
 	name := fmt.Sprintf("start %s on %s", s.name, genesis.Rules.After)
 	owner, err := s.simulator.startOwner(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	config := nodeConfig{Client: s.name, Environment: newVariables(genesis.Rules, s.simulator.syncLoopMillis)}
+	if features.Has(profile.SnapSync) {
+		config.Environment["HIVE_NODETYPE"] = "snap"
+	}
 	node, err := s.simulator.api.startNode(ctx, owner, config, profile.NewGenesisBlock(genesis))
 	var instance *client.Instance
 	if err == nil {

@@ -40,6 +40,7 @@ run:
   - --authrpc.port={{.Port "engine"}}
   - --authrpc.jwtsecret={{.JWTSecret}}
   - --log.dir.disable
+features: [restart]
 lacks: [Bogota]
 quirks:
   refusal_log: '(?:Execution failed.* err="|Verification Failed.* reason="|Error recovering senders for block .*?: )(.*?)(?:" |"?$)'

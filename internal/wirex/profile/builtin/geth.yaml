@@ -11,7 +11,7 @@ run:
   - --datadir={{.DataDir}}
   - --override.genesis={{.Genesis}}
   - --networkid={{.ChainID}}
-  - --syncmode=full
+  - --syncmode={{if .SnapSync}}snap{{else}}full{{end}}
   - --state.scheme=path
   - --nodiscover
   - --bootnodes=
@@ -36,6 +36,7 @@ env:
   GETH_CRYPTO_KZG_LAZY: "true"
   # The heap is small, so the default would collect after every few blocks.
   GETH_GOGC: "400"
+features: [snap_sync, snap_serve, restart]
 lacks: [Bogota]
 quirks:
   # In each of its log formats: terminal, logfmt and JSON.

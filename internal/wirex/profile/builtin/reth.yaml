@@ -32,6 +32,7 @@ run:
   - --db.growth-step=16MB
   - --log.file.max-files=0
   - --color=never
+features: [restart]
 lacks_networks:
   ArrowGlacierToParisAtDiffC0000: it merges a custom chain at a block number, never at a total difficulty
 quirks:
