@@ -5,16 +5,12 @@ import (
 	"crypto/ecdsa"
 	"errors"
 	"fmt"
-	"math/big"
 	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/core/forkid"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/p2p"
@@ -30,6 +26,7 @@ type conn struct {
 	baseVersion uint64
 	// protocols are the capabilities in common, in the order of their codes.
 	protocols []p2p.Cap
+	greeting  Greeting
 
 	lastRequestID atomic.Uint64
 	// awaited maps each awaitedReply to its channel.
@@ -97,41 +94,12 @@ func (c *conn) exchangeHello(config *Config, key *ecdsa.PrivateKey) error {
 		return fmt.Errorf("no eth version in common: we offer %v, the client %v", ours.Caps, theirs.Caps)
 	}
 	c.remoteName, c.baseVersion = theirs.Name, min(theirs.Version, ours.Version)
+	c.greeting.Offered, c.greeting.Agreed = theirs.Caps, c.protocols
 	c.frames.SetSnappy(c.baseVersion >= snappyVersion)
 	return nil
 }
 
 func (c *conn) ethVersion() uint { return c.protocols[0].Version }
-
-func (c *conn) exchangeStatus(config *Config, blocks []*Block) error {
-	genesis, head := blocks[0], blocks[len(blocks)-1]
-	fork := forkid.NewID(config.Rules, types.NewBlockWithHeader(genesis.Header), head.Number(), head.Header.Time)
-	version, network := uint32(c.ethVersion()), config.Rules.ChainID.Uint64()
-
-	var theirGenesis common.Hash
-	if version == 68 {
-		ours := status68{Version: version, Network: network, TotalDifficulty: new(big.Int), Head: head.Hash, Genesis: genesis.Hash, ForkID: fork}
-		for _, block := range blocks {
-			ours.TotalDifficulty.Add(ours.TotalDifficulty, block.Header.Difficulty)
-		}
-		theirs, err := exchange(c, statusMsg, &ours)
-		if err != nil {
-			return err
-		}
-		theirGenesis = theirs.Genesis
-	} else {
-		ours := status69{Version: version, Network: network, Genesis: genesis.Hash, ForkID: fork, Latest: head.Number(), LatestHash: head.Hash}
-		theirs, err := exchange(c, statusMsg, &ours)
-		if err != nil {
-			return err
-		}
-		theirGenesis = theirs.Genesis
-	}
-	if theirGenesis != genesis.Hash {
-		return fmt.Errorf("the client's genesis is %s, not %s", theirGenesis, genesis.Hash)
-	}
-	return nil
-}
 
 // exchange sends ours, and reads the client's message of the same code.
 func exchange[T any](c *conn, code uint64, ours *T) (*T, error) {
@@ -160,11 +128,11 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 		code, data, _, err = c.frames.Read()
 		switch {
 		case code == disconnectMsg && err != nil:
-			return 0, nil, fmt.Errorf("the client sent a Disconnect that is not compressed as agreed: %w", err)
+			return 0, nil, &Disconnect{Malformed: fmt.Errorf("is not compressed as agreed: %w", err)}
 		case err != nil:
 			return 0, nil, err
 		case code == disconnectMsg:
-			return 0, nil, fmt.Errorf("the client sent Disconnect: %w", disconnectReason(data))
+			return 0, nil, decodeDisconnect(data)
 		case code == pingMsg:
 			if err := c.write(pongMsg, rlp.EmptyList); err != nil {
 				return 0, nil, err
@@ -198,18 +166,6 @@ func (c *conn) writeMessage(protocol string, code uint64, data []byte) error {
 		code += codeCounts[shared.String()]
 	}
 	return fmt.Errorf("the client shares no version of %s with us", protocol)
-}
-
-// disconnectReason takes the reason with or without its list: clients send both.
-func disconnectReason(data []byte) error {
-	if content, _, err := rlp.SplitList(data); err == nil {
-		data = content
-	}
-	reason, _, err := rlp.SplitUint64(data)
-	if err != nil {
-		return errors.New("no reason")
-	}
-	return p2p.DiscReason(reason)
 }
 
 func (c *conn) write(code uint64, data []byte) error {

@@ -25,7 +25,7 @@ func FuzzMessage(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		require.NotEmpty(t, disconnectReason(data).Error())
+		require.NotEmpty(t, decodeDisconnect(data).Error())
 		var store Store
 		store.SetCanonical(blocks)
 		for code := range ethHandlers {

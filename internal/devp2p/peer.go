@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/ecdsa"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,8 @@ type Config struct {
 	Protocols []p2p.Cap
 	// StepTimeout bounds a dial with its handshake, and the writing of a message.
 	StepTimeout time.Duration
+	// AlterStatus, if set, changes the Status that the peer sends.
+	AlterStatus func(*Status)
 }
 
 // Recorder takes the lines of a test's transcript, from any goroutine.
@@ -51,6 +54,9 @@ type testRecord struct {
 	recorder                Recorder
 	handle                  Handler
 	blockRequests, receipts atomic.Int64
+
+	mu      sync.Mutex
+	notices Notices
 }
 
 func (t *testRecord) count(request Message) {
@@ -75,6 +81,7 @@ func (p *Peer) SetChain(blocks []*Block, recorder Recorder, middleware ...Middle
 	for _, wrap := range slices.Backward(middleware) {
 		test.handle = wrap(test.handle)
 	}
+	test.handle = test.noteRanges(test.handle)
 	p.test.Store(test)
 	if _, version := p.Remote(); p.Connected() && version >= 69 {
 		head := blocks[len(blocks)-1]
@@ -89,13 +96,15 @@ func (p *Peer) SetChain(blocks []*Block, recorder Recorder, middleware ...Middle
 // Connect dials the client, and serves it until either side hangs up.
 func (p *Peer) Connect(ctx context.Context) error {
 	p.Close()
-	recorder := p.test.Load().recorder
+	test := p.test.Load()
+	recorder := test.recorder
 	conn, err := dial(ctx, &p.config, p.key, p.Store.Canonical())
 	if err != nil {
 		recorder.Wire("handshake failed: %v", err)
 		return err
 	}
 	recorder.Wire("connected to %s: eth/%d, p2p v%d", conn.remoteName, conn.ethVersion(), conn.baseVersion)
+	keep(test, &test.notices.Greetings, &conn.greeting)
 	p.conn = conn
 	go p.serve(conn)
 	return nil

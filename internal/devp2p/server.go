@@ -35,6 +35,7 @@ func (p *Peer) serve(c *conn) {
 	if !errors.Is(c.hangup, net.ErrClosed) {
 		p.test.Load().recorder.Wire("connection lost: %v", c.hangup)
 	}
+	p.test.Load().noteHangup(c.hangup)
 	c.close()
 	close(c.done)
 	p.signal()

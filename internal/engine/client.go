@@ -164,11 +164,16 @@ func mayHaveExpired(err error) bool {
 }
 
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
+	err = repeatIfExpired(ctx, func() error { return c.conn.CallContext(ctx, &result, method, args...) })
+	return result, err
+}
+
+func repeatIfExpired(ctx context.Context, send func() error) error {
 	for {
 		sent := time.Now()
-		err = fromRPC(c.conn.CallContext(ctx, &result, method, args...))
+		err := fromRPC(send())
 		if time.Since(sent) <= longWait || ctx.Err() != nil || !mayHaveExpired(err) {
-			return result, err
+			return err
 		}
 	}
 }

@@ -38,9 +38,18 @@ func newEngineConn() (ours *EngineConn, theirs *os.File, err error) {
 
 // CallContext makes a call. If the context ends first, kill the host.
 func (c *EngineConn) CallContext(ctx context.Context, result any, method string, args ...any) error {
+	return c.until(ctx, func() error { return c.client.CallContext(ctx, result, method, args...) })
+}
+
+// BatchCallContext makes several calls in one request.
+func (c *EngineConn) BatchCallContext(ctx context.Context, calls []rpc.BatchElem) error {
+	return c.until(ctx, func() error { return c.client.BatchCallContext(ctx, calls) })
+}
+
+func (c *EngineConn) until(ctx context.Context, send func() error) error {
 	// A hung host does not read, and the write of a large call would never end.
 	defer context.AfterFunc(ctx, func() { _ = c.socket.Close() })()
-	err := c.client.CallContext(ctx, result, method, args...)
+	err := send()
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}

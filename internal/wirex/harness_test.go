@@ -185,8 +185,11 @@ func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply
 		mu     sync.Mutex
 		calls  int
 	)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
+	type response struct {
+		ID json.RawMessage `json:"id"`
+		reply
+	}
+	respond := func(r *http.Request, body []byte) response {
 		mu.Lock()
 		defer mu.Unlock()
 		calls++
@@ -205,10 +208,20 @@ func intercept(t *testing.T, instance *client.Instance, handle func(*call) reply
 			}
 			return answer
 		}
-		_ = json.NewEncoder(w).Encode(struct {
-			ID json.RawMessage `json:"id"`
-			reply
-		}{c.ID, handle(c)})
+		return response{c.ID, handle(c)}
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		var batch []json.RawMessage
+		if json.Unmarshal(body, &batch) != nil {
+			_ = json.NewEncoder(w).Encode(respond(r, body))
+			return
+		}
+		var responses []response
+		for _, one := range batch {
+			responses = append(responses, respond(r, one))
+		}
+		_ = json.NewEncoder(w).Encode(responses)
 	}))
 	t.Cleanup(server.Close)
 	instance.Engine, instance.EngineURL = nil, server.URL

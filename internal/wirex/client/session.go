@@ -46,6 +46,8 @@ type Session struct {
 	// Longest is the longest chain that the client may have made canonical.
 	Longest     []*chain.Block
 	SawBadBlock bool
+	// Audited is the chain that the client last showed as canonical, block by block.
+	Audited []*chain.Block
 	// Announced has the blocks that the client got through the Engine API.
 	Announced map[common.Hash]bool
 }

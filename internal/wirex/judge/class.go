@@ -15,6 +15,9 @@ const (
 	WrongBlame       Class = "wrong-blame"
 	AncestorRejected Class = "ancestor-rejected"
 	WrongHead        Class = "wrong-head"
+	WrongChain       Class = "wrong-chain"
+	WrongStatus      Class = "wrong-status"
+	WrongDisconnect  Class = "wrong-disconnect"
 	NotOnWire        Class = "not-on-wire"
 	WrongError       Class = "wrong-error"
 	EngineError      Class = "engine-error"
@@ -28,6 +31,7 @@ const (
 // Failures lists the classes above.
 var Failures = []Class{
 	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
+	WrongChain, WrongStatus, WrongDisconnect,
 	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 

@@ -90,6 +90,11 @@ type Evidence struct {
 	Exceptions exception.Table
 	// ReceiptRequests counts the client's GetReceipts messages.
 	ReceiptRequests int64
+	// Audit is what the client showed of its canonical chain, and Notices what it said of itself.
+	Audit   Audit
+	Notices Notices
+	// OnlyValidBlocks says that the client has never been given an invalid block.
+	OnlyValidBlocks bool
 	// Reused says that an earlier test ran on this client.
 	Reused bool
 	// Unfit says why a client that cannot be replaced should have been.

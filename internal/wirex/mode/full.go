@@ -166,7 +166,7 @@ func (j *Job) branchStep(branch *chain.Branch) *Step {
 		}
 		return outcome
 	}
-	return step
+	return j.audited(step, branch.Sync)
 }
 
 // secondOpinionStep is for a client that took all the author's blocks, and rejected

@@ -1,0 +1,185 @@
+package devp2p
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/forkid"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/p2p"
+	"github.com/ethereum/go-ethereum/rlp"
+)
+
+// Status is the first eth message of either side, in any version.
+type Status struct {
+	Version uint32
+	Network uint64
+	Genesis common.Hash
+	ForkID  forkid.ID
+	// Range has only the head's hash in eth/68.
+	Range eth.BlockRangeUpdatePacket
+}
+
+// Greeting is what a client said of itself as a connection began.
+type Greeting struct {
+	Status
+	// Offered are all the client's capabilities, and Agreed those in use, eth first.
+	Offered, Agreed []p2p.Cap
+}
+
+// HasRange reports whether the Status has block numbers.
+func (g *Greeting) HasRange() bool { return g.Agreed[0].Version >= 69 }
+
+// Disconnect is a client's Disconnect message, as the error that ends a connection.
+type Disconnect struct {
+	// Reason is nil if the client gave none.
+	Reason *p2p.DiscReason
+	// Malformed says why the message could not be read.
+	Malformed error
+}
+
+func (d *Disconnect) Error() string {
+	switch {
+	case d.Malformed != nil:
+		return "the client sent a Disconnect that " + d.Malformed.Error()
+	case d.Reason == nil:
+		return "the client sent Disconnect: no reason"
+	default:
+		return "the client sent Disconnect: " + d.Reason.String()
+	}
+}
+
+// decodeDisconnect takes the reason with or without its list, and a zero as
+// either 0x80 or 0x00: clients send all of these.
+func decodeDisconnect(data []byte) *Disconnect {
+	content := data
+	if inner, _, err := rlp.SplitList(data); err == nil {
+		content = inner
+	}
+	if len(content) == 0 {
+		return new(Disconnect)
+	}
+	reason, _, err := rlp.SplitString(content)
+	if err != nil || len(reason) > 1 {
+		return &Disconnect{Malformed: fmt.Errorf("has no reason of one byte: %#.32x", data)}
+	}
+	return &Disconnect{Reason: new(p2p.DiscReason(new(big.Int).SetBytes(reason).Uint64()))}
+}
+
+// Notices are the messages in which a client spoke of itself, each kind in order.
+type Notices struct {
+	Greetings   []*Greeting
+	Ranges      []eth.BlockRangeUpdatePacket
+	Disconnects []*Disconnect
+}
+
+// maxNotices bounds what a client can make us keep of each kind.
+const maxNotices = 1024
+
+func keep[T any](t *testRecord, list *[]T, notice T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(*list) < maxNotices {
+		*list = append(*list, notice)
+	}
+}
+
+// Notices gives those that came since the chain was set.
+func (p *Peer) Notices() Notices {
+	test := p.test.Load()
+	test.mu.Lock()
+	defer test.mu.Unlock()
+	return Notices{slices.Clip(test.notices.Greetings), slices.Clip(test.notices.Ranges), slices.Clip(test.notices.Disconnects)}
+}
+
+// Greeting is that of the last connection, or nil.
+func (p *Peer) Greeting() *Greeting {
+	if p == nil || p.conn == nil {
+		return nil
+	}
+	return &p.conn.greeting
+}
+
+func (t *testRecord) noteHangup(cause error) {
+	if disconnect, ok := errors.AsType[*Disconnect](cause); ok {
+		keep(t, &t.notices.Disconnects, disconnect)
+	}
+}
+
+// noteRanges keeps each BlockRangeUpdate. One that does not decode ends the connection.
+func (t *testRecord) noteRanges(next Handler) Handler {
+	return func(message Message) (*Reply, error) {
+		if message.IsEth(eth.BlockRangeUpdateMsg) {
+			var update eth.BlockRangeUpdatePacket
+			if err := rlp.DecodeBytes(message.Data, &update); err != nil {
+				return nil, err
+			}
+			keep(t, &t.notices.Ranges, update)
+		}
+		return next(message)
+	}
+}
+
+func (c *conn) exchangeStatus(config *Config, blocks []*Block) (err error) {
+	genesis, head := types.NewBlockWithHeader(blocks[0].Header), blocks[len(blocks)-1]
+	honest := Status{
+		Version: uint32(c.ethVersion()),
+		Network: config.Rules.ChainID.Uint64(),
+		Genesis: blocks[0].Hash,
+		ForkID:  forkid.NewID(config.Rules, genesis, head.Number(), head.Header.Time),
+		Range:   eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash},
+	}
+	ours, theirs := honest, &c.greeting.Status
+	if config.AlterStatus != nil {
+		config.AlterStatus(&ours)
+	}
+	if c.ethVersion() == 68 {
+		*theirs, err = c.exchangeStatus68(&ours, blocks)
+	} else {
+		*theirs, err = c.exchangeStatus69(&ours)
+	}
+	// Any node of the network would refuse these, wherever the client's head is.
+	switch {
+	case err != nil:
+		return err
+	case theirs.Genesis != honest.Genesis:
+		return fmt.Errorf("the client's genesis is %s, not %s", theirs.Genesis, honest.Genesis)
+	case theirs.Network != honest.Network:
+		return fmt.Errorf("the client's network id is %d, not %d", theirs.Network, honest.Network)
+	case theirs.ForkID != honest.ForkID && forkid.NewStaticFilter(config.Rules, genesis)(theirs.ForkID) != nil:
+		return fmt.Errorf("the client's fork id has the hash %#x, which belongs to no fork of this network: at genesis it is %#x",
+			theirs.ForkID.Hash, forkid.NewID(config.Rules, genesis, 0, genesis.Time()).Hash)
+	}
+	return nil
+}
+
+func (c *conn) exchangeStatus68(ours *Status, blocks []*Block) (Status, error) {
+	sent := status68{Version: ours.Version, Network: ours.Network, TotalDifficulty: new(big.Int), Head: ours.Range.LatestBlockHash, Genesis: ours.Genesis, ForkID: ours.ForkID}
+	for _, block := range blocks {
+		sent.TotalDifficulty.Add(sent.TotalDifficulty, block.Header.Difficulty)
+	}
+	theirs, err := exchange(c, statusMsg, &sent)
+	if err != nil {
+		return Status{}, err
+	}
+	return Status{theirs.Version, theirs.Network, theirs.Genesis, theirs.ForkID, eth.BlockRangeUpdatePacket{LatestBlockHash: theirs.Head}}, nil
+}
+
+func (c *conn) exchangeStatus69(ours *Status) (Status, error) {
+	theirs, err := exchange(c, statusMsg, &status69{
+		Version: ours.Version, Network: ours.Network, Genesis: ours.Genesis, ForkID: ours.ForkID,
+		Earliest: ours.Range.EarliestBlock, Latest: ours.Range.LatestBlock, LatestHash: ours.Range.LatestBlockHash,
+	})
+	if err != nil {
+		return Status{}, err
+	}
+	blocks := eth.BlockRangeUpdatePacket{EarliestBlock: theirs.Earliest, LatestBlock: theirs.Latest, LatestBlockHash: theirs.LatestHash}
+	return Status{theirs.Version, theirs.Network, theirs.Genesis, theirs.ForkID, blocks}, nil
+}
+
+// Block finds a block of any chain that the peer has had, or gives nil.
+func (p *Peer) Block(hash common.Hash) *Block { return p.Store.lookUp(hash).Block }
