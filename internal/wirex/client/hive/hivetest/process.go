@@ -3,10 +3,9 @@ package hivetest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"mime/multipart"
 	"net"
+	"net/http"
 	"net/netip"
 	"os"
 	"strings"
@@ -20,20 +19,14 @@ import (
 
 const rpcPort, enginePort, devp2pPort = 8545, 8551, 30303
 
-// host does Docker's part. Clients have fixed ports, so each gets a loopback
-// address of its own.
-type host struct {
-	tb        testing.TB
-	geth, dir string
-}
-
 // gethPath spares each test the second that finding geth takes.
 var gethPath struct {
 	sync.Mutex
 	found string
 }
 
-func newHost(tb testing.TB) *host {
+// findGeth skips the test on a system where no node could listen.
+func findGeth(tb testing.TB) string {
 	tb.Helper()
 	if _, err := freeAddress(); err != nil {
 		tb.Skipf("the stand-in for Hive needs loopback addresses beside 127.0.0.1, with Hive's ports free: %v", err)
@@ -43,7 +36,7 @@ func newHost(tb testing.TB) *host {
 	if gethPath.found == "" {
 		gethPath.found = testenv.GoTool(tb, "geth")
 	}
-	return &host{tb: tb, geth: gethPath.found, dir: tb.TempDir()}
+	return gethPath.found
 }
 
 // freeAddress draws from millions, so that tests in other processes do not meet.
@@ -60,31 +53,25 @@ func freeAddress() (netip.Addr, error) {
 	return ip, nil
 }
 
-// node is one container.
+// node is one container. Clients have fixed ports, so each gets a loopback
+// address of its own.
 type node struct {
-	host            *host
-	id, client, dir string
-	ip              netip.Addr
-	variables       map[string]string
+	ID, Client string
+	Variables  map[string]string
+	dir        string
+	ip         netip.Addr
 	// process is nil before the boot, and once the node is removed.
 	process *launch.Process
 }
 
-func (h *host) newNode(client string, variables map[string]string) (*node, error) {
-	ip, err := freeAddress()
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(h.dir, "")
-	return &node{host: h, id: fmt.Sprintf("%08x", rand.Uint32()), client: client, dir: dir, ip: ip, variables: variables}, err
-}
-
 // boot returns once the port is open. Hive tells a simulator no more than these
 // errors do, so the cause goes to the test's log.
-func (n *node) boot(ctx context.Context, form *multipart.Form, livePort uint16) error {
-	layout, err := n.wrap(form)
+func (s *Server) boot(n *node, r *http.Request, livePort uint16) error {
+	ctx, cancel := context.WithTimeout(r.Context(), startLimit)
+	defer cancel()
+	layout, err := n.wrap(r)
 	if err == nil {
-		n.process, err = new(launch.Workspace).Launch(ctx, n.host.geth, layout)
+		n.process, err = new(launch.Workspace).Launch(ctx, s.geth, layout)
 	}
 	if err == nil {
 		err = n.process.AwaitListener(ctx, n.address(livePort))
@@ -92,9 +79,9 @@ func (n *node) boot(ctx context.Context, form *multipart.Form, livePort uint16) 
 	if err == nil {
 		return nil
 	}
-	n.host.tb.Logf("%s did not start: %v", n.client, err)
+	s.tb.Logf("%s did not start: %v", n.Client, err)
 	if n.process != nil {
-		n.host.tb.Log(strings.Join(launch.Excerpt(n.process.LogSince(0)), "\n"))
+		s.tb.Log(strings.Join(launch.Excerpt(n.process.LogSince(0)), "\n"))
 	}
 	n.remove()
 	if ctx.Err() != nil {

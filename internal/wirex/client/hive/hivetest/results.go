@@ -32,16 +32,15 @@ type Test struct {
 	Nodes []Node
 
 	suite *Suite
-	holds map[string]*holding
+	holds map[string]Node
 }
 
 // Node is a client that a test started or borrowed.
 type Node struct {
-	ID, Client string
-	Running    bool
-	// Lendings counts how often the test was lent the client.
-	Lendings  int
-	Variables map[string]string
+	*node
+	Running bool
+	// Lendings counts how often the test was lent the client. It is zero for the owner.
+	Lendings int
 }
 
 // Results takes a snapshot.

@@ -1,6 +1,6 @@
 // Package hivetest is a stand-in for Hive. It serves the simulation API with
 // Hive's refusals, and its containers are real geth processes. It has no Docker
-// networks and cannot pause a client.
+// networks, and cannot pause a client or stop one before its test ends.
 package hivetest
 
 import (
@@ -40,10 +40,12 @@ type Config struct {
 
 // Server is a running stand-in.
 type Server struct {
-	URL    string
-	config Config
-	host   *host
+	URL       string
+	config    Config
+	tb        testing.TB
+	geth, dir string
 
+	// mu is held while a request is served, as in Hive, unless that waits for a client.
 	mu       sync.Mutex
 	suites   []*Suite
 	tests    []*Test
@@ -56,7 +58,7 @@ type Server struct {
 // Start serves until the test ends, and then removes every node.
 func Start(tb testing.TB, config Config) *Server {
 	tb.Helper()
-	s := &Server{config: config, host: newHost(tb)}
+	s := &Server{config: config, tb: tb, geth: findGeth(tb), dir: tb.TempDir()}
 	const suite, test, node = "/testsuite/{suite}", "/testsuite/{suite}/test/{test}", "/testsuite/{suite}/test/{test}/node/{node}"
 	routes := http.NewServeMux()
 	for pattern, serve := range map[string]handler{
@@ -67,7 +69,6 @@ func Start(tb testing.TB, config Config) *Server {
 		"POST " + suite + "/test":             s.startTest,
 		"POST " + test:                        s.endTest,
 		"POST " + test + "/node":              s.startNode,
-		"DELETE " + node:                      s.stopNode,
 		"POST " + node + "/exec":              s.runScript,
 		"POST " + node + "/register/{target}": s.lendNode,
 	} {
@@ -85,7 +86,52 @@ func Start(tb testing.TB, config Config) *Server {
 }
 
 // handler gives the value to answer with, which is nil for Hive's bare "null".
-type handler func(*http.Request) (any, error)
+type handler func(*request) (any, error)
+
+// request has what its path names: an open suite, an open test, and a node that the test holds.
+type request struct {
+	*http.Request
+	suite *Suite
+	test  *Test
+	node  *node
+}
+
+func (s *Server) serve(r *request, handle handler) (any, error) {
+	if s.config.Before != nil {
+		if err := s.config.Before(r.Request); err != nil {
+			return nil, err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if id := r.PathValue("suite"); id != "" {
+		if r.suite = byID(s.suites, id, firstSuite); r.suite == nil || r.suite.Ended {
+			return nil, badRequest("suite %q is not running", id)
+		}
+	}
+	if id := r.PathValue("test"); id != "" {
+		if r.test = byID(s.tests, id, firstTest); r.test == nil || r.test.Ended {
+			return nil, badRequest("test %q is not running", id)
+		}
+	}
+	if id := r.PathValue("node"); id != "" {
+		if r.node = r.test.holds[id].node; r.node == nil {
+			return nil, refusal{errors.New("no such node"), http.StatusNotFound}
+		}
+	}
+	return handle(r)
+}
+
+// Hive counts suites from 0, and tests from 1.
+const firstSuite, firstTest = 0, 1
+
+func byID[T any](all []*T, text string, first int) *T {
+	id, err := strconv.Atoi(text)
+	if err != nil || id < first || id-first >= len(all) {
+		return nil
+	}
+	return all[id-first]
+}
 
 // refusal is an error with another status than 500.
 type refusal struct {
@@ -97,18 +143,9 @@ func badRequest(format string, args ...any) error {
 	return refusal{fmt.Errorf(format, args...), http.StatusBadRequest}
 }
 
-func (s *Server) answering(serve handler) http.HandlerFunc {
+func (s *Server) answering(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var (
-			answer any
-			err    error
-		)
-		if s.config.Before != nil {
-			err = s.config.Before(r)
-		}
-		if err == nil {
-			answer, err = serve(r)
-		}
+		answer, err := s.serve(&request{Request: r}, handle)
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
 			s.mu.Lock()
@@ -127,7 +164,7 @@ func (s *Server) answering(serve handler) http.HandlerFunc {
 	}
 }
 
-func (s *Server) describeHive(*http.Request) (any, error) {
+func (s *Server) describeHive(*request) (any, error) {
 	type build struct {
 		Client    string            `json:"client"`
 		BuildArgs map[string]string `json:"build_args,omitempty"`
@@ -144,7 +181,7 @@ func (s *Server) describeHive(*http.Request) (any, error) {
 	}{s.config.Command, builds}, nil
 }
 
-func decode[T any](r *http.Request) (T, error) {
+func decode[T any](r *request) (T, error) {
 	var value T
 	if err := json.NewDecoder(r.Body).Decode(&value); err != nil {
 		return value, badRequest("invalid JSON: %v", err)
@@ -152,7 +189,7 @@ func decode[T any](r *http.Request) (T, error) {
 	return value, nil
 }
 
-func (s *Server) listClients(*http.Request) (any, error) {
+func (s *Server) listClients(*request) (any, error) {
 	type meta struct {
 		Roles []string `json:"roles"`
 	}
@@ -168,56 +205,42 @@ func (s *Server) listClients(*http.Request) (any, error) {
 	return definitions, nil
 }
 
-func decodeName(r *http.Request) (string, error) {
-	request, err := decode[struct{ Name, Description string }](r)
-	if err == nil && request.Name == "" {
+func decodeName(r *request) (string, error) {
+	title, err := decode[struct{ Name, Description string }](r)
+	if err == nil && title.Name == "" {
 		err = badRequest("the name is empty")
 	}
-	return request.Name, err
+	return title.Name, err
 }
 
-func (s *Server) startSuite(r *http.Request) (any, error) {
+func (s *Server) startSuite(r *request) (any, error) {
 	name, err := decodeName(r)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.suites = append(s.suites, &Suite{Name: name})
-	return len(s.suites) - 1, nil
+	return firstSuite + len(s.suites) - 1, nil
 }
 
-func (s *Server) endSuite(r *http.Request) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	suite, err := s.openSuite(r)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(s.tests, func(test *Test) bool { return test.suite == suite && !test.Ended }) {
+func (s *Server) endSuite(r *request) (any, error) {
+	if slices.ContainsFunc(s.tests, func(test *Test) bool { return test.suite == r.suite && !test.Ended }) {
 		return nil, errors.New("the suite has open tests")
 	}
-	suite.Ended = true
+	r.suite.Ended = true
 	return nil, nil
 }
 
-func (s *Server) startTest(r *http.Request) (any, error) {
+func (s *Server) startTest(r *request) (any, error) {
 	name, err := decodeName(r)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	suite, err := s.openSuite(r)
-	if err != nil {
-		return nil, err
-	}
-	s.tests = append(s.tests, &Test{Name: name, suite: suite, holds: map[string]*holding{}})
-	return len(s.tests), nil
+	s.tests = append(s.tests, &Test{Name: name, suite: r.suite, holds: map[string]Node{}})
+	return firstTest + len(s.tests) - 1, nil
 }
 
-// endTest holds the lock while it removes the test's nodes, as Hive does.
-func (s *Server) endTest(r *http.Request) (any, error) {
+// endTest removes the nodes that the test owns.
+func (s *Server) endTest(r *request) (any, error) {
 	result, err := decode[struct {
 		Pass    bool
 		Details string
@@ -225,44 +248,13 @@ func (s *Server) endTest(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	test, err := s.openTest(r)
-	if err != nil {
-		return nil, err
-	}
-	test.Ended, test.Pass, test.Details = true, result.Pass, result.Details
-	for _, held := range test.holds {
-		test.Nodes = append(test.Nodes, held.describe())
-		held.stop()
+	r.test.Ended, r.test.Pass, r.test.Details = true, result.Pass, result.Details
+	for _, held := range r.test.holds {
+		held.Running = held.running()
+		r.test.Nodes = append(r.test.Nodes, held)
+		if held.Lendings == 0 {
+			held.remove()
+		}
 	}
 	return nil, nil
-}
-
-func (s *Server) openSuite(r *http.Request) (*Suite, error) {
-	id, err := strconv.Atoi(r.PathValue("suite"))
-	if err != nil || id < 0 || id >= len(s.suites) || s.suites[id].Ended {
-		return nil, badRequest("suite %q is not running", r.PathValue("suite"))
-	}
-	return s.suites[id], nil
-}
-
-func (s *Server) openTest(r *http.Request) (*Test, error) {
-	if _, err := s.openSuite(r); err != nil {
-		return nil, err
-	}
-	test := s.findTest(r.PathValue("test"))
-	if test == nil || test.Ended {
-		return nil, badRequest("test %q is not running", r.PathValue("test"))
-	}
-	return test, nil
-}
-
-// findTest counts from 1, where suites count from 0.
-func (s *Server) findTest(text string) *Test {
-	id, err := strconv.Atoi(text)
-	if err != nil || id < 1 || id > len(s.tests) {
-		return nil
-	}
-	return s.tests[id-1]
 }

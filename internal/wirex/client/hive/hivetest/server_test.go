@@ -138,11 +138,10 @@ func TestOnlyTheOwnerStopsAClient(t *testing.T) {
 	}
 	c.want(400, "POST "+owner+path+"/exec", `{"command":["/hive-bin/enode.sh"]}`)
 	c.want(400, "POST "+owner+path+"/exec", `{"command":[]}`)
-	c.want(404, "DELETE "+borrower+path, "")
+	c.want(404, "POST "+borrower+path+"/exec", `{"command":["enode.sh"]}`)
 	c.want(404, "POST "+borrower+path+"/register/1", "")
 	c.want(400, "POST "+owner+path+"/register/9", "")
 	c.want(200, "POST "+owner+path+"/register/2", "")
-	c.want(200, "DELETE "+borrower+path, "")
 	c.want(200, "POST "+borrower, passed)
 	c.want(500, "POST "+owner+path+"/register/2", "")
 	c.wantRunning(1)
@@ -162,7 +161,7 @@ func TestLendingToItselfCostsTheOwnerItsClient(t *testing.T) {
 	c := newCaller(t)
 	path := owner + "/node/" + c.start(200, geth(merged), "/genesis.json", "g").ID
 	c.want(200, "POST "+path+"/register/1", "")
-	c.want(200, "DELETE "+path, "")
+	c.want(200, "POST "+owner, passed)
 	c.wantRunning(1)
 }
 
@@ -173,6 +172,7 @@ func TestEngineAPINeedsATerminalDifficulty(t *testing.T) {
 		conn.Close()
 		t.Error("the Engine API port is open")
 	}
-	c.want(200, "DELETE "+owner+"/node/"+started.ID, "")
-	c.want(500, "POST "+owner+"/node/"+started.ID+"/exec", `{"command":["enode.sh"]}`)
+	c.want(200, "POST "+owner+"/node/"+started.ID+"/register/2", "")
+	c.want(200, "POST "+owner, passed)
+	c.want(500, "POST "+borrower+"/node/"+started.ID+"/exec", `{"command":["enode.sh"]}`)
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"mime/multipart"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,24 +19,25 @@ import (
 
 // wrap writes a node's files by the rules of Hive's go-ethereum wrapper. Its
 // own additions keep the node small, on its address, and off the internet.
-func (n *node) wrap(form *multipart.Form) (*launch.Layout, error) {
-	mode := cmp.Or(n.variables["HIVE_NODETYPE"], "full")
+func (n *node) wrap(r *http.Request) (*launch.Layout, error) {
+	mode := cmp.Or(n.Variables["HIVE_NODETYPE"], "full")
 	if mode != "full" && mode != "snap" {
 		return nil, fmt.Errorf("unsupported HIVE_NODETYPE %q", mode)
 	}
-	genesis, err := mapGenesis(form, n.variables)
+	genesis, err := mapGenesis(r, n.Variables)
 	if err != nil {
 		return nil, err
 	}
 	err = errors.Join(
+		os.Mkdir(n.dir, 0o700),
 		n.write("genesis.json", genesis),
 		n.write("config.toml", fmt.Appendf(nil, "[Node.P2P]\nListenAddr = %q\n", n.address(devp2pPort))),
 		n.write("jwtsecret", []byte(hexutil.Encode([]byte("secretsecretsecretsecretsecretse")))),
 	)
 	common := []string{
 		"--state.scheme=path", "--syncmode=" + mode, "--bootnodes=",
-		"--verbosity=" + n.variables["HIVE_LOGLEVEL"],
-		"--networkid=" + cmp.Or(n.variables["HIVE_NETWORK_ID"], "1337"),
+		"--verbosity=" + n.Variables["HIVE_LOGLEVEL"],
+		"--networkid=" + cmp.Or(n.Variables["HIVE_NETWORK_ID"], "1337"),
 		"--datadir=data", "--config=config.toml", "--cache=64", "--nodiscover", "--ipcdisable",
 	}
 	wrapper := &launch.Layout{
@@ -50,13 +51,13 @@ func (n *node) wrap(form *multipart.Form) (*launch.Layout, error) {
 			"--nat=none",
 		}),
 	}
-	if n.variables["HIVE_TERMINAL_TOTAL_DIFFICULTY"] != "" {
+	if n.Variables["HIVE_TERMINAL_TOTAL_DIFFICULTY"] != "" {
 		wrapper.Run = append(wrapper.Run, "--authrpc.addr="+n.ip.String(), "--authrpc.port="+strconv.Itoa(enginePort), "--authrpc.jwtsecret=jwtsecret")
 	} else {
 		// In a container, the Engine API is then out of the simulator's reach.
 		wrapper.Run = append(wrapper.Run, "--authrpc.addr="+n.ip.String(), "--authrpc.port=0")
 	}
-	if n.variables["HIVE_EXPECT_DEEP_REORGS"] != "" {
+	if n.Variables["HIVE_EXPECT_DEEP_REORGS"] != "" {
 		wrapper.Env = append(wrapper.Env, "GETH_ENGINE_MAXREORGDEPTH=512")
 	}
 	return wrapper, err
@@ -67,14 +68,10 @@ func (n *node) write(name string, content []byte) error {
 }
 
 // mapGenesis replaces the uploaded file's config with one made of the variables.
-func mapGenesis(form *multipart.Form, variables map[string]string) ([]byte, error) {
-	uploads := form.File["/genesis.json"]
-	if len(uploads) == 0 {
-		return nil, errors.New("no file was uploaded as /genesis.json")
-	}
-	file, err := uploads[0].Open()
+func mapGenesis(r *http.Request, variables map[string]string) ([]byte, error) {
+	file, _, err := r.FormFile("/genesis.json")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no file was uploaded as /genesis.json: %w", err)
 	}
 	defer file.Close()
 	genesis := map[string]json.RawMessage{}
