@@ -82,7 +82,7 @@ func (c *clientChoice) open(workers int, syncLoopMillis uint) (client.Source, er
 }
 
 func (r *run) openClients() error {
-	if r.hive.simulator != nil {
+	if r.hive != nil {
 		return r.openHiveClients()
 	}
 	choices, err := r.choices()

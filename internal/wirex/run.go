@@ -2,6 +2,7 @@ package wirex
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/client/hive"
 	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/mode"
@@ -21,17 +23,21 @@ import (
 func Run(ctx context.Context, config *Config) (err error) {
 	r := run{Config: config, start: time.Now()}
 	defer r.close(ctx)
-	if r.hive, err = joinHive(ctx, config); err != nil {
-		return err
+	if err = r.joinHive(ctx); err == nil {
+		err = r.execute(ctx)
 	}
-	return r.hive.leave(ctx, r.execute(ctx))
+	if err != nil && r.hive != nil {
+		return errors.Join(err, r.hive.Abandon(ctx, err))
+	}
+	return err
 }
 
 type run struct {
 	*Config
 	start time.Time
 
-	hive    *hiveRun
+	// hive is set while a suite is open in Hive.
+	hive    *hive.Simulator
 	known   *expect.List
 	sources []client.Source
 	asked   *fixture.Selection
@@ -77,7 +83,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err := report.RequireEveryClientTested(); err != nil {
 		return err
 	}
-	r.hive.finish(ctx, report)
+	r.finishHive(ctx, report)
 	if report.Partial && r.journal != nil {
 		defer r.Output.Note("To finish this run: assay wirex --resume " + r.Output.Dir)
 	}

@@ -86,16 +86,6 @@ func (a *api) endSuite(ctx context.Context) error {
 	return call(ctx, http.MethodDelete, a.suite, nil, nil)
 }
 
-func (a *api) clients(ctx context.Context) (clients []clientDefinition, err error) {
-	err = call(ctx, http.MethodGet, a.root.JoinPath("clients"), nil, &clients)
-	return clients, err
-}
-
-func (a *api) invocation(ctx context.Context) (started invocation, err error) {
-	err = call(ctx, http.MethodGet, a.root.JoinPath("hive"), nil, &started)
-	return started, err
-}
-
 func (a *api) startTest(ctx context.Context, test title) (id testID, err error) {
 	err = call(ctx, http.MethodPost, a.suite.JoinPath("test"), test, &id)
 	return id, err

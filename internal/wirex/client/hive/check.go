@@ -39,7 +39,8 @@ func (s *Simulator) openTest(checkID string) (open *openCheck) {
 	return open
 }
 
-func (s *Simulator) lend(ctx context.Context, checkID string, instance *client.Instance) error {
+// Using implements client.Reporter.
+func (s *Simulator) Using(ctx context.Context, checkID string, instance *client.Instance) error {
 	var wanted *container
 	s.locked(func() { wanted = s.containers[instance] })
 	if wanted == nil {
@@ -58,8 +59,9 @@ func (s *Simulator) lend(ctx context.Context, checkID string, instance *client.I
 	return nil
 }
 
-// tell gives Hive a check's result, and lets go of the check's clients.
-func (s *Simulator) tell(ctx context.Context, check *verdict.Check) error {
+// Finished implements client.Reporter. It gives Hive a check's result, and lets go
+// of the check's clients. After an error, Finish tries again.
+func (s *Simulator) Finished(ctx context.Context, check *verdict.Check) error {
 	failed, err := s.endCheck(ctx, check)
 	if open := s.openTest(check.ID); open != nil {
 		for _, used := range open.borrowed {

@@ -34,13 +34,6 @@ func (s *Simulator) endOwner(ctx context.Context, owner testID, result testResul
 	}
 }
 
-// register makes the runner the container's first user.
-func (s *Simulator) register(ctx context.Context, started *container) {
-	started.users = 1
-	started.instance.Release = func(bool) { s.release(ctx, started) }
-	s.locked(func() { s.containers[started.instance] = started })
-}
-
 func (s *Simulator) release(ctx context.Context, used *container) {
 	var last bool
 	s.locked(func() {

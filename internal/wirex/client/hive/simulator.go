@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -68,18 +69,17 @@ func Open(ctx context.Context, settings Settings) (*Simulator, error) {
 }
 
 func (s *Simulator) findSources(ctx context.Context) error {
-	clients, err := s.api.clients(ctx)
-	if err != nil {
+	var clients []clientDefinition
+	if err := call(ctx, http.MethodGet, s.api.root.JoinPath("clients"), nil, &clients); err != nil {
 		return err
 	}
-	if s.started, err = s.api.invocation(ctx); err != nil {
+	if err := call(ctx, http.MethodGet, s.api.root.JoinPath("hive"), nil, &s.started); err != nil {
 		return err
 	}
 	for _, offered := range clients {
-		if !slices.Contains(offered.Meta.Roles, "eth1") {
-			continue
+		if slices.Contains(offered.Meta.Roles, "eth1") {
+			s.sources = append(s.sources, &source{Simulator: s, name: offered.Name, profile: profileOf(offered.Name)})
 		}
-		s.sources = append(s.sources, &source{simulator: s, name: offered.Name, profile: profileOf(offered.Name)})
 	}
 	if len(s.sources) == 0 {
 		return errors.New("none of Hive's clients has the role eth1: name one with hive --client")
@@ -121,7 +121,7 @@ func (s *Simulator) Finish(ctx context.Context, report *verdict.Report) error {
 func (s *Simulator) tellRest(ctx context.Context, report *verdict.Report) error {
 	for i := range report.Checks {
 		if check := &report.Checks[i]; !s.told[check.ID] {
-			if err := s.tell(ctx, check); err != nil {
+			if err := s.Finished(ctx, check); err != nil {
 				return err
 			}
 		}

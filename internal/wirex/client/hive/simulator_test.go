@@ -51,7 +51,7 @@ func (b *bench) start() *client.Instance {
 
 func (b *bench) finish(report *verdict.Report) *hivetest.Results {
 	b.t.Helper()
-	must(b.t, b.simulator.Finish(b.t.Context(), report))
+	must(b.t, b.Finish(b.t.Context(), report))
 	results := b.server.Results()
 	if !results.Tidy() {
 		b.t.Errorf("suites %+v, with %d clients left running", results.Suites, results.Running)
@@ -104,7 +104,7 @@ func TestOnlyVerdictsAreCounted(t *testing.T) {
 func OnStandIn(t *testing.T) (sources []client.Source, finish func(*verdict.Report) *hivetest.Results) {
 	t.Helper()
 	b := newBench(t, nil)
-	return b.simulator.Sources(), b.finish
+	return b.Sources(), b.finish
 }
 
 func TestFinishJudgesTheRun(t *testing.T) {
@@ -155,7 +155,7 @@ func TestResultThatHiveRefused(t *testing.T) {
 			if err := b.Finished(t.Context(), &check); err == nil {
 				t.Error("Finished hid the refusal")
 			}
-			err := b.simulator.Finish(t.Context(), reportOf(check))
+			err := b.Finish(t.Context(), reportOf(check))
 			results := b.server.Results()
 			run, _ := results.Named(RunTestName)
 			if mended := refusals == 1; (err == nil) != mended || run.Pass != mended || !run.Ended || len(results.Tests) != 2 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"assay/internal/render"
-	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/profile"
@@ -15,9 +14,9 @@ import (
 
 // source is one of Hive's clients.
 type source struct {
-	simulator *Simulator
-	name      string
-	profile   *profile.Profile
+	*Simulator
+	name    string
+	profile *profile.Profile
 }
 
 var _ client.Reporter = (*source)(nil)
@@ -48,42 +47,35 @@ func (s *source) Capabilities() client.Capabilities {
 // Close implements client.Source. Finish does the freeing.
 func (*source) Close() {}
 
-// Using implements client.Reporter.
-func (s *source) Using(ctx context.Context, checkID string, instance *client.Instance) error {
-	return s.simulator.lend(ctx, checkID, instance)
-}
-
-// Finished implements client.Reporter. After an error, Finish tries again.
-func (s *source) Finished(ctx context.Context, check *verdict.Check) error {
-	return s.simulator.tell(ctx, check)
-}
-
 // Start implements client.Source. Each client has an owner test to itself, since
 // that is the only place where Hive shows the log of one that fails to start.
 func (s *source) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
 	name := fmt.Sprintf("start %s on %s", s.name, genesis.Rules.After)
-	owner, err := s.simulator.startOwner(ctx, name)
+	owner, err := s.startOwner(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	config := nodeConfig{Client: s.name, Environment: newVariables(genesis.Rules, s.simulator.syncLoopMillis)}
+	config := nodeConfig{Client: s.name, Environment: newVariables(genesis.Rules, s.syncLoopMillis)}
 	if features.Has(profile.SnapSync) {
 		config.Environment["HIVE_NODETYPE"] = "snap"
 	}
-	node, err := s.simulator.api.startNode(ctx, owner, config, profile.NewGenesisBlock(genesis))
+	node, err := s.api.startNode(ctx, owner, config, profile.NewGenesisBlock(genesis))
 	var instance *client.Instance
 	if err == nil {
-		instance, err = awaitReady(ctx, s.simulator.api, owner, node)
+		instance, err = awaitReady(ctx, s.api, owner, node)
 	}
 	switch {
 	case err == nil:
-		s.simulator.register(ctx, &container{owner: owner, id: node.ID, instance: instance})
+		// The runner is the container's first user.
+		started := &container{owner: owner, id: node.ID, instance: instance, users: 1}
+		instance.Release = func(bool) { s.release(ctx, started) }
+		s.locked(func() { s.containers[instance] = started })
 		return instance, nil
 	case errors.Is(ctx.Err(), context.Canceled):
 		// The client is not to blame. Finish ends its owner.
 		return nil, err
 	default:
-		s.simulator.endOwner(ctx, owner, testResult{Details: "The client did not start: " + render.Plain(err.Error())})
+		s.endOwner(ctx, owner, testResult{Details: "The client did not start: " + render.Plain(err.Error())})
 		return nil, &client.StartError{Err: fmt.Errorf("%w; Hive has its log under the test %q", err, name)}
 	}
 }
