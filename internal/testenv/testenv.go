@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,10 +33,7 @@ func Missing(tb testing.TB, format string, args ...any) {
 // or else "shared" beside the repository.
 func Shared(tb testing.TB, name string) string {
 	tb.Helper()
-	folder := os.Getenv("ASSAY_SHARED")
-	if folder == "" {
-		folder = filepath.Join(Root(), "..", "shared")
-	}
+	folder := cmp.Or(os.Getenv("ASSAY_SHARED"), filepath.Join(Root(), "..", "shared"))
 	path := filepath.Join(folder, name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(tb, "outside test data is absent: %v", err)

@@ -16,6 +16,9 @@ type row struct {
 	exceptions []Name
 }
 
+// MarshalText lets a profile's digest cover its table.
+func (r row) MarshalText() ([]byte, error) { return fmt.Append(nil, r.message, r.exceptions), nil }
+
 // UnmarshalYAML adds rows to the table, and replaces those with the same message.
 func (t *Table) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.MappingNode {

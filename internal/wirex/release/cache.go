@@ -150,18 +150,10 @@ func digest(source *url.URL) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
-}
-
 // readJSON gives the zero value with any error.
 func readJSON[T any](file string) (value T, err error) {
 	text, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(text, &value)
-	}
-	if err != nil {
+	if err := cmp.Or(err, json.Unmarshal(text, &value)); err != nil {
 		return *new(T), err
 	}
 	return value, nil

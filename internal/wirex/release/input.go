@@ -36,15 +36,15 @@ var otherURL = regexp.MustCompile(`://|^[^/:]*:[^@]*@|^[^/]+@([\w.-]+\.[a-zA-Z]+
 // exists is neither.
 func IsRemote(input string) bool {
 	trimmed := strings.TrimSpace(input)
-	return !isLocal(input) && (urlPattern.MatchString(trimmed) || namePattern.MatchString(trimmed))
+	return !exists(input) && (urlPattern.MatchString(trimmed) || namePattern.MatchString(trimmed))
 }
 
 // IsMistypedURL reports whether an input that is not remote was meant as a URL,
 // and so must not be shown as the name of a missing file.
-func IsMistypedURL(input string) bool { return !isLocal(input) && otherURL.MatchString(input) }
+func IsMistypedURL(input string) bool { return !exists(input) && otherURL.MatchString(input) }
 
-func isLocal(input string) bool {
-	_, err := os.Lstat(input)
+func exists(file string) bool {
+	_, err := os.Lstat(file)
 	return err == nil
 }
 
