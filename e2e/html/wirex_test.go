@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/render"
+	"assay/internal/output"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
@@ -86,7 +86,7 @@ func store(tb testing.TB, report *verdict.Report) (dir string) {
 	require.NoError(tb, err)
 	defer file.Close()
 	report.Conclude()
-	require.NoError(tb, render.JSON(file, report))
+	require.NoError(tb, output.WriteJSON(file, report))
 	return dir
 }
 

@@ -26,7 +26,7 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
 
-	"assay/internal/render"
+	"assay/internal/output"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
@@ -168,7 +168,7 @@ func storedShards(b *testing.B, results, shards int) []string {
 		file, err := os.Create(paths[shard])
 		require.NoError(b, err)
 		buffered := bufio.NewWriter(file)
-		require.NoError(b, errors.Join(render.JSON(buffered, report), buffered.Flush(), file.Close()))
+		require.NoError(b, errors.Join(output.WriteJSON(buffered, report), buffered.Flush(), file.Close()))
 	}
 	return paths
 }

@@ -37,26 +37,18 @@ type outputFile struct {
 	format func(io.Writer, *verdict.Report) error
 }
 
-func (o *Output) reportPath() string { return filepath.Join(o.Dir, cmp.Or(o.File, ReportFile)) }
-
+// files has no path for those that were not asked for.
 func (o *Output) files() []outputFile {
-	var files []outputFile
-	add := func(path string, kind *outfile.Kind, format func(io.Writer, *verdict.Report) error) {
-		if path != "" {
-			files = append(files, outputFile{outfile.File{Path: path, Kind: kind}, format})
-		}
+	files := []outputFile{{FileIn(o.Dir, cmp.Or(o.File, ReportFile), outfile.Report), WriteJSON[*verdict.Report]}}
+	if o.ForCI {
+		files = append(files,
+			outputFile{FileIn(o.Dir, "junit.xml", outfile.JUnit), render.JUnit},
+			outputFile{FileIn(o.Dir, "summary.md", outfile.Markdown), markdown})
 	}
-	if o.Dir != "" {
-		add(o.reportPath(), outfile.Report, render.JSON)
-	}
-	if o.Dir != "" && o.ForCI {
-		add(filepath.Join(o.Dir, "junit.xml"), outfile.JUnit, render.JUnit)
-		add(filepath.Join(o.Dir, "summary.md"), outfile.Markdown, markdown)
-	}
-	add(o.JUnit, outfile.JUnit, render.JUnit)
-	add(o.Markdown, outfile.Markdown, markdown)
-	add(o.HTML, outfile.Page, o.page)
-	return files
+	return append(files,
+		outputFile{outfile.File{Path: o.JUnit, Kind: outfile.JUnit}, render.JUnit},
+		outputFile{outfile.File{Path: o.Markdown, Kind: outfile.Markdown}, markdown},
+		outputFile{PageAt(o.HTML), o.page})
 }
 
 // Claim adds the output's own files to the plan. It comes before the work, so
@@ -66,7 +58,7 @@ func (o *Output) Claim(plan outfile.Plan) (err error) {
 		plan.Results = append(plan.Results, file.File)
 	}
 	if plan.Folder = o.Dir; o.Dir != "" {
-		plan.Derived = []outfile.File{PageOf(o.reportPath())}
+		plan.Derived = []outfile.File{PageOf(filepath.Join(o.Dir, cmp.Or(o.File, ReportFile)))}
 	}
 	o.Claimed, err = plan.Claim()
 	return err

@@ -35,7 +35,7 @@ func (c Console) Note(line string) { fmt.Fprintln(c.Stderr, render.Plain(line)) 
 // Show prints a concluded report, and gives its exit code unless err is set.
 func (c Console) Show(report *verdict.Report, err error) error {
 	if c.JSON {
-		err = errors.Join(err, render.JSON(c.Stdout, report))
+		err = errors.Join(err, WriteJSON(c.Stdout, report))
 	}
 	code := report.ExitCode()
 	err = errors.Join(err, render.Text(c.Summary(), report))
@@ -45,7 +45,7 @@ func (c Console) Show(report *verdict.Report, err error) error {
 	return cmp.Or[error](err, verdict.Exit(code))
 }
 
-// WriteJSON indents.
+// WriteJSON indents, and does not hold the text in memory.
 func WriteJSON[T any](w io.Writer, value T) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value)
 }

@@ -158,7 +158,7 @@ func (c *Config) run(ctx context.Context, job job, row *render.Row) jobResult {
 	}
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
-		c.reportOf(job.name).Write(func(w io.Writer) error { return render.JSON(w, report) }),
+		c.reportOf(job.name).Write(func(w io.Writer) error { return output.WriteJSON(w, report) }),
 		output.BundleIn(c.ResultsDir, job.name).Write(bundle.Write))}
 }
 
@@ -189,7 +189,7 @@ func (c *Config) publish(start time.Time, results []jobResult, earlier *verdict.
 	if c.JSON && isBatch {
 		err = errors.Join(err, output.WriteJSON(c.Stdout, batch))
 	} else if c.JSON {
-		err = errors.Join(err, render.JSON(c.Stdout, results[0].report))
+		err = errors.Join(err, output.WriteJSON(c.Stdout, results[0].report))
 	}
 	if err != nil {
 		return err

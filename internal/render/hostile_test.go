@@ -78,6 +78,5 @@ func TestOutsideTextStaysTextInJUnit(t *testing.T) {
 	requireShown(t, obstacle.Name+obstacle.Error.Message, "source", "problem")
 }
 
-func TestOutsideTextLeavesJSONValid(t *testing.T) {
-	require.True(t, json.Valid([]byte(written(t, JSON))))
-}
+// Written is for tests of the formats whose packages import this one.
+var Written = written

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -68,12 +67,8 @@ func (d pageData) write(w io.Writer) error {
 	if err := json.MarshalWrite(&encoded, d, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
-	script, scriptErr := joinPageFiles("page/*.js")
-	style, styleErr := joinPageFiles("page/*.css")
-	frame, frameErr := template.ParseFS(pageFiles, "page/frame.html")
-	if err := errors.Join(scriptErr, styleErr, frameErr); err != nil {
-		return err
-	}
+	script, style := joinPageFiles("page/*.js"), joinPageFiles("page/*.css")
+	frame := template.Must(template.ParseFS(pageFiles, "page/frame.html"))
 	name, result, line := d.heading()
 	return frame.Execute(w, struct {
 		Name, Headline, ScriptHash, StyleHash string
@@ -109,16 +104,15 @@ func (d pageData) heading() (name string, result verdict.Result, line string) {
 	return cmp.Or(run.Report.Enclave, "report"), run.Report.Result, run.Headline
 }
 
-func joinPageFiles(pattern string) (string, error) {
-	names, err := fs.Glob(pageFiles, pattern)
+func joinPageFiles(pattern string) string {
+	names, _ := fs.Glob(pageFiles, pattern) // The pattern is well formed.
 	var joined strings.Builder
 	for _, name := range names {
-		text, readErr := pageFiles.ReadFile(name)
-		err = errors.Join(err, readErr)
+		text, _ := pageFiles.ReadFile(name) // It is embedded.
 		joined.Write(text)
 	}
 	// A browser hashes the text with LF, whatever a checkout made of it.
-	return strings.ReplaceAll(joined.String(), "\r\n", "\n"), err
+	return strings.ReplaceAll(joined.String(), "\r\n", "\n")
 }
 
 // policyHash names a script or a style in a Content-Security-Policy.

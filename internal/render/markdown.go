@@ -51,36 +51,31 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 }
 
 func (w markdownWriter) table(title string, rows [][]string, columns ...string) {
-	if len(rows) == 0 {
-		return
-	}
-	fmt.Fprintf(w, "\n### %s\n\n| %s |\n|%s\n", title, strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
-	rows, more := firstOf(rows, maxRows)
-	for _, row := range rows {
+	head := fmt.Sprintf("| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	markdownSection(w, title, head, rows, func(row []string) {
 		for _, cell := range row {
 			// A table is cut into cells before code spans are seen.
 			fmt.Fprintf(w, "| %s ", strings.ReplaceAll(code(cell), "|", `\|`))
 		}
 		fmt.Fprintln(w, "|")
-	}
-	w.more(more)
+	})
 }
 
 func (w markdownWriter) list(title string, items []string) {
+	markdownSection(w, title, "", items, func(item string) { fmt.Fprintf(w, "- %s\n", code(item)) })
+}
+
+func markdownSection[T any](w io.Writer, title, head string, items []T, show func(T)) {
 	if len(items) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "\n### %s\n\n", title)
+	fmt.Fprintf(w, "\n### %s\n\n%s", title, head)
 	items, more := firstOf(items, maxRows)
 	for _, item := range items {
-		fmt.Fprintf(w, "- %s\n", code(item))
+		show(item)
 	}
-	w.more(more)
-}
-
-func (w markdownWriter) more(n int) {
-	if n > 0 {
-		fmt.Fprintf(w, "\nThe JSON report has %d more.\n", n)
+	if more > 0 {
+		fmt.Fprintf(w, "\nThe JSON report has %d more.\n", more)
 	}
 }
 

@@ -110,19 +110,16 @@ func findReport(path string) (string, error) {
 	if err != nil {
 		return path, nil // It is no folder, or opening it will say what is wrong.
 	}
-	var named []string
+	var named, byBundle []string
 	for _, entry := range entries {
-		name := entry.Name()
-		if name == output.ReportFile || name == output.BatchFile {
+		if name := entry.Name(); name == output.ReportFile || name == output.BatchFile {
 			named = append(named, name)
+		} else if enclave, isBundle := strings.CutSuffix(name, "."+output.BundleFile); isBundle {
+			byBundle = append(byBundle, enclave+".json")
 		}
 	}
 	if len(named) == 0 {
-		for _, entry := range entries {
-			if enclave, isBundle := strings.CutSuffix(entry.Name(), "."+output.BundleFile); isBundle {
-				named = append(named, enclave+".json")
-			}
-		}
+		named = byBundle
 	}
 	switch len(named) {
 	case 0:

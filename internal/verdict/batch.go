@@ -56,16 +56,13 @@ func NewRun(config string, report *Report, took time.Duration) Run {
 
 // NewBatch concludes as a report does: a failure stands, and a pass needs every run.
 func NewBatch(start time.Time, runs []Run) *Batch {
-	batch := &Batch{SchemaVersion: SchemaVersion, Timestamp: start.UTC().Truncate(time.Second), Result: NoVerdict, Total: len(runs), Runs: runs}
+	var counts Counts
 	for _, run := range runs {
-		switch run.Result {
-		case Pass:
-			batch.Passed++
-		case Fail:
-			batch.Failed++
-		default:
-			batch.NoVerdict++
-		}
+		counts.Add(run.Result)
+	}
+	batch := &Batch{
+		SchemaVersion: SchemaVersion, Timestamp: start.UTC().Truncate(time.Second), Result: NoVerdict, Runs: runs,
+		Total: len(runs), Passed: counts.Passed, Failed: counts.Failed, NoVerdict: counts.Warned + counts.Skipped,
 	}
 	if batch.Failed > 0 {
 		batch.Result = Fail

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"assay/internal/output"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -29,7 +30,7 @@ func FuzzReport(f *testing.F) {
 			return
 		}
 		require.Equal(t, report.Counts(), merged.Counts())
-		for _, format := range []func(io.Writer, *verdict.Report) error{render.Text, render.JSON, render.JUnit, render.Markdown} {
+		for _, format := range []func(io.Writer, *verdict.Report) error{render.Text, output.WriteJSON[*verdict.Report], render.JUnit, render.Markdown} {
 			_ = format(io.Discard, merged) // It may refuse, and must not panic.
 		}
 	})

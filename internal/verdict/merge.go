@@ -45,14 +45,13 @@ func Merge(parts []Part) (*Report, error) {
 	}
 	merged := NewReport(first.Enclave, first.Timestamp)
 	merged.Wirex = &run
-	checks := make([][]Check, len(parts))
-	for i, part := range parts {
+	for _, part := range parts {
 		report := part.Report
 		if report.Timestamp.Before(merged.Timestamp) {
 			merged.Timestamp = report.Timestamp
 		}
 		merged.Partial = merged.Partial || report.Partial || len(report.Checks) < report.Wirex.Planned
-		checks[i] = report.Checks
+		merged.Checks = append(merged.Checks, report.Checks...)
 		merged.Errors = append(merged.Errors, report.Errors...)
 		run.Planned += report.Wirex.Planned
 		run.Seconds = max(run.Seconds, report.Wirex.Seconds)
@@ -60,7 +59,6 @@ func Merge(parts []Part) (*Report, error) {
 			return nil, fmt.Errorf("%s: %w", part.Source, err)
 		}
 	}
-	merged.Checks = slices.Concat(checks...)
 	merged.Normalize()
 	return merged, merged.RequireEveryClientTested()
 }

@@ -42,11 +42,11 @@ type Check struct {
 	Detail string          `json:"detail"`
 	Data   json.RawMessage `json:"data"`
 	// Inconclusive marks a check that was armed and measured nothing.
-	Inconclusive bool `json:"inconclusive,omitempty"`
+	Inconclusive bool `json:"inconclusive,omitzero"`
 	// Anomaly marks a WARN that proves misbehaviour.
-	Anomaly bool `json:"anomaly,omitempty"`
+	Anomaly bool `json:"anomaly,omitzero"`
 	// Unread marks a result that comes from a source that could not be read. It is no evidence of a failure.
-	Unread bool `json:"source_unread,omitempty"`
+	Unread bool `json:"source_unread,omitzero"`
 }
 
 // Problem is something that kept part of a run from happening: an unreadable
@@ -66,9 +66,9 @@ type Report struct {
 	Result    Result    `json:"result"`
 	Gate      Gate      `json:"gate,omitempty"`
 	// RequireFeatureProof makes an inconclusive check fail GateTier1 too.
-	RequireFeatureProof bool `json:"require_feature_proof,omitempty"`
+	RequireFeatureProof bool `json:"require_feature_proof,omitzero"`
 	// Partial marks a run that was interrupted.
-	Partial    bool        `json:"partial,omitempty"`
+	Partial    bool        `json:"partial,omitzero"`
 	Errors     []Problem   `json:"errors,omitempty"`
 	Wirex      *WirexRun   `json:"wirex,omitempty"`
 	Checks     []Check     `json:"checks"`
