@@ -51,11 +51,17 @@ func TestAnAddressIsShownWithoutItsSecrets(t *testing.T) {
 		"https://user:12/34@host/f":                     "https://...",
 		"https://user:p@ss#word@host/f":                 "https://...",
 		"user:p w@host":                                 "...",
-		"http://127.0.0.1:80/tests@v1/f":                "http://127.0.0.1:80/tests@v1/f",
-		"enode://ab@127.0.0.1:30303?discport=0":         "enode://ab@127.0.0.1:30303?discport=0",
-		"tests@latest":                                  "tests@latest",
-		"./a:b@c":                                       "./a:b@c",
-		"what?.json":                                    "what?.json",
+		"http://127.0.0.1:80/t@v1/f":                    "http://127.0.0.1:80/t@v1/f",
+		"https://host/v1/secret/fixtures_stable.tar.gz": "https://host/v1/[redacted]/fixtures_stable.tar.gz",
+		"https://host/[redacted]/f.zip":                 "https://host/[redacted]/f.zip",
+		"https://host/get/secret":                       "https://host/get/[redacted]",
+		"https://host/8f3a9c1e.tar.gz":                  "https://host/[redacted]",
+		"https://host/f.tar.gz;key=x":                   "https://host/[redacted]",
+		"https://host/secret/ethereum/execution-specs/releases/download/tests%40v1.0.0/f.tar.gz": "https://host/[redacted]/ethereum/execution-specs/releases/download/tests%40v1.0.0/f.tar.gz",
+		"enode://ab@127.0.0.1:30303?discport=0":                                                  "enode://ab@127.0.0.1:30303?discport=0",
+		"tests@latest":                                                                           "tests@latest",
+		"./a:b@c":                                                                                "./a:b@c",
+		"what?.json":                                                                             "what?.json",
 	} {
 		require.Equal(t, want, redact.Argument(word), word)
 	}

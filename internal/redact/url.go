@@ -3,6 +3,7 @@
 package redact
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"regexp"
@@ -16,6 +17,14 @@ var (
 	loginPrefix  = regexp.MustCompile(`^[^/:]*:[^@]*@`)
 	// flagName is all that comes before the value in --name=value, -n=value and -nvalue.
 	flagName = regexp.MustCompile(`^-+[\w.-]*=|^-+\w?`)
+)
+
+// The parts of a path that are known to hold no token.
+var (
+	// releaseAsset is the end of a download link of GitHub, or of a mirror.
+	releaseAsset = regexp.MustCompile(`(/[^/]+){2}/releases/download(/[^/]+){2}$`)
+	// plainArchive is a file name of lower-case words, such as fixtures_stable.tar.gz.
+	plainArchive = regexp.MustCompile(`/[a-z]{1,12}([_-][a-z]{1,12})*\.(tar(\.\w{2,3})?|tgz|zip)$`)
 )
 
 // ErrMalformed stands in for url.Parse's error, which quotes the URL.
@@ -42,14 +51,29 @@ func splitsPassword(u *url.URL) bool {
 	return !plainlyHost && (hasPassword || strings.Contains(u.Host, ":")) && strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@")
 }
 
-// URL shows an address without its login, query and fragment.
+// URL shows an address without its login, query and fragment, and with a Mark for
+// each part of its path that may be a token.
 func URL(address string) string {
 	parsed, err := ParseURL(address)
 	if err != nil {
 		// There is no telling which part is the secret.
 		return schemePrefix.FindString(strings.TrimSpace(address)) + "..."
 	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path, RawPath: parsed.RawPath}).String()
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host}).String() + Path(parsed)
+}
+
+// Path shows a URL's path. A token cannot be told from a folder's name, so every
+// part that is long enough to be one is hidden, unless it is known to be public.
+func Path(u *url.URL) string {
+	path := u.EscapedPath()
+	public := cmp.Or(releaseAsset.FindString(path), plainArchive.FindString(path))
+	parts := strings.Split(strings.TrimSuffix(path, public), "/")
+	for i, part := range parts {
+		if len(part) >= minSecret {
+			parts[i] = Mark
+		}
+	}
+	return strings.Join(parts, "/") + public
 }
 
 // Argument is URL for a word that may as well be a path, a release name or an

@@ -87,6 +87,9 @@ func (c *Cache) resolve(ctx context.Context, input string) ([]*url.URL, error) {
 		if !ok {
 			return nil, errors.New("the URL is malformed")
 		}
+		if strings.Contains(source.Path, redact.Mark) {
+			return nil, errors.New("a part of this URL was not stored, as it may be a secret: give the whole URL with --input")
+		}
 		return []*url.URL{source}, nil
 	}
 	wanted, err := parseName(input)
@@ -139,14 +142,15 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 func (c *Cache) archivePath(source *url.URL) string {
 	const maxStem = 64
 	extension := cmp.Or(archive.Extension(source.Path), ".tar.gz")
-	stem := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(source.Path), extension), "_")
+	stem := unsafeInName.ReplaceAllString(strings.TrimSuffix(path.Base(redact.Path(source)), extension), "_")
 	return filepath.Join(c.dir, "archives", stem[:min(len(stem), maxStem)]+"-"+digest(source)+extension)
 }
 
 // digest tells URLs apart without showing them. The query counts, since it can
 // be what selects the file.
 func digest(source *url.URL) string {
-	sum := sha256.Sum256([]byte(redact.URL(source.String()) + "?" + source.RawQuery))
+	file := url.URL{Scheme: source.Scheme, Host: source.Host, Path: source.Path, RawPath: source.RawPath}
+	sum := sha256.Sum256([]byte(file.String() + "?" + source.RawQuery))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
