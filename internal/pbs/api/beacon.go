@@ -91,8 +91,9 @@ func (b Beacon) Block(ctx context.Context, id string) (*Block, error) {
 			Message Block `json:"message"`
 		} `json:"data"`
 	}](ctx, b.Endpoint, request{path: path})
+	status, answered := errors.AsType[*StatusError](err)
 	switch block, fork := &answer.Data.Message, strings.ToLower(answer.Fork); {
-	case hasStatus(err, http.StatusNotFound):
+	case answered && status.Code == http.StatusNotFound:
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/semaphore"
 
 	"assay/internal/bounded"
 	"assay/internal/redact"
@@ -50,7 +51,7 @@ type Endpoint struct {
 	secrets redact.Secrets
 	client  *http.Client
 	streams *http.Client
-	permits chan struct{}
+	permits *semaphore.Weighted
 	// pausedUntil makes every request respect the 429 that one of them got.
 	pausedUntil atomic.Int64
 }
@@ -81,7 +82,7 @@ func NewEndpoint(address string) (*Endpoint, error) {
 	patient := transport.Clone()
 	patient.ResponseHeaderTimeout = 0
 	return &Endpoint{
-		base: *base, secrets: redact.InURL(&secretParts), permits: make(chan struct{}, Concurrency),
+		base: *base, secrets: redact.InURL(&secretParts), permits: semaphore.NewWeighted(Concurrency),
 		client: &http.Client{Transport: transport}, streams: &http.Client{Transport: patient},
 	}, nil
 }
@@ -121,32 +122,20 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.Code, e.Body), ": ")
 }
 
-func hasStatus(err error, code int) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return ok && status.Code == code
-}
-
 const (
 	eventStream = "text/event-stream"
 	metricsPath = "/metrics"
 )
 
-// request is a GET below the base URL, or with a body a POST.
+// request is below the base URL. With no method it is a GET.
 type request struct {
+	method  string
 	body    []byte
 	header  http.Header
 	path    string
 	query   url.Values
-	bearer  string
 	accept  string
 	maxBody bounded.Limit
-}
-
-func (r *request) method() string {
-	if r.body != nil {
-		return http.MethodPost
-	}
-	return http.MethodGet
 }
 
 // open sends a request once. The caller closes the body.
@@ -154,16 +143,13 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	address := e.base
 	address.Path += r.path
 	address.RawQuery = strings.Trim(address.RawQuery+"&"+r.query.Encode(), "&")
-	req, err := http.NewRequestWithContext(ctx, r.method(), address.String(), bytes.NewReader(r.body))
+	req, err := http.NewRequestWithContext(ctx, r.method, address.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	maps.Copy(req.Header, r.header)
 	req.Header.Set("Accept", cmp.Or(r.accept, "application/json"))
 	req.Header.Set("User-Agent", "assay")
-	if r.bearer != "" {
-		req.Header.Set("Authorization", "Bearer "+r.bearer)
-	}
 	client := e.client
 	if r.accept == eventStream {
 		client = e.streams
@@ -171,10 +157,10 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	response, err := client.Do(req)
 	if err != nil {
 		err = e.secrets.Error(errors.Unwrap(err)) // The wrapper quotes the URL.
-		e.trace(r, err.Error())
+		e.trace(req.Method, r, err.Error())
 		return nil, err
 	}
-	e.trace(r, fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode)))
+	e.trace(req.Method, r, fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode)))
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
@@ -183,9 +169,9 @@ func (e *Endpoint) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	return nil, &StatusError{response.StatusCode, e.quote(string(body)), retryAfter(response.Header)}
 }
 
-func (e *Endpoint) trace(r request, outcome string) {
+func (e *Endpoint) trace(method string, r request, outcome string) {
 	if e.Trace != nil {
-		e.Trace(fmt.Sprintf("%s %s%s: %s", r.method(), e, strings.TrimSuffix(r.path+"?"+r.query.Encode(), "?"), outcome))
+		e.Trace(fmt.Sprintf("%s %s%s: %s", method, e, strings.TrimSuffix(r.path+"?"+r.query.Encode(), "?"), outcome))
 	}
 }
 
@@ -202,12 +188,10 @@ func retryAfter(header http.Header) time.Duration {
 
 // once sends a request within the endpoint's bounds, and reads its answer.
 func (e *Endpoint) once(ctx context.Context, r request, read func(io.Reader) error) error {
-	select {
-	case e.permits <- struct{}{}:
-		defer func() { <-e.permits }()
-	case <-ctx.Done():
+	if e.permits.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
+	defer e.permits.Release(1)
 	if pause := time.Until(time.Unix(0, e.pausedUntil.Load())); pause > 0 {
 		select {
 		case <-time.After(pause):
@@ -263,7 +247,7 @@ func getJSON[T any](ctx context.Context, e *Endpoint, r request) (T, error) {
 
 // GetWithToken does not wait out a 429: for a refused token, that is a lock-out of minutes.
 func GetWithToken[T any](ctx context.Context, e *Endpoint, path, token string) (value T, err error) {
-	r := request{path: path, bearer: token}
+	r := request{path: path, header: http.Header{"Authorization": {"Bearer " + token}}}
 	if err = e.once(ctx, r, decodeInto(&value)); err != nil && mayPass(err) {
 		return getJSON[T](ctx, e, r)
 	}

@@ -68,5 +68,5 @@ func (b Beacon) FollowProposals(ctx context.Context, report func(*Proposal)) err
 // Publish hands the node a signed block, with the headers that describe it.
 func (b Beacon) Publish(ctx context.Context, header http.Header, block []byte) error {
 	validation := url.Values{"broadcast_validation": {"consensus_and_equivocation"}}
-	return b.once(ctx, request{path: "/eth/v2/beacon/blocks", query: validation, header: header, body: block}, func(io.Reader) error { return nil })
+	return b.once(ctx, request{method: http.MethodPost, path: "/eth/v2/beacon/blocks", query: validation, header: header, body: block}, func(io.Reader) error { return nil })
 }
