@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -71,18 +72,12 @@ func (p *mevParams) streamRefused() bool {
 }
 
 func (p *mevParams) images() []verdict.Image {
-	var images []verdict.Image
-	for _, image := range []verdict.Image{
+	return slices.DeleteFunc([]verdict.Image{
 		{Role: "helix_relay", Name: p.HelixImage},
 		{Role: "mev_boost", Name: p.SidecarImage},
 		{Role: "mev_builder", Name: p.BuilderImage},
 		{Role: "mev_builder_cl", Name: p.BuilderCLImage},
-	} {
-		if image.Name != "" {
-			images = append(images, image)
-		}
-	}
-	return images
+	}, func(image verdict.Image) bool { return image.Name == "" })
 }
 
 // filler stands for a value that the package supplies at launch. It is valid

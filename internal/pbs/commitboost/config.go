@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -211,9 +212,7 @@ func (f *configFile) addRelay(relay relay, devnet bool) {
 	if devnet && pubkeyPattern.MatchString(key) && key != devnetRelayKey {
 		config.PoisonedRelays = append(config.PoisonedRelays, relay.name())
 	}
-	for _, value := range relay.GetParams {
-		f.Secrets = append(f.Secrets, value)
-	}
+	f.Secrets = slices.AppendSeq(f.Secrets, maps.Values(relay.GetParams))
 }
 
 func (f *configFile) addHeaders(relay relay, args *mevParams) {

@@ -154,19 +154,12 @@ func (d *document) checkMuxes() *Refusal {
 		if i := slices.IndexFunc(mux.Validators, func(key string) bool { return !isPublicKey(key) }); i >= 0 {
 			return refuse("mux.validator_pubkeys", "has %s, which is no BLS public key", mux.Validators[i])
 		}
-		times := checkTimes("mux", given(mux.HeaderTimeout, d.PBS.HeaderTimeout), given(mux.LateInSlot, d.PBS.LateInSlot))
+		times := checkTimes("mux", cmp.Or(mux.HeaderTimeout, d.PBS.HeaderTimeout), cmp.Or(mux.LateInSlot, d.PBS.LateInSlot))
 		if refusal := cmp.Or(checkRelays("mux.relays", mux.Relays), times); refusal != nil {
 			return refusal
 		}
 	}
 	return nil
-}
-
-func given(value, inherited unread) unread {
-	if value == nil {
-		return inherited
-	}
-	return value
 }
 
 func (d *document) checkSigner() *Refusal {

@@ -2,6 +2,7 @@ package commitboost
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -85,6 +86,8 @@ func (a auctions) withdraw(slot uint64, e *event) {
 	})
 }
 
+func compareRelays(a, b evidence.Bid) int { return cmp.Compare(a.Relay, b.Relay) }
+
 // list keeps each relay's last bid, which is the one that Commit-Boost compares.
 func (a auctions) list() []evidence.Auction {
 	var list []evidence.Auction
@@ -94,12 +97,8 @@ func (a auctions) list() []evidence.Auction {
 			for _, bid := range request.bids {
 				last[bid.Relay] = bid
 			}
-			standing := evidence.Auction{Slot: slot}
-			for _, relay := range slices.Sorted(maps.Keys(last)) {
-				standing.Bids = append(standing.Bids, last[relay])
-			}
-			if len(standing.Bids) > 0 {
-				list = append(list, standing)
+			if len(last) > 0 {
+				list = append(list, evidence.Auction{Slot: slot, Bids: slices.SortedFunc(maps.Values(last), compareRelays)})
 			}
 		}
 	}
