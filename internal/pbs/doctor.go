@@ -159,9 +159,9 @@ func (c *DoctorConfig) sidecarImage(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id, err := kurtosis.ImageID(ctx, images.Sidecar)
+	image, err := kurtosis.FindImage(ctx, images.Sidecar)
 	if err != nil {
 		return "", fmt.Errorf("%s was not found: %w", images.Sidecar, err)
 	}
-	return images.Sidecar + " is " + id, nil
+	return images.Sidecar + " is " + image.ID, nil
 }

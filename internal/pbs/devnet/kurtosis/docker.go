@@ -20,13 +20,14 @@ const (
 	DownloadMissing Download = "missing"
 )
 
-// image is what a name stood for when it was looked up.
-type image struct {
+// Image is what a name stood for when it was looked up.
+type Image struct {
 	ID      string   `json:"Id"`
 	Digests []string `json:"RepoDigests"`
 }
 
-func findImage(ctx context.Context, name string) (*image, error) {
+// FindImage looks on this machine only.
+func FindImage(ctx context.Context, name string) (*Image, error) {
 	if _, err := reference.ParseAnyReference(name); err != nil {
 		return nil, fmt.Errorf("%q is not the name of an image", name)
 	}
@@ -34,20 +35,20 @@ func findImage(ctx context.Context, name string) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found image
+	var found Image
 	return &found, json.Unmarshal(text, &found)
 }
 
 // fetchImage does as Kurtosis does: where a pull fails, an image that is here will do.
-func fetchImage(ctx context.Context, name string, download Download) (*image, error) {
-	local, err := findImage(ctx, name)
+func fetchImage(ctx context.Context, name string, download Download) (*Image, error) {
+	local, err := FindImage(ctx, name)
 	if err == nil && download == DownloadMissing {
 		return local, nil
 	}
 	_, pullErr := docker(ctx, pullTimeout, "pull", "--quiet", "--", name)
 	switch {
 	case pullErr == nil:
-		return findImage(ctx, name)
+		return FindImage(ctx, name)
 	case err == nil:
 		return local, nil
 	default:
@@ -56,7 +57,7 @@ func fetchImage(ctx context.Context, name string, download Download) (*image, er
 }
 
 // pinned is a name that no later pull can move. An image that was built here has none.
-func (i *image) pinned(name string) string {
+func (i *Image) pinned(name string) string {
 	named, err := reference.ParseNormalizedNamed(name)
 	if _, has := named.(reference.Digested); err != nil || has {
 		return name

@@ -37,15 +37,6 @@ func DockerVersion(ctx context.Context) (string, error) {
 	return strings.TrimSpace(string(text)), err
 }
 
-// ImageID is the id of an image that is on this machine.
-func ImageID(ctx context.Context, name string) (string, error) {
-	image, err := findImage(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	return image.ID, nil
-}
-
 // CheckMemory says how much is available, and fails if that is short for so many devnets.
 func CheckMemory(ctx context.Context, devnets int) (string, error) {
 	memory, err := mem.VirtualMemoryWithContext(ctx)

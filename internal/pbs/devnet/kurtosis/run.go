@@ -192,7 +192,7 @@ func (d *devnet) recordImages(ctx context.Context, preflight *PreflightReport) (
 		if probed {
 			name = preflight.pinned
 		}
-		image, err := findImage(ctx, name)
+		image, err := FindImage(ctx, name)
 		if err != nil {
 			continue // Its id stays null.
 		}

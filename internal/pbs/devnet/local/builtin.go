@@ -21,9 +21,6 @@ const leadTime = 750 * time.Millisecond
 type builtIn struct {
 	*rig
 	proposer *proposer.Proposer
-	stopping chan struct{}
-	stopOnce sync.Once
-	running  sync.WaitGroup
 }
 
 func (b *builtIn) prepare() (network *builderapi.Network, url string, err error) {
@@ -32,7 +29,6 @@ func (b *builtIn) prepare() (network *builderapi.Network, url string, err error)
 	}
 	// Slot 1 is then at least a second and a half away: time for a sidecar to start.
 	network = b.newNetwork(time.Now().Add(3 * time.Second / 2).Truncate(time.Second))
-	b.stopping = make(chan struct{})
 	b.proposer, err = proposer.New(proposer.Config{
 		Network: network, Fork: b.Fork, Validators: b.validators, GasLimit: gasLimit, Genesis: b.genesis, Local: b.builder, Log: b.note,
 	})
@@ -62,7 +58,7 @@ func (b *builtIn) start(ctx context.Context, endpoints []proposer.Endpoint) (uin
 	if b.Sidecar != nil {
 		client.HeaderTimeout, client.PayloadTimeout = 2*timing.HeaderTimeout, 3*timing.PayloadTimeout
 	}
-	b.undo = append(b.undo, client.HTTP.CloseIdleConnections, b.stop)
+	b.undo = append(b.undo, client.HTTP.CloseIdleConnections)
 	// A sidecar that loses registrations is for the checks to judge.
 	if err := b.proposer.Register(ctx, client); err != nil {
 		b.note(err.Error())
@@ -70,15 +66,16 @@ func (b *builtIn) start(ctx context.Context, endpoints []proposer.Endpoint) (uin
 	return b.network.SlotAt(time.Now().Add(leadTime)) + 1, ctx.Err()
 }
 
-func (b *builtIn) propose(ctx context.Context, first uint64) {
-	b.running.Go(func() {
-		if err := b.proposer.Run(ctx, first, b.stopping); err != nil {
+func (b *builtIn) propose(ctx context.Context, first uint64) (stop func()) {
+	stopping := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := b.proposer.Run(ctx, first, stopping); err != nil {
 			b.fail(fmt.Errorf("the built-in proposer failed: %w", err))
 		}
 	})
-}
-
-func (b *builtIn) stop() {
-	b.stopOnce.Do(func() { close(b.stopping) })
-	b.running.Wait()
+	return sync.OnceFunc(func() {
+		close(stopping)
+		running.Wait()
+	})
 }

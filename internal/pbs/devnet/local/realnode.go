@@ -152,5 +152,4 @@ func (n *realNode) vars(builderURL string) (*beaconVars, error) {
 	return vars, err
 }
 
-func (*realNode) propose(context.Context, uint64) {}
-func (*realNode) stop()                           {}
+func (*realNode) propose(context.Context, uint64) (stop func()) { return func() {} }

@@ -32,15 +32,12 @@ type recorder struct {
 
 	mu      sync.Mutex
 	traffic evidence.Traffic
-	// open counts the calls that are not in traffic yet, and settled signals none.
-	open    int
-	settled sync.Cond
+	// open is read-locked by each call that is not in traffic yet.
+	open sync.RWMutex
 }
 
 func newRecorder(network *builderapi.Network) *recorder {
-	r := &recorder{network: network, asked: make(chan struct{})}
-	r.settled.L = &r.mu
-	return r
+	return &recorder{network: network, asked: make(chan struct{})}
 }
 
 // exchange is a call as it went over the wire.
@@ -90,7 +87,7 @@ func (r *recorder) around(next http.Handler) http.Handler {
 			if r.registered.Load() && common.HexToHash(request.PathValue("parent")) != (common.Hash{}) {
 				r.firstOnce.Do(func() { close(r.asked) })
 			}
-			r.change(func() { r.open++ })
+			r.open.RLock()
 			seen := &exchange{ResponseWriter: w, caller: request.Context(), began: time.Now()}
 			request.Body = io.NopCloser(io.TeeReader(request.Body, &seen.request))
 			// Deferred, since a proxy whose caller has left ends with a panic.
@@ -98,21 +95,14 @@ func (r *recorder) around(next http.Handler) http.Handler {
 				seen.ended = time.Now()
 				// Decoding must not hold the answer up.
 				go func(header http.Header) {
+					defer r.open.RUnlock()
 					note(request, seen, header)
-					r.change(func() { r.open-- })
 				}(w.Header().Clone())
 			}()
 			next.ServeHTTP(seen, request)
 		})
 	}
 	return mux
-}
-
-func (r *recorder) change(apply func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	apply()
-	r.settled.Broadcast()
 }
 
 // call describes an exchange. For one with a message in its answer, read is given that.
@@ -157,7 +147,9 @@ func (r *recorder) noteHeader(request *http.Request, seen *exchange, header http
 }
 
 func (r *recorder) addHeader(call evidence.HeaderCall) {
-	r.change(func() { r.traffic.Headers = append(r.traffic.Headers, call) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.traffic.Headers = append(r.traffic.Headers, call)
 }
 
 func (r *recorder) noteBlock(request *http.Request, seen *exchange, header http.Header) {
@@ -179,16 +171,17 @@ func (r *recorder) noteBlock(request *http.Request, seen *exchange, header http.
 	}
 	call.Call = r.call(uint64(block.Block.Slot), seen, header, read)
 	call.BlockHash, call.Root = block.BlockHash(), root
-	r.change(func() { r.traffic.Blocks = append(r.traffic.Blocks, call) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.traffic.Blocks = append(r.traffic.Blocks, call)
 }
 
 // in gives a window's calls. Close the server first, so that they all end.
 func (r *recorder) in(window verdict.Window) evidence.Traffic {
+	r.open.Lock()
+	defer r.open.Unlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.open > 0 {
-		r.settled.Wait()
-	}
 	return evidence.Traffic{
 		Headers: sortedIn(window, r.traffic.Headers, func(c evidence.HeaderCall) evidence.Call { return c.Call }),
 		Blocks:  sortedIn(window, r.traffic.Blocks, func(c evidence.BlockCall) evidence.Call { return c.Call }),

@@ -50,10 +50,8 @@ type beaconNode interface {
 	prepare() (network *builderapi.Network, url string, err error)
 	// start returns once the node could ask for a bid, with the first slot in which it can.
 	start(ctx context.Context, endpoints []proposer.Endpoint) (uint64, error)
-	// propose starts on the window, if the node waited for that.
-	propose(ctx context.Context, first uint64)
-	// stop ends with the slot that is under way.
-	stop()
+	// propose starts on the window, if the node waited for that. Stop ends with the slot that is under way.
+	propose(ctx context.Context, first uint64) (stop func())
 }
 
 // rig is one run of a Launcher.
@@ -67,13 +65,13 @@ type rig struct {
 	// undo runs last to first.
 	undo []func()
 
-	geth       *geth.DevNode
-	genesis    common.Hash
-	builder    *builder.Builder
-	validators []*builderapi.Key
-	network    *builderapi.Network
-	beacon     beaconNode
-	relays     []*rigRelay
+	geth         *geth.DevNode
+	genesis      common.Hash
+	builder      *builder.Builder
+	validators   []*builderapi.Key
+	network      *builderapi.Network
+	stopProposer func()
+	relays       []*rigRelay
 	// front sees what the proposer asks: of the sidecar, or else of the first relay.
 	front       *recorder
 	frontServer *http.Server
@@ -136,11 +134,12 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		r.note(fmt.Sprintf("testing %s with %d relay(s), on %s", r.Sidecar, len(r.Subsidies), r.Fork))
 	}
 	r.validators, r.target.Supervisor = validatorKeys(), r
-	if r.beacon = (&builtIn{rig: r}); r.BeaconNode != nil {
-		r.beacon = &realNode{rig: r}
+	var beacon beaconNode = &builtIn{rig: r}
+	if r.BeaconNode != nil {
+		beacon = &realNode{rig: r}
 	}
 	var beaconURL string
-	if r.network, beaconURL, err = r.beacon.prepare(); err != nil {
+	if r.network, beaconURL, err = beacon.prepare(); err != nil {
 		return window, err
 	}
 	endpoints, err := r.startRelays(ctx, beaconURL)
@@ -150,7 +149,7 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	if err != nil {
 		return window, err
 	}
-	first, err := r.beacon.start(ctx, endpoints)
+	first, err := beacon.start(ctx, endpoints)
 	if err != nil {
 		return window, err
 	}
@@ -165,7 +164,8 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	if r.Trace {
 		r.target.Trace(r.note)
 	}
-	r.beacon.propose(ctx, first)
+	r.stopProposer = beacon.propose(ctx, first)
+	r.undo = append(r.undo, r.stopProposer)
 	return window, nil
 }
 
@@ -267,7 +267,7 @@ func (r *rig) inject(window verdict.Window) {
 
 // finish stops the proposer and the relays, and gives what they saw.
 func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
-	r.beacon.stop()
+	r.stopProposer()
 	seen := &evidence.Rig{Fork: r.Fork.String(), BeaconNode: evidence.BuiltInProposer, Faults: r.faultsIn(window)}
 	if r.BeaconNode != nil {
 		seen.BeaconNode = r.BeaconNode.Name

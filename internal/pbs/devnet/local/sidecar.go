@@ -127,11 +127,11 @@ func (r *rig) sidecarSettings() (settings *sidecar.Settings, port int, err error
 	for _, key := range r.validators {
 		network.Validators = append(network.Validators, builderapi.Pubkey(key.Public))
 	}
-	err = errors.Join(err, portErr, signerErr, r.Spec.Configure(settings, network))
+	r.Spec.Configure(settings, network)
 	// There is no hash of the config, whose ports and times differ in every run.
 	r.target.Config = &sidecar.Config{Features: settings.Features(), Provenance: verdict.Provenance{Images: []verdict.Image{{Role: "mev_boost", Name: r.Sidecar.String()}}}}
 	r.target.Config.Features.StreamRefused = r.Spec.GetHeader == scenario.StreamNoKey
-	return settings, port, err
+	return settings, port, errors.Join(err, portErr, signerErr)
 }
 
 // proxyTo passes calls on as they are, and uncompressed, so that they can be read.

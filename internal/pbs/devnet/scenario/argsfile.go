@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -64,10 +63,10 @@ const (
 	apiKeyFile  = "relay-api-key"
 )
 
-var muxKeys = sync.OnceValues(func() ([]evidence.Pubkey, error) { return ValidatorKeys(keysPerMux * len(muxRelayIDs)) })
+var muxKeys = sync.OnceValue(func() []evidence.Pubkey { return ValidatorKeys(keysPerMux * len(muxRelayIDs)) })
 
 // commitBoostConfig has holes, which the package fills.
-func (s Spec) commitBoostConfig(target Target, relays int, execution, consensus string) (_ string, err error) {
+func (s Spec) commitBoostConfig(target Target, relays int, execution, consensus string) (string, error) {
 	const ms = time.Millisecond
 	settings := &sidecar.Settings{
 		Vars: launch.Vars{Dir: "/config"}, Host: "0.0.0.0", ListenPort: "{{ .Port }}",
@@ -85,15 +84,13 @@ func (s Spec) commitBoostConfig(target Target, relays int, execution, consensus 
 		settings.Chain.File, network.FirstRelayHost = "", "mev-relay-api:9062"
 	}
 	if s.Topology == Mux {
-		network.Validators, err = muxKeys()
+		network.Validators = muxKeys()
 	}
 	// Muxes may share a relay: each gives it an id of its own, and the log shows which was used.
 	for i := range s.Relays() {
 		network.RelayURLs = append(network.RelayURLs, fmt.Sprintf("{{ index .Relays %d }}", i%relays))
 	}
-	if err := cmp.Or(err, s.Configure(settings, network)); err != nil {
-		return "", err
-	}
+	s.Configure(settings, network)
 	return commitboost.ConfigText(settings)
 }
 

@@ -159,8 +159,7 @@ func requireArms(t *testing.T, spec scenario.Spec, path string) {
 }
 
 func TestValidatorKeys(t *testing.T) {
-	keys, err := scenario.ValidatorKeys(256)
-	require.NoError(t, err)
+	keys := scenario.ValidatorKeys(256)
 	for index, pattern := range map[int]string{
 		0: "^0xaaf6c1251e73fb600624937760fef218aace5b253bf068ed45398aeb29d821e4d2899343ddcbbe37cb3f6cf500dff26c$",
 		1: "^0x8aa5bbee.{80}7159e8e6$", 128: "^0xb05cafec.{80}2c8d679b$", 255: "^0xa09202a9.{80}621112ed$",

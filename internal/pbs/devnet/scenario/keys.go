@@ -1,11 +1,11 @@
 package scenario
 
 import (
-	"crypto/pbkdf2"
 	"crypto/sha512"
 	"fmt"
 
 	blst "github.com/supranational/blst/bindings/go"
+	"golang.org/x/crypto/pbkdf2"
 
 	"assay/internal/pbs/evidence"
 )
@@ -27,16 +27,13 @@ func (s Spec) Validators() int {
 
 // ValidatorKeys are the first validators' public keys: BIP-39's seed, and then
 // EIP-2333 along m/12381/3600/i/0/0.
-func ValidatorKeys(count int) ([]evidence.Pubkey, error) {
-	seed, err := pbkdf2.Key(sha512.New, Mnemonic, []byte("mnemonic"), 2048, sha512.Size)
-	if err != nil {
-		return nil, err
-	}
+func ValidatorKeys(count int) []evidence.Pubkey {
+	seed := pbkdf2.Key([]byte(Mnemonic), []byte("mnemonic"), 2048, sha512.Size, sha512.New)
 	accounts := blst.DeriveMasterEip2333(seed).DeriveChildEip2333(12381).DeriveChildEip2333(3600)
 	keys := make([]evidence.Pubkey, count)
 	for i := range keys {
 		secret := accounts.DeriveChildEip2333(uint32(i)).DeriveChildEip2333(0).DeriveChildEip2333(0)
 		keys[i] = evidence.Pubkey(fmt.Sprintf("%#x", new(blst.P1Affine).From(secret).Compress()))
 	}
-	return keys, nil
+	return keys
 }

@@ -33,7 +33,7 @@ type Network struct {
 }
 
 // Configure adds the relays and the scenario's features to a backend's settings.
-func (s Spec) Configure(settings *sidecar.Settings, network *Network) error {
+func (s Spec) Configure(settings *sidecar.Settings, network *Network) {
 	settings.MinBid, settings.SkipSigverify = sidecar.Ether(s.MinBid), s.Sigverify == Skip || s.Sigverify == SkipPoisoned
 	settings.TimingGames, settings.ExtraValidation, settings.RegistrationBatches = s.TimingGames, s.ExtraValidation, s.ConfigSurface
 	settings.Stream, settings.APIKeyInFile = s.GetHeader != HTTP, s.GetHeader == StreamFileKey
@@ -52,15 +52,10 @@ func (s Spec) Configure(settings *sidecar.Settings, network *Network) error {
 			})
 		}
 	}
-	if !s.Poisoned() {
-		return nil
+	if s.Poisoned() {
+		// A validator's key is a valid one that no relay signs with.
+		settings.Relays[0].URL, settings.Relays[0].WrongKey = "http://"+string(ValidatorKeys(1)[0])+"@"+network.FirstRelayHost, true
 	}
-	// A validator's key is a valid one that no relay signs with.
-	keys, err := ValidatorKeys(1)
-	if err == nil {
-		settings.Relays[0].URL, settings.Relays[0].WrongKey = "http://"+string(keys[0])+"@"+network.FirstRelayHost, true
-	}
-	return err
 }
 
 // Needs are the features that a sidecar must have to run the scenario.

@@ -20,14 +20,13 @@ import (
 // layOut writes a sidecar's files for a scenario, and gives its config's path.
 func layOut(t *testing.T, name string, spec scenario.Spec) (*sidecar.Settings, *launch.Layout, string) {
 	t.Helper()
-	keys, err := scenario.ValidatorKeys(6)
-	require.NoError(t, err)
+	keys := scenario.ValidatorKeys(6)
 	settings := &sidecar.Settings{Vars: launch.Vars{Dir: t.TempDir()}, Host: "127.0.0.1", ListenPort: "1", Chain: sidecar.Chain{GenesisTime: "1"}}
 	network := &scenario.Network{Validators: keys[2:], FirstRelayHost: "127.0.0.1:2", Signer: sidecar.Signer{Keys: []*builderapi.Key{builderapi.InteropKey(0)}}}
 	for i := range spec.Relays() {
 		network.RelayURLs = append(network.RelayURLs, "http://"+string(keys[i])+"@127.0.0.1:2")
 	}
-	require.NoError(t, spec.Configure(settings, network))
+	spec.Configure(settings, network)
 	profile, err := sidecar.Profiles.Builtin(name)
 	require.NoError(t, err)
 	layout, err := profile.LayOut(settings)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"assay/internal/pbs/sidecar"
 )
 
 // Spec is every choice that a scenario makes.
@@ -81,7 +83,7 @@ func (f MinBid) String() string {
 	if f == NoMinBid {
 		return "none"
 	}
-	return strconv.FormatFloat(float64(f), 'f', -1, 64)
+	return sidecar.Ether(f).String()
 }
 
 // Basic is the spec with every feature off.
