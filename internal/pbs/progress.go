@@ -20,9 +20,10 @@ type progress struct {
 	out         io.Writer
 	liveMetrics bool
 
-	mu      sync.Mutex
-	printed time.Time
-	waiting bool
+	mu            sync.Mutex
+	printed       time.Time
+	waiting       bool
+	done, planned int
 }
 
 func newProgress(out io.Writer, liveMetrics bool) *progress {
@@ -49,9 +50,11 @@ func (p *progress) Waiting(window verdict.Window, head uint64, delivered int) {
 func (p *progress) Read(done, planned int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.done += done
+	p.planned += planned
 	if !p.waiting && time.Since(p.printed) >= readingInterval {
 		p.printed = time.Now()
-		fmt.Fprintf(p.out, "reading: %d of %d slots and registrations\n", done, planned)
+		fmt.Fprintf(p.out, "reading: %d of %d slots and registrations\n", p.done, p.planned)
 	}
 }
 

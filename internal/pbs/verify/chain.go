@@ -26,10 +26,10 @@ type reading struct {
 // chainReader reads the canonical chain over the span, and remembers the blocks
 // that it lost to reorgs.
 type chainReader struct {
-	beacon api.Beacon
-	span   verdict.Window
-	clock  api.Clock
-	work   *workload
+	beacon   api.Beacon
+	span     verdict.Window
+	clock    api.Clock
+	listener Listener
 
 	// slots starts at the span's first.
 	slots  []reading
@@ -38,10 +38,6 @@ type chainReader struct {
 	mu sync.Mutex
 	// seen holds every payload that a block of a slot was seen to carry.
 	seen map[uint64][]common.Hash
-}
-
-func newChainReader(beacon api.Beacon, span verdict.Window, clock api.Clock, work *workload) *chainReader {
-	return &chainReader{beacon: beacon, span: span, clock: clock, work: work, seen: map[uint64][]common.Hash{}}
 }
 
 func (c *chainReader) poll(ctx context.Context, head uint64) {
@@ -110,12 +106,12 @@ func (c *chainReader) readUpTo(ctx context.Context, head uint64) {
 }
 
 func (c *chainReader) read(ctx context.Context, indexes []int) {
-	c.work.add(0, len(indexes))
+	c.listener.Read(0, len(indexes))
 	_ = askEach(ctx, indexes, func(ctx context.Context, i int) error { // Each slot keeps its own error.
 		block, err := c.beacon.BlockAt(ctx, c.span.Start+uint64(i))
 		c.slots[i] = reading{block, err}
 		c.remember(block)
-		c.work.add(1, 0)
+		c.listener.Read(1, 0)
 		return nil
 	})
 }

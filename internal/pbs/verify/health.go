@@ -116,14 +116,13 @@ func (h *health) preflight(ctx context.Context) error {
 func (h *health) watch(ctx context.Context, background *sync.WaitGroup, slotTime time.Duration) {
 	for _, service := range h.probed() {
 		background.Go(func() {
-			ticks := time.NewTicker(slotTime / 2)
-			defer ticks.Stop()
+			ticks := time.Tick(slotTime / 2)
 			var down outage
 			for {
 				select {
 				case <-ctx.Done():
 					return
-				case <-ticks.C:
+				case <-ticks:
 				}
 				if err := probe(ctx, service); ctx.Err() == nil && (down.note(err, slotTime) || err == nil) {
 					h.set(service, err)

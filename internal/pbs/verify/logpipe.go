@@ -9,9 +9,7 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"assay/internal/bounded"
 	"assay/internal/pbs/commitboost"
 )
 
@@ -19,7 +17,7 @@ const (
 	// pipePatience is over a slot, so that a running sidecar shows one after the window.
 	pipePatience = 15 * time.Second
 	// The chunks hold what is written between two polls, so the writer need not wait.
-	pipeChunks, pipeChunkSize = 1024, 16 << 10
+	pipeChunks, pipeChunkSize = 4096, 4 << 10
 )
 
 // logPipe is a Log in a pipe or a device. Opening and reading one can block for
@@ -29,7 +27,6 @@ type logPipe struct {
 	// err is set before chunks is closed.
 	err    error
 	closed chan struct{}
-	text   io.Writer
 }
 
 func openLogPipe(path string) *logPipe {
@@ -47,8 +44,8 @@ func (p *logPipe) pump(path string) error {
 		return err
 	}
 	defer pipe.Close()
-	for buffer := make([]byte, pipeChunkSize); ; {
-		n, err := pipe.Read(buffer)
+	for text, buffer := bounded.UTF8(pipe), make([]byte, pipeChunkSize); ; {
+		n, err := text.Read(buffer)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -71,7 +68,7 @@ func (p *logPipe) Close() error {
 // Follow copies what has arrived.
 func (p *logPipe) Follow(w io.Writer) error {
 	for range len(p.chunks) {
-		if err := p.write(w, <-p.chunks); err != nil {
+		if _, err := w.Write(<-p.chunks); err != nil {
 			return err
 		}
 	}
@@ -91,7 +88,7 @@ func (p *logPipe) Finish(ctx context.Context, w io.Writer) error {
 				return p.err
 			}
 			waited += time.Since(start)
-			if err := p.write(w, chunk); err != nil {
+			if _, err := w.Write(chunk); err != nil {
 				return err
 			}
 		case <-time.After(pipePatience):
@@ -104,12 +101,4 @@ func (p *logPipe) Finish(ctx context.Context, w io.Writer) error {
 		}
 	}
 	return nil
-}
-
-func (p *logPipe) write(w io.Writer, chunk []byte) error {
-	if p.text == nil {
-		p.text = transform.NewWriter(w, unicode.BOMOverride(transform.Nop))
-	}
-	_, err := p.text.Write(chunk)
-	return err
 }

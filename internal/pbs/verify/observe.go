@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"golang.org/x/sync/errgroup"
 
 	"assay/internal/pbs/api"
@@ -193,11 +193,10 @@ func (r *run) placeWindow(ctx context.Context) error {
 }
 
 func (r *run) addCollectors() {
-	work := &workload{listener: r.Listener}
 	var validators *validatorSet
 	if r.beacon != nil {
 		beacon := api.Beacon{Endpoint: r.beacon.API}
-		r.chain = newChainReader(beacon, r.bundle.Span(), r.clock, work)
+		r.chain = &chainReader{beacon: beacon, span: r.bundle.Span(), clock: r.clock, listener: r.Listener, seen: map[uint64][]common.Hash{}}
 		validators = &validatorSet{beacon: beacon}
 		r.collectors = append(r.collectors, r.chain, validators)
 	}
@@ -211,7 +210,7 @@ func (r *run) addCollectors() {
 		r.relays = append(r.relays, newDeliveries(source))
 		r.collectors = append(r.collectors, r.relays[len(r.relays)-1], newBuilderBlocks(source))
 		if validators != nil {
-			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, work: work})
+			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, listener: r.Listener})
 		}
 	}
 	if r.Execution != nil {
@@ -231,21 +230,6 @@ func (r *run) addCollectors() {
 	if r.Config != nil && r.Config.Features.APIKeyFile && r.Supervisor != nil {
 		r.collectors = append(r.collectors, &apiKeys{relays: r.WithRole(evidence.RoleRelay), key: r.Config.APIKey})
 	}
-}
-
-// workload counts the requests whose number grows with the window or the network.
-type workload struct {
-	listener      Listener
-	mu            sync.Mutex
-	done, planned int
-}
-
-func (w *workload) add(done, planned int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.done += done
-	w.planned += planned
-	w.listener.Read(w.done, w.planned)
 }
 
 // askEach makes a request for each item, as many at once as a service is sent. The first error ends the others.

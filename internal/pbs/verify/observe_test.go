@@ -24,7 +24,7 @@ import (
 type listener struct{ read, head atomic.Int64 }
 
 func (l *listener) Waiting(_ verdict.Window, head uint64, _ int) { l.head.Store(int64(head)) }
-func (l *listener) Read(done, _ int)                             { l.read.Store(int64(done)) }
+func (l *listener) Read(done, _ int)                             { l.read.Add(int64(done)) }
 func (*listener) Grew(string, []evidence.Sample)                 {}
 func (*listener) Note(string)                                    {}
 

@@ -33,7 +33,7 @@ type Plan struct {
 type Listener interface {
 	// Waiting is called each time that the head moves, until the window ends.
 	Waiting(window verdict.Window, head uint64, delivered int)
-	// Read counts requests for slots and validators, of a total that grows.
+	// Read adds to the counts of requests whose number grows with the window or the network.
 	Read(done, planned int)
 	// Grew gives the counters that a scrape found higher.
 	Grew(sidecar string, samples []evidence.Sample)

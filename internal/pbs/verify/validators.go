@@ -61,7 +61,7 @@ type registrations struct {
 	relaySource
 	validators *validatorSet
 	epoch      uint64
-	work       *workload
+	listener   Listener
 
 	keys   []evidence.Pubkey
 	states []registration
@@ -122,9 +122,9 @@ func (r *registrations) ask(ctx context.Context, state registration) {
 			wanted = append(wanted, i)
 		}
 	}
-	r.work.add(0, len(wanted))
+	r.listener.Read(0, len(wanted))
 	err := askEach(ctx, wanted, func(ctx context.Context, i int) error {
-		defer r.work.add(1, 0)
+		defer r.listener.Read(1, 0)
 		if ctx.Err() != nil {
 			return nil
 		}

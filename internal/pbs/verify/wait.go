@@ -38,8 +38,7 @@ func (r *run) wait(ctx context.Context) error {
 	r.health.watch(ctx, &background, r.clock.SlotTime)
 	prompt := r.startPolling(ctx, &background)
 
-	ticks := time.NewTicker(min(r.clock.SlotTime/2, maxHeadPoll))
-	defer ticks.Stop()
+	ticks := time.Tick(min(r.clock.SlotTime/2, maxHeadPoll))
 	moved, prompted := time.Now(), time.Time{}
 	var beacon outage
 	for {
@@ -66,7 +65,7 @@ func (r *run) wait(ctx context.Context) error {
 		}
 		select {
 		case <-newHead:
-		case <-ticks.C:
+		case <-ticks:
 		case <-ctx.Done():
 		}
 	}

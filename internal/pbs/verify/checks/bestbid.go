@@ -28,6 +28,8 @@ type bidData struct {
 
 func compareBids(a, b evidence.Bid) int { return a.Value.Cmp(&b.Value) }
 
+func compareClaims(a, b claim) int { return a.Value.Cmp(&b.Value) }
+
 // decisive picks the request that the proposer acted on: the first that was
 // offered the delivered block, since a later one may have come after it signed.
 func decisive(requests []evidence.Auction, claims []claim) []evidence.Bid {
@@ -54,7 +56,7 @@ func (d *bidData) add(bids []evidence.Bid, claims []claim) {
 	if compareBids(slices.MinFunc(bids, compareBids), best) != 0 {
 		d.Divergent++
 	}
-	delivered := slices.MaxFunc(claims, func(a, b claim) int { return a.Value.Cmp(&b.Value) })
+	delivered := slices.MaxFunc(claims, compareClaims)
 	if delivered.Value.Lt(&best.Value) {
 		d.SuboptimalCount++
 		d.Suboptimal = append(d.Suboptimal, shortfall{delivered.Slot, best.Value, delivered.Value})

@@ -91,7 +91,7 @@ var sidecarEntries = []Entry{
 		Note:  "WARN with some 4xx. FAIL with only 4xx." + matrixNote,
 	},
 	{
-		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(submitEndpoint, submissionCodes),
+		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(evidence.SubmitEndpoint, submissionCodes),
 		Title: "the beacon node is served the blocks that it signed",
 		Note: "Judged by what the beacon node got: FAIL on any 5xx, or WARN in a rig, whose own checks judge each; WARN if it was served none, or FAIL with --strict. " +
 			"Without such counts, by the relays' answers: FAIL with only 4xx." + matrixNote,

@@ -60,9 +60,7 @@ func (d *hashData) add(claims []claim, slot evidence.Slot) {
 	switch {
 	case slot.State == evidence.Missed:
 		d.Missed++
-		if differs.Reorg {
-			d.Orphaned++
-		}
+		d.Orphaned += oneIf(differs.Reorg)
 	case slot.BlockHash == (common.Hash{}):
 		d.Unread++
 	case delivers(claims, slot.BlockHash):

@@ -114,7 +114,7 @@ func matrixCheck(endpoint string, rule codeRule) func(*facts) *outcome {
 		found := skip("no %s request was counted", endpoint)
 		// Every relay is sent each blinded block, and all but the winner refuse
 		// it. What counts is what the beacon node got.
-		if endpoint == submitEndpoint && len(m.Beacon.Totals) > 0 {
+		if endpoint == evidence.SubmitEndpoint && len(m.Beacon.Totals) > 0 {
 			found = payloadsServed(b, m)
 		} else if len(m.Relay.Totals) > 0 {
 			found = relayCodes(b, m, rule)
@@ -167,8 +167,6 @@ func registrationCodes(_ *facts, m *matrix) *outcome {
 		return skip("no registration was answered")
 	}
 }
-
-const submitEndpoint = evidence.SubmitEndpoint
 
 func payloadsServed(b *facts, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {

@@ -46,21 +46,16 @@ type relayCounts struct {
 	exposed bool
 }
 
-func countByRelay(metrics *evidence.Metrics, metric evidence.Metric) relayCounts {
+func countByRelay(samples []evidence.Sample, metric evidence.Metric) relayCounts {
 	counts := relayCounts{ByRelay: map[string]uint64{}}
-	for _, sample := range metrics.Samples {
-		if sample.Metric == metric {
-			counts.add(sample)
+	for _, sample := range samples {
+		counts.exposed = counts.exposed || sample.Metric == metric
+		if sample.Metric == metric && sample.Count > 0 {
+			counts.ByRelay[sample.Relay] += sample.Count
+			counts.Total += sample.Count
 		}
 	}
 	return counts
-}
-
-func (c *relayCounts) add(sample evidence.Sample) {
-	if c.exposed = true; sample.Count > 0 {
-		c.ByRelay[sample.Relay] += sample.Count
-		c.Total += sample.Count
-	}
 }
 
 func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Keys(c.ByRelay)), ", ") }
@@ -68,7 +63,7 @@ func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Ke
 const v2Advice = "Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes"
 
 func v2Unsupported(b *facts) *outcome {
-	lost := countByRelay(b.Metrics, evidence.V2Unsupported)
+	lost := countByRelay(b.Metrics.Samples, evidence.V2Unsupported)
 	if lost.Total > 0 {
 		return fail("%d v2 submission(s) met a 404 at %s. %s", lost.Total, lost.relays(), v2Advice).with(lost)
 	}
@@ -81,20 +76,15 @@ func v2Unsupported(b *facts) *outcome {
 // uncounted404s finds what Commit-Boost v0.10 has no counter of its own for. It
 // finds none if the beacon node is known to submit by v1, which is answered 200.
 func uncounted404s(metrics *evidence.Metrics) relayCounts {
-	counts := relayCounts{ByRelay: map[string]uint64{}}
-	if served := matrixOf(metrics, submitEndpoint).Beacon.Totals; served[ok] > 0 && served[accepted] == 0 {
-		return counts
+	if served := matrixOf(metrics, evidence.SubmitEndpoint).Beacon.Totals; served[ok] > 0 && served[accepted] == 0 {
+		return relayCounts{}
 	}
-	for _, sample := range metrics.Samples {
-		if sample.Metric == evidence.RelayStatus && sample.Endpoint == submitEndpoint && sample.Code == "404" {
-			counts.add(sample)
-		}
-	}
-	return counts
+	notFound := slices.DeleteFunc(slices.Clone(metrics.Samples), func(s evidence.Sample) bool { return s.Endpoint != evidence.SubmitEndpoint || s.Code != "404" })
+	return countByRelay(notFound, evidence.RelayStatus)
 }
 
 func v2Fallback(b *facts) *outcome {
-	switch fallbacks := countByRelay(b.Metrics, evidence.V2Fallback); {
+	switch fallbacks := countByRelay(b.Metrics.Samples, evidence.V2Fallback); {
 	case !fallbacks.exposed:
 		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
 	case fallbacks.Total > 0:

@@ -40,9 +40,8 @@ func (d *paymentData) add(c claim, payment evidence.Payment, found bool) {
 		paid := slices.MaxFunc([]*uint256.Int{payment.Gain, &payment.Transfer}, (*uint256.Int).Cmp)
 		d.Underpaid = append(d.Underpaid, underpayment{c.Slot, c.relay, c.BlockHash, c.Recipient, c.Value, *paid})
 	default:
-		if d.Unread++; d.firstError == "" {
-			d.firstError = cmp.Or(payment.Error, "no last transaction pays the value, and the execution client no longer has the balances")
-		}
+		d.Unread++
+		d.firstError = cmp.Or(d.firstError, payment.Error, "no last transaction pays the value, and the execution client no longer has the balances")
 	}
 }
 
@@ -76,7 +75,7 @@ func proposerPaid(b *facts) *outcome {
 			onChain = slices.DeleteFunc(onChain, func(c claim) bool { return !c.HasRecipient() })
 		}
 		if len(onChain) > 0 {
-			c := slices.MaxFunc(onChain, func(a, b claim) int { return a.Value.Cmp(&b.Value) })
+			c := slices.MaxFunc(onChain, compareClaims)
 			payment, found := payments[key{c.BlockHash, c.Recipient}]
 			data.add(c, payment, found)
 		}

@@ -135,9 +135,7 @@ func mevDeliveryRate(b *facts) *outcome {
 	claims := claimsBySlot(b)
 	complete := 0
 	for _, relay := range b.Relays {
-		if relay.DeliveriesError == "" {
-			complete++
-		}
+		complete += oneIf(relay.DeliveriesError == "")
 	}
 	if len(claims) == 0 && complete == 0 {
 		return skip("no relay listed its payloads")
@@ -147,17 +145,10 @@ func mevDeliveryRate(b *facts) *outcome {
 		Total int     `json:"total_blocks"`
 		Rate  float64 `json:"rate"`
 	}
-	unread := 0
+	unread := countSlots(b.Chain.Slots, evidence.Unread)
+	data.Total = countSlots(b.Chain.Slots, evidence.Proposed)
 	for _, slot := range b.Chain.Slots {
-		switch slot.State {
-		case evidence.Unread:
-			unread++
-		case evidence.Proposed:
-			data.Total++
-			if delivers(claims[slot.Number], slot.BlockHash) {
-				data.MEV++
-			}
-		}
+		data.MEV += oneIf(slot.State == evidence.Proposed && delivers(claims[slot.Number], slot.BlockHash))
 	}
 	rate := ratio(data.MEV, data.Total)
 	data.Rate = rounded(rate)

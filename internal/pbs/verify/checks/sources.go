@@ -49,9 +49,7 @@ func beaconProblems(b *facts) []string {
 
 func countSlots(slots []evidence.Slot, state evidence.SlotState) (count int) {
 	for _, slot := range slots {
-		if slot.State == state {
-			count++
-		}
+		count += oneIf(slot.State == state)
 	}
 	return count
 }

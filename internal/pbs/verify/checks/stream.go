@@ -3,7 +3,6 @@ package checks
 import "assay/internal/pbs/evidence"
 
 const (
-	streamEndpoint = evidence.StreamEndpoint
 	// allowedFallbacks is the first request, which may come before its proposer
 	// has registered.
 	allowedFallbacks = 1
@@ -39,11 +38,11 @@ func streamUseOf(b *facts) streamUse {
 	}
 	// Counters from before the window would hide a stream that has died since.
 	if b.Metrics != nil && (!b.Metrics.Lifetime || use.Logged == nil) {
-		if codes := matrixOf(b.Metrics, streamEndpoint).Relay.Totals; len(codes) > 0 {
+		if codes := matrixOf(b.Metrics, evidence.StreamEndpoint).Relay.Totals; len(codes) > 0 {
 			use.Counted = new(codes[ok])
 			use.bids = max(use.bids, int(codes[ok]))
 		}
-		use.fallbacks = max(use.fallbacks, int(countByRelay(b.Metrics, evidence.StreamFallbacks).Total))
+		use.fallbacks = max(use.fallbacks, int(countByRelay(b.Metrics.Samples, evidence.StreamFallbacks).Total))
 	}
 	return use
 }
@@ -107,7 +106,7 @@ func streamMatrix(b *facts) *outcome {
 	if b.Config.StreamRefused {
 		return skip(refusedByDesign)
 	}
-	return matrixCheck(streamEndpoint, headerCodes)(b)
+	return matrixCheck(evidence.StreamEndpoint, headerCodes)(b)
 }
 
 func streamWindow(b *facts) *outcome {
@@ -116,7 +115,7 @@ func streamWindow(b *facts) *outcome {
 		Streams uint64 `json:"streams"`
 		Updated uint64 `json:"streams_with_several_updates"`
 		Invalid uint64 `json:"invalid_frames"`
-	}{updates.total(), updates.total() - updates.atMost(1), countByRelay(b.Metrics, evidence.StreamInvalid).Total}
+	}{updates.total(), updates.total() - updates.atMost(1), countByRelay(b.Metrics.Samples, evidence.StreamInvalid).Total}
 	switch {
 	case data.Invalid > 0:
 		return warn("%d frame(s) of the stream were invalid", data.Invalid).with(data)
