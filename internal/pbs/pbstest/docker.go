@@ -24,14 +24,10 @@ func (h Host) docker(args []string) error {
 	if err := h.record(append([]string{"docker"}, args...)...); err != nil {
 		return err
 	}
-	known, err := subcommand(args, map[string]func(*invocation) error{
+	return subcommand(args, map[string]func(*invocation) error{
 		"version": dockerVersion, "pull": h.pullImage, "image inspect": h.inspectImage, "run": h.runContainer,
 		"rm": h.removeContainer, "ps": h.listContainers, "container inspect": h.inspectContainer, "logs": h.containerLog,
 	})
-	if !known {
-		return fmt.Errorf("docker: unknown command: %q", args)
-	}
-	return err
 }
 
 func printFormatted(format string, object any) error {
@@ -72,7 +68,7 @@ func (h Host) pull(name string) error {
 	if id == "" {
 		return errors.New("error response from daemon: manifest unknown")
 	}
-	return h.write(os.O_APPEND, name+" "+id+"\n", "images")
+	return writeFile(h.path("images"), os.O_APPEND, name+" "+id+"\n")
 }
 
 func (h Host) pullImage(call *invocation) error {
@@ -111,7 +107,7 @@ func (h Host) runContainer(call *invocation) error {
 	} else if *entrypoint != "sh" || command[1] != "-c" || script == nil || script[2] != script[3] || !slices.Contains(*env, script[1]) {
 		return errors.New("sh: 1: not found")
 	}
-	if err := h.write(os.O_EXCL, "", "containers", *name); err != nil {
+	if err := writeFile(h.path("containers", *name), os.O_EXCL, ""); err != nil {
 		return err
 	}
 	err := h.helix(os.Getenv(script[1]), slices.Contains(*env, "RELAY_KEY") && os.Getenv("RELAY_KEY") != "")

@@ -18,13 +18,12 @@ func (h Host) kurtosis(network string, args []string) error {
 	if err := h.record(append([]string{"kurtosis"}, args...)...); err != nil {
 		return err
 	}
-	known, err := subcommand(args, map[string]func(*invocation) error{
-		"version": h.version, "run": h.runPackage,
-		"enclave ls": h.listEnclaves, "enclave add": h.addEnclave, "enclave rm": h.removeEnclave,
-		"enclave inspect": func(call *invocation) error { return h.inspectEnclave(network, call.operands(1)[0]) },
-	})
-	if known {
-		return err
+	if len(args) < 2 || args[0] != "service" {
+		return subcommand(args, map[string]func(*invocation) error{
+			"version": h.version, "run": h.runPackage,
+			"enclave ls": h.listEnclaves, "enclave add": h.addEnclave, "enclave rm": h.removeEnclave,
+			"enclave inspect": func(call *invocation) error { return h.inspectEnclave(network, call.operands(1)[0]) },
+		})
 	}
 	i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(h.list("enclaves"), arg) })
 	if i < 0 {
@@ -61,9 +60,9 @@ func (h Host) addEnclave(call *invocation) error {
 		return fmt.Errorf("enclave name '%s' doesn't match allowed enclave name regex", name)
 	}
 	if h.has("name-taken-meanwhile") {
-		_ = h.write(os.O_EXCL, "", "enclaves", name) // The next one fails either way.
+		_ = writeFile(h.path("enclaves", name), os.O_EXCL, "") // The next one fails either way.
 	}
-	if h.write(os.O_EXCL, "", "enclaves", name) != nil {
+	if writeFile(h.path("enclaves", name), os.O_EXCL, "") != nil {
 		return fmt.Errorf("cannot create enclave '%s' because an enclave with that name already exists", name)
 	}
 	return h.record("standing", strconv.Itoa(len(h.list("enclaves"))))
@@ -109,7 +108,7 @@ func (h Host) runPackage(call *invocation) error {
 		return err
 	}
 	// Like the real one, it creates the enclave, or launches into one that is there.
-	if err := errors.Join(h.write(os.O_TRUNC, "", "enclaves", enclave), h.write(os.O_TRUNC, string(text), "launched", enclave+".yml")); err != nil {
+	if err := errors.Join(writeFile(h.path("enclaves", enclave), os.O_TRUNC, ""), writeFile(h.path("launched", enclave+".yml"), os.O_TRUNC, string(text))); err != nil {
 		return err
 	}
 	devnet, err := Interpret(text, stock)
@@ -117,7 +116,7 @@ func (h Host) runPackage(call *invocation) error {
 		return starlarkFailure("interpreting", "Evaluation error: fail: "+err.Error())
 	}
 	if moved, found := h.fault("tag-moves"); found {
-		err = h.write(os.O_APPEND, moved, "registry")
+		err = writeFile(h.path("registry"), os.O_APPEND, moved)
 	}
 	for _, image := range devnet.Images {
 		if download == "always" || h.find("images", image) == "" {
@@ -133,7 +132,7 @@ func (h Host) runPackage(call *invocation) error {
 	if h.has("launch-in-pairs") && !h.Await("kurtosis run", 2) {
 		return errors.New("no second launch came")
 	}
-	return errors.Join(err, h.write(os.O_TRUNC, "launched", "enclaves", enclave))
+	return errors.Join(err, writeFile(h.path("enclaves", enclave), os.O_TRUNC, "launched"))
 }
 
 func starlarkFailure(stage, complaint string) error {

@@ -44,11 +44,11 @@ func (h Host) has(fault string) bool {
 	return found
 }
 
-func (h Host) write(flag int, text string, names ...string) error {
-	if err := os.MkdirAll(filepath.Dir(h.path(names...)), 0o755); err != nil {
+func writeFile(path string, flag int, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(h.path(names...), os.O_WRONLY|os.O_CREATE|flag, 0o644)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o644)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (h Host) list(folder string) []string {
 }
 
 func (h Host) record(words ...string) error {
-	return h.write(os.O_APPEND, strings.Join(words, " ")+"\n", "calls")
+	return writeFile(h.path("calls"), os.O_APPEND, strings.Join(words, " ")+"\n")
 }
 
 // lock opens a file that every hanging process shares, and that outlives none.
@@ -96,9 +96,8 @@ func (h Host) hang() error {
 }
 
 func eventually(condition func() bool) bool {
-	ticks := time.NewTicker(5 * time.Millisecond)
-	defer ticks.Stop()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); <-ticks.C {
+	ticks := time.Tick(5 * time.Millisecond)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); <-ticks {
 		if condition() {
 			return true
 		}
@@ -139,10 +138,6 @@ type invocation struct {
 	args []string
 }
 
-func newInvocation(args []string) *invocation {
-	return &invocation{pflag.NewFlagSet("", pflag.ContinueOnError), args}
-}
-
 // operands parses the arguments. Like a real CLI, it ends the process for a flag
 // that was not declared, or for any other number of operands.
 func (i *invocation) operands(count int) []string {
@@ -161,12 +156,12 @@ func exitOn(err error) {
 	}
 }
 
-// subcommand finds the handler of a command line, and gives it the other arguments.
-func subcommand(args []string, handlers map[string]func(*invocation) error) (known bool, err error) {
+// subcommand runs the handler of a command line, with the other arguments.
+func subcommand(args []string, handlers map[string]func(*invocation) error) error {
 	for words := range min(len(args), 2) {
 		if handle := handlers[strings.Join(args[:words+1], " ")]; handle != nil {
-			return true, handle(newInvocation(args[words+1:]))
+			return handle(&invocation{pflag.NewFlagSet("", pflag.ContinueOnError), args[words+1:]})
 		}
 	}
-	return false, nil
+	return fmt.Errorf("unknown command %q", args)
 }

@@ -63,23 +63,12 @@ func (n *Network) publish() {
 		for _, port := range ports[1:] {
 			fmt.Fprintf(table, "\t\t%s\t\n", port)
 		}
-		err = errors.Join(err, service.flushLog())
+		err = errors.Join(err, writeFile(service.LogPath(), os.O_APPEND, strings.Join(append(service.log, ""), "\n")))
+		service.log = nil
 	}
 	if err := errors.Join(err, table.Flush(), renameio.WriteFile(filepath.Join(n.Dir, inspectFile), []byte(inspectHead+text.String()), 0o644)); err != nil {
 		panic(err)
 	}
-}
-
-func (s *Server) flushLog() error {
-	file, err := os.OpenFile(s.LogPath(), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
-	if err != nil {
-		return err
-	}
-	for _, line := range s.log {
-		fmt.Fprintln(file, line)
-	}
-	s.log = nil
-	return file.Close()
 }
 
 // Kurtosis is the main function of a program that stands in for the CLI.
@@ -88,47 +77,40 @@ func Kurtosis() {
 	if host := Host(os.Getenv(HostVariable)); host != "" {
 		serve = host.kurtosis
 	}
-	if err := serve(os.Getenv(DirVariable), os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "Error: ", err)
-		os.Exit(1)
-	}
+	exitOn(serve(os.Getenv(DirVariable), os.Args[1:]))
 }
 
 func kurtosis(dir string, args []string) error {
-	command := strings.Join(args[:min(len(args), 2)], " ")
-	arity, known := map[string]int{"enclave inspect": 1, "service logs": 2, "service exec": 3}[command]
-	if !known {
-		return fmt.Errorf("unknown command %q for \"kurtosis\"", command)
-	}
-	var all bool
-	var last int
-	call := newInvocation(args[2:])
-	if command == "service logs" {
-		call.BoolVarP(&all, "all", "a", false, "")
-		call.IntVarP(&last, "num", "n", 200, "")
-	}
-	if args = call.operands(arity); args[0] != Enclave {
-		return fmt.Errorf("no enclave found for identifier '%s'", args[0])
-	}
-	file := map[string]string{"enclave inspect": inspectFile, "service logs": args[arity-1] + ".log", "service exec": metricsFile}[command]
-	text, err := os.ReadFile(filepath.Join(dir, file))
-	switch {
-	case err != nil:
-		return err
-	case command == "service exec":
-		return execCurl(args[1], args[2], string(text))
-	case command == "service logs":
-		lines := slices.Collect(strings.Lines(string(text)))
-		if !all {
-			lines = lines[max(len(lines)-last, 0):]
+	read := func(enclave, file string) string {
+		if enclave != Enclave {
+			exitOn(fmt.Errorf("no enclave found for identifier '%s'", enclave))
 		}
-		for _, line := range lines {
-			fmt.Print("[", args[1], "] ", line)
-		}
-	default:
-		fmt.Print(string(text))
+		text, err := os.ReadFile(filepath.Join(dir, file))
+		exitOn(err)
+		return string(text)
 	}
-	return nil
+	return subcommand(args, map[string]func(*invocation) error{
+		"enclave inspect": func(call *invocation) error {
+			_, err := fmt.Print(read(call.operands(1)[0], inspectFile))
+			return err
+		},
+		"service logs": func(call *invocation) error {
+			all, last := call.BoolP("all", "a", false, ""), call.IntP("num", "n", 200, "")
+			names := call.operands(2)
+			lines := slices.Collect(strings.Lines(read(names[0], names[1]+".log")))
+			if !*all {
+				lines = lines[max(len(lines)-*last, 0):]
+			}
+			for _, line := range lines {
+				fmt.Print("[", names[1], "] ", line)
+			}
+			return nil
+		},
+		"service exec": func(call *invocation) error {
+			words := call.operands(3)
+			return execCurl(words[1], words[2], read(words[0], metricsFile))
+		},
+	})
 }
 
 func execCurl(service, command, metricsURL string) error {

@@ -44,7 +44,7 @@ type Network struct {
 	Beacon  *Beacon
 	Relays  []*Relay
 	Sidecar *Sidecar
-	Signer  *Signer
+	Signer  *Server
 	// Requests counts those to every service.
 	Requests atomic.Int64
 

@@ -76,33 +76,27 @@ const (
 	ModuleSecret = "b3d1f5a4c8e2079b6d4f1a3c5e7b9d2f"
 )
 
-// Signer lists its keys to a module that proves itself.
-type Signer struct {
-	*Server
-	Keys     int
-	Refusals int
-}
-
-func newSigner(n *Network) *Signer {
-	s := &Signer{Keys: n.Validators}
+// newSigner lists its keys to a module that proves itself.
+func newSigner(n *Network) *Server {
+	refusals := 0
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /signer/v1/get_pubkeys", func(w http.ResponseWriter, r *http.Request) {
 		claims := jwt.MapClaims{}
 		_, err := jwt.NewParser(jwt.WithValidMethods([]string{"HS256"})).ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), claims,
 			func(*jwt.Token) (any, error) { return []byte(ModuleSecret), nil })
 		switch {
-		case s.Refusals >= 3:
+		case refusals >= 3:
 			http.Error(w, "rate limited", http.StatusTooManyRequests)
 		case err != nil || claims["module"] != ModuleID || claims["route"] != r.URL.Path || claims["exp"] == nil || claims["payload_hash"] != nil:
-			s.Refusals++
+			refusals++
 			http.Error(w, "unauthorized", http.StatusUnauthorized)
 		default:
-			fmt.Fprintf(w, `{"keys":%s}`, list(s.Keys, func(i int) string {
+			fmt.Fprintf(w, `{"keys":%s}`, list(n.Validators, func(i int) string {
 				return fmt.Sprintf(`{"consensus":%q,"proxy_bls":[],"proxy_ecdsa":[]}`, Validator(i))
 			}))
 		}
 	})
-	s.Server = n.serve("cb-signer-1-lighthouse-geth", routes)
+	s := n.serve("cb-signer-1-lighthouse-geth", routes)
 	s.ports = []string{"metrics: 9091/tcp", "signer: 20000/tcp -> " + s.URL}
 	return s
 }
