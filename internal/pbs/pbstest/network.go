@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -118,12 +119,7 @@ func (n *Network) Advance(slots int) {
 func (n *Network) Miss(slots int) { n.Change(func() { n.slot += uint64(slots) }) }
 
 func (n *Network) auction() common.Hash {
-	var bidders []*Relay
-	for _, relay := range n.Relays {
-		if !relay.dead {
-			bidders = append(bidders, relay)
-		}
-	}
+	bidders := slices.DeleteFunc(slices.Clone(n.Relays), func(r *Relay) bool { return r.dead })
 	if len(bidders) == 0 || n.Sidecar.dead {
 		return PayloadHash(n.slot, -1)
 	}

@@ -104,8 +104,8 @@ func (r *Relay) filter(request *http.Request, name string) (slot uint64, given b
 func (r *Relay) serveDelivered(w http.ResponseWriter, request *http.Request) {
 	limit, err := strconv.Atoi(cmp.Or(request.FormValue("limit"), strconv.Itoa(r.MaxLimit)))
 	switch {
-	case request.Form.Has("slot") && request.Form.Has("cursor"):
-		r.refuse(w, "cannot specify both slot and cursor")
+	case request.Form.Has("slot"):
+		r.refuse(w, "this stand-in lists payloads only by cursor")
 		return
 	case err != nil || limit < 0:
 		r.refuse(w, "invalid limit argument")
@@ -114,10 +114,9 @@ func (r *Relay) serveDelivered(w http.ResponseWriter, request *http.Request) {
 		r.refuse(w, fmt.Sprintf("maximum limit is %d", r.MaxLimit))
 		return
 	}
-	slot, bySlot := r.filter(request, "slot")
 	cursor, byCursor := r.filter(request, "cursor")
 	rows := slices.DeleteFunc(slices.Clone(r.Delivered), func(d evidence.Delivery) bool {
-		return (bySlot && d.Slot != slot) || (byCursor && d.Slot > cursor)
+		return byCursor && d.Slot > cursor
 	})
 	slices.SortStableFunc(rows, func(a, b evidence.Delivery) int { return cmp.Compare(b.Slot, a.Slot) })
 	rows = rows[:min(len(rows), limit)]

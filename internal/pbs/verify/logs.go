@@ -47,11 +47,12 @@ func (l *sidecarLog) record(bundle *evidence.Bundle) {
 // apiKeys looks in the relays' logs for the key that each stream came with. It
 // compares here, so that the key stays out of the bundle.
 type apiKeys struct {
-	atEnd
 	relays []*Service
 	key    string
 	counts evidence.APIKeys
 }
+
+func (*apiKeys) poll(context.Context, uint64) {}
 
 func (a *apiKeys) finish(ctx context.Context, _ uint64) {
 	const field = " x_api_key="

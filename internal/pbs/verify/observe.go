@@ -197,8 +197,8 @@ func (r *run) addCollectors() {
 	if r.beacon != nil {
 		beacon := api.Beacon{Endpoint: r.beacon.API}
 		r.chain = &chainReader{beacon: beacon, span: r.bundle.Span(), clock: r.clock, listener: r.Listener, seen: map[uint64][]common.Hash{}}
-		validators = &validatorSet{beacon: beacon}
-		r.collectors = append(r.collectors, r.chain, validators)
+		validators = &validatorSet{beacon: beacon, bundle: r.bundle}
+		r.collectors = append(r.collectors, r.chain)
 	}
 	for i, service := range r.WithRole(evidence.RoleRelay) {
 		r.bundle.Relays = append(r.bundle.Relays, evidence.Relay{Name: service.Name})
@@ -207,7 +207,7 @@ func (r *run) addCollectors() {
 			continue
 		}
 		source := relaySource{api.Relay{Endpoint: service.API}, i, r.bundle.Span()}
-		r.relays = append(r.relays, newDeliveries(source))
+		r.relays = append(r.relays, &deliveries{relaySource: source, settled: source.span.Start, listed: map[evidence.Delivery]bool{}})
 		r.collectors = append(r.collectors, r.relays[len(r.relays)-1], newBuilderBlocks(source))
 		if validators != nil {
 			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, listener: r.Listener})
@@ -241,11 +241,6 @@ func askEach[T any](ctx context.Context, items []T, ask func(context.Context, T)
 	}
 	return requests.Wait()
 }
-
-// atEnd is embedded by a collector that has nothing to do while the window runs.
-type atEnd struct{}
-
-func (atEnd) poll(context.Context, uint64) {}
 
 func errorText(err error) string {
 	if err == nil {

@@ -42,10 +42,6 @@ type deliveries struct {
 	listed map[evidence.Delivery]bool
 }
 
-func newDeliveries(source relaySource) *deliveries {
-	return &deliveries{relaySource: source, settled: source.span.Start, listed: map[evidence.Delivery]bool{}}
-}
-
 func (d *deliveries) poll(ctx context.Context, head uint64) {
 	if head >= d.span.Start {
 		// helix serves a repeated query from a cache that each use keeps alive.

@@ -9,13 +9,14 @@ import (
 
 // signerKeys asks the signer once: three refused tokens would lock us out.
 type signerKeys struct {
-	atEnd
 	service *Service
 	module  commitboost.Module
 	// validators is nil without a beacon node.
 	validators *validatorSet
 	answer     evidence.Signer
 }
+
+func (*signerKeys) poll(context.Context, uint64) {}
 
 func (s *signerKeys) finish(ctx context.Context, _ uint64) {
 	if s.service.API == nil {
@@ -29,8 +30,7 @@ func (s *signerKeys) finish(ctx context.Context, _ uint64) {
 	}
 	s.answer = evidence.Signer{Keys: len(loaded), Error: errorText(err)}
 	if s.validators != nil {
-		active, _ := s.validators.get(ctx) // The set records its own error.
-		for _, key := range active {
+		for _, key := range s.validators.get(ctx) {
 			if loaded[key] {
 				s.answer.ActiveKeys++
 			}

@@ -59,13 +59,7 @@ type Log interface {
 
 // WithRole lists the services that play a role.
 func (t *Target) WithRole(role evidence.Role) []*Service {
-	var services []*Service
-	for _, service := range t.Services {
-		if service.Role == role {
-			services = append(services, service)
-		}
-	}
-	return services
+	return slices.DeleteFunc(slices.Clone(t.Services), func(s *Service) bool { return s.Role != role })
 }
 
 // endpoints are all the APIs that a run calls.
@@ -77,13 +71,9 @@ func (t *Target) endpoints() []*api.Endpoint {
 	return slices.DeleteFunc(all, func(e *api.Endpoint) bool { return e == nil })
 }
 
-// Redact makes text from a log or a tool fit to store.
+// Redact makes text from a log or a tool fit to store: it drops the secrets of
+// the config, the signer's module and every URL.
 func (t *Target) Redact(text string) string {
-	return t.Secrets().Scrub(text)
-}
-
-// Secrets are those of the config, the signer's module and every URL.
-func (t *Target) Secrets() redact.Secrets {
 	secrets := redact.Values(t.Module.Secret)
 	if t.Config != nil {
 		secrets = append(secrets, redact.Values(t.Config.Secrets...)...)
@@ -91,7 +81,7 @@ func (t *Target) Secrets() redact.Secrets {
 	for _, endpoint := range t.endpoints() {
 		secrets = append(secrets, endpoint.Secrets()...)
 	}
-	return secrets
+	return secrets.Scrub(text)
 }
 
 // maxQuote keeps a one-line panic with a whole config in it out of a report.

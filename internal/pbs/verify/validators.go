@@ -19,33 +19,24 @@ const (
 )
 
 // validatorSet reads the active validators once, when another collector first
-// needs them.
+// needs them, and records how many there are.
 type validatorSet struct {
-	atEnd
 	beacon api.Beacon
+	bundle *evidence.Bundle
 
-	mu    sync.Mutex
-	asked bool
-	keys  []evidence.Pubkey
-	err   error
+	mu   sync.Mutex
+	keys []evidence.Pubkey
 }
 
-func (v *validatorSet) get(ctx context.Context) ([]evidence.Pubkey, error) {
+// get is empty if they cannot be read, and then asks again at its next call.
+func (v *validatorSet) get(ctx context.Context) []evidence.Pubkey {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !v.asked || v.err != nil {
-		v.asked = true
-		v.keys, v.err = v.beacon.Validators(ctx, "active_ongoing")
+	if last := v.bundle.Validators; last == nil || last.Error != "" {
+		keys, err := v.beacon.Validators(ctx, "active_ongoing")
+		v.keys, v.bundle.Validators = keys, &evidence.Validators{Active: len(keys), Error: errorText(err)}
 	}
-	return v.keys, v.err
-}
-
-func (*validatorSet) finish(context.Context, uint64) {}
-
-func (v *validatorSet) record(bundle *evidence.Bundle) {
-	if v.asked {
-		bundle.Validators = &evidence.Validators{Active: len(v.keys), Error: errorText(v.err)}
-	}
+	return v.keys
 }
 
 type registration uint8
@@ -103,7 +94,7 @@ func (r *registrations) finish(ctx context.Context, _ uint64) {
 
 func (r *registrations) load(ctx context.Context) bool {
 	if r.keys == nil {
-		active, _ := r.validators.get(ctx) // The set records its own error.
+		active := r.validators.get(ctx)
 		size := min(len(active), maxRegistrations)
 		for i := range size {
 			r.keys = append(r.keys, active[i*len(active)/size])

@@ -39,15 +39,15 @@ func noRelay(b *facts) *outcome {
 	return needs("--relay")
 }
 
-func isDead(b *facts, relay *evidence.Relay) bool {
-	return slices.ContainsFunc(b.Dead(evidence.RoleRelay), func(d verdict.Death) bool { return d.Service == relay.Name })
+func isDead(b *facts, role evidence.Role, service string) bool {
+	return slices.ContainsFunc(b.Dead(role), func(d verdict.Death) bool { return d.Service == service })
 }
 
 // unreadRelays describes the relays that live, and whose payloads we may lack.
 func unreadRelays(b *facts) string {
 	var unread []string
-	for i, relay := range b.Relays {
-		if relay.DeliveriesError != "" && !isDead(b, &b.Relays[i]) {
+	for _, relay := range b.Relays {
+		if relay.DeliveriesError != "" && !isDead(b, evidence.RoleRelay, relay.Name) {
 			unread = append(unread, relay.Name+" could not be read: "+relay.DeliveriesError)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
-	"assay/internal/verdict"
 )
 
 func sidecarRunning(b *facts) *outcome {
@@ -23,7 +22,7 @@ func sidecarRunning(b *facts) *outcome {
 	}
 	var running []string
 	for _, service := range b.Inventory.Services {
-		hangs := slices.ContainsFunc(deaths, func(d verdict.Death) bool { return d.Service == service.Name })
+		hangs := isDead(b, service.Role, service.Name)
 		if service.Role == evidence.RoleSidecar && service.Running && !hangs {
 			running = append(running, service.Name)
 		}

@@ -60,9 +60,8 @@ func lacksPayloads(chain *evidence.Chain) bool {
 }
 
 func relayProblems(b *facts) (problems []string) {
-	for i := range b.Relays {
-		relay := &b.Relays[i]
-		dead := isDead(b, relay)
+	for _, relay := range b.Relays {
+		dead := isDead(b, evidence.RoleRelay, relay.Name)
 		switch {
 		case b.relayHasFault(relay.Name, evidence.Die):
 		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0:
