@@ -3,6 +3,7 @@ package commitboost
 import (
 	"bytes"
 	"cmp"
+	"encoding/hex"
 	"maps"
 	"slices"
 
@@ -58,7 +59,12 @@ func appendCapped[T any](list []T, item T, most int) []T {
 // rightly comes last, even if a rejection made us drop it.
 func (a *auction) offer(e *event, value uint256.Int) {
 	bid := evidence.Bid{Relay: string(e.relay), Value: value}
-	_ = bid.BlockHash.UnmarshalText(e.blockHash) // It only tells a slot's requests apart.
+	// It only tells a slot's requests apart. Hash.UnmarshalText takes several times as long.
+	if digits, prefixed := bytes.CutPrefix(e.blockHash, []byte("0x")); prefixed && len(digits) == hex.EncodedLen(len(bid.BlockHash)) {
+		if _, err := hex.Decode(bid.BlockHash[:], digits); err != nil {
+			clear(bid.BlockHash[:])
+		}
+	}
 	oldest, polls := 0, 0
 	for i, earlier := range slices.Backward(a.bids) {
 		if earlier.Relay == bid.Relay {

@@ -36,7 +36,7 @@ func parseText(line []byte, e *event) layout {
 		return current
 	}
 	// The span comes last, so text that a relay chose cannot pose as it.
-	if span := bytes.LastIndex(rest, spanStart); span >= 0 {
+	if span := lastIndex(rest, spanStart); span >= 0 {
 		e.setFields(rest[span:])
 		rest = rest[:span]
 	} else {
@@ -57,6 +57,18 @@ func parseText(line []byte, e *event) layout {
 		e.setFields(rest)
 	}
 	return current
+}
+
+// lastIndex is bytes.LastIndex by forward searches, which are vectorised. Over
+// a span of some 300 bytes, the backward one was a fifth of the whole scan.
+func lastIndex(text, part []byte) int {
+	for last := -1; ; {
+		next := bytes.Index(text[last+1:], part)
+		if next < 0 {
+			return last
+		}
+		last += 1 + next
+	}
 }
 
 // afterLevel skips a line's prefix, its time and its level.
