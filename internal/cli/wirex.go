@@ -109,6 +109,8 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 
 	flags.Var(oneOf(&options.AccessLists, mode.Withhold, mode.Serve, mode.Both), "wirex-bals", "block access lists: withhold, serve or both")
 	flags.Var(&parsedValue[[]uint]{&options.EthVersions, parseEthVersion, "version", "auto"}, "wirex-eth-version", "offer only this eth version, 68 to 72")
+	flags.Var(&parsedValue[[]*devp2p.Fault]{&options.Faults, mode.NamedFaults, "names", "auto"}, "wirex-faults", "in faulty mode, give every test these faults, or all; auto gives each test a share")
+	flags.Var(seconds(&options.Silence, false), "wirex-silence", "in faulty mode, time for which a silent or late peer holds a request")
 	flags.IntVar(&options.MinBlocks, "wirex-min-blocks", options.MinBlocks, "skip post-merge chains with fewer blocks, sync target included")
 	flags.BoolVar(&options.Unsorted, "wirex-no-sort-by-chain-length", false, "run a group's tests in file order")
 	flags.Var(seconds(&options.SyncTimeout, true), "wirex-sync-timeout", "time for a verdict; 0 for no limit")

@@ -61,6 +61,8 @@ type TestData struct {
 	Timing     *Timing  `json:"timing,omitempty"`
 	// Rejections has the client's reason for each invalid block that it rejected.
 	Rejections []Rejection `json:"rejections,omitempty"`
+	// Faults names each fault of a peer's that reached the client.
+	Faults []string `json:"faults,omitempty"`
 
 	// Expected is the reason that a list of known failures gives.
 	Expected     string        `json:"expected,omitempty"`

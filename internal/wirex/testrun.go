@@ -41,6 +41,7 @@ func (t *testRun) record(outcome *mode.Outcome) {
 	if outcome.Target != "" {
 		t.data.Targets = append(t.data.Targets, string(outcome.Target))
 	}
+	t.data.Faults = append(t.data.Faults, outcome.Faults...)
 	t.data.Notes = append(t.data.Notes, outcome.Notes...)
 	t.data.Rejections = append(t.data.Rejections, outcome.Rejections...)
 }

@@ -18,6 +18,7 @@ const (
 	WrongChain       Class = "wrong-chain"
 	WrongStatus      Class = "wrong-status"
 	WrongDisconnect  Class = "wrong-disconnect"
+	ForgeryKept      Class = "forgery-kept"
 	NotOnWire        Class = "not-on-wire"
 	WrongError       Class = "wrong-error"
 	EngineError      Class = "engine-error"
@@ -31,7 +32,7 @@ const (
 // Failures lists the classes above.
 var Failures = []Class{
 	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
-	WrongChain, WrongStatus, WrongDisconnect,
+	WrongChain, WrongStatus, WrongDisconnect, ForgeryKept,
 	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 

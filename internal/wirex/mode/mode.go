@@ -23,6 +23,7 @@ import (
 // All lists the modes, the default first.
 var All = []*Mode{
 	{Name: Default, Plan: planFull, variants: accessListVariants},
+	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
 }
 
@@ -149,10 +150,11 @@ type Outcome struct {
 	judge.Verdict
 	// Next are steps that the evidence calls for. They run before the rest of the plan.
 	Next []*Step
-	// Target, Notes and Rejections go into the test's result.
+	// Target, Notes, Rejections and Faults go into the test's result.
 	Target     chain.TargetKind
 	Notes      []string
 	Rejections []verdict.Rejection
+	Faults     []string
 }
 
 // Settings are the user's choices for how clients are driven.
@@ -164,6 +166,10 @@ type Settings struct {
 	Unsorted    bool
 	AccessLists AccessLists
 	EthVersions []uint
+	// Faults, if not nil, are given to every test that they suit.
+	Faults []*devp2p.Fault
+	// Silence is how long a silent or late peer holds a request.
+	Silence time.Duration
 
 	// SyncTimeout bounds each step, and every call in it. Zero means no bound.
 	SyncTimeout time.Duration
@@ -181,6 +187,7 @@ func DefaultSettings() Settings {
 		MinBlocks:                2,
 		AccessLists:              Withhold,
 		EthVersions:              devp2p.EthVersions,
+		Silence:                  1500 * time.Millisecond,
 		SyncTimeout:              60 * time.Second,
 		VerdictGrace:             15 * time.Second,
 		AnnounceInterval:         3 * time.Second,

@@ -37,9 +37,13 @@ func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []
 	if d.Peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...); d.Peer.Connected() {
 		return
 	}
-	start := time.Now()
-	err := d.connect(ctx, d.Peer)
-	if d.connecting += time.Since(start); err != nil && d.checkGenesis(ctx) {
+	if err := d.connect(ctx, d.Peer); err != nil {
+		d.failHandshake(ctx, err)
+	}
+}
+
+func (d *Driver) failHandshake(ctx context.Context, err error) {
+	if d.checkGenesis(ctx) {
 		d.stop(ctx, judge.HandshakeFailed, err)
 	}
 }
@@ -47,11 +51,22 @@ func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []
 // join connects a new peer, which becomes the session's. The one before it stays
 // connected until the step ends, and what it serves counts too.
 func (d *Driver) join(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) {
+	if err := d.tryJoin(ctx, peer, blocks, middleware...); err != nil {
+		d.failHandshake(ctx, err)
+	}
+}
+
+// tryJoin changes nothing if the handshake fails.
+func (d *Driver) tryJoin(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) error {
+	peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...)
+	if err := d.connect(ctx, peer); err != nil {
+		return err
+	}
 	if d.Peer != nil {
 		d.earlierPeers = append(d.earlierPeers, d.Peer)
 	}
 	d.Peer = peer
-	d.serve(ctx, blocks, middleware)
+	return nil
 }
 
 // served says what the step's peers have written to the client of a block.
@@ -66,10 +81,11 @@ func (d *Driver) served(block *chain.Block) (header, body bool) {
 
 // connect dials until the client listens: its Engine API may open first.
 func (d *Driver) connect(ctx context.Context, peer *devp2p.Peer) error {
-	deadline := time.Now().Add(stepTimeout)
+	start := time.Now()
+	defer func() { d.connecting += time.Since(start) }()
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := peer.Connect(ctx)
-		if !errors.Is(err, syscall.ECONNREFUSED) || time.Now().After(deadline) || d.ExitsWithin(ctx, pause) || ctx.Err() != nil {
+		if !errors.Is(err, syscall.ECONNREFUSED) || time.Since(start) > stepTimeout || d.ExitsWithin(ctx, pause) || ctx.Err() != nil {
 			return err
 		}
 	}

@@ -359,7 +359,8 @@ func (s *syncDriver) computing() bool {
 // redial keeps to the slow cadence: a client may take a peer that comes
 // straight back, and never sync from it.
 func (s *syncDriver) redial(ctx context.Context) {
-	if s.Peer.Connected() || time.Since(s.dialledAt) < s.interval {
+	// An event that is waiting may replace the peer.
+	if s.Peer.Connected() || len(s.Events) > 0 || time.Since(s.dialledAt) < s.interval {
 		return
 	}
 	s.noteHangup()

@@ -1,0 +1,171 @@
+package mode
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"assay/internal/devp2p"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
+)
+
+const faultyName = "faulty"
+
+var faultyWithWaits = &Mode{Name: faultyName, Plan: planFaulty, Waits: true}
+
+func faultyVariants(entry *fixture.Entry, _ *profile.Profile, settings *Settings) []*Mode {
+	if slices.ContainsFunc(settings.faultsFor(entry.ID), (*devp2p.Fault).Waits) {
+		return []*Mode{faultyWithWaits}
+	}
+	return nil
+}
+
+// NamedFaults gives the faults that a list of names stands for, in the order of their table.
+func NamedFaults(list string) ([]*devp2p.Fault, error) {
+	if list == "auto" {
+		return nil, nil
+	}
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		if name != "all" && !slices.ContainsFunc(devp2p.Faults, func(fault *devp2p.Fault) bool { return fault.Name == name }) {
+			return nil, fmt.Errorf("no fault is called %q: want auto, all, or some of %s", name, strings.Join(faultNames(devp2p.Faults), ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(devp2p.Faults), func(fault *devp2p.Fault) bool {
+		return !slices.Contains(names, fault.Name) && !slices.Contains(names, "all")
+	}), nil
+}
+
+func faultNames(faults []*devp2p.Fault) (names []string) {
+	for _, fault := range faults {
+		names = append(names, fault.Name)
+	}
+	return names
+}
+
+// seedOf spreads tests evenly, and does not depend on which others are run.
+func seedOf(testID string) uint64 {
+	return uint64(binary.BigEndian.Uint32(crypto.Keccak256([]byte(testID))))
+}
+
+// faultsFor gives the user's faults, or else the test's share of the table.
+func (s *Settings) faultsFor(testID string) (faults []*devp2p.Fault) {
+	if s.Faults != nil {
+		return slices.Clone(s.Faults)
+	}
+	seed := seedOf(testID)
+	for row, fault := range devp2p.Faults {
+		if (seed+uint64(row))%fault.OneIn == 0 {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
+// planFaulty has the client sync the test's last chain from faulty peers, and then an honest one.
+func planFaulty(job *Job) (*Plan, error) {
+	if !job.Capabilities.Replace {
+		return skip(judge.Unsupported.Because("faults need a client that has none of the test's blocks, and an attached client cannot be replaced"))
+	}
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	mismatches, err := job.Builder.Mismatches(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	var plan *Plan
+	switch {
+	case len(mismatches) > 0:
+		plan = job.planMismatches(mismatches)
+	case len(chains.Branches) > 0:
+		plan = job.planFaults(chains.Branches[len(chains.Branches)-1].Sync)
+	default:
+		return skip(judge.Uncarriable.Because("the test has no block that devp2p can carry"))
+	}
+	plan.SpoilsClient = "it has met a faulty peer"
+	plan.noteContradiction(chains.Contradiction)
+	return plan, nil
+}
+
+func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
+	if reason := j.Profile.Quirks.CannotSync(target); reason != "" {
+		return &Plan{Verdict: judge.Unsupported.Because("%s", reason)}
+	}
+	blocks, headers, bodies := chain.OnWire(target.Blocks), chain.OnWire(target.Headers), chain.OnWire(target.Bodies)
+	headers = slices.DeleteFunc(headers, func(block *devp2p.Block) bool { return block.Hash == sparedHeader(target) })
+	faults := slices.DeleteFunc(j.Settings.faultsFor(j.Test.ID), func(fault *devp2p.Fault) bool {
+		return fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
+	})
+	if len(faults) == 0 {
+		return &Plan{Verdict: judge.Unsupported.Because("none of the chosen faults suits the test's blocks")}
+	}
+	detail := fmt.Sprintf("synced to block #%d in spite of faulty peers", target.Head().Number())
+	if target.Want == chain.WantInvalid {
+		detail = fmt.Sprintf("rejected block #%d, and no other, in spite of faulty peers", target.Invalid.Number())
+	}
+	return &Plan{Steps: []*Step{j.faultsStep(target, faults, false)}, Verdict: judge.Verdict{Detail: detail}}
+}
+
+// lineStep runs one sync on a new client, with a peer for each fault.
+func (j *Job) lineStep(target *chain.SyncTarget, faults []*devp2p.Fault) *Step {
+	step, seed := j.syncStep(target), seedOf(j.Test.ID)
+	step.NeedsFresh = always("the faults need a client that has none of the blocks")
+	step.Drive = func(ctx context.Context, d *Driver) { d.syncFromFaulty(ctx, target, faults, seed) }
+	return step
+}
+
+// faultsStep leaves to a further step the faults that the sync ended too soon for.
+func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDelivered bool) *Step {
+	step := j.lineStep(target, faults)
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		delivered := seen.Faults.Delivered
+		outcome := Outcome{Verdict: judge.Faulty(target, seen), Faults: judge.FaultNames(delivered)}
+		// A client that stands still has got past every fault but the last.
+		if outcome.Class.Fails() && len(delivered) > 1 && seen.Ending != judge.OutOfTime {
+			return Outcome{Faults: outcome.Faults, Next: []*Step{j.aloneStep(target, delivered, outcome.Verdict)}}
+		} else if outcome.Class != "" {
+			return outcome
+		}
+		if seen.Faults.Unserved() && target.Want != chain.WantInvalid {
+			outcome.Notes = append(outcome.Notes, "what the client stored was not checked in full: it did not serve every block back")
+		}
+		left := slices.DeleteFunc(slices.Clone(faults), func(fault *devp2p.Fault) bool { return slices.Contains(outcome.Faults, fault.Name) })
+		if len(left) > 0 && left[0] == faults[0] {
+			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the fault %s was not delivered: the client made no request that it applies to", left[0].Name))
+			left = left[1:]
+		}
+		if proven := anyDelivered || len(delivered) > 0; len(left) > 0 {
+			outcome.Next = []*Step{j.faultsStep(target, left, proven)}
+		} else if !proven {
+			outcome.Verdict = judge.Unsupported.Because("no fault was delivered: the client made no request that one applies to")
+		}
+		return outcome
+	}
+	return step
+}
+
+// aloneStep finds the cause of a failure, by trying each fault alone, the last first.
+// If none fails alone, the failure stands as it was.
+func (j *Job) aloneStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, failure judge.Verdict) *Step {
+	rest, suspect := suspects[:len(suspects)-1], suspects[len(suspects)-1]
+	step := j.lineStep(target, []*devp2p.Fault{suspect.Fault})
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		switch alone := judge.Faulty(target, seen); {
+		case alone.Class == failure.Class:
+			return Outcome{Verdict: alone}
+		case len(rest) > 0:
+			return Outcome{Next: []*Step{j.aloneStep(target, rest, failure)}}
+		}
+		return Outcome{Verdict: failure, Notes: []string{"none of the faults caused this failure when it was tried alone"}}
+	}
+	return step
+}
