@@ -1,0 +1,148 @@
+package main
+
+// bug is one mistake of a client, with a switch of its own.
+type bug struct {
+	name, description string
+	kind              kind
+	// message is a regular expression for a failure that points at the bug. It is
+	// matched against the check's id and its detail.
+	message string
+	edits   []edit
+}
+
+// kind is a part of a client, with the mode that is built to test it.
+type kind struct{ name, mode string }
+
+var (
+	status     = kind{"Status", "serve"}
+	validation = kind{"Validation", "full"}
+	serving    = kind{"Serving", "serve"}
+	download   = kind{"Download", "faulty"}
+	snapSync   = kind{"Snap sync", "snap"}
+	reorg      = kind{"Reorg", "reorg"}
+	restart    = kind{"Restart", "restart"}
+)
+
+const (
+	handshake      place = "eth/protocols/eth Peer.Handshake"
+	readStatus     place = "eth/protocols/eth Peer.readStatus"
+	verifyHeader   place = "consensus/beacon Beacon.verifyHeader"
+	validateBody   place = "core BlockValidator.ValidateBody"
+	validateState  place = "core BlockValidator.ValidateState"
+	verifyOmmers   place = "consensus/ethash Ethash.VerifyUncles"
+	spacedHeaders  place = "eth/protocols/eth serviceNonContiguousBlockHeaderQuery"
+	headerRun      place = "eth/protocols/eth serviceContiguousBlockHeaderQuery"
+	encodeReceipts place = "eth/protocols/eth blockReceiptsToNetwork"
+	accountRange   place = "eth/protocols/snap ServiceGetAccountRangeQuery"
+	storageRanges  place = "eth/protocols/snap ServiceGetStorageRangesQuery"
+	deliverBodies  place = "eth/downloader queue.DeliverBodies"
+	fetchHeaders   place = "eth/downloader skeleton.executeTask"
+	onAccounts     place = "eth/protocols/snap syncer.OnAccounts"
+	onStorage      place = "eth/protocols/snap syncer.OnStorage"
+	reorgChain     place = "core BlockChain.reorg"
+	writeHead      place = "core BlockChain.writeHeadBlock"
+	badAncestor    place = "eth/catalyst ConsensusAPI.checkInvalidAncestor"
+)
+
+func (k kind) bug(name, description, message string, edits ...edit) bug {
+	return bug{name, description, k, message, edits}
+}
+
+// bugs has the first of each kind run in CI. A switch is consulted last in its
+// condition, so that a run which never consults it is known to be unaffected.
+var bugs = []bug{
+	status.bug("fork-id-next", "The fork id never announces the next fork", ``,
+		before(`if pkt.ForkID.Next != 0 && BUG { pkt.ForkID.Next = 0 }`, handshake, "Send")),
+	status.bug("fork-id-hash", "The fork id leaves out forks that are set by time", ``,
+		before(`if len(forksByTime) > 0 && forksByTime[0] <= time && BUG { forksByTime = forksByTime[1:] }`, "core/forkid NewID", "forksByBlock", "fork")),
+	status.bug("status-stale-head", "Status names genesis as the latest block", ``,
+		before(`if pkt.LatestBlock > 0 && BUG { pkt.LatestBlock, pkt.LatestBlockHash = 0, pkt.Genesis }`, handshake, "Send")),
+	status.bug("status-range", "The block range in Status ends one block too high", ``,
+		before(`if BUG { pkt.LatestBlock++ }`, handshake, "Send")),
+	status.bug("any-network", "A peer of another network is accepted", ``, skipCheck(readStatus, "errNetworkIDMismatch")),
+	status.bug("any-fork-id", "A peer with an incompatible fork id is accepted", ``, skipCheck(readStatus, "errForkIDRejected")),
+
+	validation.bug("gas-limit-bound", "The gas limit may move by exactly 1/1024", ``,
+		skipCheckWhen(`uint64(diff) == limit`, "consensus/misc VerifyGaslimit", "diff", "limit")),
+	validation.bug("extra-data", "Extra data may have 33 bytes", ``,
+		skipCheckWhen(`len(header.Extra) == 33`, verifyHeader, "MaximumExtraDataSize")),
+	validation.bug("equal-timestamp", "A block may have its parent's timestamp", ``,
+		skipCheckWhen(`header.Time == parent.Time`, verifyHeader, "errInvalidTimestamp")),
+	validation.bug("nonce", "The header's nonce is not checked after the merge", ``, skipCheck(verifyHeader, "errInvalidNonce")),
+	validation.bug("base-fee", "The base fee is not checked", ``, skipCheck("consensus/misc/eip1559 VerifyEIP1559Header", "Cmp", "expectedBaseFee")),
+	validation.bug("excess-blob-gas", "Excess blob gas is not checked", ``, skipCheck("consensus/misc/eip4844 VerifyEIP4844Header", "expectedExcessBlobGas")),
+	validation.bug("blob-gas-used", "Blob gas used is not held against the body", ``, skipCheck(validateBody, "blobs", "want")),
+	validation.bug("block-size", "Osaka's limit on the block size is not checked", ``, skipCheck(validateBody, "ErrBlockOversized")),
+	validation.bug("bloom", "The logs bloom is not checked", ``, skipCheck(validateState, "Bloom")),
+	validation.bug("requests-hash", "The requests hash is not checked", ``, skipCheck(validateState, "reqhash")),
+	validation.bug("transaction-gas-cap", "Osaka's cap on a transaction's gas is not checked", ``, skipCheck("core CheckGasLimitCap", "MaxTxGas")),
+	validation.bug("duplicate-ommer", "An ommer may be included twice", ``, skipCheck(verifyOmmers, "errDuplicateUncle")),
+	validation.bug("batch-headers", "Only the first two headers of a batch are verified", ``,
+		after(`if err != nil && i > 1 && BUG { err = nil }`, "consensus/beacon Beacon.verifyHeaders", "verifyHeader")),
+	validation.bug("bad-block-index", "The first block of a batch is blamed for a later one", ``,
+		before(`if index > 0 && BUG { index = 0 }`, "eth/downloader Downloader.importBlockResults", "badBlock")),
+	validation.bug("withdrawals-only", "A body with withdrawals alone is taken to be empty", ``,
+		before(`if !emptyWithdrawals && h.TxHash == EmptyTxsHash && BUG { emptyWithdrawals = true }`, "core/types Header.EmptyBody", "EmptyTxsHash")),
+
+	serving.bug("header-skip", "Headers by number skip one block too few", ``,
+		before(`if !hashMode && BUG { query.Skip-- }`, spacedHeaders, "first")),
+	serving.bug("header-skip-overflow", "A skip that overflows wraps around", ``,
+		skipCheck(spacedHeaders, "ancestor", "current")),
+	serving.bug("header-reverse", "Headers by hash in reverse stop before genesis", ``,
+		before(`if header.Number.Uint64() == 1 && BUG { break }`, headerRun, "GetHeaderByHash", "ParentHash")),
+	serving.bug("header-count", "One header more is sent than was asked for", ``,
+		before(`if BUG { count++ }`, headerRun, "maxHeadersServe")),
+	serving.bug("unknown-body", "An unknown block gets an empty body", ``,
+		before(`if len(data) == 0 && BUG { data = []byte{0xc2, 0xc0, 0xc0} }`, "eth/protocols/eth ServiceGetBlockBodiesQuery", "len", "data")),
+	serving.bug("receipt-type", "Receipts of set-code transactions are sent with another type", ``,
+		before(`if txType == 4 && BUG { txType = 2 }`, encodeReceipts, "WriteUint64")),
+	serving.bug("receipt-first-index", "eth/70's first receipt index is ignored", ``, skipCheck(encodeReceipts, "uint64", "firstIndex")),
+	serving.bug("access-list-missing", "Block access lists are answered as unknown", ``,
+		before(`if len(data) > 0 && BUG { data = nil }`, "eth/protocols/eth serviceGetBlockAccessListsQuery", "len", "data")),
+	serving.bug("range-end-proof", "An account range has no proof for its last key", ``, skipCheck(accountRange, "last", "Hash")),
+	serving.bug("range-after-last-key", "An account range that starts after the last key has no proof", ``,
+		before(`if len(accounts) == 0 && BUG { return nil, nil }`, accountRange, "NewProofSet")),
+	serving.bug("range-size", "An account range ignores the size that was asked for", ``, skipCheck(accountRange, "size", "Bytes")),
+	serving.bug("storage-page-proof", "The first page of a large storage has no proof", ``,
+		skipCheckWhen(`origin == (common.Hash{})`, storageRanges, "origin", "abort")),
+
+	download.bug("body-transactions", "A downloaded body's transactions are not held against the header", ``, skipCheck(deliverBodies, "TxHash")),
+	download.bug("body-withdrawals", "Nor are its withdrawals", ``, skipCheck(deliverBodies, "WithdrawalRoots")),
+	download.bug("body-ommers", "Nor are its ommers", ``, skipCheck(deliverBodies, "UncleHash")),
+	download.bug("body-never-checked", "No part of the client checks the transactions root", ``,
+		skipCheck(deliverBodies, "TxHash"), skipCheck(validateBody, "TxHash")),
+	download.bug("header-links", "Downloaded headers need not link to each other", ``, skipCheck(fetchHeaders, "ParentHash")),
+	download.bug("empty-headers", "An empty list of headers crashes the client", ``,
+		before(`if len(headers) == 0 && BUG { _ = headers[0] }`, fetchHeaders, "headerReqTimer")),
+	download.bug("unrequested-bodies", "Bodies that were not requested crash the client", ``,
+		onFailure(`if BUG { panic("no request for these bodies") }`, "eth/protocols/eth handleBlockBodies", "Fulfil")),
+	download.bug("short-bodies", "Bodies that an answer leaves out are never asked for again", ``, skipCall("eth/downloader queue.deliver", "Push")),
+
+	snapSync.bug("code-hash", "Byte code is not held against its hash", ``,
+		before(`if j < len(req.hashes) && !bytes.Equal(hash, req.hashes[j][:]) && BUG { copy(hash, req.hashes[j][:]) }`, "eth/protocols/snap syncer.onByteCodes", "Equal")),
+	snapSync.bug("account-proof", "An account range that fails its proof is kept", ``,
+		after(`if err != nil && BUG { err = nil }`, onAccounts, "VerifyRangeProof")),
+	snapSync.bug("storage-proof", "A storage range that fails its proof is kept", ``,
+		skipCheck(onStorage, "err", "nil"), after(`if err != nil && BUG { err = nil }`, onStorage, "VerifyRangeProof", "proofdb")),
+	snapSync.bug("storage-page-end", "A large storage is taken to end with its first page", ``,
+		before(`if cont && BUG { cont = false }`, onStorage, "storageResponse")),
+	snapSync.bug("receipts-root", "Downloaded receipts are not held against the header", ``, skipCheck("eth/downloader queue.DeliverReceipts", "ReceiptHash")),
+	snapSync.bug("partial-receipts", "The rest of an eth/70 partial receipt list is dropped", ``, skipCall("eth/protocols/eth Peer.bufferReceipts", "Append")),
+	snapSync.bug("heal-code", "Healing does not fetch the code of a new contract", ``, skipCall("core/state NewStateSync", "AddCodeEntry")),
+	snapSync.bug("heal-storage", "Healing does not descend into storage", ``, skipCall("core/state NewStateSync", "AddSubTrie")),
+	snapSync.bug("access-list-deletion", "snap/2 keeps a slot that an access list clears", ``, skipCall("eth/protocols/snap syncerV2.applyAccessList", "DeleteStorageSnapshot")),
+
+	reorg.bug("stale-numbers", "Block numbers above a shorter branch stay canonical", ``, skipCall(reorgChain, "DeleteCanonicalHash")),
+	reorg.bug("branch-not-canonical", "Only the head of the new branch becomes canonical", ``, skipCall(reorgChain, "writeHeadBlock")),
+	reorg.bug("stale-lookup-cache", "Transaction lookups are cached across a reorg", ``, skipCall(reorgChain, "Purge")),
+	reorg.bug("lookup-deleted", "A transaction that is in both branches loses its lookup", ``,
+		before(`if len(rebirthTxs) > 0 && len(deletedTxs) > 0 && BUG { rebirthTxs = nil }`, reorgChain, "HashDifference")),
+
+	restart.bug("state-not-saved", "Recent state is not saved at a gentle stop", ``,
+		before(`if BUG { return }`, "core BlockChain.Stop", "Journal", "triedb")),
+	restart.bug("head-not-saved", "The head block is not written to disk", ``, skipCall(writeHead, "WriteHeadBlockHash")),
+	restart.bug("bad-block-twice", "A bad block that is sent again gets another latestValidHash", ``,
+		before(`if check == badHash && BUG { lastValid = &badHash }`, badAncestor, "failure")),
+	restart.bug("stale-sync-progress", "A sync that was cut off is never taken up again", ``,
+		before(`if s.progress == nil && len(rawdb.ReadSkeletonSyncStatus(s.db)) > 0 && BUG { select {} }`, "eth/downloader skeleton.initSync", "ReadSkeletonSyncStatus")),
+}
