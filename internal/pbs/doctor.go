@@ -94,7 +94,8 @@ func Doctor(ctx context.Context, c *DoctorConfig) error {
 	if err := output.Findings(c.Console, report, report.lines()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(report.Modes, func(m Mode) bool { return !m.Ready }) {
+	// Docker and Kurtosis are optional, so only a mode that was asked for can fail.
+	if len(c.Modes) > 0 && slices.ContainsFunc(report.Modes, func(m Mode) bool { return !m.Ready }) {
 		return verdict.Exit(verdict.ExitFail)
 	}
 	return nil
