@@ -141,7 +141,7 @@ func (d *desk) linkProgram(t *testing.T, name string) {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		testenv.Missing(t, "%v", err)
+		testenv.Missing(t, "%s is absent: install it with your package manager (%v)", name, err)
 	}
 	d.link(t, path, "bin/"+name)
 }

@@ -41,7 +41,7 @@ func newTab(tb testing.TB) tab {
 	tb.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
-		testenv.Missing(tb, "Chromium is not installed: %v", err)
+		testenv.Missing(tb, "Chromium is absent: install it with your package manager, as chromium (%v)", err)
 	}
 	// chromedp turns the sandbox off only for root, who cannot have it.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 900),

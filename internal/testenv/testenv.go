@@ -36,7 +36,7 @@ func Shared(tb testing.TB, name string) string {
 	folder := cmp.Or(os.Getenv("ASSAY_SHARED"), filepath.Join(Root(), "..", "shared"))
 	path := filepath.Join(folder, name)
 	if _, err := os.Stat(path); err != nil {
-		Missing(tb, "outside test data is absent: %v", err)
+		Missing(tb, "the corpora and recorded samples are absent: set ASSAY_SHARED to their folder, see docs/development.md (%v)", err)
 	}
 	return path
 }
