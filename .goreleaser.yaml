@@ -40,6 +40,7 @@ archives:
     files:
       - README.md
       - CHANGELOG.md
+      - LICENSE
       - NOTICE.md
       - docs
       - src: build/licenses

@@ -17,7 +17,7 @@ LABEL org.opencontainers.image.title="assay" \
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /assay /usr/local/bin/assay
 COPY hive/entrypoint.sh /usr/local/bin/entrypoint.sh
-COPY NOTICE.md /usr/share/doc/assay/
+COPY LICENSE NOTICE.md /usr/share/doc/assay/
 COPY --from=build /licenses /usr/share/doc/assay/licenses
 COPY --from=build /src /usr/share/doc/assay/source
 

@@ -54,6 +54,7 @@ func TestInstalling(t *testing.T) {
 	t.Run("archive", func(t *testing.T) {
 		run(t, unpacked, nil, "tar", "-xzf", buildArchive(t, clone), "--strip-components", "1")
 		programs["unpacked"] = filepath.Join(unpacked, "assay")
+		require.Contains(t, read(t, unpacked, "LICENSE"), "MIT License")
 		require.Contains(t, read(t, unpacked, "NOTICE.md"), "GNU Lesser General Public License")
 		licenses := filepath.Join(unpacked, "licenses", "github.com")
 		require.Contains(t, read(t, licenses, "ethereum/go-ethereum/COPYING.LESSER"), "GNU LESSER GENERAL PUBLIC LICENSE")
@@ -81,7 +82,7 @@ func TestInstalling(t *testing.T) {
 func buildArchive(t *testing.T, clone string) string {
 	t.Helper()
 	if _, err := exec.LookPath("goreleaser"); err != nil {
-		testenv.Missing(t, "GoReleaser is not installed: %v", err)
+		testenv.Missing(t, "GoReleaser is absent: see goreleaser.com/install (%v)", err)
 	}
 	// A release's own flags would compile every dependency again.
 	cached := append(os.Environ(), "RELEASE_GOFLAGS=-trimpath=false", "RELEASE_CFLAGS="+run(t, clone, nil, "go", "env", "CGO_CFLAGS"))
