@@ -28,9 +28,8 @@ type conn struct {
 	protocols []p2p.Cap
 	greeting  Greeting
 
-	lastRequestID atomic.Uint64
-	// awaited maps each awaitedReply to its channel.
-	awaited sync.Map
+	requests atomic.Uint64
+	pending  atomic.Pointer[pendingRequest]
 
 	// The cipher and MAC are stateful, so writes must not interleave.
 	writeMu      sync.Mutex
@@ -40,7 +39,7 @@ type conn struct {
 	done   chan struct{}
 }
 
-func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*Block) (*conn, error) {
+func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*Block, alter func(*Status)) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, config.StepTimeout)
 	defer cancel()
 	address, ok := config.Remote.TCPEndpoint()
@@ -54,7 +53,7 @@ func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*
 	}
 	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, done: make(chan struct{})}
 	stop := context.AfterFunc(ctx, c.close)
-	err = c.handshake(config, key, blocks)
+	err = c.handshake(config, key, blocks, alter)
 	if !stop() {
 		return nil, fmt.Errorf("the handshake did not finish: %w", ctx.Err())
 	}
@@ -65,14 +64,14 @@ func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*
 	return c, nil
 }
 
-func (c *conn) handshake(config *Config, key *ecdsa.PrivateKey, blocks []*Block) error {
+func (c *conn) handshake(config *Config, key *ecdsa.PrivateKey, blocks []*Block, alter func(*Status)) error {
 	if _, err := c.frames.Handshake(key); err != nil {
 		return fmt.Errorf("RLPx handshake: %w", err)
 	}
 	if err := c.exchangeHello(config, key); err != nil {
 		return fmt.Errorf("hello: %w", err)
 	}
-	if err := c.exchangeStatus(config, blocks); err != nil {
+	if err := c.exchangeStatus(config, blocks, alter); err != nil {
 		return fmt.Errorf("status: %w", err)
 	}
 	return nil

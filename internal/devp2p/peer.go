@@ -16,7 +16,6 @@ import (
 	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/p2p/enode"
 	"github.com/ethereum/go-ethereum/params"
-	"github.com/ethereum/go-ethereum/rlp"
 )
 
 // Config is what a peer keeps for life.
@@ -27,8 +26,6 @@ type Config struct {
 	Protocols []p2p.Cap
 	// StepTimeout bounds a dial with its handshake, and the writing of a message.
 	StepTimeout time.Duration
-	// AlterStatus, if set, changes the Status that the peer sends.
-	AlterStatus func(*Status)
 }
 
 // Recorder takes the lines of a test's transcript, from any goroutine.
@@ -40,6 +37,8 @@ type Recorder interface {
 // for one goroutine.
 type Peer struct {
 	Store Store
+	// AlterStatus, if set, changes the Status that the peer sends.
+	AlterStatus func(*Status)
 
 	config   Config
 	key      *ecdsa.PrivateKey
@@ -85,9 +84,8 @@ func (p *Peer) SetChain(blocks []*Block, recorder Recorder, middleware ...Middle
 	p.test.Store(test)
 	if _, version := p.Remote(); p.Connected() && version >= 69 {
 		head := blocks[len(blocks)-1]
-		update, _ := rlp.EncodeToBytes(&eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash})
 		// A failed write closes the connection, which the next look will see.
-		if p.conn.writeMessage(eth.ProtocolName, eth.BlockRangeUpdateMsg, update) == nil {
+		if p.Announce(eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash}) == nil {
 			recorder.Wire("sent BlockRangeUpdate: head %s", head)
 		}
 	}
@@ -98,7 +96,7 @@ func (p *Peer) Connect(ctx context.Context) error {
 	p.Close()
 	test := p.test.Load()
 	recorder := test.recorder
-	conn, err := dial(ctx, &p.config, p.key, p.Store.Canonical())
+	conn, err := dial(ctx, &p.config, p.key, p.Store.Canonical(), p.AlterStatus)
 	if err != nil {
 		recorder.Wire("handshake failed: %v", err)
 		return err

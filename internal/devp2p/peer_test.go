@@ -281,15 +281,27 @@ func TestARequestGetsItsOwnReplyAndTheRestIsRecorded(t *testing.T) {
 		var request hashesRequest
 		_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
 		_ = l.client.Send(ethOffset+eth.TransactionsMsg, []uint{})
-		_ = l.client.Send(ethOffset+eth.BlockBodiesMsg, &listResponse{ID: request.ID + 1})
 		_ = l.client.Send(ethOffset+eth.BlockBodiesMsg, &listResponse{request.ID, []rlp.RawValue{{7}}})
+		for _, bad := range []func() any{
+			func() any { return &listResponse{ID: uint64(uint32(request.ID))} },
+			func() any { return "no list" },
+			func() any { return []any{request.ID, make([]byte, MaxMessageSize)} },
+		} {
+			_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
+			_ = l.client.Send(ethOffset+eth.BlockBodiesMsg, bad())
+		}
 		_ = l.client.Receive(ethOffset+eth.GetBlockBodiesMsg, &request)
 		_ = l.client.Send(disconnectMsg, uint(3))
 	}()
 	fields, err := l.Request(t.Context(), "eth", eth.GetBlockBodiesMsg, []common.Hash{{1}})
 	require.NoError(t, err)
 	require.Equal(t, []rlp.RawValue{{0xc1, 7}}, fields)
-	require.Contains(t, l.log.String(), "received eth/69 message 0x2 of 1 bytes\nreceived eth/69 message 0x6 of 3 bytes\n")
+	require.Contains(t, l.log.String(), "received eth/69 message 0x2 of 1 bytes\n")
+	for _, problem := range []string{"the request id 0xfffffffe,", "not a list", "clients drop a peer"} {
+		_, err = l.Request(t.Context(), "eth", eth.GetBlockBodiesMsg, []common.Hash{{1}})
+		require.ErrorAs(t, err, new(BadReply))
+		require.ErrorContains(t, err, problem)
+	}
 
 	_, err = l.Request(t.Context(), "snap", 0)
 	require.ErrorContains(t, err, "no version of snap")

@@ -124,7 +124,7 @@ func (t *testRecord) noteRanges(next Handler) Handler {
 	}
 }
 
-func (c *conn) exchangeStatus(config *Config, blocks []*Block) (err error) {
+func (c *conn) exchangeStatus(config *Config, blocks []*Block, alter func(*Status)) (err error) {
 	genesis, head := types.NewBlockWithHeader(blocks[0].Header), blocks[len(blocks)-1]
 	honest := Status{
 		Version: uint32(c.ethVersion()),
@@ -134,8 +134,8 @@ func (c *conn) exchangeStatus(config *Config, blocks []*Block) (err error) {
 		Range:   eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash},
 	}
 	ours, theirs := honest, &c.greeting.Status
-	if config.AlterStatus != nil {
-		config.AlterStatus(&ours)
+	if alter != nil {
+		alter(&ours)
 	}
 	if c.ethVersion() == 68 {
 		*theirs, err = c.exchangeStatus68(&ours, blocks)

@@ -19,6 +19,8 @@ const (
 	WrongStatus      Class = "wrong-status"
 	WrongDisconnect  Class = "wrong-disconnect"
 	ForgeryKept      Class = "forgery-kept"
+	WrongReply       Class = "wrong-reply"
+	NoReply          Class = "no-reply"
 	NotOnWire        Class = "not-on-wire"
 	WrongError       Class = "wrong-error"
 	EngineError      Class = "engine-error"
@@ -32,7 +34,7 @@ const (
 // Failures lists the classes above.
 var Failures = []Class{
 	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
-	WrongChain, WrongStatus, WrongDisconnect, ForgeryKept,
+	WrongChain, WrongStatus, WrongDisconnect, WrongReply, NoReply, ForgeryKept,
 	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 
@@ -64,5 +66,5 @@ func (c Class) Fails() bool { return c != "" && !c.Skips() }
 // MayFollowPause reports whether a correct client can end in the class because
 // assay stood still, and so left it without a peer or ran out of time.
 func (c Class) MayFollowPause() bool {
-	return slices.Contains([]Class{Timeout, Unresponsive, Disconnected, Handshake, EngineError, WrongHead, NotOnWire, Setup}, c)
+	return slices.Contains([]Class{Timeout, Unresponsive, Disconnected, Handshake, EngineError, WrongHead, NotOnWire, NoReply, Setup}, c)
 }

@@ -55,10 +55,14 @@ func (d *Driver) audit(ctx context.Context, a audit) {
 		return
 	}
 	a.planLookups(&d.Seen.Audit)
-	deadline := time.Now().Add(indexLag)
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		last := time.Now().After(deadline)
-		if !d.readLookups(ctx) || d.Seen.Audit.Verdict().Class == "" || last || d.ExitsWithin(ctx, pause) {
+	d.retry(ctx, indexLag, func() bool { return !d.readLookups(ctx) || d.Seen.Audit.Verdict().Class == "" })
+}
+
+// retry tries for the last time after the lag, so that a stall of our own cannot cost a verdict.
+func (d *Driver) retry(ctx context.Context, lag time.Duration, try func() (settled bool)) {
+	deadline := time.Now().Add(lag)
+	for pause := time.Millisecond; ; pause = min(2*pause, lag/8) {
+		if last := time.Now().After(deadline); try() || last || d.ExitsWithin(ctx, pause) || ctx.Err() != nil {
 			return
 		}
 	}

@@ -23,6 +23,7 @@ import (
 // All lists the modes, the default first.
 var All = []*Mode{
 	{Name: Default, Plan: planFull, variants: accessListVariants},
+	{Name: "serve", Plan: planServe},
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
 }

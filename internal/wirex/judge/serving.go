@@ -1,0 +1,85 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/p2p"
+
+	"assay/internal/devp2p"
+	"assay/internal/wirex/chain"
+)
+
+// Serving is what was seen of a client that other peers asked for its chain.
+type Serving struct {
+	// Request is the last that was sent, with the versions of its connection.
+	Request string
+	// At most one is set: why Request got no reply, or the rule that its reply broke.
+	NoReply, WrongReply error
+	// Peers has what the client told each honest peer about itself.
+	Peers []Notices
+	// Strangers are the peers that the client had to refuse.
+	Strangers []Stranger
+}
+
+// Stranger is a peer whose Status or BlockRangeUpdate shows that it is of no use.
+type Stranger struct {
+	// Flaw completes "a peer with".
+	Flaw string
+	// Served says that the client kept the connection, and went on answering.
+	Served bool
+	// Disconnect is nil if the client sent none.
+	Disconnect *devp2p.Disconnect
+}
+
+// Replies judges the last request, which is the first that went wrong if any did.
+func (s *Serving) Replies() Verdict {
+	switch {
+	case s.WrongReply != nil:
+		return WrongReply.Because("%s: %v", s.Request, s.WrongReply)
+	case s.NoReply != nil:
+		return NoReply.Because("%s: %v", s.Request, s.NoReply)
+	}
+	return Verdict{}
+}
+
+// Head fails a client whose Status, on the first connection, does not name its head.
+func (s *Serving) Head(head *chain.Block) Verdict {
+	if len(s.Peers) == 0 || len(s.Peers[0].Greetings) == 0 {
+		return Verdict{}
+	}
+	named := s.Peers[0].Greetings[0].Range.LatestBlockHash
+	if named == head.Hash {
+		return Verdict{}
+	}
+	return WrongStatus.Because("the client has synced to %s, but its Status to a new peer still names %s as its latest block", head, nameBlock(named, &s.Peers[0]))
+}
+
+func nameBlock(hash common.Hash, seen *Notices) string {
+	if header := seen.Headers[hash]; header != nil {
+		return "#" + header.Number.String() + " " + hash.TerminalString()
+	}
+	return "the unknown hash " + hash.TerminalString()
+}
+
+// unrelatedReasons tell an operator to look in the wrong place, and a peer to come back.
+var unrelatedReasons = []p2p.DiscReason{
+	p2p.DiscTooManyPeers, p2p.DiscAlreadyConnected, p2p.DiscInvalidIdentity, p2p.DiscQuitting, p2p.DiscUnexpectedIdentity, p2p.DiscSelf, p2p.DiscReadTimeout,
+}
+
+// Refusals judges how the client dealt with the strangers. It need give no reason.
+func (s *Serving) Refusals() (found Verdict) {
+	for _, stranger := range s.Strangers {
+		switch sent := stranger.Disconnect; {
+		case stranger.Served:
+			found = cmp.Or(found, WrongDisconnect.Because("the client must drop a peer with %s, but kept it and answered its requests", stranger.Flaw))
+		case sent == nil:
+		case sent.Reason != nil && slices.Contains(unrelatedReasons, *sent.Reason):
+			found = cmp.Or(found, WrongDisconnect.Because("the client dropped a peer with %s, but gave the reason %q", stranger.Flaw, sent.Reason))
+		default:
+			found = cmp.Or(found, DisconnectForm(sent))
+		}
+	}
+	return found
+}

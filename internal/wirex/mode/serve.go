@@ -1,0 +1,94 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
+)
+
+// planServe has the client sync the test's last valid chain, and then serve it to other peers.
+func planServe(job *Job) (*Plan, error) {
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	valid := slices.DeleteFunc(slices.Clone(chains.Branches), func(branch chain.Branch) bool { return branch.Sync.Want != chain.WantCanonical })
+	if len(valid) == 0 {
+		return skip(judge.Unsupported.Because("the test has no valid chain for the client to serve"))
+	}
+	branch := &valid[len(valid)-1]
+	if reason := job.Profile.Quirks.CannotSync(branch.Sync); reason != "" {
+		return skip(judge.Unsupported.Because("%s", reason))
+	}
+	plan := &Plan{
+		Needs:   job.Capabilities.Features & profile.SnapServe,
+		Verdict: judge.Verdict{Detail: fmt.Sprintf("served the chain up to block #%d", branch.Sync.Head().Number())},
+	}
+	plan.noteContradiction(chains.Contradiction)
+	if reason := job.Lacks(profile.SnapServe); reason != "" {
+		plan.Notes = append(plan.Notes, "no state was asked for: "+reason)
+	}
+	sync := job.branchStep(branch)
+	if !job.Capabilities.Replace {
+		sync = job.attachedStep(branch)
+	}
+	asked := holdings{Chain: branch.Sync.Blocks, Executed: true, Strangers: true}
+	if side, call, err := job.Builder.SideBlock(job.Test); err == nil {
+		asked.Side = side
+		plan.Steps = append(plan.Steps, &Step{
+			NeedsFresh: sync.NeedsFresh,
+			Heavy:      sync.Heavy,
+			Drive: func(ctx context.Context, d *Driver) {
+				d.newPayload(ctx, call, side.String()+" (a side block)")
+				d.Announced[side.Hash] = true
+			},
+			// Whatever the client makes of the block, it must not serve it as canonical.
+			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.Breakdown(seen)} },
+		})
+	}
+	ask := job.serveStep(asked)
+	ask.Heavy = sync.Heavy
+	plan.Steps = append(plan.Steps, sync, ask)
+	return plan, nil
+}
+
+// holdings are what a client that has shown its head must be able to serve.
+type holdings struct {
+	// Chain runs from genesis to the head.
+	Chain []*chain.Block
+	// Side, if set, is a child of genesis that the client was given, and that is not canonical.
+	Side *chain.Block
+	// Executed says that the client has executed every block since it started, so
+	// that it has their access lists and the recent states.
+	Executed bool
+	// Strangers has peers of other networks connect too, which the client must refuse.
+	Strangers bool
+}
+
+// serveStep asks the client of the step before it for its chain, in every eth version
+// that it offers, and for its state if it was started with profile.SnapServe.
+func (j *Job) serveStep(asked holdings) *Step {
+	genesis := j.Test.Genesis
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) { d.askBack(ctx, asked) },
+		Judge: func(seen *judge.Evidence) Outcome {
+			served := &seen.Serving
+			if found := judge.Breakdown(seen); found.Class != "" {
+				if served.Request != "" {
+					found.Detail += "; the last request was " + served.Request
+				}
+				return Outcome{Verdict: found}
+			}
+			found := served.Head(asked.Chain[len(asked.Chain)-1])
+			for i := range served.Peers {
+				found = cmp.Or(found, judge.Status(genesis, &served.Peers[i]))
+			}
+			return Outcome{Verdict: cmp.Or(served.Replies(), found, served.Refusals())}
+		},
+	}
+}
