@@ -14,6 +14,8 @@ type Reply struct {
 	Summary string
 	// Headers and Bodies are the blocks that Data holds unchanged.
 	Headers, Bodies []*Block
+	// Sent, if set, is called once the reply is written.
+	Sent func()
 }
 
 // Handler answers one message of the client's, or gives nil for one that needs no
@@ -66,6 +68,9 @@ func (p *Peer) serveOne(c *conn) error {
 	// What was served is evidence, so it counts only once the write has succeeded.
 	test.recorder.Wire("%s", reply.Summary)
 	p.Store.markServed(reply)
+	if reply.Sent != nil {
+		reply.Sent()
+	}
 	p.signal()
 	return nil
 }

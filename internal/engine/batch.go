@@ -49,9 +49,14 @@ func (c *Client) TransactionReceipts(ctx context.Context, hashes []common.Hash) 
 
 // callEach calls a method once for each key, which is its first argument.
 func callEach[T, Key any](ctx context.Context, c *Client, perBatch int, method string, keys []Key, rest ...any) ([]Result[T], error) {
+	return callWith[T](ctx, c, perBatch, method, keys, func(key Key) []any { return append([]any{key}, rest...) })
+}
+
+// callWith calls a method once for each key, with the arguments that it gives.
+func callWith[T, Key any](ctx context.Context, c *Client, perBatch int, method string, keys []Key, arguments func(Key) []any) ([]Result[T], error) {
 	results, calls := make([]Result[T], len(keys)), make([]rpc.BatchElem, len(keys))
 	for i, key := range keys {
-		calls[i] = rpc.BatchElem{Method: method, Args: append([]any{key}, rest...), Result: &results[i].Value}
+		calls[i] = rpc.BatchElem{Method: method, Args: arguments(key), Result: &results[i].Value}
 	}
 	for batch := range slices.Chunk(calls, perBatch) {
 		if err := c.sendBatch(ctx, batch); err != nil {

@@ -29,7 +29,6 @@ type worker struct {
 // runBatch keeps a test's result back until no crash can be charged to it any more.
 func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 	w.lease = w.pool.Lease(jobs[0].Client)
-	w.lease.Waits = jobs[0].waits()
 	defer w.lease.Close()
 	var finished []*testRun
 	deliverSettled := func() error {
@@ -214,6 +213,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 
 func (w *worker) acquireClient(ctx context.Context, test *testRun, step *mode.Step) judge.Verdict {
 	start := time.Now()
+	w.lease.Waits = test.job.waits() || step.Waits
 	boot, err := w.lease.Acquire(ctx, test.genesis, test.needs, step.Heavy)
 	test.timing.Boot += mode.Millis(boot)
 	test.transcript.Discount(time.Since(start) - boot)

@@ -46,6 +46,7 @@ func (b *Builder) Plan(test *fixture.Test) (*Plan, error) {
 	}
 	final, contradiction := b.checkFinalState(test, blocks)
 	plan := &Plan{BadCalls: blocks.badCalls, Omitted: blocks.omitted, Contradiction: contradiction}
+	plan.Final = final.block.ancestry()
 	for _, leaf := range blocks.nodes {
 		if target := targets[leaf.Hash]; target != nil || !leaf.hasChild {
 			plan.Branches = append(plan.Branches, b.branch(test.ID, leaf, target, final))

@@ -10,6 +10,8 @@ import (
 type Plan struct {
 	// Branches has one element for each of the test's chains.
 	Branches []Branch
+	// Final runs from genesis to the last valid block. It is nil if devp2p cannot carry that block.
+	Final []*Block
 	// BadCalls are made after the last branch.
 	BadCalls []BadCall
 	// Omitted says why some of the author's blocks are in no branch.

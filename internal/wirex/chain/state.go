@@ -20,14 +20,20 @@ func (b *Builder) openPostState(post *fixture.PostState) (*state.StateDB, error)
 	if b.states == nil {
 		b.states = state.NewDatabase(triedb.NewDatabase(rawdb.NewMemoryDatabase(), nil), state.NewCodeDB(newCodeStore()))
 	}
-	base := types.EmptyRootHash
 	if post.IsDiff {
 		if err := b.commitGenesis(); err != nil {
 			return nil, err
 		}
-		base = b.genesisRoot
 	}
-	db, err := state.New(base, b.states)
+	return openState(b.states, b.genesisRoot, post)
+}
+
+func openState(states state.Database, genesisRoot common.Hash, post *fixture.PostState) (*state.StateDB, error) {
+	base := types.EmptyRootHash
+	if post.IsDiff {
+		base = genesisRoot
+	}
+	db, err := state.New(base, states)
 	if err != nil {
 		return nil, err
 	}

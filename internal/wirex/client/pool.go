@@ -114,7 +114,9 @@ func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, features 
 			return boot, err
 		}
 	}
-	if !l.Waits {
+	if l.Waits {
+		giveBack(l.pool.workers, &l.hasWorker)
+	} else {
 		take(ctx, l.pool.workers, &l.hasWorker)
 	}
 	return boot, nil

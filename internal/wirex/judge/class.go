@@ -21,6 +21,7 @@ const (
 	ForgeryKept      Class = "forgery-kept"
 	WrongReply       Class = "wrong-reply"
 	NoReply          Class = "no-reply"
+	WrongState       Class = "wrong-state"
 	NotOnWire        Class = "not-on-wire"
 	WrongError       Class = "wrong-error"
 	EngineError      Class = "engine-error"
@@ -34,7 +35,7 @@ const (
 // Failures lists the classes above.
 var Failures = []Class{
 	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
-	WrongChain, WrongStatus, WrongDisconnect, WrongReply, NoReply, ForgeryKept,
+	WrongChain, WrongStatus, WrongDisconnect, WrongReply, NoReply, ForgeryKept, WrongState,
 	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 

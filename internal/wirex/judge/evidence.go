@@ -98,6 +98,7 @@ type Evidence struct {
 	// OnlyValidBlocks says that the client has never been given an invalid block.
 	OnlyValidBlocks bool
 	Faults          Faults
+	Snap            SnapSync
 	// Reused says that an earlier test ran on this client.
 	Reused bool
 	// Unfit says why a client that cannot be replaced should have been.

@@ -26,6 +26,7 @@ var All = []*Mode{
 	{Name: "serve", Plan: planServe},
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
+	{Name: snapName, Plan: planSnap, FreshPerTest: true, variants: snapVariants},
 }
 
 // Default is the mode whose checks have no mode in their ids.
@@ -134,6 +135,8 @@ type Step struct {
 	OnEmbedded bool
 	// Heavy marks a step that keeps a core busy and holds much memory.
 	Heavy bool
+	// Waits marks a step that mostly waits on a client's timers, and so lets another test work.
+	Waits bool
 	Drive func(context.Context, *Driver)
 	// Judge does no I/O and reads no clock.
 	Judge func(*judge.Evidence) Outcome

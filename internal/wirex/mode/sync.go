@@ -193,7 +193,9 @@ func (s *syncDriver) wait(ctx context.Context) {
 
 func (s *syncDriver) takeEvent(ctx context.Context) {
 	before := s.Peer
-	s.left = s.OnEvent(ctx)
+	if s.left = s.OnEvent(ctx); !s.graceEnd.IsZero() {
+		s.graceEnd = after(s.settings.VerdictGrace) // The client is still downloading.
+	}
 	if s.done = s.done || s.left; s.Peer != before {
 		// A client that gave up for want of a good peer needs to hear of the head again.
 		s.backoff, s.dialledAt = s.settings.PollInterval, time.Now()

@@ -1,0 +1,179 @@
+package chain
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"assay/internal/devp2p"
+	"assay/internal/engine"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
+)
+
+const (
+	// pivotDepth is how far below the head the snap protocol puts the pivot.
+	pivotDepth = 64
+	// staleDepth is how far below the head a state need no longer be served.
+	staleDepth = 128
+	// maxHealedBlocks bounds how far below a test's last block the first pivot is.
+	maxHealedBlocks = 16
+	// gasPerWithdrawal keeps a block's access list within the size that its gas limit allows.
+	gasPerWithdrawal = 100_000
+)
+
+// Snap is a valid chain, padded so that a snap sync's pivot is above its last block.
+type Snap struct {
+	Archive *devp2p.Archive
+	Sync    *SyncTarget
+	// Finalized delivers the pivot of Sync. It is nil before the merge.
+	Finalized *engine.NewPayload
+	// Earlier is a head whose pivot has another state. It is nil if the test changes no state.
+	Earlier *SyncTarget
+	// Between are the heads from Earlier to Sync, if each is to be announced.
+	Between []*SyncTarget
+	// Top is a block above the head. It pays a withdrawal to each of Accounts, as far as
+	// the fork and the gas limit allow. It is nil before the merge.
+	Top *SyncTarget
+	// Accounts is the state at the head, with all that an earlier state had and it has not.
+	Accounts []Account
+
+	archiver *archiver
+	// last is the test's last block. earlierPivot is nil if Earlier is on a side chain.
+	last, earlierPivot *Block
+}
+
+// Snap pads a valid chain that ends on the test's last block. Call Plan first. An error
+// says why the chain cannot be snap-synced.
+func (b *Builder) Snap(test *fixture.Test, blocks []*Block) (*Snap, error) {
+	last := blocks[len(blocks)-1]
+	if err := b.checkSnapForks(last); err != nil {
+		return nil, err
+	}
+	if err := checkStateSize(b.genesis.Alloc, test.Post.Accounts); err != nil {
+		return nil, err
+	}
+	a, err := b.newArchiver()
+	if err == nil && test.Post.Accounts != nil {
+		err = a.addState(&test.Post)
+	}
+	if err == nil {
+		err = a.addBlocks(blocks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	snap := &Snap{Archive: &a.Archive, archiver: a, last: last, earlierPivot: b.earlierPivot(blocks)}
+	if err := snap.padTo(blocks, last.Number()+1+pivotDepth); err != nil {
+		return nil, err
+	}
+	if pivot := snap.earlierPivot; pivot != nil {
+		snap.Earlier, err = snap.earlierHead(pivot.Number())
+	} else if parent := blocks[len(blocks)-2]; parent.Header.Root != last.Header.Root {
+		snap.Earlier, err = a.sideChain(blocks)
+	}
+	return snap, err
+}
+
+// padTo sets all that depends on the head.
+func (s *Snap) padTo(blocks []*Block, head uint64) error {
+	a := s.archiver
+	blocks, err := a.pad(blocks, int(head)+1-len(blocks), nil)
+	if err != nil {
+		return err
+	}
+	if s.Sync, err = a.target(blocks, head-pivotDepth); err != nil {
+		return err
+	}
+	if s.Accounts, err = a.accounts(blocks[head], a.root, cmp.Or(s.earlierPivot, blocks[s.last.Number()-1]), s.last); err != nil || s.Sync.PreMerge {
+		return err
+	}
+	if s.Finalized, err = a.payloadOfLast(blocks[:head-pivotDepth+1]); err != nil {
+		return err
+	}
+	s.Top, err = a.top(blocks, s.Accounts)
+	return err
+}
+
+func (s *Snap) earlierHead(pivot uint64) (*SyncTarget, error) {
+	return s.archiver.target(s.Sync.Blocks[:pivot+pivotDepth+1], pivot)
+}
+
+func (b *Builder) checkSnapForks(last *Block) error {
+	switch rules := b.genesis.Rules; {
+	case b.preMerge(last) && rules.After.Includes(network.Paris):
+		return errors.New("the test ends before its network merges")
+	case !b.pivotCanBe(last):
+		return errors.New("the test ends before Amsterdam, and snap/2 needs a pivot with access lists")
+	}
+	return nil
+}
+
+func (b *Builder) pivotCanBe(block *Block) bool {
+	rules := b.genesis.Rules
+	return !rules.After.Includes(network.Amsterdam) || rules.ForkOf(block.Header).Includes(network.Amsterdam)
+}
+
+// earlierPivot is the first of the test's recent blocks that can be a pivot, and has another state than the last.
+func (b *Builder) earlierPivot(blocks []*Block) *Block {
+	for _, block := range blocks[max(1, len(blocks)-maxHealedBlocks):] {
+		if b.pivotCanBe(block) && block.Header.Root != blocks[len(blocks)-1].Header.Root {
+			return block
+		}
+	}
+	return nil
+}
+
+// sideChain has its pivot beside the test's last block, so that the two states differ by all that the block does.
+func (a *archiver) sideChain(blocks []*Block) (*SyncTarget, error) {
+	last, below := blocks[len(blocks)-1], blocks[:len(blocks)-1]
+	side, err := a.pad(below, 1+pivotDepth, func(i int, gen *core.BlockGen) {
+		if i == 0 {
+			gen.OffsetTime(int64(last.Header.Time - gen.Timestamp()))
+		}
+		if !a.preMerge(last) {
+			gen.SetPoS()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.target(side, 0)
+}
+
+// top makes the client update each account, which takes every trie node on the way to it.
+func (a *archiver) top(blocks []*Block, accounts []Account) (*SyncTarget, error) {
+	head := blocks[len(blocks)-1].Header
+	payees := slices.DeleteFunc(slices.Clone(accounts), func(account Account) bool { return head.WithdrawalsHash == nil || account.Balance.BitLen() == 256 })
+	blocks, err := a.pad(blocks, 1, func(_ int, gen *core.BlockGen) {
+		for _, payee := range payees[:min(uint64(len(payees)), head.GasLimit/gasPerWithdrawal)] {
+			gen.AddWithdrawal(&types.Withdrawal{Address: payee.Address, Amount: 1})
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.target(blocks, head.Number.Uint64()-pivotDepth)
+}
+
+// EarlierIsAncestor reports whether the pivot of Earlier is one of the test's blocks.
+func (s *Snap) EarlierIsAncestor() bool { return s.earlierPivot != nil }
+
+// Advancing pads the chain until the pivot of Earlier is stale, and sets Between. It is nil
+// if Earlier is not on the chain, or if blocks have no payloads.
+func (s *Snap) Advancing() (*Snap, error) {
+	if s.earlierPivot == nil || s.Earlier.PreMerge {
+		return nil, nil
+	}
+	longer, from := *s, s.earlierPivot.Number()
+	err := longer.padTo(s.Sync.Blocks, from+staleDepth+1)
+	for pivot := from + 1; err == nil && pivot <= from+staleDepth-pivotDepth; pivot++ {
+		var head *SyncTarget
+		head, err = longer.earlierHead(pivot)
+		longer.Between = append(longer.Between, head)
+	}
+	return &longer, err
+}

@@ -1,0 +1,87 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/p2p"
+
+	"assay/internal/devp2p"
+	"assay/internal/wirex/chain"
+)
+
+// SnapSync is what was seen of a snap sync, besides the client's answers.
+type SnapSync struct {
+	devp2p.SnapRecord
+	// Target is the last head that was announced.
+	Target *chain.SyncTarget
+	// Offered are the client's capabilities, and Agreed those that were in use, eth first.
+	Offered, Agreed []p2p.Cap
+	State           State
+}
+
+// Snap judges a snap sync, and what was read back after it.
+func Snap(seen *Evidence) Verdict {
+	sync := &seen.Snap
+	if len(sync.Agreed) == 1 {
+		return Unsupported.Because("the client offers no version of snap that can sync this chain: it offers %v", sync.Offered)
+	}
+	if seen.Faults.Refusal != "" {
+		return cmp.Or(sync.unverified(), refusal(seen))
+	}
+	synced := Sync(sync.Target, seen)
+	if synced.Class.Fails() {
+		synced.Detail += "; " + sync.progress()
+	}
+	if synced.Class == Crashed || synced.Class == Handshake || synced.Class.CouldNotRun() {
+		return synced
+	}
+	found := cmp.Or(synced, sync.State.Verdict(), seen.Audit.Verdict())
+	if unverified := sync.unverified(); unverified.Class != "" {
+		if found.Class != "" {
+			unverified.Detail += "; then " + found.Detail
+		}
+		return unverified
+	}
+	if found.Class == "" && sync.Served[devp2p.AccountRange] == 0 {
+		return Unsupported.Because("the client was started for snap sync, but reached the head without downloading any account")
+	}
+	return found
+}
+
+// unverified finds a spoilt reply that the client took. One that refuses a reply may drop
+// the peer or keep it, but if it keeps the peer, asking again is the only sign of the refusal.
+func (s *SnapSync) unverified() Verdict {
+	for _, delivery := range s.Deliveries {
+		if !delivery.Fault.KeepsData && !delivery.HungUp && !delivery.AskedAgain && !delivery.Overtaken {
+			return ForgeryKept.Because("the client took %s: it neither dropped the peer nor asked for that data again (%s)", delivery.Fault, delivery.Request)
+		}
+	}
+	return Verdict{}
+}
+
+func (s *SnapSync) progress() string {
+	text := "it was served " + s.Downloads()
+	if n := len(s.Deliveries); n > 0 {
+		text += fmt.Sprintf("; the last of %d faults was %s", n, s.Deliveries[n-1].Fault)
+	}
+	return text
+}
+
+// Downloads counts what the client was honestly served.
+func (s *SnapSync) Downloads() string {
+	var counts []string
+	for _, served := range []struct {
+		reply devp2p.SnapReply
+		noun  string
+	}{
+		{devp2p.AccountRange, "accounts"}, {devp2p.StorageRanges, "slots"}, {devp2p.ByteCodes, "codes"},
+		{devp2p.TrieNodes, "trie nodes"}, {devp2p.AccessLists, "access lists"}, {devp2p.Receipts, "receipts"},
+	} {
+		if count := s.Served[served.reply]; count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, served.noun))
+		}
+	}
+	return cmp.Or(strings.Join(counts, ", "), "no state")
+}

@@ -1,0 +1,216 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+
+	"assay/internal/devp2p"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/network"
+	"assay/internal/wirex/profile"
+)
+
+const (
+	// largeStorage is how many slots a storage needs for its test to get every kind of sync.
+	// Smaller states have too few ranges for the faults, and too little to heal.
+	largeStorage = 32
+	// leavesPerPageStep makes small pages grow with the state, which bounds the round trips.
+	leavesPerPageStep = 1000
+)
+
+const snapName = "snap"
+
+// snapForks differ in what a snap sync downloads: receipts with a state root, typed
+// receipts and the state of system contracts, and access lists over snap/2.
+var snapForks = []network.Fork{network.Homestead, network.Prague, network.Amsterdam}
+
+var snapOnBuiltIn = &Mode{Name: snapName, Plan: planSnapOnBuiltIn, FreshPerTest: true}
+
+func snapVariants(entry *fixture.Entry, _ *profile.Profile, _ *Settings) []*Mode {
+	if entry.Generate != nil {
+		return []*Mode{snapOnBuiltIn}
+	}
+	return nil
+}
+
+// planSnapOnBuiltIn leaves out most forks, since the suite has much the same blocks on each.
+func planSnapOnBuiltIn(job *Job) (*Plan, error) {
+	if job.Lacks(profile.SnapSync) == "" && !slices.Contains(snapForks, job.Test.Genesis.Rules.After) && !hasLargeStorage(job.Test) {
+		return skip(judge.Unsupported.Because("the built-in suite snap-syncs a small state only on %v, as other forks download nothing else", snapForks))
+	}
+	return planSnap(job)
+}
+
+// hasLargeStorage leaves out the system contracts, which any long chain fills.
+func hasLargeStorage(test *fixture.Test) bool {
+	system := core.SystemContractAllocs()
+	for address, account := range test.Post.Accounts {
+		if _, isSystem := system[address]; !isSystem && len(account.Storage) >= largeStorage {
+			return true
+		}
+	}
+	return false
+}
+
+// snapSync is one snap sync of a test, on a client of its own.
+type snapSync struct {
+	*chain.Snap
+	// name follows "the sync" in a verdict.
+	name  string
+	pages devp2p.Pages
+	// moves has the sync begin with the head Earlier.
+	moves  bool
+	faults []*devp2p.SnapFault
+	// ethVersion, if set, is the only one that the peers offer.
+	ethVersion uint
+}
+
+// planSnap has the client download the state after the test's last block, and its receipts.
+func planSnap(job *Job) (*Plan, error) {
+	if reason := job.Lacks(profile.SnapSync); reason != "" {
+		return skip(judge.Unsupported.Because("%s", reason))
+	}
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	} else if chains.Contradiction != nil {
+		return nil, chains.Contradiction
+	}
+	if len(chains.Final) < 2 || slices.ContainsFunc(job.Test.Blocks, func(block fixture.Block) bool { return block.Exception != "" }) {
+		return skip(judge.Unsupported.Because("the test is not about a valid chain, and a snap sync does not execute the test's blocks"))
+	}
+	padded, err := job.Builder.Snap(job.Test, chains.Final)
+	if err != nil {
+		return skip(judge.Unsupported.Because("%v", err))
+	}
+	if reason := job.Profile.Quirks.CannotSync(padded.Sync); reason != "" {
+		return skip(judge.Unsupported.Because("%s", reason))
+	}
+	syncs, err := snapSyncs(padded, hasLargeStorage(job.Test))
+	if err != nil {
+		return skip(judge.Unsupported.Because("%v", err))
+	}
+	plan := &Plan{Needs: profile.SnapSync, SpoilsClient: "it has snap-synced"}
+	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and showed it again", len(chains.Final)-1)
+	for _, sync := range syncs {
+		plan.Steps = append(plan.Steps, sync.step(job.Settings))
+	}
+	return plan, nil
+}
+
+func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
+	leaves := len(padded.Accounts)
+	for _, account := range padded.Accounts {
+		leaves += len(account.Slots)
+	}
+	scale := 1 + leaves/leavesPerPageStep
+	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
+	still := snapSync{Snap: padded, name: "with small pages", pages: small}
+	moving := snapSync{Snap: padded, name: "whose pivot moves", pages: small, moves: true}
+	switch {
+	case large:
+		syncs := []snapSync{still}
+		advancing, err := padded.Advancing()
+		if advancing != nil {
+			syncs = append(syncs, snapSync{Snap: advancing, name: "whose head advances block by block", moves: true})
+		}
+		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults}), err
+	case padded.Earlier == nil:
+		return []snapSync{still}, nil
+	case padded.EarlierIsAncestor():
+		return []snapSync{moving}, nil
+	}
+	// After a pivot on a side chain, healing brings all that the test wrote. Ranges must bring it too.
+	return []snapSync{still, moving}, nil
+}
+
+func (s snapSync) step(settings *Settings) *Step {
+	return &Step{
+		NeedsFresh: always("a snap sync starts from an empty database"),
+		Waits:      s.Between != nil,
+		Drive:      func(ctx context.Context, d *Driver) { d.snapSync(ctx, &s) },
+		Judge: func(seen *judge.Evidence) Outcome {
+			outcome := s.judge(seen)
+			if outcome.Class == "" && s.Top != nil {
+				outcome.Next = []*Step{s.topStep()}
+			}
+			if outcome.Class == "" && s.faults != nil && s.ethVersion == 0 {
+				outcome.Next = append(outcome.Next, s.olderEncodings(settings, &seen.Snap)...)
+			}
+			return outcome
+		},
+	}
+}
+
+// topStep has the client execute a block on the state that it has downloaded.
+func (s *snapSync) topStep() *Step {
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) { d.follow(ctx, s.Top, syncOptions{}) },
+		Judge: func(seen *judge.Evidence) Outcome {
+			return Outcome{Verdict: explained(judge.Sync(s.Top, seen), "the block on top of the sync "+s.name)}
+		},
+	}
+}
+
+func explained(verdict judge.Verdict, subject string) judge.Verdict {
+	if verdict.Class != "" {
+		verdict.Detail += " (in " + subject + ")"
+	}
+	return verdict
+}
+
+func (s *snapSync) judge(seen *judge.Evidence) Outcome {
+	record := &seen.Snap
+	outcome := Outcome{Verdict: cmp.Or(judge.Snap(seen), s.unproven(record))}
+	for _, delivery := range record.Deliveries {
+		outcome.Faults = append(outcome.Faults, delivery.Fault.String())
+	}
+	if outcome.Verdict = explained(outcome.Verdict, "the sync "+s.name); outcome.Class != "" {
+		return outcome
+	}
+	summary := fmt.Sprintf("the sync %s, over %s and %s, downloaded %s", s.name, record.Agreed[0], record.Agreed[1], record.Downloads())
+	if s.faults != nil {
+		summary += fmt.Sprintf(", and came through %d faults", len(record.Deliveries))
+	}
+	var unsuited []string
+	for _, fault := range record.Undelivered {
+		if fault.CanOccur(record.Agreed) {
+			unsuited = append(unsuited, fault.String())
+		}
+	}
+	if unsuited != nil {
+		summary += "; not tested, as no request suited them: " + strings.Join(unsuited, "; ")
+	}
+	outcome.Notes = slices.Concat([]string{summary}, record.State.Unchecked(), seen.Audit.Unchecked())
+	return outcome
+}
+
+// unproven skips a sync that ended well, but did not test what it was for.
+func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
+	switch {
+	case s.moves && (record.Target != s.Sync || len(record.Roots) < 2 && record.Served[devp2p.AccessLists] == 0):
+		return judge.Unsupported.Because("the client completed the state of its first pivot, so no healing was tested")
+	case s.faults != nil && len(record.Deliveries) == 0 && s.ethVersion == 0:
+		return judge.Unsupported.Because("no fault suited any of the client's requests")
+	}
+	return judge.Verdict{}
+}
+
+// olderEncodings plans a sync for each older encoding of receipts that the client offers.
+func (s *snapSync) olderEncodings(settings *Settings, record *judge.SnapSync) (steps []*Step) {
+	for _, offered := range devp2p.Eth(settings.EthVersions...) {
+		if offered.Version < min(record.Agreed[0].Version, eth.ETH70) && slices.Contains(record.Offered, offered) {
+			older := snapSync{Snap: s.Snap, name: "with whole pages and faulty receipts", faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
+			steps = append(steps, older.step(settings))
+		}
+	}
+	return steps
+}

@@ -1,0 +1,156 @@
+package mode
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/common/math"
+	"github.com/ethereum/go-ethereum/eth/protocols/snap"
+	"github.com/ethereum/go-ethereum/p2p"
+
+	"assay/internal/devp2p"
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/network"
+)
+
+// maxSlotsRead bounds the slots of one account that are read back.
+const maxSlotsRead = 256
+
+// snapDriver runs one snap sync.
+type snapDriver struct {
+	*Driver
+	sync      *snapSync
+	server    *devp2p.SnapServer
+	protocols []p2p.Cap
+	// middleware is that of the session's peer.
+	middleware devp2p.Middleware
+}
+
+// snapSync drives a new client to the head, and reads its state and its receipts back.
+func (d *Driver) snapSync(ctx context.Context, sync *snapSync) {
+	s := snapDriver{Driver: d, sync: sync, server: devp2p.NewSnapServer(sync.Archive, sync.pages, sync.faults)}
+	if s.protocols = devp2p.Eth(d.settings.EthVersions...); sync.ethVersion != 0 {
+		s.protocols = devp2p.Eth(sync.ethVersion)
+	}
+	// snap/2 heals with access lists, which no earlier fork has.
+	if s.protocols = append(s.protocols, devp2p.Snap(snap.SNAP1)...); d.Genesis.Rules.After.Includes(network.Amsterdam) {
+		s.protocols = append(s.protocols, devp2p.Snap(snap.SNAP2)...)
+	}
+	seen := &d.Seen.Snap
+	if seen.Target = sync.Sync; !sync.moves {
+		s.announceFinalized(ctx)
+	} else {
+		seen.Target = sync.Earlier
+		s.server.HoldPivot()
+	}
+	if s.addPeer(ctx); d.done {
+		return
+	}
+	greeting := d.Peer.Greeting()
+	if seen.Offered, seen.Agreed = greeting.Offered, greeting.Agreed; len(seen.Agreed) == 1 {
+		return
+	}
+	if s.followTarget(ctx); seen.Target != sync.Sync && !d.done && !d.Seen.Imported && d.Seen.FirstInvalid() == nil && s.server.PivotAbandoned() {
+		s.moveHead(ctx)
+		s.followTarget(ctx)
+	}
+	if seen.Target == sync.Sync && judge.Sync(seen.Target, &d.Seen).Class == "" {
+		d.readState(ctx, sync.Sync.Head().Header.Root, sync.Accounts)
+		d.audit(ctx, audit{Chain: sync.Sync.Blocks, Lookups: true})
+	}
+	seen.SnapRecord = s.server.Record()
+}
+
+// announceFinalized lets the client know the finalized block before it has a peer. Some store
+// what is below that block in another way. go-ethereum notes it only in a sync that is under way.
+func (s *snapDriver) announceFinalized(ctx context.Context) {
+	if s.sync.Finalized != nil {
+		s.newPayload(ctx, s.sync.Finalized, "(finalized)")
+		s.announceOnce(ctx, s.sync.Sync)
+		s.announceOnce(ctx, s.sync.Sync)
+	}
+}
+
+func (s *snapDriver) announceOnce(ctx context.Context, target *chain.SyncTarget) {
+	if !s.done {
+		s.newPayload(ctx, target.Call, target.Head().String())
+	}
+	if !s.done {
+		s.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, target.Head().String())
+	}
+}
+
+func (s *snapDriver) addPeer(ctx context.Context) {
+	if s.done {
+		return
+	}
+	if n := len(s.earlierPeers); n >= maxFaultyPeers {
+		s.earlierPeers[n-maxFaultyPeers].Close()
+	}
+	peer := s.newPeer(s.protocols)
+	s.middleware = s.server.AddPeer(peer)
+	s.admitted(ctx, s.tryJoin(ctx, peer, s.Seen.Snap.Target.Blocks, s.middleware))
+}
+
+// followTarget leaves an earlier head as soon as its pivot is abandoned.
+func (s *snapDriver) followTarget(ctx context.Context) {
+	target := s.Seen.Snap.Target
+	s.follow(ctx, target, syncOptions{Events: s.server.Events(), OnEvent: func(ctx context.Context) bool {
+		if s.server.NeedsPeer() {
+			s.addPeer(ctx)
+		}
+		return s.Seen.Faults.Refusal != "" || target != s.sync.Sync && s.server.PivotAbandoned()
+	}})
+}
+
+func (s *snapDriver) moveHead(ctx context.Context) {
+	target := s.sync.Sync
+	s.transcript.Decision("moving the head from %s to %s, so that the pivot moves", s.Seen.Snap.Target.Head(), target.Head())
+	s.Seen.Snap.Target = target
+	s.server.ReleasePivot(target.Head().Header.Root)
+	// A peer that still had the earlier chain could be asked for headers that it lacks.
+	for _, peer := range s.earlierPeers {
+		peer.Store.SetCanonical(chain.OnWire(target.Blocks))
+	}
+	s.serve(ctx, target.Blocks, []devp2p.Middleware{s.middleware})
+	for _, head := range s.sync.Between {
+		s.announceOnce(ctx, head)
+	}
+}
+
+// readState reads the accounts and their slots at the latest block, and the proofs of those that exist.
+func (d *Driver) readState(ctx context.Context, root common.Hash, accounts []chain.Account) {
+	type number = engine.Result[math.HexOrDecimal256]
+	seen := &d.Seen.Snap.State
+	seen.Root = root
+	for i, account := range accounts {
+		seen.Accounts = append(seen.Accounts, judge.AccountReading{Want: &accounts[i]})
+		var keys []common.Hash
+		for _, slot := range spread(account.Slots, maxSlotsRead) {
+			seen.Slots = append(seen.Slots, judge.SlotReading{Slot: engine.Slot{Address: account.Address, Key: slot.Key}, Want: slot.Value})
+			keys = append(keys, slot.Key)
+		}
+		chunks := slices.Collect(slices.Chunk(keys, engine.MaxProofKeys))
+		if len(chunks) == 0 {
+			chunks = append(chunks, nil)
+		}
+		for _, chunk := range chunks {
+			if account.Exists {
+				seen.Proofs = append(seen.Proofs, judge.ProofReading{ProofQuery: engine.ProofQuery{Address: account.Address, Keys: chunk}})
+			}
+		}
+	}
+	readEach(ctx, d, "getBalance", d.API.Balances, seen.Accounts, func(r *judge.AccountReading) (common.Address, *number) { return r.Want.Address, &r.Balance })
+	readEach(ctx, d, "getTransactionCount", d.API.Nonces, seen.Accounts, func(r *judge.AccountReading) (common.Address, *number) { return r.Want.Address, &r.Nonce })
+	readEach(ctx, d, "getCode", d.API.Codes, seen.Accounts, func(r *judge.AccountReading) (common.Address, *engine.Result[hexutil.Bytes]) {
+		return r.Want.Address, &r.Code
+	})
+	readEach(ctx, d, "getStorageAt", d.API.Storage, seen.Slots, func(r *judge.SlotReading) (engine.Slot, *number) { return r.Slot, &r.Result })
+	readEach(ctx, d, "getProof", d.API.Proofs, seen.Proofs, func(r *judge.ProofReading) (engine.ProofQuery, *engine.Result[engine.Proof]) {
+		return r.ProofQuery, &r.Result
+	})
+}
