@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newScenario(), newGenerate(), newPreflight(), newRun(), newRelay(), newTriage(), newDoctor())
 	for _, cmd := range root.Commands() {
 		// With these, the last of several values would pass for all of them.
-		for _, name := range []string{"sim.limit", "beacon", "execution", "signer", "config", "attach", "replay", "rerun-failed"} {
+		for _, name := range []string{"sim.limit", "beacon", "execution", "signer", "config", "attach", "replay", "rerun-failed", "sidecar-profile", "sidecar-config"} {
 			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.Type() == "string" {
 				flag.Value = &singleValue{Value: flag.Value}
 			}

@@ -115,7 +115,11 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	// maxRepeat is ten hours of runs, one after another.
 	const maxRepeat = 1000
 	flags := cmd.Flags()
-	flags.StringVar(&c.Sidecar, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
+	flags.StringVar(&c.Sidecar.Name, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
+	flags.StringVar(&c.Sidecar.ProfileFile, "sidecar-profile", "", "start the sidecar as this YAML `file` says")
+	flags.StringArrayVar(&c.Sidecar.Args, "sidecar-arg", nil, "add a `word` to the sidecar's command line, as in --sidecar-arg=-min-bid=0.05 (repeatable)")
+	flags.StringVar(&c.Sidecar.ConfigFile, "sidecar-config", "", "run with the settings of your own config `file` (.toml, .yaml or .env), and with assay's relays in place of yours")
+	flags.StringVar(&c.Sidecar.Attach, "attach", "", "test a sidecar that you start yourself on this loopback `port`, with the config that assay prints")
 	flags.StringVar(&c.BeaconNode, "beacon-node", "", "a real `node` in place of the built-in proposer: prysm[=DIR] or lodestar[=BINARY]")
 	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "capella to fulu (default fulu, or the newest that the sidecar or Lodestar serves)")
 	flags.Uint64Var(&c.Rig.ForkEpoch, "fork-epoch", 0, "start on the fork before --fork, and cross to it at this `epoch`; needs --beacon-node")
@@ -126,6 +130,7 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "a relay for each amount, which it adds to its bids")
 	flags.BoolVar(&c.Rig.SidecarMetrics, "sidecar-metrics", false, "turn Commit-Boost's metrics on and check them; it serves them on every interface")
 	flags.Var(count(&c.Repeat, 1, maxRepeat), "repeat", "run each scenario so many `times`")
+	cmd.MarkFlagsMutuallyExclusive("attach", "sidecar-metrics")
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")

@@ -23,6 +23,8 @@ type Vars struct {
 	// Dir is the program's working directory, and holds the profile's files. While
 	// it is empty the profile is only being checked: no port is taken, no file written.
 	Dir string
+	// Dry only checks the profile, whatever Dir is.
+	Dry bool
 	// Ports are those that have been asked for by name.
 	Ports map[string]int
 }
@@ -32,7 +34,7 @@ func (v *Vars) Port(name string) (_ int, err error) {
 	if v.Ports == nil {
 		v.Ports = map[string]int{}
 	}
-	if v.Dir == "" {
+	if v.isDry() {
 		v.Ports[name] = firstPort
 	} else if v.Ports[name] == 0 {
 		v.Ports[name], err = FreePort()
@@ -40,12 +42,16 @@ func (v *Vars) Port(name string) (_ int, err error) {
 	return v.Ports[name], err
 }
 
-func (v *Vars) folder() string { return v.Dir }
+func (v *Vars) base() *Vars { return v }
+
+func (v *Vars) isDry() bool { return v.Dry || v.Dir == "" }
 
 // Layout is a program that is ready to be started, in its folder.
 type Layout struct {
 	Dir       string
 	Init, Run []string
+	// Files has the text of each, by its name.
+	Files map[string]string
 	// InitBinary, if set, takes the arguments of Init in place of the program.
 	InitBinary string
 	// Env has the form NAME=value. It is added to assay's own, less what matches Withheld.
@@ -56,7 +62,7 @@ type Layout struct {
 }
 
 // LayOut fills in the templates, and writes the files. The vars embed Vars.
-func (p *Profile) LayOut(vars interface{ folder() string }) (layout *Layout, failure error) {
+func (p *Profile) LayOut(vars interface{ base() *Vars }) (layout *Layout, failure error) {
 	fill := func(text string) string {
 		if !strings.Contains(text, "{{") || failure != nil {
 			return text
@@ -80,7 +86,7 @@ func (p *Profile) LayOut(vars interface{ folder() string }) (layout *Layout, fai
 		}
 		return arguments
 	}
-	layout = &Layout{Dir: vars.folder(), Init: fillArguments(p.Init), Run: fillArguments(slices.Concat(p.Run, p.ExtraArgs))}
+	layout = &Layout{Dir: vars.base().Dir, Files: map[string]string{}, Init: fillArguments(p.Init), Run: fillArguments(slices.Concat(p.Run, p.ExtraArgs))}
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 		layout.Env = append(layout.Env, name+"="+fill(p.Env[name]))
 	}
@@ -88,8 +94,8 @@ func (p *Profile) LayOut(vars interface{ folder() string }) (layout *Layout, fai
 		if !validName.MatchString(name) || name == "." || name == ".." {
 			return nil, fmt.Errorf("file %q must be a plain name", name)
 		}
-		if text := fill(p.Files[name]); failure == nil && layout.Dir != "" {
-			failure = os.WriteFile(filepath.Join(layout.Dir, name), []byte(text), 0o600)
+		if layout.Files[name] = fill(p.Files[name]); failure == nil && !vars.base().isDry() {
+			failure = os.WriteFile(filepath.Join(layout.Dir, name), []byte(layout.Files[name]), 0o600)
 		}
 	}
 	return layout, failure

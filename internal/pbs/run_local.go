@@ -1,7 +1,6 @@
 package pbs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +23,10 @@ const NoSidecar = "none"
 
 // LocalConfig is the part of a Config that only BackendLocal reads.
 type LocalConfig struct {
-	// Sidecar and BeaconNode are NAME or NAME=BINARY.
-	Sidecar, BeaconNode string
-	Repeat              int
+	Sidecar sidecar.Choice
+	// BeaconNode is NAME or NAME=BINARY.
+	BeaconNode string
+	Repeat     int
 	// EpochsGiven says that the user chose the plan's number of epochs.
 	EpochsGiven bool
 	Rig         local.Options
@@ -57,6 +57,9 @@ func (c *Config) localJobs(ctx context.Context, configs []*config, names []strin
 		if config.args != nil {
 			return nil, fmt.Errorf("%s is an args-file, which needs --backend kurtosis", config.name)
 		}
+	}
+	if c.Local.Sidecar.Attach != "" && len(names) > 1 {
+		return nil, errors.New("--attach takes one run at a time, since each has its own config and the relays' ports are fixed")
 	}
 	windowSlots, err := c.placeWindow()
 	if err := errors.Join(err, c.findPrograms(ctx, len(configs) > 0)); err != nil {
@@ -116,12 +119,16 @@ func (c *Config) placeWindow() (slots uint64, err error) {
 }
 
 func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error) {
-	if hasScenario {
-		c.Local.Sidecar = cmp.Or(c.Local.Sidecar, evidence.CommitBoost)
-	}
-	if c.Local.Sidecar != "" && !strings.EqualFold(c.Local.Sidecar, NoSidecar) {
-		if c.Local.Rig.Sidecar, err = sidecar.Find(ctx, c.Local.Sidecar); err != nil {
+	choice := &c.Local.Sidecar
+	switch none := strings.EqualFold(choice.Name, NoSidecar); {
+	case none && choice.Customizes():
+		return errors.New("--sidecar none takes no profile, config, argument or --attach")
+	case !none && (hasScenario || choice.Name != "" || choice.Customizes()):
+		if c.Local.Rig.Sidecar, err = choice.Find(ctx, c.Stderr); err != nil {
 			return err
+		}
+		if keys := c.Local.Rig.Sidecar.LeftOut(); len(keys) > 0 {
+			c.Note(fmt.Sprintf("Not tested, as the sidecar is given only the numbers and switches of %s that assay knows: %s", choice.ConfigFile, strings.Join(keys, ", ")))
 		}
 	}
 	if c.Local.BeaconNode != "" {

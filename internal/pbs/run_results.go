@@ -23,7 +23,7 @@ func (c *Config) batchReport() outfile.File {
 }
 
 func (c *Config) planResults(configs, jobNames []string) outfile.Plan {
-	plan := outfile.Plan{Folder: c.ResultsDir, Results: []outfile.File{output.PageAt(c.HTML)}, Inputs: append([]string{c.Kurtosis.envPath()}, configs...)}
+	plan := outfile.Plan{Folder: c.ResultsDir, Results: []outfile.File{output.PageAt(c.HTML)}, Inputs: append([]string{c.Kurtosis.envPath(), c.Local.Sidecar.ProfileFile, c.Local.Sidecar.ConfigFile}, configs...)}
 	if c.ResultsDir == "" {
 		return plan
 	}

@@ -116,7 +116,7 @@ func IsRelayKey(login string) bool { return relayKey.MatchString(login) }
 // Scrub takes out of outside text these secrets, those that the text labels as
 // such, and what follows a URL's host.
 func (s Secrets) Scrub(text string) string {
-	text = urlRest.ReplaceAllString(jwt.ReplaceAllString(s.blank(text), Mark), "${1}"+Mark)
+	text = urlRest.ReplaceAllString(jwt.ReplaceAllString(s.Blank(text), Mark), "${1}"+Mark)
 	text = urlUser.ReplaceAllStringFunc(text, func(user string) string {
 		if IsRelayKey(strings.Trim(user, ":/@")) {
 			return user
@@ -127,8 +127,8 @@ func (s Secrets) Scrub(text string) string {
 	return namedSecret.ReplaceAllString(text, "${1}"+Mark)
 }
 
-// blank finds every secret before it replaces any, as one may be part of another.
-func (s Secrets) blank(text string) string {
+// Blank takes out only these secrets. It finds all before it replaces any, as one may be part of another.
+func (s Secrets) Blank(text string) string {
 	var spans [][]int
 	for _, secret := range s {
 		for _, match := range secret.FindAllStringSubmatchIndex(text, -1) {

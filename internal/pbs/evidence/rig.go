@@ -49,8 +49,12 @@ func (r *Rig) Paused(slot uint64, from, to Millis) (total Millis) {
 
 // RigSidecar is the sidecar under test, and the proposer's calls to it.
 type RigSidecar struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// Extends is the built-in profile that the user's own is based on.
+	Extends string `json:"extends,omitzero"`
 	Version string `json:"version"`
+	// Attached marks one that the user started, and whose log and metrics were not read.
+	Attached bool `json:"attached,omitzero"`
 	// These are how long it was told to wait for a relay.
 	HeaderTimeout  Millis `json:"header_timeout_ms"`
 	PayloadTimeout Millis `json:"payload_timeout_ms"`

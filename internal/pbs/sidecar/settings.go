@@ -3,6 +3,7 @@ package sidecar
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"assay/internal/launch"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/redact"
 	"assay/internal/verdict"
 )
 
@@ -29,12 +31,29 @@ type Settings struct {
 
 	MinBid                                                           Ether
 	SkipSigverify, TimingGames, ExtraValidation, RegistrationBatches bool
+	// With RelayCheck, a request for the status is passed on to the relays.
+	RelayCheck bool
+	// PayloadRetries is 0 to leave the number to the profile.
+	PayloadRetries uint64
 	// With Stream, bids come over a WebSocket, to which APIKey admits.
 	Stream, APIKeyInFile bool
 	APIKey               string
 	// Signer is nil for none.
 	Signer *Signer
+
+	// With OwnConfig, the user gave a config in the sidecar's own format, and Kept is what is passed on of it.
+	OwnConfig bool
+	Kept      []Kept
+	fixed     map[Option]string
 }
+
+// PlaysTimingGames says whether some relay is asked late, or more than once.
+func (s *Settings) PlaysTimingGames() bool {
+	return s.TimingGames || slices.ContainsFunc(s.Relays, func(r Relay) bool { return slices.Contains(r.Kept, Kept{"enable_timing_games", "true"}) })
+}
+
+// Fixes says whether the user has set an option.
+func (s *Settings) Fixes(option Option) bool { return s.fixed[option] != "" }
 
 // Chain is the network. With a File, the sidecar reads all but the genesis time from that.
 type Chain struct {
@@ -47,6 +66,8 @@ type Chain struct {
 type Relay struct {
 	ID, URL  string
 	WrongKey bool
+	// Kept is what is passed on of the user's relay whose place it takes.
+	Kept []Kept
 }
 
 // Mux sends some validators to one relay.
@@ -59,6 +80,8 @@ type Mux struct {
 // Timing is when a sidecar asks, and how long it waits.
 type Timing struct {
 	LateInSlot, HeaderTimeout, MuxHeaderTimeout, PayloadTimeout time.Duration
+	// RegisterTimeout is 0 for the sidecar's default.
+	RegisterTimeout time.Duration
 	// These are for timing games.
 	FirstPoll, PollInterval time.Duration
 }
@@ -93,6 +116,8 @@ type Config struct {
 	APIKey string
 	// Secrets are the values that must not be quoted from a log.
 	Secrets []string
+	// Hidden are further secrets, from the sidecar's profile and arguments.
+	Hidden redact.Secrets
 }
 
 // Features are those that the settings turn on.

@@ -76,7 +76,7 @@ func (t *Target) endpoints() []*api.Endpoint {
 func (t *Target) Redact(text string) string {
 	secrets := redact.Values(t.Module.Secret)
 	if t.Config != nil {
-		secrets = append(secrets, redact.Values(t.Config.Secrets...)...)
+		secrets = slices.Concat(secrets, redact.Values(t.Config.Secrets...), t.Config.Hidden)
 	}
 	for _, endpoint := range t.endpoints() {
 		secrets = append(secrets, endpoint.Secrets()...)

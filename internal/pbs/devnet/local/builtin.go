@@ -10,6 +10,7 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/proposer"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/pbs/verify"
 )
 
@@ -28,7 +29,11 @@ func (b *builtIn) prepare() (network *builderapi.Network, url string, err error)
 		return nil, "", err
 	}
 	// Slot 1 is then at least a second and a half away: time for a sidecar to start.
-	network = b.newNetwork(time.Now().Add(3 * time.Second / 2).Truncate(time.Second))
+	genesis := time.Now().Add(3 * time.Second / 2).Truncate(time.Second)
+	if b.Sidecar.Attached() {
+		genesis = sidecar.AttachedGenesis
+	}
+	network = b.newNetwork(genesis)
 	b.proposer, err = proposer.New(proposer.Config{
 		Network: network, Fork: b.Fork, Validators: b.validators, GasLimit: gasLimit, Genesis: b.genesis, Local: b.builder, Log: b.note,
 	})
@@ -49,7 +54,7 @@ func (b *builtIn) start(ctx context.Context, endpoints []proposer.Endpoint) (uin
 	for _, started := range b.relays {
 		started.FollowProposals()
 	}
-	timing := b.timing()
+	timing := b.settled.Timing
 	// With no sidecar it has a sidecar's deadlines. With one, it waits for those to pass.
 	client := &proposer.BuilderClient{
 		Network: b.network, Fork: b.Fork, Endpoints: endpoints, HTTP: &http.Client{Transport: new(http.Transport)},

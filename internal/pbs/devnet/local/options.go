@@ -51,7 +51,13 @@ type Options struct {
 	Faults []evidence.Fault
 	// WindowSlots is 0 to take the window from the plan's epochs.
 	WindowSlots uint64
+
+	// settled has the timeouts, min-bid and switches that the sidecar will run with.
+	settled *sidecar.Settings
 }
+
+// UnsupportedError says why these programs cannot run a scenario.
+type UnsupportedError struct{ error }
 
 // Ether is so many ether in wei.
 func Ether(amount int) uint256.Int {
@@ -62,6 +68,7 @@ func relayName(index int) string { return "relay-" + strconv.Itoa(index) }
 
 // Complete fills in the defaults, and refuses all that can be refused before a launch.
 func (o *Options) Complete(windowSlots uint64) error {
+	slotTimeGiven := o.SlotTime != 0
 	switch {
 	case o.BeaconNode != nil:
 		o.Fork, o.SlotTime = cmp.Or(o.Fork, o.BeaconNode.DefaultFork), cmp.Or(o.SlotTime, o.BeaconNode.SlotTime)
@@ -69,13 +76,23 @@ func (o *Options) Complete(windowSlots uint64) error {
 		o.Fork = cmp.Or(o.Fork, o.Sidecar.NewestFork())
 	}
 	o.Fork, o.SlotTime = cmp.Or(o.Fork, builderapi.Fulu), cmp.Or(o.SlotTime, time.Second)
+	if err := cmp.Or(o.Spec.Validate(), o.checkChain(), o.settle(slotTimeGiven)); err != nil {
+		return err
+	}
 	if len(o.Subsidies) == 0 {
 		for _, ether := range o.Spec.Subsidies() {
+			if ether > 0 {
+				// The bids must clear a min-bid of the user's.
+				ether += int(o.settled.MinBid)
+			}
 			o.Subsidies = append(o.Subsidies, Ether(ether))
 		}
 	}
-	if err := cmp.Or(o.Spec.Validate(), o.checkChain(), o.checkRelays(), o.checkPrograms()); err != nil {
+	if err := o.checkRelays(); err != nil {
 		return err
+	}
+	if err := cmp.Or(o.checkPrograms(), o.checkSettled()); err != nil {
+		return UnsupportedError{err}
 	}
 	given := o.Faults
 	o.Faults = nil
@@ -102,6 +119,8 @@ func (o *Options) checkChain() error {
 		return fmt.Errorf("--slot-time must be whole seconds, and at most %s", maxSlotTime)
 	case o.ForkEpoch > maxForkEpoch:
 		return fmt.Errorf("--fork-epoch must be at most %d", maxForkEpoch)
+	case node != nil && o.Sidecar.Attached():
+		return errors.New("--attach needs the built-in proposer: a real beacon node has a new genesis time in every run")
 	case node == nil && o.ForkEpoch > 0:
 		return errors.New("--fork-epoch needs --beacon-node, since the built-in proposer stays on one fork")
 	case node != nil && o.genesisFork() < node.OldestFork:
@@ -115,7 +134,7 @@ func (o *Options) checkRelays() error {
 	case relays > MaxRelays:
 		return fmt.Errorf("%d relays are more than the limit of %d", relays, MaxRelays)
 	case relays != o.Spec.Relays() && (o.Spec.Topology == scenario.Mux || o.Spec.Poisoned()):
-		return fmt.Errorf("this scenario takes %d relay(s)", o.Spec.Relays())
+		return UnsupportedError{fmt.Errorf("this scenario takes %d relay(s)", o.Spec.Relays())}
 	case relays > 1 && o.BeaconNode != nil && o.Sidecar == nil:
 		return errors.New("a beacon node speaks to one builder: for several relays give --sidecar")
 	}
@@ -133,7 +152,7 @@ func (o *Options) checkPrograms() error {
 		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
 	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
 		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
-	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Name == evidence.CommitBoost:
+	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Family() == evidence.CommitBoost:
 		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --beacon-node prysm, or for a newer Lodestar --fork", o.Fork)
 	case o.Sidecar != nil:
 		return o.Sidecar.Fits(o.Spec.Needs(), o.Fork)

@@ -5,19 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"time"
 
 	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/pbs/verify"
-)
-
-const (
-	startTimeout = 2 * time.Minute
-	// noPort is for a program that serves nothing, as a validator client.
-	noPort = 0
 )
 
 // program is a binary that a rig has started.
@@ -26,29 +19,27 @@ type program struct {
 	service *verify.Service
 }
 
-// overriding matches the variables that would change what a scenario sets, or
-// send loopback traffic to a proxy.
-var overriding = regexp.MustCompile(`(?i)^(CB_\w+|RELAYS|RELAY_\w+|\w+_PROXY)=`)
-
 // launch returns once the program listens on its port. It gives no other sign.
 func (r *rig) launch(ctx context.Context, name string, role evidence.Role, binary string, layout *launch.Layout, port int) (*program, error) {
-	layout.Dir, layout.Withheld = r.dir, overriding
-	process, err := r.Workspace.Launch(ctx, binary, layout)
+	layout.Dir, layout.Withheld = r.dir, sidecar.Withheld
+	process, err := r.Workspace.LaunchServer(ctx, name, binary, layout, port)
 	if process == nil {
-		return nil, fmt.Errorf("%s did not start: %w", name, err)
+		return nil, err
 	}
-	started := &program{process, &verify.Service{Name: name, Role: role}}
-	r.undo, r.programs, r.target.Services = append(r.undo, process.Kill), append(r.programs, started), append(r.target.Services, started.service)
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("%s did not listen on port %d within %s", name, port, startTimeout))
-	defer cancel()
-	if err == nil && port != noPort {
+	started := r.watch(process, name, role)
+	if port != launch.NoPort {
 		started.service.API = endpoint(loopback(port))
-		err = process.AwaitListener(ctx, loopback(port))
-	}
-	if errors.Is(err, launch.ErrExited) {
-		err = started.death()
 	}
 	return started, err
+}
+
+// watch adds a program to the target. Its process is nil if it is not ours.
+func (r *rig) watch(process *launch.Process, name string, role evidence.Role) *program {
+	started := &program{process, &verify.Service{Name: name, Role: role}}
+	if r.target.Services = append(r.target.Services, started.service); process != nil {
+		r.undo, r.programs = append(r.undo, process.Kill), append(r.programs, started)
+	}
+	return started
 }
 
 func (p *program) death() error {
@@ -58,6 +49,10 @@ func (p *program) death() error {
 // Inventory implements verify.Supervisor.
 func (r *rig) Inventory(context.Context) ([]evidence.Service, error) {
 	var services []evidence.Service
+	if r.Sidecar.Attached() {
+		// Its API shows whether it still runs.
+		services = append(services, evidence.Service{Name: r.Sidecar.Name, Role: evidence.RoleSidecar, Running: true})
+	}
 	for _, started := range r.programs {
 		listed := evidence.Service{Name: started.service.Name, Role: started.service.Role}
 		select {

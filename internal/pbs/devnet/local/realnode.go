@@ -76,7 +76,7 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 		if layout, err = profile.LayOut(vars); err != nil {
 			return 0, err
 		}
-		if validator, err = n.launch(ctx, name+"-validator", evidence.RoleOther, profile.Binary, layout, noPort); err != nil {
+		if validator, err = n.launch(ctx, name+"-validator", evidence.RoleOther, profile.Binary, layout, launch.NoPort); err != nil {
 			return 0, err
 		}
 	}
@@ -112,7 +112,7 @@ func (n *realNode) failIfEnded(ctx context.Context, validator, node *program) {
 
 // awaitGenesis is for Prysm, which opens its API a moment before it knows its genesis.
 func awaitGenesis(ctx context.Context, node *program) {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, launch.StartTimeout)
 	defer cancel()
 	_ = node.Await(ctx, func() bool { // The relays ask next, and report what still fails.
 		_, err := api.Beacon{Endpoint: node.service.API}.Network(ctx)

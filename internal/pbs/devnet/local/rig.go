@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -208,32 +209,27 @@ func (r *rig) serve(handler http.Handler) (*http.Server, string, error) {
 
 func (r *rig) startRelays(ctx context.Context, beaconURL string) (endpoints []proposer.Endpoint, err error) {
 	var delayBid func(context.Context, uint64, common.Hash)
-	if r.Spec.ExtraValidation {
-		r.parents = &parentWatch{network: r.network, headerTimeout: r.timing().HeaderTimeout}
+	if r.settled.ExtraValidation {
+		r.parents = &parentWatch{network: r.network, headerTimeout: r.settled.HeaderTimeout}
 		delayBid = r.parents.await
 	}
 	for i, subsidy := range r.Subsidies {
-		// Not the kernel's choice: a relay that died must find its port free again.
-		port, err := launch.FreePort()
+		listener, err := r.Sidecar.ListenAsRelay(i)
 		if err != nil {
 			return nil, err
 		}
-		listener, err := net.Listen("tcp", loopback(port))
-		if err != nil {
-			return nil, err
-		}
-		name, seen := relayName(i), newRecorder(r.network)
+		name, address, seen := relayName(i), listener.Addr().String(), newRecorder(r.network)
 		started := relay.New(ctx, relay.Config{
 			Name: name, Key: builderapi.DevKey([]byte(name)), Subsidy: subsidy, Builder: r.builder, Beacon: api.Beacon{Endpoint: endpoint(beaconURL)},
 			AdmitsStream: func(header http.Header) bool { return header.Get("X-Api-Key") == scenario.StreamAPIKey },
-			DelayBid:     delayBid, Streamed: seen.addHeader, Log: r.note,
+			DelayBid:     delayBid, Streamed: seen.addHeader, Log: r.note, MinSlowDelay: r.settled.HeaderTimeout * 5 / 4,
 		})
 		started.Serve(listener, seen.around(started.Handler()))
 		r.undo = append(r.undo, started.Beacon.Close, started.Wait)
-		service := &verify.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(loopback(port))}
-		r.relays, r.front = append(r.relays, &rigRelay{started, loopback(port), seen, service}), cmp.Or(r.front, seen)
+		service := &verify.Service{Name: name, Role: evidence.RoleRelay, API: endpoint(address)}
+		r.relays, r.front = append(r.relays, &rigRelay{started, address, seen, service}), cmp.Or(r.front, seen)
 		r.target.Services = append(r.target.Services, service)
-		endpoints = append(endpoints, proposer.Endpoint{Name: name, URL: "http://" + loopback(port), Key: &started.Key.Public})
+		endpoints = append(endpoints, proposer.Endpoint{Name: name, URL: "http://" + address, Key: &started.Key.Public})
 	}
 	return endpoints, nil
 }
@@ -279,9 +275,9 @@ func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
 			_ = r.frontServer.Close() // Its calls are recorded as unanswered.
 		}
 		seen.Sidecar = &evidence.RigSidecar{
-			Name: r.Sidecar.Name, Version: r.Sidecar.Version, Traffic: r.front.in(window),
-			HeaderTimeout: evidence.InMillis(r.timing().HeaderTimeout), PayloadTimeout: evidence.InMillis(r.timing().PayloadTimeout),
-			LateInSlot: evidence.InMillis(r.timing().LateInSlot),
+			Name: r.Sidecar.Name, Extends: strings.ToLower(r.Sidecar.Extends), Version: r.Sidecar.Version, Attached: r.Sidecar.Attached(), Traffic: r.front.in(window),
+			HeaderTimeout: evidence.InMillis(r.settled.HeaderTimeout), PayloadTimeout: evidence.InMillis(r.settled.PayloadTimeout),
+			LateInSlot: evidence.InMillis(r.settled.LateInSlot),
 		}
 	}
 	r.fail(nil)

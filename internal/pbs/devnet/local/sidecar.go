@@ -26,27 +26,16 @@ import (
 	"assay/internal/verdict"
 )
 
-// timing fits an auction into a slot. A longer payload timeout would also make
-// Commit-Boost retry a broken relay for several slots.
-func (o *Options) timing() sidecar.Timing {
-	// Prysm waits one second for a bid, however long a slot is.
-	header := min(o.SlotTime*4/10, 900*time.Millisecond)
-	return sidecar.Timing{
-		LateInSlot: o.SlotTime * 7 / 10, HeaderTimeout: header, MuxHeaderTimeout: header,
-		PayloadTimeout: o.SlotTime / 2, FirstPoll: 50 * time.Millisecond, PollInterval: 100 * time.Millisecond,
-	}
-}
-
 const relayCheckTimeout = 10 * time.Second
 
 // startSidecar gives what the proposer should call: a recorder before the sidecar.
 func (r *rig) startSidecar(ctx context.Context) ([]proposer.Endpoint, error) {
-	settings, port, err := r.sidecarSettings()
+	settings, err := r.sidecarSettings()
 	if err != nil {
 		return nil, err
 	}
 	// The checks read only Commit-Boost's log and metrics.
-	readable := r.Sidecar.Name == evidence.CommitBoost
+	readable := r.Sidecar.Family() == evidence.CommitBoost && !r.Sidecar.Attached()
 	if readable && r.SidecarMetrics {
 		settings.MetricsPort, err = launch.FreePort()
 		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d", settings.MetricsPort))
@@ -56,9 +45,13 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	started, err := r.launchSidecar(ctx, &r.Sidecar.Profile.Profile, evidence.RoleSidecar, settings, port)
-	if err == nil && settings.Signer != nil {
-		_, err = r.launchSidecar(ctx, r.Sidecar.Signer, evidence.RoleSigner, settings, settings.Signer.Port)
+	running, err := r.Sidecar.Start(ctx, r.Workspace, settings)
+	if running == nil {
+		return nil, err
+	}
+	started := r.watch(running.Process, r.Sidecar.Name, evidence.RoleSidecar)
+	if started.service.API = endpoint(running.URL); err == nil && settings.Signer != nil {
+		err = r.startSigner(ctx, settings)
 	}
 	if err != nil {
 		return nil, err
@@ -76,24 +69,22 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Endpoint, error) {
 	}
 	var url string
 	r.front = newRecorder(r.network)
-	r.frontServer, url, err = r.serve(r.front.around(proxyTo("http://" + loopback(port))))
+	r.frontServer, url, err = r.serve(r.front.around(proxyTo(running.URL)))
 	return []proposer.Endpoint{{Name: r.Sidecar.Name, URL: url}}, err
 }
 
-func (r *rig) launchSidecar(ctx context.Context, profile *launch.Profile, role evidence.Role, settings *sidecar.Settings, port int) (*program, error) {
-	layout, err := profile.LayOut(settings)
-	if err != nil {
-		return nil, err
+func (r *rig) startSigner(ctx context.Context, settings *sidecar.Settings) error {
+	layout, err := r.Sidecar.LayOutFor(r.Sidecar.Signer, settings)
+	if err == nil {
+		_, err = r.launch(ctx, r.Sidecar.Signer.Name, evidence.RoleSigner, r.Sidecar.Path, layout, settings.Signer.Port)
 	}
-	// A variable whose template gives nothing is not set.
-	layout.Env = slices.DeleteFunc(layout.Env, func(variable string) bool { return strings.HasSuffix(variable, "=") })
-	return r.launch(ctx, profile.Name, role, r.Sidecar.Path, layout, port)
+	return err
 }
 
 // awaitRelayCheck delays the faults until a sidecar that checks its relays has asked one for its status.
 func (r *rig) awaitRelayCheck(ctx context.Context) {
 	i := slices.IndexFunc(r.programs, func(p *program) bool { return p.service.Role == evidence.RoleSidecar })
-	if i < 0 || !r.Sidecar.ChecksRelays {
+	if i < 0 || !r.Sidecar.ChecksRelays || !r.settled.RelayCheck {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, relayCheckTimeout)
@@ -104,10 +95,9 @@ func (r *rig) awaitRelayCheck(ctx context.Context) {
 }
 
 // sidecarSettings also tells the checks what the sidecar is set to do.
-func (r *rig) sidecarSettings() (settings *sidecar.Settings, port int, err error) {
-	port, portErr := launch.FreePort()
+func (r *rig) sidecarSettings() (settings *sidecar.Settings, err error) {
 	signerPort, signerErr := launch.FreePort()
-	settings = &sidecar.Settings{Vars: launch.Vars{Dir: r.dir}, Host: "127.0.0.1", ListenPort: strconv.Itoa(port), Timing: r.timing(), Chain: sidecar.Chain{
+	settings = &sidecar.Settings{Vars: launch.Vars{Dir: r.dir}, Timing: r.ownTiming(), Chain: sidecar.Chain{
 		GenesisTime: fmt.Sprint(r.network.Genesis.Unix()), GenesisVersion: fmt.Sprintf("%#x", r.network.GenesisVersion[:]),
 		ID: strconv.Itoa(chainID), SlotTime: r.SlotTime, FuluSlot: math.MaxInt64,
 	}}
@@ -128,10 +118,12 @@ func (r *rig) sidecarSettings() (settings *sidecar.Settings, port int, err error
 		network.Validators = append(network.Validators, builderapi.Pubkey(key.Public))
 	}
 	r.Spec.Configure(settings, network)
+	err = errors.Join(err, signerErr, r.Sidecar.Settle(settings))
 	// There is no hash of the config, whose ports and times differ in every run.
 	r.target.Config = &sidecar.Config{Features: settings.Features(), Provenance: verdict.Provenance{Images: []verdict.Image{{Role: "mev_boost", Name: r.Sidecar.String()}}}}
 	r.target.Config.Features.StreamRefused = r.Spec.GetHeader == scenario.StreamNoKey
-	return settings, port, errors.Join(err, portErr, signerErr)
+	r.target.Config.Features.MinBid, r.target.Config.Hidden = r.Sidecar.MinBidWei(settings), r.Sidecar.Secrets
+	return settings, err
 }
 
 // proxyTo passes calls on as they are, and uncompressed, so that they can be read.

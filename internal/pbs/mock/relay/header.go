@@ -49,7 +49,7 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 		r.DelayBid(ctx, request.slot, request.parent)
 	}
 	if r.has(evidence.Slow, request.slot) {
-		stall(ctx, r.network.SlotTime*9/10)
+		stall(ctx, max(r.network.SlotTime*9/10, r.MinSlowDelay))
 	}
 	into := time.Since(r.network.Start(request.slot)).Round(time.Millisecond)
 	noBid := func(format string, args ...any) (*offer, error) {

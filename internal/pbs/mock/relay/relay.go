@@ -37,6 +37,8 @@ type Config struct {
 	Beacon  api.Beacon
 	// DelayBid, if it is set, is waited for before each bid is given.
 	DelayBid func(ctx context.Context, slot uint64, parent common.Hash)
+	// MinSlowDelay makes a slow bid miss a timeout that is longer than most of a slot.
+	MinSlowDelay time.Duration
 	// AdmitsStream says whether a request with these headers may stream bids.
 	AdmitsStream func(http.Header) bool
 	// Streamed hears of each stream, which no HTTP handler around ours can read.

@@ -13,7 +13,27 @@ features:
   extra-validation: v0.10
   registration-batches: v0.10
   header-stream: v0.11
+  header-file: v0.11
+unreleased: [header-file]
 checks_relays: true
+float_min_bid: true
+reads:
+  min_bid_eth: {key: pbs.min_bid_eth, default: 0}
+  timeout_get_header_ms: {key: pbs.timeout_get_header_ms, default: 950}
+  timeout_get_payload_ms: {key: pbs.timeout_get_payload_ms, default: 4000}
+  timeout_register_validator_ms: {key: pbs.timeout_register_validator_ms, default: 3000}
+  late_in_slot_time_ms: {key: pbs.late_in_slot_time_ms, default: 2000}
+  skip_sigverify: {key: pbs.skip_sigverify, default: false}
+  relay_check: {key: pbs.relay_check, default: true}
+  extra_validation: {key: pbs.extra_validation_enabled, default: false}
+keeps:
+  - pbs.wait_all_registrations
+  - pbs.register_validator_retry_limit
+  - pbs.validator_registration_batch_size
+  - pbs.http_timeout_seconds
+  - relays.enable_timing_games
+  - relays.target_first_request_ms
+  - relays.frequency_get_header_ms
 run: [pbs]
 env:
   CB_CONFIG: "{{.Dir}}/commit-boost.toml"
@@ -78,6 +98,16 @@ files:
     validator_registration_batch_size = 5
     register_validator_retry_limit = 5
     timeout_register_validator_ms = 8000
+    {{- else}}
+    {{- if .Fixes "relay_check"}}
+    relay_check = {{.RelayCheck}}
+    {{- end}}
+    {{- with .RegisterTimeout}}
+    timeout_register_validator_ms = {{.Milliseconds}}
+    {{- end}}
+    {{- range .Kept}}
+    {{.Key}} = {{.Value}}
+    {{- end}}
     {{- end}}
 
     # Most features are proven by lines of this level.
@@ -96,6 +126,9 @@ files:
     [[relays]]
     id = "{{.ID}}"
     url = "{{.URL}}"
+    {{- range .Kept}}
+    {{.Key}} = {{.Value}}
+    {{- end}}
     {{- template "relay options" $}}
     {{- end}}
     {{- with .Signer}}

@@ -8,8 +8,20 @@ releases:
   - {since: v1.9, oldest_fork: capella, newest_fork: electra}
   - {since: v1.10, oldest_fork: capella, newest_fork: fulu}
 features:
+  config-file: v1.11
   timing-games: v1.11
   mux: v1.12
+reads:
+  min_bid_eth: {flag: min-bid, env: MIN_BID_ETH, default: 0}
+  timeout_get_header_ms: {flag: request-timeout-getheader, env: RELAY_TIMEOUT_MS_GETHEADER, key: timeout_get_header_ms, default: 950}
+  timeout_get_payload_ms: {flag: request-timeout-getpayload, env: RELAY_TIMEOUT_MS_GETPAYLOAD, default: 4000}
+  timeout_register_validator_ms: {flag: request-timeout-regval, env: RELAY_TIMEOUT_MS_REGVAL, default: 3000}
+  late_in_slot_time_ms: {key: late_in_slot_time_ms, default: 2000}
+  skip_sigverify: {env: SKIP_RELAY_SIGNATURE_CHECK, default: false}
+  relay_check: {flag: relay-check, env: RELAY_STARTUP_CHECK, default: false}
+  request_max_retries: {flag: request-max-retries, env: REQUEST_MAX_RETRIES, default: 5}
+keeps: [relays.enable_timing_games, relays.target_first_request_ms, relays.frequency_get_header_ms]
+reserved_flags: [addr, config, relay, relays, relay-monitor, relay-monitors, genesis-fork-version, genesis-timestamp]
 env:
   SLOT_SEC: "{{.Chain.SlotTime.Seconds}}"
   SKIP_RELAY_SIGNATURE_CHECK: "{{if .SkipSigverify}}1{{else}}0{{end}}"
@@ -28,12 +40,14 @@ run:
   - "{{.HeaderTimeout.Milliseconds}}"
   - -request-timeout-getpayload
   - "{{.PayloadTimeout.Milliseconds}}"
+  - "{{with .RegisterTimeout}}-request-timeout-regval={{.Milliseconds}}{{end}}"
+  - "{{if .RelayCheck}}-relay-check{{end}}"
   # It answers a block only once it has retried the relays that lost, 100 ms apart.
   - -request-max-retries
-  - "2"
+  - "{{or .PayloadRetries 2}}"
   # Old releases read no config file, so it is given only for what flags cannot set.
-  - "{{if or .Muxes .TimingGames}}-config{{else}}-relays{{end}}"
-  - "{{if or .Muxes .TimingGames}}{{.Dir}}/mev-boost.yaml{{else}}{{range $i, $relay := .Relays}}{{if $i}},{{end}}{{.URL}}{{end}}{{end}}"
+  - "{{if or .Muxes .TimingGames .OwnConfig}}-config{{else}}-relays{{end}}"
+  - "{{if or .Muxes .TimingGames .OwnConfig}}{{.Dir}}/mev-boost.yaml{{else}}{{range $i, $relay := .Relays}}{{if $i}},{{end}}{{.URL}}{{end}}{{end}}"
 config: mev-boost.yaml
 files:
   mev-boost.yaml: |
@@ -42,9 +56,13 @@ files:
     relays:
     {{- range .Relays}}
       - url: {{.URL}}
+        {{- range .Kept}}
+        {{.Key}}: {{.Value}}
+        {{- else}}
         enable_timing_games: {{$.TimingGames}}
         target_first_request_ms: {{$.FirstPoll.Milliseconds}}
         frequency_get_header_ms: {{$.PollInterval.Milliseconds}}
+        {{- end}}
     {{- end}}
     {{- if .Muxes}}
     mux:

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
 	"assay/internal/pbs/evidence"
@@ -45,7 +46,9 @@ func newFacts(bundle *evidence.Bundle) *facts {
 	switch {
 	case rig.Sidecar == nil:
 		b.withoutSidecar, b.unmeasured = true, noSidecar
-	case rig.Sidecar.Name != evidence.CommitBoost:
+	case rig.Sidecar.Attached:
+		b.otherSidecar, b.unmeasured = true, "assay reads no log, metrics or config of an attached sidecar"
+	case cmp.Or(rig.Sidecar.Extends, rig.Sidecar.Name) != evidence.CommitBoost:
 		b.otherSidecar, b.unmeasured = true, "it is for Commit-Boost, and the sidecar is "+rig.Sidecar.Name
 	default:
 		b.unmeasured = "not measured: give --sidecar-metrics"

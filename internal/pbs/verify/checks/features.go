@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"assay/internal/pbs/evidence"
@@ -139,6 +140,8 @@ func minBid(b *facts) *outcome {
 	switch {
 	case data.Below > 0:
 		return fail("%d of %d auction winner(s) bid under the min-bid of %g ETH, so the min-bid was not applied", data.Below, data.Winners, data.MinBid).with(data)
+	case data.Rejections == 0 && b.testsSidecar && b.Expects != nil && !slices.Contains(b.Expects.Features, "feature.min_bid"):
+		return skip("the min-bid of %g ETH is the user's own, and every bid in the window cleared it", data.MinBid).with(data)
 	case data.Rejections == 0 || all.incomplete():
 		return unseen(all.unread, "no bid was rejected: either all cleared the min-bid of %g ETH, or it was ignored", data.MinBid).with(data)
 	default:

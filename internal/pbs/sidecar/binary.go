@@ -1,14 +1,12 @@
-// Package sidecar knows how to start each sidecar with the same settings.
 package sidecar
 
 import (
 	"cmp"
 	"context"
-	"embed"
-	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,61 +14,34 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/builderapi"
+	"assay/internal/redact"
 )
 
 // versionTimeout ends a binary that takes the question for an order to start.
 const versionTimeout = 10 * time.Second
 
-//go:embed builtin/*.yaml
-var builtinProfiles embed.FS
+// Binary is the sidecar under test, with all that the user has set for it.
+type Binary struct {
+	*Profile
+	Path string
+	// Version is empty for a build that names none. It is taken for the newest.
+	Version string
+	// Secrets are those of the profile and the arguments.
+	Secrets redact.Secrets
 
-// Profiles are the sidecars that assay can start.
-var Profiles = launch.Catalog[Profile, *Profile]{Files: builtinProfiles}
-
-// Profile is what assay knows of one sidecar. Its templates are over Settings.
-type Profile struct {
-	launch.Profile `yaml:",inline"`
-	// Download is where to get a binary.
-	Download string `yaml:"download"`
-	// Releases are in order. One from before the first cannot be started.
-	Releases []release `yaml:"releases"`
-	// Features has the first release with each feature, by its key.
-	Features map[string]string `yaml:"features"`
-	// Config names the one of its files that is the sidecar's config.
-	Config string `yaml:"config"`
-	// ChecksRelays says that it asks for its relays' status as it starts, and exits if none answers.
-	ChecksRelays bool `yaml:"checks_relays"`
-	// Signer is run by the same binary.
-	Signer *launch.Profile `yaml:"signer"`
-}
-
-// release is the forks that a sidecar serves from one version on.
-type release struct {
-	Since  string          `yaml:"since"`
-	Oldest builderapi.Fork `yaml:"oldest_fork"`
-	Newest builderapi.Fork `yaml:"newest_fork"`
+	choice Choice
+	// own is what was taken from the user's config.
+	own ownConfig
+	// attachment is nil if assay starts the sidecar.
+	attachment *attachment
 }
 
 // Feature is something that not every sidecar has. Profiles know it by its key.
 type Feature struct {
 	Used      bool
 	Key, Name string
-}
-
-// Check implements launch.Catalog's rule.
-func (p *Profile) Check() error {
-	if len(p.Releases) == 0 {
-		return errors.New(`"releases" must say which forks the sidecar serves`)
-	}
-	return nil
-}
-
-// Binary is a sidecar that was found.
-type Binary struct {
-	*Profile
-	Path string
-	// Version is empty for a build that names none. It is taken for the newest.
-	Version string
+	// NeedsProcess marks one that is judged from the sidecar's log, or that takes a second program.
+	NeedsProcess bool
 }
 
 // versionPattern starts at a word, to pass over the time in a log line.
@@ -83,24 +54,6 @@ func parseVersion(text string) string {
 		return ""
 	}
 	return semver.Canonical("v" + match[1] + cmp.Or(match[2], ".0") + match[3])
-}
-
-// Find takes NAME or NAME=BINARY.
-func Find(ctx context.Context, choice string) (*Binary, error) {
-	name, program, _ := strings.Cut(choice, "=")
-	profile, err := Profiles.Builtin(strings.TrimSpace(name))
-	if err != nil {
-		return nil, fmt.Errorf("there is no sidecar %q: want %s, or either with =BINARY", name, strings.Join(Profiles.Names(), " or "))
-	}
-	binary := &Binary{Profile: profile}
-	if binary.Path, err = launch.FindBinary(cmp.Or(program, profile.Binary)); err != nil {
-		return nil, fmt.Errorf("%w: get a binary from %s, and put it on PATH or give --sidecar %s=PATH", err, binary.Download, binary.Name)
-	}
-	binary.Version = askVersion(ctx, binary.Path)
-	if oldest := binary.Releases[0].Since; binary.before(oldest) {
-		return nil, fmt.Errorf("%s is too old: assay starts %s and later, which you can get from %s", binary, oldest, binary.Download)
-	}
-	return binary, nil
 }
 
 // askVersion gives "" for a binary that cannot run, which says why when it is started.
@@ -153,10 +106,24 @@ func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 		return fmt.Errorf("%s does not serve %s: it serves %s", b, fork, strings.Join(builderapi.ForkNames[known.Oldest-builderapi.Capella:known.Newest-builderapi.Capella+1], ", "))
 	}
 	for _, feature := range features {
-		if since := b.Features[feature.Key]; feature.Used && since == "" {
+		switch since := b.Features[feature.Key]; {
+		case !feature.Used:
+		case since == "":
 			return fmt.Errorf("%s has no %s", b, feature.Name)
-		} else if feature.Used && b.before(since) {
+		case b.before(since):
 			return fmt.Errorf("%s has no %s, which came with %s", b, feature.Name, since)
+		case feature.NeedsProcess && b.Attached():
+			return fmt.Errorf("to test the %s, assay must start the sidecar itself: leave out --attach", feature.Name)
+		}
+	}
+	return nil
+}
+
+// MayLack names a feature in use that no release has yet.
+func (b *Binary) MayLack(features []Feature) error {
+	for _, feature := range features {
+		if feature.Used && slices.Contains(b.Unreleased, feature.Key) {
+			return fmt.Errorf("no release of %s has the %s yet: to test a build that has, name the scenario", b.Family(), feature.Name)
 		}
 	}
 	return nil
