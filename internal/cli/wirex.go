@@ -79,6 +79,7 @@ func addClientFlags(cmd *cobra.Command, f *wirex.Clients, usage string) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.Specs, "client", nil, usage)
 	flags.StringArrayVar(&f.ProfileFiles, "client-profile", nil, "add the client profile in this YAML `file`; repeatable")
+	flags.StringArrayVar(&f.Args, "client-arg", nil, "add this `argument` to each client binary's command line, or as NAME=ARGUMENT to one client's; repeatable")
 	flags.UintVar(&f.SyncLoopMillis, "wirex-sync-loop-interval", 10, "`milliseconds` between runs of a client's sync timer, where it has one; 0 to leave it")
 	complete(cmd, "client", append(profile.Catalog.Names(), client.EmbeddedName)...)
 }
@@ -126,6 +127,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	cmd.MarkFlagsRequiredTogether("attach", "jwt-secret", "enode")
 	cmd.MarkFlagsMutuallyExclusive("attach", "client")
 	cmd.MarkFlagsMutuallyExclusive("attach", "client-profile")
+	cmd.MarkFlagsMutuallyExclusive("attach", "client-arg")
 	cmd.MarkFlagsMutuallyExclusive("attach", "confirm")
 	cmd.MarkFlagsMutuallyExclusive("list", "json")
 	cmd.MarkFlagsMutuallyExclusive("list", "resume")

@@ -56,7 +56,8 @@ type Host struct {
 }
 
 // StartHost runs this executable again, as a host that uses so many cores.
-func StartHost(cores int) (_ *Host, err error) {
+// It continues the log of an earlier host, if that is not nil.
+func StartHost(cores int, earlier *Host) (_ *Host, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -74,6 +75,9 @@ func StartHost(cores int) (_ *Host, err error) {
 	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), hostVariable+"=1", "GOMAXPROCS="+strconv.Itoa(cores))
 	cmd.ExtraFiles = []*os.File{theirs}
+	if earlier != nil {
+		earlier.ShareLog(cmd)
+	}
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

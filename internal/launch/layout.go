@@ -59,6 +59,8 @@ type Layout struct {
 	Withheld *regexp.Regexp
 	// Forwarded, if set, are the only ports at which the program can be reached: see StartPrivate.
 	Forwarded []int
+	// Earlier, if set, is the program's last run, whose log the next one continues.
+	Earlier *Process
 }
 
 // LayOut fills in the templates, and writes the files. The vars embed Vars.
@@ -141,5 +143,8 @@ func (l *Layout) command(binary string, args []string) *exec.Cmd {
 		inherited = slices.DeleteFunc(inherited, l.Withheld.MatchString)
 	}
 	cmd.Dir, cmd.Env = l.Dir, slices.Concat(inherited, l.Env)
+	if l.Earlier != nil {
+		l.Earlier.ShareLog(cmd)
+	}
 	return cmd
 }

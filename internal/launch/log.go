@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 
@@ -26,6 +27,22 @@ func newLog() (*os.File, error) {
 	}
 	return file, nil
 }
+
+// logFor gives a new log, unless cmd is to continue one.
+func logFor(cmd *exec.Cmd) (*os.File, error) {
+	earlier, continues := cmd.Stderr.(*os.File)
+	if !continues {
+		return newLog()
+	}
+	duplicate, err := unix.FcntlInt(earlier.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(duplicate), earlier.Name()), nil
+}
+
+// ShareLog has cmd add to this process's log, so that marks hold across a restart.
+func (p *Process) ShareLog(cmd *exec.Cmd) { cmd.Stderr = p.log }
 
 // LogMark is the present end of the log.
 func (p *Process) LogMark() int64 {

@@ -28,7 +28,7 @@ type Process struct {
 func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, nil) }
 
 func start(cmd *exec.Cmd, outer *Guard) (*Process, error) {
-	log, err := newLog()
+	log, err := logFor(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,10 @@ import (
 // Clients say which local clients a command is about.
 type Clients struct {
 	// Specs are each NAME[=BINARY].
-	Specs          []string
-	ProfileFiles   []string
+	Specs        []string
+	ProfileFiles []string
+	// Args are each [NAME=]ARGUMENT, to add to the command line of one client or of all.
+	Args           []string
 	SyncLoopMillis uint
 }
 
@@ -71,7 +73,34 @@ func (c *Clients) choices() ([]clientChoice, error) {
 		choice.name, choice.binary, choice.flags = name, binary, slices.Concat(choice.flags, []string{"--client", spec})
 		choices = append(choices, choice)
 	}
-	return choices, nil
+	return choices, c.addArgs(choices)
+}
+
+func (c *Clients) addArgs(choices []clientChoice) error {
+	for _, given := range c.Args {
+		name, rest, _ := strings.Cut(given, "=")
+		named := slices.IndexFunc(choices, func(choice clientChoice) bool { return strings.EqualFold(choice.name, name) })
+		takers, argument := choices, given
+		if named >= 0 {
+			takers, argument = choices[named:named+1], rest
+		}
+		taken := false
+		for i := range takers {
+			if choice := &takers[i]; choice.profile != nil {
+				// Several builds may share one of the user's profiles.
+				own := *choice.profile
+				own.ExtraArgs = append(slices.Clip(own.ExtraArgs), argument)
+				if err := own.Check(); err != nil {
+					return fmt.Errorf("--client-arg: %w", err)
+				}
+				choice.profile, choice.flags, taken = &own, append(choice.flags, "--client-arg="+redacted(argument)[0]), true
+			}
+		}
+		if !taken {
+			return errors.New("--client-arg is for a client binary, and the embedded client has no command line: give --client NAME=BINARY")
+		}
+	}
+	return nil
 }
 
 func (c *clientChoice) open(workers int, syncLoopMillis uint) (client.Source, error) {

@@ -39,8 +39,8 @@ func (r *run) joinHive(ctx context.Context) (err error) {
 
 // openHiveClients takes Hive's clients, or those of them that --client names.
 func (r *run) openHiveClients() error {
-	if len(r.ProfileFiles) > 0 || r.Attach.EngineURL != "" {
-		return errors.New("HIVE_SIMULATOR is set, so Hive starts the clients: leave --client-profile and --attach out")
+	if len(r.ProfileFiles) > 0 || len(r.Args) > 0 || r.Attach.EngineURL != "" {
+		return errors.New("HIVE_SIMULATOR is set, so Hive starts the clients: leave --client-profile, --client-arg and --attach out")
 	}
 	simulator, flagsOf := r.hive, map[string][]string{}
 	for _, source := range simulator.Sources() {

@@ -108,8 +108,11 @@ func redacted(words ...string) []string {
 	clean := make([]string, len(words))
 	for i, word := range words {
 		// A test's id or a path can look like user:password@host too.
-		if clean[i] = word; strings.Contains(word, "://") {
-			clean[i] = redact.Argument(word)
+		clean[i] = word
+		if before, _, isURL := strings.Cut(word, "://"); isURL {
+			// An argument for a client has the URL after its flag's name.
+			start := strings.LastIndexByte(before, '=') + 1
+			clean[i] = word[:start] + redact.Argument(word[start:])
 		}
 	}
 	return clean

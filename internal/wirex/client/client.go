@@ -3,6 +3,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
@@ -37,13 +38,18 @@ type Capabilities struct {
 	FastStart bool
 }
 
+// ErrCrashed is a client that crashed as it shut down.
+var ErrCrashed = errors.New("the client crashed")
+
 // Lifecycle stops a client, and starts it again on the same data and ports.
 type Lifecycle interface {
-	// Stop asks the client to shut down, and waits until it has.
+	// Stop asks the client to shut down, and waits until it has. It returns ErrCrashed
+	// if the client did not end in good order.
 	Stop(ctx context.Context) error
 	// Kill ends it at once, and waits for that.
 	Kill()
-	// Restart returns once a stopped or killed client is ready for calls.
+	// Restart returns once a stopped or killed client is ready for calls. The
+	// instance has a new Monitor then, whose log continues the old one.
 	Restart(ctx context.Context) error
 }
 

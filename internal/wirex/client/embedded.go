@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/ethereum/go-ethereum/rpc"
+
 	"assay/internal/geth"
 	"assay/internal/launch"
 	"assay/internal/wirex/fixture"
@@ -62,7 +64,17 @@ func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis, features
 			return nil, err
 		}
 	}
-	if err := node.Restart(ctx); err != nil {
+	// A used host may fail through its last node, which is not this test's fault.
+	if host := e.takeIdle(); host != nil {
+		if err := node.boot(ctx, host); err == nil {
+			return node.instance, nil
+		}
+	}
+	err := ctx.Err()
+	if err == nil {
+		err = node.bootInNewHost(ctx, nil)
+	}
+	if err != nil {
 		node.release(false)
 		return nil, err
 	}
@@ -76,8 +88,7 @@ type embeddedNode struct {
 	options  geth.Options
 	instance *Instance
 	host     atomic.Pointer[geth.Host]
-	// left says that the host is no longer this node's.
-	killed, left bool
+	killed   bool
 }
 
 func (n *embeddedNode) makeRestartable() error {
@@ -98,26 +109,35 @@ func (n *embeddedNode) CallContext(ctx context.Context, result any, method strin
 	return n.host.Load().Engine().CallContext(ctx, result, method, args...)
 }
 
+func (n *embeddedNode) BatchCallContext(ctx context.Context, calls []rpc.BatchElem) error {
+	return n.host.Load().Engine().BatchCallContext(ctx, calls)
+}
+
 // Close leaves the connection to the host.
 func (*embeddedNode) Close() {}
 
-func (n *embeddedNode) Stop(ctx context.Context) error { return n.host.Load().StopNode(ctx) }
+func (n *embeddedNode) Stop(ctx context.Context) error {
+	err := n.host.Load().StopNode(ctx)
+	if errors.Is(err, geth.ErrHostDied) {
+		return ErrCrashed
+	}
+	return err
+}
 
 func (n *embeddedNode) Kill() {
 	n.killed = true
 	_ = n.host.Load().Signal(context.Background(), syscall.SIGKILL)
 }
 
-// Restart also makes the first start.
 func (n *embeddedNode) Restart(ctx context.Context) error {
-	n.leaveHost(true)
-	// A used host may fail through its last node, which is not this test's fault.
-	if host := n.source.takeIdle(); host != nil {
-		if err := n.boot(ctx, host); err == nil || ctx.Err() != nil {
-			return err
-		}
+	if n.killed {
+		return n.bootInNewHost(ctx, n.host.Load())
 	}
-	host, err := geth.StartHost(n.source.cores)
+	return n.boot(ctx, n.host.Load())
+}
+
+func (n *embeddedNode) bootInNewHost(ctx context.Context, earlier *geth.Host) error {
+	host, err := geth.StartHost(n.source.cores, earlier)
 	if err != nil {
 		return err
 	}
@@ -125,39 +145,36 @@ func (n *embeddedNode) Restart(ctx context.Context) error {
 }
 
 func (n *embeddedNode) boot(ctx context.Context, host *geth.Host) error {
+	if earlier := n.host.Swap(host); earlier != nil && earlier != host {
+		earlier.Kill()
+	}
+	n.killed, n.instance.Monitor, n.instance.SyncEnded = false, host, host.SyncEnded()
 	mark := host.LogMark()
 	node, err := host.Boot(ctx, n.genesis.Spec(), n.options)
-	if err != nil {
-		defer host.Kill()
-		failure := &StartError{Err: err, Log: host.LogSince(mark), DiskFull: host.DiskFull()}
-		if errors.Is(err, geth.ErrHostDied) {
-			failure.Err, failure.Crashed = fmt.Errorf("%w as it started: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
-		}
-		return failure
+	if err == nil {
+		n.instance.Enode = node
+		return nil
 	}
-	n.host.Store(host)
-	n.killed, n.left = false, false
-	n.instance.Enode, n.instance.Monitor, n.instance.SyncEnded = node, host, host.SyncEnded()
-	return nil
-}
-
-// leaveHost hands the host to the next node, or kills it.
-func (n *embeddedNode) leaveHost(healthy bool) {
-	if host := n.host.Load(); host != nil && !n.left {
-		n.source.release(host, healthy && !n.killed)
+	defer n.Kill()
+	failure := &StartError{Err: err, Log: host.LogSince(mark), DiskFull: host.DiskFull()}
+	if errors.Is(err, geth.ErrHostDied) {
+		failure.Err, failure.Crashed = fmt.Errorf("%w as it started: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
 	}
-	n.left = true
+	return failure
 }
 
 func (n *embeddedNode) release(healthy bool) {
+	healthy = healthy && !n.killed
 	if n.options.DataDir != "" {
+		defer os.RemoveAll(n.options.DataDir) // What is left goes with the workspace.
 		// The node must let go of its folder first.
 		ctx, cancel := context.WithTimeout(context.Background(), stopTime)
 		defer cancel()
-		healthy = healthy && !n.left && n.Stop(ctx) == nil
-		defer os.RemoveAll(n.options.DataDir) // What is left goes with the workspace.
+		healthy = healthy && n.Stop(ctx) == nil
 	}
-	n.leaveHost(healthy)
+	if host := n.host.Load(); host != nil {
+		n.source.release(host, healthy)
+	}
 }
 
 func (e *Embedded) workspace() (_ *launch.Workspace, err error) {

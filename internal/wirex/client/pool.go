@@ -125,6 +125,10 @@ func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, features 
 // Drop ends the client, if there is one.
 func (l *Lease) Drop() {
 	if l.Session != nil {
+		if !l.source.Capabilities().FastStart {
+			// Another test can run while this client shuts down and the next one boots.
+			giveBack(l.pool.workers, &l.hasWorker)
+		}
 		l.Session.Close()
 		l.Session = nil
 	}

@@ -55,40 +55,35 @@ func (p *Process) Close() { _ = p.workspace.Close() }
 
 var portTaken = regexp.MustCompile(`(?i)address (already )?in use|EADDRINUSE|port.* already in use`)
 
+// PortTaken reports whether a start failed because another program took a port before the client bound it.
+func PortTaken(err error) bool {
+	failure, logged := errors.AsType[*StartError](err)
+	return err != nil && portTaken.MatchString(err.Error()) || logged && slices.ContainsFunc(failure.Log, portTaken.MatchString)
+}
+
 // Start implements Source.
 func (p *Process) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*Instance, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		instance, err := p.start(ctx, genesis, features)
-		// Another program can take a port before the client binds it.
-		failure, logged := errors.AsType[*StartError](err)
-		taken := errors.Is(err, syscall.EADDRINUSE) || (logged && slices.ContainsFunc(failure.Log, portTaken.MatchString))
-		if !taken || attempt == attempts {
+		if !PortTaken(err) || attempt == attempts {
 			return instance, err
 		}
 	}
 }
 
-func (p *Process) start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (_ *Instance, err error) {
+func (p *Process) start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*Instance, error) {
 	dir, err := os.MkdirTemp(p.workspace.Dir, "")
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = os.RemoveAll(dir) // What is left goes with the workspace.
-		}
-	}()
-	layout, err := p.profile.LayOut(dir, genesis, features, p.syncLoopMillis)
-	if err != nil {
-		return nil, err
+	running := &localClient{source: p, dir: dir}
+	if running.layout, err = p.profile.LayOut(dir, genesis, features, p.syncLoopMillis); err == nil {
+		running.instance = &Instance{EngineURL: running.layout.EngineURL, Secret: running.layout.Secret, Lifecycle: running, Release: running.release}
+		err = running.Restart(ctx)
 	}
-	running := &localClient{source: p, layout: layout}
-	running.instance = &Instance{EngineURL: layout.EngineURL, Secret: layout.Secret, Lifecycle: running, Release: func(bool) {
-		running.process.Kill()
-		_ = os.RemoveAll(dir)
-	}}
-	if err := running.Restart(ctx); err != nil {
+	if err != nil {
+		running.release(false)
 		return nil, err
 	}
 	return running.instance, nil
@@ -97,40 +92,63 @@ func (p *Process) start(ctx context.Context, genesis *fixture.Genesis, features 
 // localClient is the Lifecycle of one instance.
 type localClient struct {
 	source   *Process
+	dir      string
 	layout   *profile.Layout
 	instance *Instance
 	process  *launch.Process
 }
 
-func (c *localClient) Stop(ctx context.Context) error { return c.process.Signal(ctx, syscall.SIGTERM) }
-func (c *localClient) Kill()                          { _ = c.process.Signal(context.Background(), syscall.SIGKILL) }
+func (c *localClient) Stop(ctx context.Context) error {
+	err := c.process.Stop(ctx)
+	if err == nil && !c.process.StoppedCleanly() {
+		return ErrCrashed
+	}
+	return err
+}
 
+func (c *localClient) Kill() { _ = c.process.Signal(context.Background(), syscall.SIGKILL) }
+
+// release asks before it kills, since a coverage build writes its counters as it exits.
+func (c *localClient) release(healthy bool) {
+	if c.process != nil {
+		limit := stopTime
+		if !healthy {
+			limit = hungStopTime
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		_ = c.process.Stop(ctx) // Every test that used it has been judged.
+		c.process.Kill()
+	}
+	_ = os.RemoveAll(c.dir) // What is left goes with the workspace.
+}
+
+// Restart also makes the first start.
 func (c *localClient) Restart(ctx context.Context) error {
+	var mark int64
+	if c.layout.Earlier = c.process; c.process != nil {
+		mark = c.process.LogMark()
+		c.Kill() // Its children may hold the ports.
+	}
 	process, err := c.source.workspace.Launch(ctx, c.source.binary, c.layout.Layout)
-	switch {
-	case errors.Is(err, launch.ErrNoPrivateNetwork):
+	if errors.Is(err, launch.ErrNoPrivateNetwork) {
 		return fmt.Errorf(`%s would listen on every interface, and %w: to run it anyway, extend its profile with "private_network: false"`, c.source.profile.Name, err)
-	case err != nil && process != nil:
-		return abandon(process, err)
-	case err != nil:
+	} else if process == nil {
 		return err
 	}
 	if c.process != nil {
 		c.process.Kill()
 	}
-	c.process, c.instance.Monitor = process, process
-	if err := awaitReady(ctx, process, c.instance, c.layout); err != nil {
-		return abandon(process, err)
+	if c.process, c.instance.Monitor = process, process; err == nil {
+		err = awaitReady(ctx, process, c.instance, c.layout)
 	}
-	return nil
-}
-
-// abandon kills a client that did not come up, and keeps its log.
-func abandon(process *launch.Process, cause error) error {
-	defer process.Kill()
-	failure := &StartError{Err: cause, Log: process.LogSince(0), DiskFull: process.DiskFull()}
-	if errors.Is(cause, launch.ErrExited) {
-		failure.Err = fmt.Errorf("%w with %s", cause, launch.Death(process.ExitStatus(), failure.Log))
+	if err == nil {
+		return nil
+	}
+	defer c.Kill()
+	failure := &StartError{Err: err, Log: process.LogSince(mark), DiskFull: process.DiskFull()}
+	if errors.Is(err, launch.ErrExited) {
+		failure.Err = fmt.Errorf("%w with %s", err, launch.Death(process.ExitStatus(), failure.Log))
 	}
 	return failure
 }

@@ -23,7 +23,8 @@ const (
 	// sideCallTime is for a call that is no part of a test, such as the check on a client before it is dropped.
 	sideCallTime = 10 * time.Second
 	// stopTime is how long a client that is no longer needed has to shut down before it is killed.
-	stopTime = 10 * time.Second
+	// One that has failed to answer gets hungStopTime.
+	stopTime, hungStopTime = 10 * time.Second, time.Second
 	// DeathLag is how long a broken connection may precede the process's exit.
 	DeathLag = time.Second
 	// LogLag is how long a log line may trail the answer that it explains, on a busy machine.
