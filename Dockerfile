@@ -31,7 +31,8 @@ USER 65534:65534
 ARG fixtures=""
 ARG forks=""
 ARG formats=""
+ARG modes=""
 ARG sync_loop_interval_ms=""
-ENV FIXTURES=$fixtures FORKS=$forks FORMATS=$formats HIVE_SYNC_LOOP_INTERVAL_MS=$sync_loop_interval_ms
+ENV FIXTURES=$fixtures FORKS=$forks FORMATS=$formats MODES=$modes HIVE_SYNC_LOOP_INTERVAL_MS=$sync_loop_interval_ms
 
 ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]

@@ -98,9 +98,6 @@ func (d *desk) try(t *testing.T, c command) {
 		provide(t, d)
 	}
 	d.lacks = false
-	if r.inClone {
-		d = &desk{dir: testenv.Root()}
-	}
 	output := d.run(t, c.line, r.exit)
 	assert.Regexp(t, r.prints, output)
 	for line := range strings.Lines(c.shown) {

@@ -7,8 +7,6 @@ type row struct {
 	needs []need
 	// program is a need from ASSAY_PROGRAMS. Without it only this command is skipped, so no later one may use its files.
 	program need
-	// inClone runs it in the checkout, with this environment.
-	inClone bool
 	exit    int
 	// prints is a pattern for its output.
 	prints string
@@ -27,7 +25,7 @@ var rows = []row{
 	// README.md
 	{line: "go install ./cmd/assay", cannot: "it writes outside the desk; e2e/release runs it in a clone"},
 	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
-	{line: "go run ./cmd/assay wirex", inClone: true, prints: allPassed},
+	{line: "go run ./cmd/assay wirex", cannot: "it is the whole built-in suite, which e2e/wirex runs"},
 	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: 1 of 1 scenario`},
 	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", program: realMevBoost},
@@ -51,26 +49,26 @@ var rows = []row{
 	{line: "assay wirex --mode engine --fork Osaka", prints: allPassed},
 
 	// clients.md
-	{line: "assay wirex --client geth --fork Osaka", needs: []need{realGeth}, prints: allPassed},
+	{line: "assay wirex --client geth --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
 	{line: "assay wirex --client reth=target/release/reth", cannot: "it takes minutes with an unoptimised reth; e2e/wirex runs the like"},
 	{line: "shared=…", cannot: setsVariable},
 	{line: "invalid=…", cannot: setsVariable},
 	{line: "spread=…", cannot: setsVariable},
 	{line: `assay wirex --input fixtures.tar.gz --sim.limit "$shared|$invalid|$spread" …`, cannot: "it takes a quarter of an hour"},
-	{line: "assay wirex --client geth@old=./geth-old --client geth@new=build/bin/geth --client ethereumjs --sim.limit invalid_base_fee", needs: []need{realGeth, realEthereumJS}, exit: 1},
+	{line: "assay wirex --client geth@old=./geth-old --client geth@new=build/bin/geth --client ethereumjs --mode full --sim.limit invalid_base_fee", needs: []need{realGeth, realEthereumJS}, exit: 1},
 	{line: "assay genesis --client geth --sim.limit 'id:invalid_state_root[fork_Prague]' --output-dir debug", needs: []need{realGeth}, prints: "--attach"},
-	{line: "assay wirex --client-profile mine.yaml --client mine --fork Osaka", needs: []need{realGeth}, prints: allPassed},
+	{line: "assay wirex --client-profile mine.yaml --client mine --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
 
 	// defects.md
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", nil, wholeCorpus),
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_invalid_layout", "FAIL wrong-reason: 20 tests", nil, wholeCorpus),
-	defect("--client reth --sim.limit invalid_difficulty", "FAIL accepted: 1 test", realReth),
+	defect("--client reth --mode full --sim.limit invalid_difficulty", "FAIL accepted: 1 test", realReth),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_invalid_log_length", "FAIL wrong-reason: 2 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
 	defect("--client erigon --input fixtures.tar.gz --fork Prague --sim.limit emptyBlobhashList", "FAIL timeout: 1 test", realErigon, wholeCorpus),
 	defect("--client erigon --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_large_amount|same_address.*single' --wirex-no-sort-by-chain-length", "empty branch data", realErigon, wholeCorpus),
-	defect("--client ethereumjs --sim.limit invalid_base_fee", "FAIL wrong-blame: 1 test", nil, realEthereumJS),
+	defect("--client ethereumjs --mode full --sim.limit invalid_base_fee", "FAIL wrong-blame: 1 test", nil, realEthereumJS),
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Prague --sim.limit NonEmptyAccount_send_Paris", "FAIL wrong-reason: 1 test", nil, wholeCorpus, realEthereumJS),
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit ::CallEcrecover0_gas3000", "FAIL rejected: 1 test", nil, wholeCorpus, realEthereumJS),
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_contract_creating_tx.*over_limit_ones'", "FAIL disconnected: 1 test", nil, wholeCorpus, realEthereumJS),
@@ -81,8 +79,8 @@ var rows = []row{
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --output-dir failed", needs: []need{corpus}, exit: 1, prints: "FAIL: 39 passed, 10 failed"},
 	{line: "assay wirex --rerun-failed failed/report.json --confirm 2", exit: 1, prints: "FAIL: 0 passed, 10 failed"},
 	{line: "assay wirex --resume results", prints: "PASS: 39 passed"},
-	{line: "assay wirex --shard 1/2 --output-dir shard-1", prints: allPassed},
-	{line: "assay wirex --shard 2/2 --output-dir shard-2", prints: allPassed},
+	{line: "assay wirex --mode engine --fork Cancun --shard 1/2 --output-dir shard-1", prints: allPassed},
+	{line: "assay wirex --mode engine --fork Cancun --shard 2/2 --output-dir shard-2", prints: allPassed},
 	{line: "assay merge shard-*/ --junit junit.xml", prints: allPassed},
 
 	// hive.md
@@ -117,9 +115,9 @@ var rows = []row{
 	{line: "assay checks", prints: "proposer_paid"},
 
 	// reports.md
-	{line: "assay wirex --output-dir results", prints: allPassed},
+	{line: "assay wirex --mode full --fork London --output-dir results", prints: allPassed},
 	{line: `jq -r 'select(.check.id // "" | contains("ommers")) | .transcript[].text' results/journal.jsonl`, needs: []need{jq}, prints: "forkchoiceUpdated"},
 	{line: "assay report results", prints: "report.html"},
-	{line: "assay wirex --output-dir after", prints: allPassed},
+	{line: "assay wirex --mode full --fork London --output-dir after", prints: allPassed},
 	{line: "assay diff results after", prints: "PASS -> PASS: 0 regressions"},
 }

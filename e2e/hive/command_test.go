@@ -27,7 +27,7 @@ type simulation struct {
 func newSimulation(t *testing.T, config hivetest.Config, env []string, args ...string) *simulation {
 	t.Helper()
 	s := &simulation{t: t, server: hivetest.Start(t, config)}
-	s.cmd = exec.CommandContext(t.Context(), "assay", append([]string{"wirex", "--json"}, args...)...)
+	s.cmd = exec.CommandContext(t.Context(), "assay", append([]string{"wirex", "--mode=full", "--json"}, args...)...)
 	// Hive always sets these three, and its defaults are these.
 	s.cmd.Env = append(os.Environ(), "HIVE_SIMULATOR="+s.server.URL, "HIVE_PARALLELISM=1", "HIVE_TEST_PATTERN=")
 	s.cmd.Env = append(s.cmd.Env, env...)

@@ -42,7 +42,7 @@ func (s *simulation) asImage() *simulation {
 }
 
 func TestTheImageTakesItsBuildArguments(t *testing.T) {
-	results := newSimulation(t, geth, []string{"HIVE_TEST_PATTERN=::transactions", "FORKS=Paris", "FIXTURES="}).asImage().run(verdict.ExitPass)
+	results := newSimulation(t, geth, []string{"HIVE_TEST_PATTERN=::transactions", "FORKS=Paris", "MODES=full", "FIXTURES="}).asImage().run(verdict.ExitPass)
 	require.Equal(t, []string{"built-in::transactions[fork_Paris]-go-ethereum"}, counted(&results))
 }
 
@@ -78,12 +78,12 @@ func TestRerunNamesTheFailedClient(t *testing.T) {
 	}
 
 	config.Command = []string{"bin/hive", "-sim=eth/assay", "--sim.buildarg", "token=secret"}
-	require.Equal(t, "bin/hive --sim eth/assay --client go-ethereum_nightly"+limit, rerunOf(newSimulation(t, config, []string{onlyOneTest})))
+	require.Equal(t, "bin/hive --sim eth/assay --client go-ethereum_nightly --sim.buildarg modes=full"+limit, rerunOf(newSimulation(t, config, []string{onlyOneTest})))
 
 	config.Command = []string{"./hive", "--dev"}
 	dev := newSimulation(t, config, []string{onlyOneTest})
 	rerun := rerunOf(dev)
-	require.Equal(t, "HIVE_SIMULATOR="+dev.server.URL+" assay wirex --client go-ethereum"+limit, rerun)
+	require.Equal(t, "HIVE_SIMULATOR="+dev.server.URL+" assay wirex --client go-ethereum --mode=full"+limit, rerun)
 	printed, _ := exec.CommandContext(t.Context(), "sh", "-c", rerun).Output()
 	require.Contains(t, string(printed), "FAIL: 0 passed, 1 failed")
 }

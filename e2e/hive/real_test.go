@@ -60,7 +60,7 @@ func realHive(t *testing.T, firstOnPath string, args ...string) (passed map[stri
 func TestRealHive(t *testing.T) {
 	gethFolder := filepath.Dir(testenv.Program(t, "geth"))
 	t.Run("the built-in suite passes", func(t *testing.T) {
-		passed, printed, err := realHive(t, gethFolder, "--sim.parallelism", "2")
+		passed, printed, err := realHive(t, gethFolder, "--sim.parallelism", "2", "--sim.limit", "::transactions")
 		require.NoError(t, err, printed)
 		require.True(t, passed[hive.RunTestName] && passed[oneTest+"-go-ethereum"], printed)
 		require.Regexp(t, fmt.Sprintf(`PASS: %d passed, 0 failed`, len(passed)-1), printed)

@@ -92,7 +92,7 @@ func TestAttachByHostAndPortKeepsSecrets(t *testing.T) {
 func TestARelativeTMPDIR(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "tmp"), 0o755))
-	cmd := exec.CommandContext(t.Context(), "assay", "wirex", gethFlag(t), "--client=embedded", "--sim.limit", "id:transactions[fork_Prague]")
+	cmd := exec.CommandContext(t.Context(), "assay", "wirex", "--mode=full", gethFlag(t), "--client=embedded", "--sim.limit", "id:transactions[fork_Prague]")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR=tmp")
 	printed, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(printed))

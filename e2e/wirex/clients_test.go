@@ -25,8 +25,8 @@ func gethFlag(tb testing.TB) string {
 
 func TestMatrixOfThreeRealClients(t *testing.T) {
 	dir := t.TempDir()
-	report := assay(t, "wirex", gethFlag(t), "--client=ethereumjs="+ethereumJS(t), "--client=embedded", "--output-dir", dir,
-		"--sim.limit", `transactions.fork_(Shanghai|Prague|Osaka)|invalid_(first_block|excess_blob_gas)`)
+	report := assay(t, "wirex", "--mode=full", gethFlag(t), "--client=ethereumjs="+ethereumJS(t), "--client=embedded", "--output-dir", dir,
+		"--sim.limit", `transactions.fork_(Shanghai|Prague|Osaka)|invalid_(first_block|excess_blob_gas).fork_Cancun`)
 	require.Empty(t, report.Errors)
 	require.Equal(t, verdicts(t, report, "embedded"), verdicts(t, report, "geth"))
 	require.Equal(t, map[string]string{
@@ -83,7 +83,7 @@ func TestAStoppedRunLeavesNothingAndResumes(t *testing.T) {
 	// A wrapper that does not exec makes the client a grandchild.
 	wrapper := filepath.Join(t.TempDir(), "wrapper")
 	require.NoError(t, os.WriteFile(wrapper, []byte("#!/bin/sh\n'"+testenv.GoTool(t, "geth")+"' \"$@\"\nexit\n"), 0o755))
-	args := []string{"wirex", "--client=geth=" + wrapper, "-n1", "--sim.limit", "::transactions"}
+	args := []string{"wirex", "--mode=full", "--client=geth=" + wrapper, "-n1", "--sim.limit", `::transactions\[fork_[C-P]`}
 	want := verdicts(t, assay(t, args...), "geth")
 
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
@@ -130,7 +130,7 @@ func TestAClientInAPrivateNetwork(t *testing.T) {
 	wrapper, described := filepath.Join(dir, "wrapper"), filepath.Join(dir, "private.yaml")
 	require.NoError(t, os.WriteFile(wrapper, []byte("#!/bin/sh\nreadlink /proc/self/ns/net > \"$0.network\"\nexec '"+testenv.GoTool(t, "geth")+"' \"$@\"\n"), 0o755))
 	require.NoError(t, os.WriteFile(described, []byte("{name: private, extends: geth, private_network: true}"), 0o644))
-	args := []string{"wirex", "--client-profile", described, "--client=private=" + wrapper, "--sim.limit", `(transactions|invalid_state_root).fork_Prague`}
+	args := []string{"wirex", "--mode=full", "--client-profile", described, "--client=private=" + wrapper, "--sim.limit", `(transactions|invalid_state_root).fork_Prague`}
 	require.Equal(t, map[string]string{
 		"built-in::transactions[fork_Prague]":       "PASS ",
 		"built-in::invalid_state_root[fork_Prague]": "PASS ",

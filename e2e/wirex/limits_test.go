@@ -129,7 +129,7 @@ func TestEachLimit(t *testing.T) {
 		{command: "assay wirex --list --input $SERVER/a.tar.gz", want: "larger than the limit of 16 GiB"},
 		{command: "GITHUB_API_URL=$SERVER assay wirex --list --input latest", want: "larger than the limit of 32 MiB"},
 		{command: "HIVE_SIMULATOR=$SERVER assay wirex", want: "larger than the limit of 32 MiB"},
-		{command: "assay wirex --sim.limit ommers --attach $SERVER --enode $SERVER --jwt-secret jwt", want: "larger than the limit of 32 MiB", moreMiB: 512},
+		{command: "assay wirex --sim.limit ::ommers --attach $SERVER --enode $SERVER --jwt-secret jwt", want: "larger than the limit of 32 MiB", moreMiB: 512},
 		{command: "assay verify --beacon $SERVER", want: "larger than the limit of 32 MiB"},
 		{command: `PATH="$PWD:$PATH" assay verify --enclave endless`, want: "its output is larger than the limit of 32 MiB"},
 		{command: "assay verify --cb-log line.log", want: "none of its 1 line(s)"},

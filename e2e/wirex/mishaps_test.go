@@ -34,7 +34,7 @@ func requireResumes(t *testing.T, out string) {
 
 func TestADiskThatFillsUp(t *testing.T) {
 	out := t.TempDir()
-	printed := e2etest.StartMishap(t, exec.Command("sh", "-c", `ulimit -f 8 && exec assay wirex --sim.limit ::transactions --output-dir "$0"`, out)).Finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("sh", "-c", `ulimit -f 8 && exec assay wirex --mode full --sim.limit ::transactions --output-dir "$0"`, out)).Finish(t)
 	require.Contains(t, printed, "journal.jsonl: file too large")
 	require.Regexp(t, `ERROR: \d+ passed, 0 failed, 0 skipped .* partial`, printed)
 	hidden, err := filepath.Glob(filepath.Join(out, ".*"))
@@ -45,7 +45,7 @@ func TestADiskThatFillsUp(t *testing.T) {
 
 func TestOneFullFileDoesNotCostTheOthers(t *testing.T) {
 	out := t.TempDir()
-	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--sim.limit", "ommers", "--junit", "/dev/full", "--output-dir", out)).Finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--mode=full", "--sim.limit", "::ommers", "--junit", "/dev/full", "--output-dir", out)).Finish(t)
 	require.Contains(t, printed, "/dev/full: no space left on device")
 	require.Contains(t, printed, "PASS: 1 passed")
 	require.FileExists(t, filepath.Join(out, "report.json"))
@@ -79,13 +79,13 @@ func TestATakenPortIsNotTheClientsFailure(t *testing.T) {
 	profile := filepath.Join(t.TempDir(), "fixed.yaml")
 	text := fmt.Appendf(nil, "name: fixed\nextends: geth\nbinary: %s\nextra_args: [--http.port=%d]\n", testenv.GoTool(t, "geth"), taken.Addr().(*net.TCPAddr).Port)
 	require.NoError(t, os.WriteFile(profile, text, 0o644))
-	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--client-profile", profile, "--sim.limit", "ommers")).Finish(t)
+	printed := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--client-profile", profile, "--mode=full", "--sim.limit", "::ommers")).Finish(t)
 	require.Regexp(t, `ERROR client fixed: the client did not start: .*address already in use`, printed)
 }
 
 func TestSIGTERM(t *testing.T) {
 	out := t.TempDir()
-	run := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--client=embedded", gethFlag(t), "-n1", "--sim.limit", `::transactions\[fork_[B-L]`, "--output-dir", out))
+	run := e2etest.StartMishap(t, exec.Command("assay", "wirex", "--mode=full", "--client=embedded", gethFlag(t), "-n1", "--sim.limit", `::transactions\[fork_[B-L]`, "--output-dir", out))
 	require.Eventually(t, func() bool { return bytes.Count(journalOf(out), []byte("\n")) > 2 }, e2etest.Patience, e2etest.Glance)
 	require.NoError(t, run.Process.Signal(syscall.SIGTERM))
 	require.Contains(t, run.Finish(t), "To finish this run: assay wirex --resume "+out)

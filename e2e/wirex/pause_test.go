@@ -18,7 +18,7 @@ func TestTimeAfterCtrlZIsNotTheClients(t *testing.T) {
 	t.Parallel()
 	const limit = 8 * time.Second
 	out := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "assay", "wirex", "--sim.limit", "::(transactions|fork_transition)", "--wirex-sync-timeout", limit.String(), "--output-dir", out)
+	cmd := exec.CommandContext(t.Context(), "assay", "wirex", "--mode=full", "--sim.limit", "::(transactions|fork_transition)", "--wirex-sync-timeout", limit.String(), "--output-dir", out)
 	require.NoError(t, cmd.Start())
 	require.Eventually(t, func() bool {
 		journal, _ := os.ReadFile(filepath.Join(out, "journal.jsonl"))

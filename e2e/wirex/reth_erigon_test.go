@@ -15,7 +15,7 @@ import (
 func failuresOnBuiltInSuite(t *testing.T, client string) map[string]string {
 	t.Helper()
 	// An unoptimised reth needs half a minute of CPU for the long chain.
-	report := assay(t, "wirex", "--client="+client+"="+testenv.Program(t, client), "--wirex-sync-timeout=10m")
+	report := assay(t, "wirex", "--mode=full", "--client="+client+"="+testenv.Program(t, client), "--wirex-sync-timeout=10m")
 	require.Empty(t, report.Errors)
 	failures := map[string]string{}
 	for _, r := range resultsOf(t, report) {

@@ -39,6 +39,10 @@ func newWirex() *cobra.Command {
 			if err := restoreEarlierRun(cmd.Flags(), &config); err != nil {
 				return err
 			}
+			// The journal stores the mode, so that a later default cannot change a resumed run.
+			if err := restoreFlags(cmd.Flags(), []verdict.Flag{{Name: "mode", Value: config.DefaultMode()}}); err != nil {
+				return err
+			}
 			config.Flags = givenFlags(cmd.Flags())
 			return wirex.Run(cmd.Context(), &config)
 		},
@@ -91,7 +95,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	options, flags := &f.Options, cmd.Flags()
 
 	addTestFlags(cmd, &f.Tests)
-	flags.StringSliceVar(&f.ModeNames, "mode", []string{mode.Default}, "how to deliver the tests: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all")
+	flags.StringSliceVar(&f.ModeNames, "mode", nil, "how to test: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all (default: all for the built-in suite, else full)")
 	flags.BoolVar(&f.List, "list", false, "print the ids of the selected tests, and run none")
 	addClientFlags(cmd, &f.Clients, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
 	flags.StringVar(&f.Attach.EngineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")
@@ -102,6 +106,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 
 	flags.StringVar(&f.ExpectFile, "expect", "", "do not fail on the known failures in this YAML `file`")
 	flags.StringVar(&f.RerunReport, "rerun-failed", "", "run only what failed in this `report`")
+	flags.UintVar(&f.MaxFail, "maxfail", 0, "stop after `N` failures that --expect does not list")
 	flags.IntVar(&options.Confirm, "confirm", 0, "repeat each failure `N` times on a fresh client")
 	flags.StringVar(&f.ResumeDir, "resume", "", "finish the run that had this output `folder`")
 	flags.Var(&parsedValue[*verdict.Shard]{&f.Shard, parseShard, "I/N", ""}, "shard", "run part I of N, from 1; auto/N takes I from a Kubernetes Indexed Job")
@@ -120,7 +125,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	flags.Var(seconds(&options.PreMergeAnnounceInterval, false), "wirex-pre-merge-announce-interval", "time between announcements of a head by its hash")
 	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "time between looks at a syncing client")
 
-	complete(cmd, "mode", append(mode.Names(), "all")...)
+	complete(cmd, "mode", append(mode.Names(), mode.AllName)...)
 	complete(cmd, "wirex-bals", mode.Withhold, mode.Serve, mode.Both)
 	complete(cmd, "wirex-eth-version", "auto", "68", "69", "70", "71", "72")
 	cobra.CheckErr(cmd.MarkFlagDirname("resume"))

@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,4 +82,37 @@ func byClass(report *verdict.Report, tests []test) []group {
 		}
 		return t.Class
 	})
+}
+
+// particulars are the numbers and hashes in a detail, and lists of them.
+var particulars = regexp.MustCompile(`(?:#?\b(?:0x[[:xdigit:]]+|[[:xdigit:]]{6,}|\d+)[., ]*)+`)
+
+// cause is equal for details that differ only in their numbers and hashes.
+func (t test) cause() string {
+	return particulars.ReplaceAllString(shorten(t.Detail, maxDetailLength), "#")
+}
+
+// byMode puts the mode with the most tests first.
+func byMode(tests []test) []group { return groupBy(tests, test.ModeName) }
+
+// modeCounts gives "full 3, engine 2", or the name alone of a single mode.
+func modeCounts(tests []test) string {
+	modes := byMode(tests)
+	if len(modes) == 1 {
+		return modes[0].name
+	}
+	counts := make([]string, len(modes))
+	for i, mode := range modes {
+		counts[i] = fmt.Sprint(mode.name, " ", len(mode.tests))
+	}
+	return strings.Join(counts, ", ")
+}
+
+// where names the test function that has most of the tests, and counts the others.
+func where(tests []test) string {
+	functions := groupBy(tests, test.function)
+	if len(functions) == 1 {
+		return functions[0].name
+	}
+	return functions[0].name + " and " + count(len(functions)-1, "more function")
 }

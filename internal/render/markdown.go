@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"assay/internal/verdict"
@@ -22,31 +23,38 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 	w := markdownWriter{bufio.NewWriter(out)}
 	fmt.Fprintf(w, "## assay wirex %s\n", headline(report))
 
-	var clients, failures, skips, matrix [][]string
+	var clients, modes, failures, skips, matrix [][]string
 	for _, client := range report.Wirex.Clients {
-		clients = append(clients, []string{client.Name, client.Version, tally(countsOf(tests, client.Name))})
+		clients = append(clients, []string{client.Name, client.Version, tally(countsOf(onClient(tests, client.Name)))})
+	}
+	for _, mode := range byMode(tests) {
+		modes = append(modes, []string{mode.name, tally(countsOf(mode.tests))})
 	}
 	var reruns []string
-	for _, class := range byClass(report, withResult(tests, verdict.Fail)) {
-		reruns = append(reruns, class.tests[0].Reproduce)
-		for _, function := range groupBy(class.tests, test.function) {
-			failures = append(failures, []string{class.name, fmt.Sprint(len(function.tests)), function.name, function.tests[0].explanation()})
+	for _, class := range slices.Concat(byClass(report, withResult(tests, verdict.Fail)), byClass(report, withResult(tests, verdict.Skip))) {
+		for _, cause := range groupBy(class.tests, test.cause) {
+			row := []string{class.name, fmt.Sprint(len(cause.tests)), cause.tests[0].explanation(), modeCounts(cause.tests), where(cause.tests)}
+			if cause.tests[0].Result == verdict.Skip {
+				skips = append(skips, row)
+			} else {
+				failures, reruns = append(failures, row), append(reruns, cause.tests[0].Reproduce)
+			}
 		}
-	}
-	for _, class := range byClass(report, withResult(tests, verdict.Skip)) {
-		skips = append(skips, []string{class.name, fmt.Sprint(len(class.tests)), class.tests[0].explanation()})
 	}
 	for _, row := range disagreements(tests) {
 		matrix = append(matrix, []string{row.test, row.pass, row.failed})
 	}
 	w.table("Clients", clients, "Client", "Version", "Result")
+	if len(modes) > 1 {
+		w.table("Modes", modes, "Mode", "Result")
+	}
 	w.list("Errors", problems(report))
-	w.table("Failures", failures, "Class", "Tests", "Function", "Example")
-	w.list("Rerun one of each class", reruns)
+	w.table("Failures", failures, "Class", "Tests", "Cause", "Modes", "In")
+	w.list("Rerun one of each cause", reruns)
 	w.table("Disagreements", matrix, "Test", "Pass", "Fail")
 	w.list("Notes", notes(tests))
 	w.list("Stale known failures", staleExpectations(report))
-	w.table("Skipped", skips, "Class", "Tests", "Example")
+	w.table("Skipped", skips, "Class", "Tests", "Reason", "Modes", "In")
 	return w.Flush()
 }
 

@@ -40,12 +40,14 @@ func disagreements(tests []test) []disagreement {
 	return found
 }
 
-func countsOf(tests []test, client string) verdict.Counts {
+func onClient(tests []test, client string) []test {
+	return filter(tests, func(t test) bool { return t.Client == client })
+}
+
+func countsOf(tests []test) verdict.Counts {
 	var counts verdict.Counts
 	for _, t := range tests {
-		if t.Client == client {
-			counts.Add(t.Result)
-		}
+		counts.Add(t.Result)
 	}
 	return counts
 }

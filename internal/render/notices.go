@@ -9,17 +9,19 @@ import (
 	"assay/internal/verdict"
 )
 
-// staleExpectations says which known failures no longer hold.
+// staleExpectations says which known failures no longer hold. An entry holds while
+// one of its tests fails, and that may be a test which this run has left out.
 func staleExpectations(report *verdict.Report) []string {
 	var notices []string
+	ranAll := report.IsWhole() && len(report.Wirex.Selection) == 0
 	for _, known := range report.Wirex.Expectations {
 		switch passing := known.NowPassing; {
+		case known.Failing > 0, !ranAll && (known.ID == "" || !report.IsWhole()):
 		case len(passing) == 1:
 			notices = append(notices, fmt.Sprintf("line %d now passes: %s", known.Line, passing[0]))
 		case len(passing) > 1:
 			notices = append(notices, fmt.Sprintf("line %d now passes in %d tests, such as %s", known.Line, len(passing), passing[0]))
-		case known.Matched == 0 && report.Wirex.Shard == nil && !report.Partial:
-			// In a part of a run, an entry's tests may well be in the rest.
+		case known.Matched == 0 && ranAll && known.Mode == "":
 			notices = append(notices, fmt.Sprintf("line %d matches no test: %s", known.Line, cmp.Or(known.ID, known.Pattern)))
 		}
 	}

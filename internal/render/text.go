@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 
 	"assay/internal/verdict"
 )
 
 const (
 	// The report has everything. A summary must fit a few screens.
-	maxFunctions    = 10
+	maxCauses       = 10
 	maxRows         = 40
 	maxDetailLength = 400
 )
@@ -38,19 +39,19 @@ func Text(out io.Writer, report *verdict.Report) error {
 	if len(failed) == 1 {
 		w.section("", failed[0].evidence(), len(failed[0].evidence()))
 	}
-	for _, class := range byClass(report, failed) {
-		w.failures(class)
-	}
-	for _, class := range byClass(report, withResult(tests, verdict.Skip)) {
-		w.line("SKIP %s: %s, such as", class.name, count(len(class.tests), "test"))
-		w.line("  %s", class.tests[0].Test)
-		w.line("    %s", class.tests[0].explanation())
-		w.line("")
+	modes := byMode(tests)
+	for _, class := range slices.Concat(byClass(report, failed), byClass(report, withResult(tests, verdict.Skip))) {
+		w.causes(class, len(modes) > 1)
 	}
 	w.section("NOTE ", notes(tests), maxRows)
 	w.matrix(disagreements(tests))
 	w.section("STALE known failure: ", staleExpectations(report), maxRows)
 	w.section("ERROR ", problems(report), maxRows)
+	if len(modes) > 1 {
+		for _, mode := range modes {
+			w.line("Mode %-8s %s", mode.name+":", tally(countsOf(mode.tests)))
+		}
+	}
 	w.totals(report, tests)
 	return w.Flush()
 }
@@ -84,17 +85,27 @@ func (w textWriter) timings(tests []test) {
 	}
 }
 
-func (w textWriter) failures(class group) {
-	w.line("FAIL %s: %s", class.name, count(len(class.tests), "test"))
-	functions, more := firstOf(groupBy(class.tests, test.function), maxFunctions)
-	for _, function := range functions {
-		w.line("  %5d  %s", len(function.tests), function.name)
-		w.line("         %s", function.tests[0].explanation())
+// causes gives the failures or the skips of one class, with one entry for each cause.
+func (w textWriter) causes(class group, showModes bool) {
+	result := class.tests[0].Result
+	w.line("%s %s: %s", result, class.name, count(len(class.tests), "test"))
+	causes, more := firstOf(groupBy(class.tests, test.cause), maxCauses)
+	for _, cause := range causes {
+		example, modes := cause.tests[0], ""
+		if showModes {
+			modes = " (" + modeCounts(cause.tests) + ")"
+		}
+		if result == verdict.Skip && example.Reproduce == "" {
+			w.line("  %5d  %s%s", len(cause.tests), example.explanation(), modes)
+			continue
+		}
+		w.line("  %5d  %s", len(cause.tests), example.explanation())
+		w.line("         in %s%s", where(cause.tests), modes)
+		w.line("         Rerun one: %s", example.Reproduce)
 	}
 	if more > 0 {
-		w.line("         and %s", count(more, "more function"))
+		w.line("         and %s", count(more, "more cause"))
 	}
-	w.line("  Rerun one: %s", functions[0].tests[0].Reproduce)
 	w.line("")
 }
 
@@ -122,7 +133,7 @@ func (w textWriter) totals(report *verdict.Report, tests []test) {
 			name += " (" + client.Version + ")"
 		}
 		if len(run.Clients) > 1 {
-			name += ": " + tally(countsOf(tests, client.Name))
+			name += ": " + tally(countsOf(onClient(tests, client.Name)))
 		}
 		w.line("Client %s", name)
 	}

@@ -39,9 +39,9 @@ func Merge(parts []Part) (*Report, error) {
 	run := *first.Wirex
 	run.RunID = ""
 	run.Shard, run.Planned, run.Expectations = nil, 0, slices.Clone(run.Expectations)
-	run.Clients = slices.Clone(run.Clients)
+	run.Clients, run.Requests = slices.Clone(run.Clients), nil
 	for i := range run.Expectations {
-		run.Expectations[i].Matched, run.Expectations[i].NowPassing = 0, nil
+		run.Expectations[i].Matched, run.Expectations[i].Failing, run.Expectations[i].NowPassing = 0, 0, nil
 	}
 	merged := NewReport(first.Enclave, first.Timestamp)
 	merged.Wirex = &run
@@ -59,8 +59,7 @@ func Merge(parts []Part) (*Report, error) {
 			return nil, fmt.Errorf("%s: %w", part.Source, err)
 		}
 	}
-	merged.Normalize()
-	return merged, merged.RequireEveryClientTested()
+	return merged, merged.RequireAllTested()
 }
 
 func checkComplete(parts []Part) error {
@@ -106,14 +105,22 @@ func (r *WirexRun) absorb(shard *WirexRun) error {
 			return fmt.Errorf("it ran the client %s with another profile than the first shard", client.Name)
 		}
 	}
+	for _, request := range shard.Requests {
+		if i := slices.IndexFunc(r.Requests, func(known Request) bool { return known.Flag == request.Flag }); i >= 0 {
+			r.Requests[i].Tested = r.Requests[i].Tested || request.Tested
+		} else {
+			r.Requests = append(r.Requests, request)
+		}
+	}
 	sameEntry := func(a, b Expectation) bool {
-		return a.Line == b.Line && a.ID == b.ID && a.Pattern == b.Pattern && a.Class == b.Class && strings.EqualFold(a.Client, b.Client)
+		return a.Line == b.Line && a.ID == b.ID && a.Pattern == b.Pattern && a.Class == b.Class && a.Mode == b.Mode && strings.EqualFold(a.Client, b.Client)
 	}
 	if !slices.EqualFunc(r.Expectations, shard.Expectations, sameEntry) {
 		return errors.New("it has other known failures than another shard")
 	}
 	for i, known := range shard.Expectations {
 		r.Expectations[i].Matched += known.Matched
+		r.Expectations[i].Failing += known.Failing
 		r.Expectations[i].NowPassing = slices.Concat(r.Expectations[i].NowPassing, known.NowPassing)
 	}
 	return nil

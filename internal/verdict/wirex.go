@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -16,9 +17,12 @@ type Expectation struct {
 	ID      string `json:"id,omitempty"`
 	Pattern string `json:"pattern,omitempty"`
 	Class   string `json:"class,omitempty"`
+	Mode    string `json:"mode,omitempty"`
 	Reason  string `json:"reason"`
 	// Matched counts the checks that the entry names, whatever their result.
-	Matched    int      `json:"matched"`
+	Matched int `json:"matched"`
+	// Failing counts those of them that still fail.
+	Failing    int      `json:"failing,omitzero"`
 	NowPassing []string `json:"now_passing,omitempty"`
 }
 
@@ -74,6 +78,12 @@ type TestData struct {
 	Transcript []Event  `json:"transcript,omitempty"`
 	ClientLog  []string `json:"client_log,omitempty"`
 }
+
+// DefaultMode is the mode that a check's id and data do not name.
+const DefaultMode = "full"
+
+// ModeName is the name that --mode takes.
+func (d *TestData) ModeName() string { return cmp.Or(d.Mode, DefaultMode) }
 
 // IsGrave says whether a failure's class is worse than any other. A client that
 // timed out before may since have begun to crash, or to accept an invalid block.

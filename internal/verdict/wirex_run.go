@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,10 @@ type WirexRun struct {
 	Clients []Client `json:"clients"`
 	// Settings are the --wirex-* flags that were given, and --no-timeouts.
 	Settings []Flag `json:"settings,omitempty"`
+	// Selection has the flags that left some of the inputs' tests out.
+	Selection []Flag `json:"selection,omitempty"`
+	// Requests are the forks, formats and modes that were named.
+	Requests []Request `json:"requests,omitempty"`
 	// Planned is the number of checks that a complete run gives.
 	Planned int     `json:"planned"`
 	Seconds float64 `json:"seconds"`
@@ -29,6 +34,25 @@ type WirexRun struct {
 type Flag struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+}
+
+// Request is a fork, format or mode that the user named. A run that does not test it cannot pass.
+type Request struct {
+	Flag string `json:"flag"`
+	// Selected says that it has a test in some shard, and Tested that this report has one that was not skipped.
+	Selected bool `json:"selected"`
+	Tested   bool `json:"tested"`
+}
+
+// Unmet gives an error if it has no test, or if a whole run has skipped them all.
+func (r Request) Unmet(wholeRun bool) error {
+	switch {
+	case !r.Selected:
+		return errors.New("none of the selected tests matches it")
+	case wholeRun && !r.Tested:
+		return errors.New("all of its tests were skipped")
+	}
+	return nil
 }
 
 // Shard says which part of a run a report covers.
@@ -68,13 +92,28 @@ func (r *WirexRun) NoteVersion(client, version string) error {
 	return nil
 }
 
-// RequireEveryClientTested adds a problem for each client whose tests were all
-// skipped or excused, so that another client's passes cannot stand for it. A part
-// of a run proves nothing of the kind: the client's passes may be in the rest.
-func (r *Report) RequireEveryClientTested() error {
-	if shard := r.Wirex.Shard; r.Partial || (shard != nil && shard.Count > 1) {
+// IsWhole is false for one of several shards, and for a run that was cut short.
+func (r *Report) IsWhole() bool {
+	return !r.Partial && (r.Wirex.Shard == nil || r.Wirex.Shard.Count == 1)
+}
+
+// RequireAllTested adds a problem for each request and each client that has no
+// verdict of its own, so that other passes cannot stand for it. A part of a run
+// proves less: what it has not tested may be in the rest.
+func (r *Report) RequireAllTested() error {
+	defer r.Normalize()
+	for _, request := range r.Wirex.Requests {
+		if err := request.Unmet(r.IsWhole()); err != nil {
+			r.AddProblem(request.Flag, err.Error())
+		}
+	}
+	if !r.IsWhole() {
 		return nil
 	}
+	return r.requireEveryClientTested()
+}
+
+func (r *Report) requireEveryClientTested() error {
 	counts, tested := map[string]*Counts{}, map[string]bool{}
 	for i := 0; i < len(r.Checks) && len(tested) < len(r.Wirex.Clients); i++ {
 		data, err := r.Checks[i].TestData()

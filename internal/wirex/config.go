@@ -22,6 +22,8 @@ type Config struct {
 	// List prints the tests' ids, and runs none.
 	List       bool
 	NoTimeouts bool
+	// MaxFail ends the run after so many failures that are not known ones. Zero means never.
+	MaxFail uint
 	// ExpectFile has the known failures.
 	ExpectFile  string
 	RerunReport string
@@ -32,6 +34,28 @@ type Config struct {
 	Flags []verdict.Flag
 
 	rerun *failures
+	// resumesFirstRelease is set for a journal from before there were modes.
+	resumesFirstRelease bool
+}
+
+// DefaultMode is the value of --mode for a run that is given none. An attached
+// client can run a test only once.
+func (c *Config) DefaultMode() string {
+	if len(c.Inputs) == 0 && c.Attach.EngineURL == "" {
+		return mode.AllName
+	}
+	return mode.Default
+}
+
+// selectionFlags are the flags that leave some of the input's tests out.
+func (c *Config) selectionFlags() []verdict.Flag {
+	flags := c.flagsThat(func(flag verdict.Flag) bool {
+		return slices.Contains([]string{"fork", "format", "quick", "rerun-failed"}, flag.Name)
+	})
+	if c.Limit != "" { // Hive gives it without the flag.
+		flags = append(flags, verdict.Flag{Name: "sim.limit", Value: c.Limit})
+	}
+	return flags
 }
 
 func (c *Config) given(name string) bool {

@@ -60,7 +60,7 @@ func (r *run) openHiveClients() error {
 		if simulator.IsDev() {
 			return "HIVE_SIMULATOR=" + shellquote.Join(simulator.URL()) + " " + ownCommand(job)
 		}
-		return simulator.RerunCommand(job.Client.Name(), job.Entry)
+		return simulator.RerunCommand(job.Client.Name(), job.Mode.Name, job.Entry)
 	}
 	return nil
 }

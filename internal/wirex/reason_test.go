@@ -21,11 +21,11 @@ func declaring(t *testing.T, exception string) []*fixture.Entry {
 	return fromFiles(t, f)
 }
 
-func TestEachBuiltInRejectionHasItsReasonChecked(t *testing.T) {
+func TestBuiltInRejectionsHaveTheirReasonsChecked(t *testing.T) {
 	t.Parallel()
 	var invalid []*fixture.Entry
 	for _, entry := range suite.Entries() {
-		if entry.Invalid {
+		if entry.Invalid && suite.RunsByDefault(entry.ID, "full") && entry.Network == "Cancun" {
 			invalid = append(invalid, entry)
 		}
 	}

@@ -30,8 +30,8 @@ func (c *Config) reproducer(clientFlags map[string][]string) func(*Job) string {
 		if job.Mode.AccessLists == mode.Serve {
 			words = append(words, "--wirex-bals=serve")
 		}
-		if label := job.Mode.Label(); label != "" {
-			words = append(words, "--mode="+label)
+		if job.Mode.Name != c.DefaultMode() {
+			words = append(words, "--mode="+job.Mode.Name)
 		}
 		return commandFor(job.Entry, words)
 	}

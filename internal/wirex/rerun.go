@@ -38,7 +38,7 @@ func (c *Config) RerunFlags() ([]verdict.Flag, error) {
 	failed := &failures{on: map[string][]verdict.TestData{}, clients: map[string]bool{}}
 	flags := slices.DeleteFunc(report.Wirex.Settings, func(flag verdict.Flag) bool { return !isSetting(flag) })
 	// Only the jobs that failed are kept, so every mode and variant is planned.
-	flags = append(flags, verdict.Flag{Name: "mode", Value: "all"}, verdict.Flag{Name: "wirex-bals", Value: string(mode.Both)})
+	flags = append(flags, verdict.Flag{Name: "mode", Value: mode.AllName}, verdict.Flag{Name: "wirex-bals", Value: string(mode.Both)})
 	for _, input := range report.Wirex.Inputs {
 		flags = append(flags, verdict.Flag{Name: "input", Value: input})
 	}

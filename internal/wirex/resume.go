@@ -12,6 +12,7 @@ import (
 
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/mode"
 )
 
 // ResumedFlags gives the flags of the run in ResumeDir, if that is set.
@@ -28,7 +29,11 @@ func (c *Config) ResumedFlags() ([]verdict.Flag, error) {
 	if err != nil {
 		return nil, err
 	}
-	return journal.Header.Flags, journal.Close()
+	flags := journal.Header.Flags
+	if c.resumesFirstRelease = !slices.ContainsFunc(flags, func(flag verdict.Flag) bool { return flag.Name == "mode" }); c.resumesFirstRelease {
+		flags = append(flags, verdict.Flag{Name: "mode", Value: mode.Default})
+	}
+	return flags, journal.Close()
 }
 
 // openJournal starts none for a run with no test, which would set the last one aside.
@@ -95,7 +100,8 @@ func (r *run) journalHeader() (JournalHeader, error) {
 		header.Clients[source.Name()], err = identity, errors.Join(err, unread)
 	}
 	for _, flag := range r.Flags {
-		if flag.Name != "output-dir" && flag.Name != "json" {
+		// A resumed run is to finish, so it does not stop at --maxfail again.
+		if !slices.Contains([]string{"output-dir", "json", "maxfail"}, flag.Name) {
 			header.Flags = append(header.Flags, verdict.Flag{Name: flag.Name, Value: redacted(flag.Value)[0]})
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/mode"
+	"assay/internal/wirex/suite"
 )
 
 // Run tests the clients, and prints and stores the report. It ends with a
@@ -40,11 +41,11 @@ type run struct {
 	hive    *hive.Simulator
 	known   *expect.List
 	sources []client.Source
-	asked   *fixture.Selection
 	index   *fixture.Index
 	jobs    []*Job
 	// selected counts the jobs of all shards.
 	selected int
+	requests []request
 	journal  *Journal
 }
 
@@ -60,7 +61,7 @@ func (r *run) execute(ctx context.Context) error {
 		for i, job := range r.jobs {
 			entries[i] = job.Entry
 		}
-		return listTests(r.Output.Console, slices.Compact(entries), r.index.Errors)
+		return listTests(r.Output.Console, slices.Compact(entries), append(r.index.Errors, r.unselected()...))
 	}
 	report, err := r.newReport()
 	if err != nil {
@@ -79,8 +80,8 @@ func (r *run) execute(ctx context.Context) error {
 			return err
 		}
 	}
-	r.requireAskedJudged(report)
-	if err := report.RequireEveryClientTested(); err != nil {
+	r.recordRequests(report)
+	if err := report.RequireAllTested(); err != nil {
 		return err
 	}
 	r.finishHive(ctx, report)
@@ -129,7 +130,7 @@ func (r *run) readSettings() (err error) {
 
 func (r *run) plan(ctx context.Context) error {
 	selection, err := r.selection()
-	if r.asked = selection; err != nil {
+	if err != nil {
 		return err
 	}
 	if r.rerun != nil {
@@ -139,9 +140,10 @@ func (r *run) plan(ctx context.Context) error {
 		return err
 	}
 	r.jobs = Jobs(r.index.Entries, r.sources, &r.Options)
-	if len(r.jobs) > 0 {
-		r.index.Errors = append(r.index.Errors, selection.Unmet(r.runnable())...)
+	if len(r.Inputs) == 0 {
+		r.jobs = slices.DeleteFunc(r.jobs, r.leavesOut)
 	}
+	r.requests = r.requestsOf(selection)
 	if r.rerun != nil {
 		r.jobs = r.rerun.keep(r.jobs)
 		r.index.Errors = append(r.index.Errors, r.rerun.leftOut(r.sources)...)
@@ -159,42 +161,12 @@ func (r *run) plan(ctx context.Context) error {
 	return nil
 }
 
-// runnable leaves out the tests that every client's profile rules out.
-func (r *run) runnable() (entries []*fixture.Entry) {
-	for _, job := range r.jobs {
-		if r.List || job.unsupported() == "" {
-			entries = append(entries, job.Entry)
-		}
+// leavesOut gives each mode its share of the built-in suite, unless the user picks the tests.
+func (r *run) leavesOut(job *Job) bool {
+	if r.resumesFirstRelease {
+		return !suite.InFirstRelease(job.Entry.ID)
 	}
-	return entries
-}
-
-// requireAskedJudged gives no verdict if every test of a fork, format or mode that the
-// user named was skipped. A part of a run may well have none of them.
-func (r *run) requireAskedJudged(report *verdict.Report) {
-	if r.Shard != nil || r.rerun != nil || report.Partial || len(r.jobs) == 0 {
-		return
-	}
-	judged := map[string]bool{}
-	for _, check := range report.Checks {
-		judged[check.ID] = check.Result != verdict.Skip
-	}
-	var entries []*fixture.Entry
-	modes := map[string]bool{}
-	for _, job := range r.jobs {
-		if judged[job.ID()] {
-			entries, modes[job.Mode.Name] = append(entries, job.Entry), true
-		}
-	}
-	for _, unmet := range r.asked.Unmet(entries) {
-		report.AddProblem(unmet.File, unmet.Err.Error())
-	}
-	for _, named := range r.Modes {
-		if !modes[named.Name] && len(modes) > 0 && !slices.Contains(r.ModeNames, "all") {
-			report.AddProblem("--mode "+named.Name, "it suits none of the selected tests")
-		}
-	}
-	report.Normalize()
+	return r.Limit == "" && r.rerun == nil && !suite.RunsByDefault(job.Entry.ID, job.Mode.Name)
 }
 
 func (r *run) newReport() (*verdict.Report, error) {
@@ -202,6 +174,7 @@ func (r *run) newReport() (*verdict.Report, error) {
 	report.Wirex = &verdict.WirexRun{
 		Inputs:     redacted(r.Inputs...),
 		Settings:   r.flagsThat(ChangesVerdicts),
+		Selection:  r.selectionFlags(),
 		Planned:    len(r.jobs),
 		OtherFiles: r.index.OtherFiles,
 		Duplicates: r.index.Duplicates,
@@ -220,6 +193,8 @@ func (r *run) newReport() (*verdict.Report, error) {
 	return report, nil
 }
 
+var errEnoughFailures = errors.New("--maxfail is reached")
+
 func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 	recorder := NewRecorder(report, r.jobs)
 	if err := r.openJournal(report, recorder); err != nil {
@@ -232,18 +207,24 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 	progress := render.NewProgress(r.Output.Stderr, "syncing", "tests", int64(len(jobs)))
 	failed := 0
 	err := RunJobs(ctx, jobs, &r.Options, func(result *Result) error {
-		if result.Check.Result == verdict.Fail {
+		if result.Check.Result == verdict.Fail && !r.known.Excuses(&result.Check) {
 			failed++
 			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
 		}
 		progress.Add(1)
-		if err := recorder.Add(result); err != nil || r.journal == nil {
-			return err
+		err := recorder.Add(result)
+		if err == nil && r.journal != nil {
+			err = r.journal.Add(result)
 		}
-		return r.journal.Add(result)
+		if err == nil && r.MaxFail > 0 && failed >= int(r.MaxFail) {
+			return errEnoughFailures
+		}
+		return err
 	})
 	progress.Close()
-	if err != nil {
+	if errors.Is(err, errEnoughFailures) {
+		r.Output.Note(fmt.Sprintf("Stopping, as --maxfail %d is reached.", r.MaxFail))
+	} else if err != nil {
 		report.AddProblem("run", err.Error())
 	}
 	recorder.Finish(time.Since(r.start))

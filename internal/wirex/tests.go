@@ -61,7 +61,7 @@ func (t *Tests) selection() (*fixture.Selection, error) {
 func (t *Tests) read(ctx context.Context, log io.Writer, selection *fixture.Selection) (*fixture.Index, error) {
 	var index *fixture.Index
 	if len(t.Inputs) == 0 {
-		index = &fixture.Index{Entries: selection.Apply(suite.Entries())}
+		index = &fixture.Index{Entries: selection.Apply(suite.EntriesFor(t.Limit))}
 	} else {
 		inputs, err := t.fetch(ctx, log)
 		if err != nil {

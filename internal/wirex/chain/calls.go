@@ -23,6 +23,10 @@ type Payload struct {
 	// Exception says why the block is invalid, and ErrorCode what error the call must get.
 	Exception string
 	ErrorCode int
+	// Orphan marks a block above an invalid one, which the client need not have kept.
+	Orphan bool
+
+	parent common.Hash
 }
 
 // Valid reports whether the client must answer VALID.
@@ -33,12 +37,13 @@ func (b *Builder) Payloads(test *fixture.Test) ([]Payload, error) {
 	if len(test.Blocks) == 0 {
 		return nil, errors.New("the test has no blocks")
 	}
-	payloads := make([]Payload, len(test.Blocks))
+	payloads, invalid := make([]Payload, len(test.Blocks)), map[common.Hash]bool{}
 	for i := range test.Blocks {
 		var err error
 		if payloads[i], err = b.payload(&test.Blocks[i]); err != nil {
 			return nil, fmt.Errorf("newPayload cannot carry block %d: %w", i+1, err)
 		}
+		payloads[i].Orphan, invalid[payloads[i].Hash] = invalid[payloads[i].parent], payloads[i].Exception != ""
 	}
 	return payloads, nil
 }
@@ -61,12 +66,13 @@ func (b *Builder) payload(authored *fixture.Block) (payload Payload, err error) 
 	}
 	var fields struct {
 		Hash    common.Hash         `json:"blockHash"`
+		Parent  common.Hash         `json:"parentHash"`
 		Number  math.HexOrDecimal64 `json:"blockNumber"`
 		GasUsed math.HexOrDecimal64 `json:"gasUsed"`
 		Time    math.HexOrDecimal64 `json:"timestamp"`
 	}
 	_ = json.Unmarshal(payload.Call.Params[0], &fields) // A malformed payload may be the test.
-	payload.Hash, payload.Number, payload.GasUsed = fields.Hash, uint64(fields.Number), uint64(fields.GasUsed)
+	payload.Hash, payload.parent, payload.Number, payload.GasUsed = fields.Hash, fields.Parent, uint64(fields.Number), uint64(fields.GasUsed)
 	payload.ForkchoiceVersion = b.genesis.Rules.ForkOf(&types.Header{Number: common.Big1, Difficulty: common.Big0, Time: uint64(fields.Time)}).ForkchoiceVersion()
 	return payload, nil
 }

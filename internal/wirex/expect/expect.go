@@ -16,6 +16,7 @@ import (
 	"assay/internal/bounded"
 	"assay/internal/verdict"
 	"assay/internal/wirex/judge"
+	"assay/internal/wirex/mode"
 )
 
 // List is the known failures of one file.
@@ -70,7 +71,7 @@ func parse(text []byte) (*List, error) {
 
 func parseEntry(node *yaml.Node) (*entry, error) {
 	known := &entry{Expectation: verdict.Expectation{Line: node.Line}}
-	fields := map[string]*string{"client": &known.Client, "id": &known.ID, "pattern": &known.Pattern, "class": &known.Class, "reason": &known.Reason}
+	fields := map[string]*string{"client": &known.Client, "id": &known.ID, "pattern": &known.Pattern, "class": &known.Class, "mode": &known.Mode, "reason": &known.Reason}
 	var written map[string]string
 	if err := node.Decode(&written); err != nil {
 		return nil, err
@@ -78,11 +79,11 @@ func parseEntry(node *yaml.Node) (*entry, error) {
 	for key, value := range written {
 		field := fields[strings.ToLower(key)]
 		if field == nil {
-			return nil, fmt.Errorf("unknown key %q: use client, id, pattern, class and reason", key)
+			return nil, fmt.Errorf("unknown key %q: use client, id, pattern, class, mode and reason", key)
 		}
 		*field = strings.TrimSpace(value)
 	}
-	known.Class = strings.ToLower(known.Class)
+	known.Class, known.Mode = strings.ToLower(known.Class), strings.ToLower(known.Mode)
 	switch {
 	case (known.ID == "") == (known.Pattern == ""):
 		return nil, errors.New(`give either "id" or "pattern"`)
@@ -90,6 +91,8 @@ func parseEntry(node *yaml.Node) (*entry, error) {
 		return nil, errors.New(`a known failure needs a "reason"`)
 	case known.Class != "" && !slices.Contains(judge.Failures, judge.Class(known.Class)):
 		return nil, fmt.Errorf("unknown class %q: use one of %v", known.Class, judge.Failures)
+	case known.Mode != "" && !slices.Contains(mode.Names(), known.Mode):
+		return nil, fmt.Errorf("unknown mode %q: use one of %v", known.Mode, mode.Names())
 	case known.Pattern == "":
 		return known, nil
 	}
@@ -116,6 +119,21 @@ func (l *List) Apply(report *verdict.Report) error {
 	return nil
 }
 
+// Excuses reports whether a failure is a known one. The list may be nil.
+func (l *List) Excuses(check *verdict.Check) bool {
+	if l == nil {
+		return false
+	}
+	data, err := check.TestData()
+	return err == nil && slices.ContainsFunc(l.matching(check, &data), func(known *entry) bool { return known.excuses(data.Class) })
+}
+
+func (l *List) matching(check *verdict.Check, data *verdict.TestData) []*entry {
+	return slices.DeleteFunc(slices.Concat(l.byID[data.Test], l.byID[check.ID], l.patterns), func(known *entry) bool {
+		return !known.isFor(data.Client) || (known.Mode != "" && known.Mode != data.ModeName()) || (known.pattern != nil && !known.pattern.MatchString(data.Test))
+	})
+}
+
 func (l *List) mark(check *verdict.Check) error {
 	data, err := check.TestData()
 	if err != nil {
@@ -123,11 +141,10 @@ func (l *List) mark(check *verdict.Check) error {
 	}
 	result := check.Result
 	var classless *entry
-	for _, known := range slices.Concat(l.byID[data.Test], l.byID[check.ID], l.patterns) {
-		if !known.isFor(data.Client) || (known.pattern != nil && !known.pattern.MatchString(data.Test)) {
-			continue
+	for _, known := range l.matching(check, &data) {
+		if known.Matched++; result == verdict.Fail {
+			known.Failing++
 		}
-		known.Matched++
 		switch {
 		case result == verdict.Pass:
 			known.NowPassing = append(known.NowPassing, check.ID)

@@ -76,6 +76,7 @@ func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
 		outcome.Verdict = judge.BadCall(&chain.BadCall{ErrorCode: payload.ErrorCode}, seen)
 	case answer.Error != nil:
 		outcome.Verdict = judge.EngineError.Because("%s got %s", answer.Method, answer)
+	case payload.Orphan && !payload.Valid() && !answer.IsValid():
 	case !answer.IsValid() && !answer.IsInvalid():
 		outcome.Verdict = judge.EngineError.Because("%s answered %s, although the client has the parent of block #%d", answer.Method, answer, payload.Number)
 	case !payload.Valid() && answer.IsValid():

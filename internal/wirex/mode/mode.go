@@ -30,7 +30,10 @@ var All = []*Mode{
 }
 
 // Default is the mode whose checks have no mode in their ids.
-const Default = "full"
+const Default = verdict.DefaultMode
+
+// AllName stands for every mode.
+const AllName = "all"
 
 // Mode is one way to test a client.
 type Mode struct {
@@ -56,20 +59,27 @@ func Names() (names []string) {
 	return names
 }
 
+func normalized(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// NamesAll reports whether one of the names is AllName.
+func NamesAll(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return normalized(name) == AllName })
+}
+
 // Named gives the modes that the names stand for, in the order of All.
 func Named(names ...string) ([]*Mode, error) {
 	chosen := map[string]bool{}
 	for _, name := range names {
-		chosen[strings.ToLower(strings.TrimSpace(name))] = true
+		chosen[normalized(name)] = true
 	}
 	var modes []*Mode
 	for _, mode := range All {
-		if chosen[mode.Name] || chosen["all"] {
+		if chosen[mode.Name] || chosen[AllName] {
 			modes = append(modes, mode)
 		}
 		delete(chosen, mode.Name)
 	}
-	delete(chosen, "all")
+	delete(chosen, AllName)
 	if len(chosen) > 0 || len(modes) == 0 {
 		return nil, fmt.Errorf("--mode takes all, or some of %s, and not %q", strings.Join(Names(), ", "), slices.Sorted(maps.Keys(chosen)))
 	}

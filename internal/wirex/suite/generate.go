@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"cmp"
+	"fmt"
 	"math/big"
 	"slices"
 
@@ -9,69 +11,109 @@ import (
 	"github.com/ethereum/go-ethereum/consensus/ethash"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/rawdb"
+	"github.com/ethereum/go-ethereum/core/state"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
+	"github.com/ethereum/go-ethereum/triedb"
 
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/network"
 )
 
-const (
-	gasLimit = 200_000_000
-	// blockTime is what go-ethereum's chain generator puts between blocks.
-	blockTime = 10
-)
-
 var consensusEngine = beacon.New(ethash.NewFaker())
 
-func genesisFor(rules *network.Rules) *core.Genesis {
-	genesis := &core.Genesis{Config: rules.ChainConfig(), GasLimit: gasLimit, Difficulty: new(big.Int), Alloc: core.SystemContractAllocs()}
-	if !rules.Before.Includes(network.Paris) {
-		genesis.Difficulty = params.MinimumDifficulty
-	}
-	if rules.Before != rules.After && rules.After.ByTime() {
-		genesis.Timestamp = rules.At - 3*blockTime
-	}
-	funds := new(big.Int).Mul(big.NewInt(1000), big.NewInt(params.Ether))
-	genesis.Alloc[sender] = types.Account{Balance: funds}
-	genesis.Alloc[counter] = types.Account{Balance: new(big.Int), Nonce: 1, Code: counterCode}
-	return genesis
+// chain is a test's chain while it is built. go-ethereum's own generator will not
+// do: it cannot change a header before it executes the block, nor execute a
+// transaction that breaks a rule.
+type chain struct {
+	// ChainContext is nil, as building a block asks it only for Config.
+	core.ChainContext
+	rules  *network.Rules
+	config *params.ChainConfig
+	states state.Database
+	// blocks are indexed by number.
+	blocks []*types.Block
+	// root is the head's true state root, whatever its header claims.
+	root common.Hash
 }
 
-func (r *recipe) generate(id string, rules *network.Rules) (*fixture.Test, error) {
-	genesis := genesisFor(rules)
-	_, blocks, _ := core.GenerateChainWithGenesis(genesis, consensusEngine, r.blocks, func(i int, gen *core.BlockGen) {
-		fork := rules.ForkOf(&types.Header{Number: gen.Number(), Time: gen.Timestamp(), Difficulty: gen.Difficulty()})
-		gen.SetCoinbase(common.Address{0xc0})
-		r.fill(&block{BlockGen: gen, index: i, fork: fork})
-	})
-	test := &fixture.Test{ID: id, Genesis: &fixture.Genesis{Rules: rules, Header: genesis.ToBlock().Header(), Alloc: genesis.Alloc}}
+func (c *chain) Config() *params.ChainConfig { return c.config }
 
-	written, exceptions := blocks, make([]string, len(blocks)+1)
-	if last := len(blocks) - 1; r.flaw != nil {
-		written = slices.Clone(blocks)
-		written[last], exceptions[last] = r.flaw.apply(blocks[last]), r.flaw.exception
-		if r.recovers {
-			written = append(written, blocks[last])
-		} else {
-			blocks = blocks[:last]
-		}
+func (r *recipe) generate(id string, rules *network.Rules) (*fixture.Test, error) {
+	genesis, disk := cmp.Or(r.genesis, usualGenesis).on(rules), rawdb.NewMemoryDatabase()
+	// The preimages give the post state its addresses and slots.
+	tries := triedb.NewDatabase(disk, &triedb.Config{Preimages: true})
+	first := genesis.MustCommit(disk, tries)
+	c := &chain{rules: rules, config: genesis.Config, states: state.NewDatabase(tries, state.NewCodeDB(disk)), blocks: []*types.Block{first}, root: first.Root()}
+	test := &fixture.Test{ID: id, Genesis: &fixture.Genesis{Rules: rules, Header: first.Header(), Alloc: genesis.Alloc}}
+
+	err := r.extend(test, c, r.length(rules)-1, mainChain)
+	if err == nil && (r.exception != "" || r.sibling) {
+		side := *c
+		side.blocks = slices.Clone(c.blocks)
+		err = r.extend(test, &side, 1+r.descendants, sideBranch)
 	}
-	for i, block := range written {
-		authored, err := write(block, exceptions[i])
-		if err != nil {
-			return nil, err
-		}
-		test.Blocks = append(test.Blocks, authored)
+	if err == nil && (r.exception == "" || r.sibling) {
+		err = r.extend(test, c, 1, mainChain)
 	}
-	var err error
-	test.Post.Accounts, err = postState(genesis, blocks)
+	if err == nil {
+		test.Post.Accounts, err = c.accounts()
+	}
 	return test, err
 }
 
-func write(block *types.Block, exception string) (written fixture.Block, err error) {
-	written = fixture.Block{Hash: new(block.Hash()), Exception: exception}
+// branch says whether blocks lead to the test's head. Invalid blocks do not.
+type branch bool
+
+const mainChain, sideBranch branch = false, true
+
+// extend adds blocks to the chain and the test. Of an invalid branch, only the first breaks a rule.
+func (r *recipe) extend(test *fixture.Test, c *chain, count int, on branch) error {
+	invalid := on == sideBranch && r.exception != ""
+	for i := range count {
+		b, err := c.newBlock()
+		if err != nil {
+			return err
+		}
+		b.invalid = invalid && i == 0
+		last := r.length(c.rules)
+		if r.blocks == 0 && c.rules.At > 0 && c.rules.After.ByTime() {
+			b.setTime(r.timeAtTransition(c.rules, last-b.number))
+		}
+		if on == sideBranch && !invalid {
+			oneCall(b)
+		}
+		if r.blocks > 0 || b.number >= last-1 {
+			r.fill(b)
+		}
+		sealed, err := b.seal()
+		if err != nil {
+			return fmt.Errorf("block %d: %w", b.number, err)
+		}
+		written, err := write(sealed)
+		if err != nil {
+			return err
+		}
+		if invalid {
+			written.Exception = r.exception
+		}
+		test.Blocks = append(test.Blocks, written)
+	}
+	return nil
+}
+
+// timeAtTransition puts the invalid block at the fork's first second, or at the one before it.
+func (r *recipe) timeAtTransition(rules *network.Rules, blocksLeft int) uint64 {
+	time := rules.At - 4*uint64(blocksLeft)
+	if r.beforeFork && blocksLeft == 0 {
+		time--
+	}
+	return time
+}
+
+func write(block *types.Block) (written fixture.Block, err error) {
+	written = fixture.Block{Hash: new(block.Hash())}
 	if list := block.AccessList(); list != nil {
 		if written.AccessList, err = rlp.EncodeToBytes(list); err != nil {
 			return written, err
@@ -81,29 +123,20 @@ func write(block *types.Block, exception string) (written fixture.Block, err err
 	return written, err
 }
 
-// postState imports the blocks, since the generator does not show its state.
-func postState(genesis *core.Genesis, blocks []*types.Block) (types.GenesisAlloc, error) {
-	config := &core.BlockChainConfig{StateScheme: rawdb.HashScheme, Preimages: true, ArchiveMode: true, NoPrefetch: true, TxLookupLimit: -1}
-	imported, err := core.NewBlockChain(rawdb.NewMemoryDatabase(), genesis, consensusEngine, config)
+// accounts gives the state at the head.
+func (c *chain) accounts() (types.GenesisAlloc, error) {
+	db, err := state.New(c.root, c.states)
 	if err != nil {
 		return nil, err
 	}
-	defer imported.Stop()
-	if _, err := imported.InsertChain(blocks); err != nil {
-		return nil, err
-	}
-	db, err := imported.State()
-	if err != nil {
-		return nil, err
-	}
-	post := types.GenesisAlloc{}
+	accounts := types.GenesisAlloc{}
 	for address, dumped := range db.RawDump(nil).Accounts {
 		account := types.Account{Nonce: dumped.Nonce, Code: dumped.Code, Storage: map[common.Hash]common.Hash{}}
 		account.Balance, _ = new(big.Int).SetString(dumped.Balance, 10)
 		for key, value := range dumped.Storage {
 			account.Storage[key] = common.HexToHash(value)
 		}
-		post[common.HexToAddress(address)] = account
+		accounts[common.HexToAddress(address)] = account
 	}
-	return post, nil
+	return accounts, nil
 }

@@ -2,7 +2,11 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/ethereum/go-ethereum/version"
 
@@ -13,81 +17,87 @@ import (
 // Name stands where a file's name would.
 const Name = "built-in"
 
-// recipe says how to make one test.
+// recipe says how to make one test on each of some networks.
 type recipe struct {
-	name    string
-	network string
-	blocks  int
-	fill    func(*block)
-	// flaw, if set, spoils the last block.
-	flaw *flaw
-	// recovers puts the unspoilt block after the spoilt one, as its sibling.
-	recovers bool
+	name string
+	// networks are separated by spaces.
+	networks string
+	fill     func(*block)
+	// blocks is the chain's length, up to its invalid block. If it is zero, fill
+	// makes only the invalid block and its parent, and any earlier blocks are empty.
+	blocks int
+	// genesis is nil for the network's usual one. Tests that share a genesis share a client.
+	genesis *genesisVariant
+
+	// exception, if set, is why the last block is invalid.
+	exception string
+	// beforeFork makes the invalid block the last before a transition. Otherwise it is the first after it.
+	beforeFork bool
+	// descendants are further blocks on top of the invalid one.
+	descendants int
+	// sibling makes the last block, whether invalid or not, a side branch. A valid block then takes its place.
+	sibling bool
+	// gethAccepts marks a rule that go-ethereum lacks. Its test runs only if it is
+	// asked for by name, as a suite that the embedded client fails could check no set-up.
+	gethAccepts bool
 }
 
-var (
-	plainNetworks = []string{
-		"Frontier", "Homestead", "TangerineWhistle", "SpuriousDragon", "Byzantium", "Constantinople", "ConstantinopleFix",
-		"Istanbul", "Berlin", "London", "Paris", "Shanghai", "Cancun", "Prague", "Osaka", "BPO1", "BPO2", "BPO3", "BPO4", "BPO5",
-		"Amsterdam", "AmsterdamBPOIncrease", "AmsterdamBPODecrease",
-	}
-	transitions = []string{
-		"BerlinToLondonAt5", "ParisToShanghaiAtTime15k", "ShanghaiToCancunAtTime15k", "CancunToPragueAtTime15k",
-		"PragueToOsakaAtTime15k", "OsakaToBPO1AtTime15k", "BPO2ToBPO3AtTime15k", "BPO2ToAmsterdamAtTime15k",
-	}
-)
+// transitionLength is the length of every chain across a fork by timestamp. A
+// client cannot be reused for a chain that is shorter than its last.
+const transitionLength = 6
 
-func recipes() []recipe {
-	all := []recipe{
-		{name: "long_chain", network: "Prague", blocks: 1000, fill: sparseTransfers},
-		{name: "large_bodies", network: "Prague", blocks: 3, fill: megabytesOfData},
-		{name: "single_block", network: "Prague", blocks: 1, fill: everything},
-		{name: "execution_requests", network: "Prague", blocks: 2, fill: withdrawalRequests},
-		{name: "ommers", network: "London", blocks: 4, fill: ommers},
-		{name: "invalid_then_valid_sibling", network: "Cancun", blocks: 2, fill: everything, flaw: &wrongStateRoot, recovers: true},
-		{name: "invalid_first_block", network: "Cancun", blocks: 1, fill: everything, flaw: &wrongStateRoot},
+// length counts the blocks up to the invalid one.
+func (r *recipe) length(rules *network.Rules) int {
+	switch {
+	case r.blocks > 0:
+		return r.blocks
+	case rules.Before == rules.After:
+		return 2
+	case rules.After.ByTime():
+		return transitionLength
+	case r.beforeFork:
+		return int(rules.At) - 1
+	default:
+		return int(rules.At)
 	}
-	for _, name := range plainNetworks {
-		all = append(all, recipe{name: "transactions", network: name, blocks: 2, fill: everything})
-	}
-	for _, name := range transitions {
-		all = append(all, recipe{name: "fork_transition", network: name, blocks: 6, fill: everything})
-	}
-	for _, spoilt := range flaws {
-		fill := everything
-		if spoilt == &wrongBaseFee {
-			fill = firstBlockOnly
-		}
-		for _, name := range spoilt.networks {
-			all = append(all, recipe{name: "invalid_" + spoilt.name, network: name, blocks: 2, fill: fill, flaw: spoilt})
-		}
-	}
-	return all
 }
 
-// Entries lists the suite. Each test is generated when it is loaded.
-func Entries() []*fixture.Entry {
+// Entries lists the suite. Each test is generated when it is first loaded, and
+// all modes share it.
+func Entries() []*fixture.Entry { return EntriesFor("") }
+
+// EntriesFor adds the tests that run only if a pattern, such as --sim.limit, has their name.
+func EntriesFor(pattern string) []*fixture.Entry {
 	var entries []*fixture.Entry
-	for _, r := range recipes() {
-		parsed, err := network.Parse(r.network)
-		id, rules := fmt.Sprintf("%s::%s[fork_%s]", Name, r.name, r.network), parsed.Interned()
-		revision := ""
-		if rules.After.Includes(network.Draft) {
-			revision = fmt.Sprintf("go-ethereum v%d.%d.%d", version.Major, version.Minor, version.Patch)
+	for _, r := range slices.Concat(validChains, headerRules, blobRules, resultRules, bodyRules, ommerRules, transactionRules) {
+		if r.gethAccepts && !strings.Contains(pattern, r.name) {
+			continue
 		}
-		entries = append(entries, &fixture.Entry{
-			DraftRevision: revision,
-			ID:            id,
-			Name:          id,
-			File:          Name,
-			Format:        fixture.Blocks,
-			Network:       r.network,
-			Group:         fixture.Group{Genesis: Name, Rules: rules},
-			Blocks:        r.blocks,
-			Invalid:       r.flaw != nil,
-			Err:           err,
-			Generate:      func() (*fixture.Test, error) { return r.generate(id, rules) },
-		})
+		for name := range strings.FieldsSeq(r.networks) {
+			entries = append(entries, r.entry(name))
+		}
 	}
 	return entries
+}
+
+func (r *recipe) entry(networkName string) *fixture.Entry {
+	parsed, err := network.Parse(networkName)
+	id, rules := fmt.Sprintf("%s::%s[fork_%s]", Name, r.name, networkName), parsed.Interned()
+	revision := ""
+	if rules.After.Includes(network.Draft) {
+		revision = fmt.Sprintf("go-ethereum v%d.%d.%d", version.Major, version.Minor, version.Patch)
+	}
+	return &fixture.Entry{
+		DraftRevision: revision,
+		ID:            id,
+		Name:          id,
+		File:          Name,
+		Format:        fixture.Blocks,
+		Network:       networkName,
+		Group:         fixture.Group{Genesis: Name + cmp.Or(r.genesis, usualGenesis).name, Rules: rules},
+		Blocks:        r.length(rules) + r.descendants,
+		Invalid:       r.exception != "",
+		Err:           err,
+		Generate:      sync.OnceValues(func() (*fixture.Test, error) { return r.generate(id, rules) }),
+	}
 }

@@ -36,7 +36,7 @@ func (s *Simulator) IsDev() bool {
 
 // RerunCommand is the hive command that runs one test again on one client. It
 // repeats only what that takes, as Hive's other arguments may hold secrets.
-func (s *Simulator) RerunCommand(client string, entry *fixture.Entry) string {
+func (s *Simulator) RerunCommand(client, mode string, entry *fixture.Entry) string {
 	words := []string{"./hive", "--sim", cmp.Or(s.started.lastValue("sim"), "assay")}
 	if len(s.started.Command) > 0 {
 		words[0] = s.started.Command[0]
@@ -45,6 +45,7 @@ func (s *Simulator) RerunCommand(client string, entry *fixture.Entry) string {
 	if entry.Input != "" {
 		words = append(words, "--sim.buildarg", "fixtures="+entry.Input)
 	}
+	words = append(words, "--sim.buildarg", "modes="+mode)
 	if s.syncLoopMillis != defaultSyncLoopMillis {
 		words = append(words, "--sim.buildarg", "sync_loop_interval_ms="+strconv.FormatUint(uint64(s.syncLoopMillis), 10))
 	}

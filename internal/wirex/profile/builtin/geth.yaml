@@ -43,7 +43,7 @@ quirks:
   refusal_log: 'Beacon backfilling failed[\s",]+err"?[=:]"retrieved hash chain is invalid: (.*)"'
 exceptions:
   # Headers
-  'extra-data (too long|longer than)': EXTRA_DATA_TOO_BIG
+  'extra-data (too long|longer than)|invalid extradata length': EXTRA_DATA_TOO_BIG
   'bad DAO \S+ extra-data': EXTRA_DATA_INVALID_DAO
   'invalid gasLimit: have \d+, max': [GASLIMIT_TOO_BIG, INVALID_GASLIMIT]
   'invalid gas limit': INVALID_GASLIMIT
@@ -56,7 +56,10 @@ exceptions:
   'blob gas used \d+ exceeds maximum allowance': BLOB_GAS_USED_ABOVE_LIMIT
   'blob gas used (mismatch|\d+ not a multiple)': INCORRECT_BLOB_GAS_USED
   "header is missing|missing withdrawalsHash|expected '?nil": INCORRECT_BLOCK_FORMAT
+  '^invalid nonce$': INCORRECT_BLOCK_FORMAT
+  'block has requests before prague fork': INCORRECT_BLOCK_FORMAT
   # Bodies
+  'invalid uncle hash': [TOO_MANY_UNCLES, INVALID_UNCLES_HASH]
   'too many uncles': TOO_MANY_UNCLES
   'duplicate uncle': [UNCLE_IN_CHAIN, UNCLE_IS_BROTHER]
   'uncle is ancestor': [UNCLE_IS_ANCESTOR, UNCLE_IN_CHAIN]
