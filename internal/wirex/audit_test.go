@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/forkid"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/stretchr/testify/require"
 
+	"assay/internal/devp2p/devp2ptest"
 	"assay/internal/wirex/judge"
 )
 
@@ -41,4 +45,38 @@ func TestTheAuditAsksInOneBatch(t *testing.T) {
 	r := run(t, honest(t), builtIn(validTest))[0]
 	requirePass(t, r)
 	require.Equal(t, 1, strings.Count(r.transcript, "audit: 3 calls of getBlockByNumber"), r.transcript)
+}
+
+func TestTheAuditCatchesAWrongStatus(t *testing.T) {
+	t.Parallel()
+	status := ethCode(eth.StatusMsg)
+	forkID := func(change func(*forkid.ID)) func(*relayed) {
+		return changing(status, 3, func(id forkid.ID) forkid.ID { change(&id); return id })
+	}
+	updating := func(update *eth.BlockRangeUpdatePacket) func(*relayed) {
+		var sent atomic.Bool
+		return func(m *relayed) {
+			if m.FromClient && m.Code == ethCode(eth.GetBlockBodiesMsg)(m) && !sent.Swap(true) {
+				m.Before = &devp2ptest.Packet{Code: devp2ptest.EthOffset + eth.BlockRangeUpdateMsg, Data: update}
+			}
+		}
+	}
+	for detail, tt := range map[string]struct {
+		alter func(*relayed)
+		class judge.Class
+	}{
+		"network id is 5, not 1":             {changing(status, 1, to(uint(5))), judge.Handshake},
+		"belongs to no fork":                 {forkID(func(id *forkid.ID) { id.Hash[0]++ }), judge.Handshake},
+		"with next 7, but":                   {forkID(func(id *forkid.ID) { id.Next = 7 }), judge.WrongStatus},
+		"has the version 68":                 {changing(status, 0, to(uint(68))), judge.WrongStatus},
+		"that hash is of block #0":           {changing(status, 5, to(uint(1))), judge.WrongStatus},
+		"which it was never given":           {updating(&eth.BlockRangeUpdatePacket{LatestBlock: 1, LatestBlockHash: common.Hash{1}}), judge.WrongStatus},
+		"every block from genesis on":        {updating(&eth.BlockRangeUpdatePacket{EarliestBlock: 2, LatestBlock: 2, LatestBlockHash: blockHash(servedTest, 2)}), judge.WrongStatus},
+		"earliest block is above its latest": {changing(status, 4, to(uint(1))), judge.WrongStatus},
+	} {
+		t.Run(detail, func(t *testing.T) {
+			t.Parallel()
+			requireFailure(t, run(t, lyingOnTheWire(t, tt.alter), builtIn(servedTest))[0], tt.class, detail)
+		})
+	}
 }

@@ -2,6 +2,7 @@
 package devp2ptest
 
 import (
+	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"net"
@@ -36,25 +37,37 @@ type hello struct {
 // the base protocol and some of eth, and agrees with any status.
 func Listen(tb testing.TB, baseVersion uint64, ethVersions []uint, serve func(*Conn)) *enode.Node {
 	tb.Helper()
+	return listen(tb, func(frames *rlpx.Conn, key *ecdsa.PrivateKey) {
+		ours := hello{Version: baseVersion, Name: "devp2ptest", ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
+		for _, version := range ethVersions {
+			ours.Caps = append(ours.Caps, p2p.Cap{Name: "eth", Version: version})
+		}
+		if conn := (&Conn{Conn: frames}); conn.greet(&ours) == nil {
+			serve(conn)
+		} else {
+			conn.Close()
+		}
+	})
+}
+
+// listen calls serve on each connection, after the RLPx handshake.
+func listen(tb testing.TB, serve func(*rlpx.Conn, *ecdsa.PrivateKey)) *enode.Node {
+	tb.Helper()
 	key, keyErr := crypto.GenerateKey()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err := errors.Join(keyErr, err); err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { listener.Close() })
-	ours := hello{Version: baseVersion, Name: "devp2ptest", ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
-	for _, version := range ethVersions {
-		ours.Caps = append(ours.Caps, p2p.Cap{Name: "eth", Version: version})
-	}
 	go func() {
 		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
 			go func() {
-				conn := &Conn{Conn: rlpx.NewConn(socket, nil)}
-				if _, err := conn.Handshake(key); err != nil || conn.greet(&ours) != nil {
-					conn.Close()
+				frames := rlpx.NewConn(socket, nil)
+				if _, err := frames.Handshake(key); err != nil {
+					frames.Close()
 					return
 				}
-				serve(conn)
+				serve(frames, key)
 			}()
 		}
 	}()

@@ -54,7 +54,7 @@ func (d *Driver) askBack(ctx context.Context, asked holdings) {
 	a := &asker{Driver: d, holdings: asked, blocks: chain.OnWire(asked.Chain), protocols: devp2p.Eth(d.settings.EthVersions...)}
 	defer a.leave()
 	if d.Features.Has(profile.SnapServe) {
-		a.protocols = append(a.protocols, p2p.Cap{Name: snap.ProtocolName, Version: snap.SNAP1}, p2p.Cap{Name: snap.ProtocolName, Version: snap.SNAP2})
+		a.protocols = append(a.protocols, devp2p.Snap(snap.SNAP1, snap.SNAP2)...)
 	}
 	if !a.awaitHead(ctx) {
 		return
@@ -81,7 +81,7 @@ func (d *Driver) askBack(ctx context.Context, asked holdings) {
 			a.askBlocks(ctx, ethVersions[i].Version, i == 0)
 		}
 		if i < len(snapVersions) {
-			a.askState(ctx, snapVersions[i].Version)
+			a.askState(ctx, snapVersions[i].Version, i == 0)
 		}
 	}
 	if a.protocols = ethVersions[:1]; a.Strangers {
@@ -181,9 +181,16 @@ func (a *asker) incompatible() []visitor {
 		{trait: "another network id", status: func(status *devp2p.Status) { status.Network++ }},
 		{trait: "another genesis hash", status: func(status *devp2p.Status) { status.Genesis = query.Unknown }},
 		{trait: "the fork id of another chain", status: func(status *devp2p.Status) { status.ForkID.Hash[0]++ }},
-		{trait: "a fork id whose next fork, at 1, the client has passed without forking", status: func(status *devp2p.Status) { status.ForkID.Next = 1 }},
 	}
-	if first := a.forkIDAt(a.blocks[0]); first.Hash != a.forkIDAt(head).Hash {
+	first, rules := a.forkIDAt(a.blocks[0]), a.Genesis.Rules
+	switch forked := first.Hash != a.forkIDAt(head).Hash; {
+	case !forked:
+		strangers = append(strangers, visitor{
+			trait:  "a fork id whose next fork, at 1, the client has passed without forking",
+			status: func(status *devp2p.Status) { status.ForkID.Next = 1 },
+		})
+	// A client may take a timestamp as early as a test's for a block number, and so not see that it has passed.
+	case !rules.After.ByTime():
 		strangers = append(strangers, visitor{
 			trait:  "a fork id that does not know of the fork that the client has passed",
 			status: func(status *devp2p.Status) { status.ForkID = forkid.ID{Hash: first.Hash} },

@@ -36,9 +36,9 @@ func nextKey(key common.Hash) common.Hash {
 // askRange asks for a part of one trie.
 type askRange func(query.Span) (query.Range, bool)
 
-// askState reads the head's state as a syncing client would, and then at the edges of its tries.
+// askState reads the head's state as a syncing client would and, if it is thorough, at the edges of its tries.
 // All that it knows of the state comes from the client's own proven replies.
-func (a *asker) askState(ctx context.Context, version uint) {
+func (a *asker) askState(ctx context.Context, version uint, thorough bool) {
 	head := query.State{Block: a.blocks[len(a.blocks)-1]}
 	if !a.going() {
 		return
@@ -51,33 +51,43 @@ func (a *asker) askState(ctx context.Context, version uint) {
 	})
 	leaves := a.accountsOf(ctx, head).readAll()
 	accounts := leaves.Accounts()
-	a.accountsOf(ctx, head).probeEdges(leaves)
-	nodes := a.askStorage(ctx, head, accounts, true)
+	largest, nodes := a.askStorage(ctx, head, accounts)
 	a.askCodes(ctx, accounts)
+	var slots query.Range
+	if largest.HasStorage() {
+		slots = a.storageOf(ctx, head, largest).readAll()
+	}
+	if thorough {
+		a.accountsOf(ctx, head).probeEdges(leaves)
+		a.storageOf(ctx, head, largest).probeEdges(slots)
+		a.askForWhatIsGone(ctx, head, leaves)
+	}
+	if version >= snap.SNAP2 {
+		a.askAccessLists(ctx, softLimit)
+	} else {
+		a.askNodes(ctx, head, slices.Concat(spread(leaves.Nodes(nil), maxAskedItems), nodes, spread(slots.Nodes(&largest.Hash), maxAskedItems)))
+	}
+}
 
-	// An account that has gone, or has lost its storage, must have none left in the client's flat state.
-	bare := append(slices.DeleteFunc(slices.Clone(accounts), query.Account.HasStorage), query.Account{Hash: query.Unknown})
+// askForWhatIsGone reads the oldest state that the client must have. An account that has
+// since gone, or lost its storage, must have none left in the head's state.
+func (a *asker) askForWhatIsGone(ctx context.Context, head query.State, leaves query.Range) {
+	accounts := append(leaves.Accounts(), query.Account{Hash: query.Unknown})
 	if a.Executed {
 		oldest := query.State{Block: a.blocks[max(len(a.blocks)-recentStates, 0)]}
 		oldLeaves := a.accountsOf(ctx, oldest).readAll()
 		oldAccounts := oldLeaves.Accounts()
-		a.askStorage(ctx, oldest, oldAccounts, false)
+		a.askStorage(ctx, oldest, oldAccounts)
 		for _, old := range oldAccounts {
 			if _, stays := slices.BinarySearchFunc(leaves.Keys, old.Hash, common.Hash.Cmp); !stays && !leaves.More {
-				bare = append(bare, query.Account{Hash: old.Hash})
+				accounts = append(accounts, query.Account{Hash: old.Hash})
 			}
 		}
 	}
-	ask(ctx, a, query.StorageRanges{State: head, Accounts: spread(bare, maxHashes), Span: whole(pageBytes)})
 	ask(ctx, a, query.AccountRange{Span: whole(pageBytes)})
-	ask(ctx, a, query.StorageRanges{Accounts: append(accounts, bare[0])[:1], Span: whole(pageBytes)})
+	ask(ctx, a, query.StorageRanges{Accounts: accounts[:1], Span: whole(pageBytes)})
+	ask(ctx, a, query.StorageRanges{State: head, Accounts: spread(slices.DeleteFunc(accounts, query.Account.HasStorage), maxHashes), Span: whole(pageBytes)})
 	askOdd(ctx, a, query.BackwardRange(head))
-
-	if version >= snap.SNAP2 {
-		a.askAccessLists(ctx, softLimit)
-	} else if !leaves.More {
-		a.askNodes(ctx, head, slices.Concat(spread(leaves.Nodes(nil), maxAskedItems), nodes))
-	}
 }
 
 func (a *asker) accountsOf(ctx context.Context, state query.State) askRange {
@@ -132,11 +142,10 @@ func (askFor askRange) probeEdges(leaves query.Range) {
 	askFor(query.Span{Origin: common.Hash{31: 1}, Limit: common.MaxHash, Bytes: 1})
 }
 
-// askStorage asks for many storage tries at once. If it is thorough, it goes on to
-// read the largest alone, and gives some nodes of that and of another.
-func (a *asker) askStorage(ctx context.Context, state query.State, accounts []query.Account, thorough bool) (nodes []query.Node) {
+// askStorage asks for many storage tries at once. It gives the account that has
+// the most slots, and some nodes of the first trie.
+func (a *asker) askStorage(ctx context.Context, state query.State, accounts []query.Account) (largest query.Account, nodes []query.Node) {
 	accounts = spread(slices.DeleteFunc(slices.Clone(accounts), func(account query.Account) bool { return !account.HasStorage() }), maxAskedItems)
-	var largest query.Account
 	mostSlots := 0
 	inPages(accounts, func(rest []query.Account) (int, bool) {
 		got, ok := ask(ctx, a, query.StorageRanges{State: state, Accounts: rest, Span: whole(pageBytes)})
@@ -144,22 +153,17 @@ func (a *asker) askStorage(ctx context.Context, state query.State, accounts []qu
 			if len(slots.Keys) > mostSlots {
 				largest, mostSlots = rest[i], len(slots.Keys)
 			}
-			if thorough && nodes == nil && !slots.More {
+			if nodes == nil {
 				nodes = spread(slots.Nodes(&rest[i].Hash), maxAskedItems)
 			}
 		}
 		return len(got), ok
 	})
-	if !thorough || mostSlots == 0 {
-		return nil
+	if mostSlots > 0 {
+		// The limit falls inside a list, which must be the last and alone have a proof.
+		ask(ctx, a, query.StorageRanges{State: state, Accounts: []query.Account{accounts[0], largest, accounts[0]}, Span: whole(smallPageBytes)})
 	}
-	// The limit falls inside the last list, which alone has a proof.
-	ask(ctx, a, query.StorageRanges{State: state, Accounts: []query.Account{accounts[0], largest, accounts[0]}, Span: whole(smallPageBytes)})
-	slots := a.storageOf(ctx, state, largest).readAll()
-	if a.storageOf(ctx, state, largest).probeEdges(slots); !slots.More {
-		nodes = append(nodes, spread(slots.Nodes(&largest.Hash), maxAskedItems)...)
-	}
-	return nodes
+	return largest, nodes
 }
 
 func (a *asker) askCodes(ctx context.Context, accounts []query.Account) {

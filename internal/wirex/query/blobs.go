@@ -62,9 +62,12 @@ type Node struct {
 	Hash common.Hash
 }
 
-// Nodes gives the nodes of the trie that holds just these leaves. The owner is the
-// account of a storage trie, and nil for the account trie.
+// Nodes gives the nodes of a trie from a range that starts at zero, or none if there
+// are more leaves. The owner is the account of a storage trie, and nil for the account trie.
 func (r *Range) Nodes(owner *common.Hash) (nodes []Node) {
+	if r.More || len(r.Keys) == 0 {
+		return nil
+	}
 	builder := trie.NewStackTrie(func(nibbles []byte, hash common.Hash, _ []byte) {
 		path := trie.NewSyncPath(nibbles)
 		if owner != nil {
