@@ -127,12 +127,16 @@ func (b *Builder) earlierPivot(blocks []*Block) *Block {
 	return nil
 }
 
-// sideChain has its pivot beside the test's last block, so that the two states differ by all that the block does.
+// sideChain has its pivot beside the test's last block, so that the two states differ by all
+// that the block does. Where it can, the pivot also makes an account that healing has to delete.
 func (a *archiver) sideChain(blocks []*Block) (*SyncTarget, error) {
 	last, below := blocks[len(blocks)-1], blocks[:len(blocks)-1]
 	side, err := a.pad(below, 1+pivotDepth, func(i int, gen *core.BlockGen) {
 		if i == 0 {
 			gen.OffsetTime(int64(last.Header.Time - gen.Timestamp()))
+		}
+		if i == 0 && last.Header.WithdrawalsHash != nil {
+			gen.AddWithdrawal(&types.Withdrawal{Address: paddingCoinbase, Amount: 1})
 		}
 		if !a.preMerge(last) {
 			gen.SetPoS()
@@ -161,6 +165,9 @@ func (a *archiver) top(blocks []*Block, accounts []Account) (*SyncTarget, error)
 
 // EarlierIsAncestor reports whether the pivot of Earlier is one of the test's blocks.
 func (s *Snap) EarlierIsAncestor() bool { return s.earlierPivot != nil }
+
+// EarlierPivot is the pivot of Earlier.
+func (s *Snap) EarlierPivot() *Block { return s.Earlier.Blocks[s.Earlier.Head().Number()-pivotDepth] }
 
 // Advancing pads the chain until the pivot of Earlier is stale, and sets Between. It is nil
 // if Earlier is not on the chain, or if blocks have no payloads.

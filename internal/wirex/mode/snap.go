@@ -28,10 +28,6 @@ const (
 
 const snapName = "snap"
 
-// snapForks differ in what a snap sync downloads: receipts with a state root, typed
-// receipts and the state of system contracts, and access lists over snap/2.
-var snapForks = []network.Fork{network.Homestead, network.Prague, network.Amsterdam}
-
 var snapOnBuiltIn = &Mode{Name: snapName, Plan: planSnapOnBuiltIn, FreshPerTest: true}
 
 func snapVariants(entry *fixture.Entry, _ *profile.Profile, _ *Settings) []*Mode {
@@ -41,12 +37,17 @@ func snapVariants(entry *fixture.Entry, _ *profile.Profile, _ *Settings) []*Mode
 	return nil
 }
 
-// planSnapOnBuiltIn leaves out most forks, since the suite has much the same blocks on each.
+// planSnapOnBuiltIn takes the tests with a large storage, and of the others only those
+// that make a snap sync do something else. The suite has much the same blocks on each fork.
 func planSnapOnBuiltIn(job *Job) (*Plan, error) {
-	if job.Lacks(profile.SnapSync) == "" && !slices.Contains(snapForks, job.Test.Genesis.Rules.After) && !hasLargeStorage(job.Test) {
-		return skip(judge.Unsupported.Because("the built-in suite snap-syncs a small state only on %v, as other forks download nothing else", snapForks))
+	rules := job.Test.Genesis.Rules
+	rootsInReceipts := rules.Before == network.Homestead && rules.After == network.Homestead
+	pivotOnSideChain := len(job.Test.Blocks) == 1
+	accessListsBegin := rules.After.Includes(network.Amsterdam) && !rules.Before.Includes(network.Amsterdam)
+	if hasLargeStorage(job.Test) || rootsInReceipts || pivotOnSideChain || accessListsBegin || job.Lacks(profile.SnapSync) != "" {
+		return planSnap(job)
 	}
-	return planSnap(job)
+	return skip(judge.Unsupported.Because("a snap sync of this test would only repeat those of other built-in tests"))
 }
 
 // hasLargeStorage leaves out the system contracts, which any long chain fills.
@@ -135,7 +136,7 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 func (s snapSync) step(settings *Settings) *Step {
 	return &Step{
 		NeedsFresh: always("a snap sync starts from an empty database"),
-		Waits:      s.Between != nil,
+		Waits:      s.moves && (s.Between != nil || s.EarlierPivot().Header.EmptyBody()),
 		Drive:      func(ctx context.Context, d *Driver) { d.snapSync(ctx, &s) },
 		Judge: func(seen *judge.Evidence) Outcome {
 			outcome := s.judge(seen)

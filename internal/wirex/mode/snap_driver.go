@@ -93,13 +93,18 @@ func (s *snapDriver) addPeer(ctx context.Context) {
 	}
 	peer := s.newPeer(s.protocols)
 	s.middleware = s.server.AddPeer(peer)
-	s.admitted(ctx, s.tryJoin(ctx, peer, s.Seen.Snap.Target.Blocks, s.middleware))
+	target, middleware := s.Seen.Snap.Target, []devp2p.Middleware{s.middleware}
+	if target != s.sync.Sync && s.sync.Between == nil {
+		// Once go-ethereum has its pivot's body, it takes two seconds to turn to another head.
+		middleware = append(middleware, devp2p.WithholdBody(&s.sync.EarlierPivot().Block))
+	}
+	s.admitted(ctx, s.tryJoin(ctx, peer, target.Blocks, middleware...))
 }
 
 // followTarget leaves an earlier head as soon as its pivot is abandoned.
 func (s *snapDriver) followTarget(ctx context.Context) {
 	target := s.Seen.Snap.Target
-	s.follow(ctx, target, syncOptions{Events: s.server.Events(), OnEvent: func(ctx context.Context) bool {
+	s.follow(ctx, target, syncOptions{Restarts: s.sync.moves, Events: s.server.Events(), OnEvent: func(ctx context.Context) bool {
 		if s.server.NeedsPeer() {
 			s.addPeer(ctx)
 		}

@@ -49,6 +49,8 @@ type syncOptions struct {
 	// NoGrace is for a client that needs more than the blocks, or may have thrown some
 	// away. Only the sync timeout then bounds the wait for its verdict.
 	NoGrace bool
+	// Restarts is for a client that has to give up a sync under way. It may refuse updates until it has.
+	Restarts bool
 }
 
 // syncDriver drives a client towards one sync target, until it gives a verdict.
@@ -268,7 +270,7 @@ func (s *syncDriver) announce(ctx context.Context) {
 	if s.forkchoiceErrors++; answer.Error == nil {
 		s.forkchoiceErrors = 0
 	}
-	s.done = s.done || s.forkchoiceErrors >= maxForkchoiceErrors
+	s.done = s.done || s.forkchoiceErrors >= maxForkchoiceErrors && !s.Restarts
 	s.takeStatus(ctx, answer)
 	if !s.done && s.target.Want != chain.WantInvalid && (answer.IsValid() || (s.target.PreMerge && s.Seen.Imported)) {
 		s.confirm(ctx)
