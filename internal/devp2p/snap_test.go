@@ -1,6 +1,7 @@
 package devp2p
 
 import (
+	"errors"
 	"maps"
 	"math/big"
 	"slices"
@@ -93,7 +94,7 @@ func TestHonestRangesVerifyAndSpoiltOnesDoNot(t *testing.T) {
 	archive, root, storageRoots := snapState(t)
 	owners := slices.SortedFunc(maps.Keys(storageRoots), common.Hash.Cmp)
 	applied := map[*SnapFault]bool{}
-	testenv.Check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		page := rapid.IntRange(0, 30).Draw(t, "page")
 		origin := common.Hash{rapid.SampledFrom([]byte{0, 0, 0x40, 0xc0, 0xff}).Draw(t, "origin")}
 		limit := common.Hash{rapid.ByteRange(origin[0], 0xff).Draw(t, "limit"), 0xff}

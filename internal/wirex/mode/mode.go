@@ -26,7 +26,7 @@ var All = []*Mode{
 	{Name: "serve", Plan: planServe},
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
-	{Name: snapName, Plan: planSnap, FreshPerTest: true, variants: snapVariants},
+	{Name: "snap", Plan: planSnap, FreshPerTest: true},
 }
 
 // Default is the mode whose checks have no mode in their ids.

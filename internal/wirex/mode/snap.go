@@ -14,7 +14,6 @@ import (
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
-	"assay/internal/wirex/network"
 	"assay/internal/wirex/profile"
 )
 
@@ -25,30 +24,6 @@ const (
 	// leavesPerPageStep makes small pages grow with the state, which bounds the round trips.
 	leavesPerPageStep = 1000
 )
-
-const snapName = "snap"
-
-var snapOnBuiltIn = &Mode{Name: snapName, Plan: planSnapOnBuiltIn, FreshPerTest: true}
-
-func snapVariants(entry *fixture.Entry, _ *profile.Profile, _ *Settings) []*Mode {
-	if entry.Generate != nil {
-		return []*Mode{snapOnBuiltIn}
-	}
-	return nil
-}
-
-// planSnapOnBuiltIn takes the tests with a large storage, and of the others only those
-// that make a snap sync do something else. The suite has much the same blocks on each fork.
-func planSnapOnBuiltIn(job *Job) (*Plan, error) {
-	rules := job.Test.Genesis.Rules
-	rootsInReceipts := rules.Before == network.Homestead && rules.After == network.Homestead
-	pivotOnSideChain := len(job.Test.Blocks) == 1
-	accessListsBegin := rules.After.Includes(network.Amsterdam) && !rules.Before.Includes(network.Amsterdam)
-	if hasLargeStorage(job.Test) || rootsInReceipts || pivotOnSideChain || accessListsBegin || job.Lacks(profile.SnapSync) != "" {
-		return planSnap(job)
-	}
-	return skip(judge.Unsupported.Because("a snap sync of this test would only repeat those of other built-in tests"))
-}
 
 // hasLargeStorage leaves out the system contracts, which any long chain fills.
 func hasLargeStorage(test *fixture.Test) bool {
@@ -114,11 +89,11 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 	}
 	scale := 1 + leaves/leavesPerPageStep
 	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
-	still := snapSync{Snap: padded, name: "with small pages", pages: small}
+	still := stillSync(padded, small)
 	moving := snapSync{Snap: padded, name: "whose pivot moves", pages: small, moves: true}
 	switch {
 	case large:
-		syncs := []snapSync{still}
+		var syncs []snapSync
 		advancing, err := padded.Advancing()
 		if advancing != nil {
 			syncs = append(syncs, snapSync{Snap: advancing, name: "whose head advances block by block", moves: true})
@@ -131,6 +106,10 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 	}
 	// After a pivot on a side chain, healing brings all that the test wrote. Ranges must bring it too.
 	return []snapSync{still, moving}, nil
+}
+
+func stillSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
+	return snapSync{Snap: padded, name: "with one pivot", pages: pages}
 }
 
 func (s snapSync) step(settings *Settings) *Step {
@@ -205,13 +184,17 @@ func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 	return judge.Verdict{}
 }
 
-// olderEncodings plans a sync for each older encoding of receipts that the client offers.
+// olderEncodings plans a sync for each older encoding of receipts that the client offers. Its
+// pivot stays, so that ranges bring the test's last state. If there is none, one such sync is honest.
 func (s *snapSync) olderEncodings(settings *Settings, record *judge.SnapSync) (steps []*Step) {
 	for _, offered := range devp2p.Eth(settings.EthVersions...) {
 		if offered.Version < min(record.Agreed[0].Version, eth.ETH70) && slices.Contains(record.Offered, offered) {
-			older := snapSync{Snap: s.Snap, name: "with whole pages and faulty receipts", faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
+			older := snapSync{Snap: s.Snap, name: "with faulty receipts", pages: s.pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
 			steps = append(steps, older.step(settings))
 		}
+	}
+	if steps == nil {
+		return []*Step{stillSync(s.Snap, s.pages).step(settings)}
 	}
 	return steps
 }

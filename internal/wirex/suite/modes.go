@@ -27,7 +27,7 @@ var defaultTests = map[string]choice{
 	"engine":  {except: named(bodyMismatch + `|long_chain|large_|invalid_block_size|.*_in_batch`)},
 	"serve":   {only: named(mainForks + "|" + contents + "|large_|scheduled_fork|invalid_then_valid_sibling")},
 	"faulty":  {only: named(mainForks + "|" + contents + `|transactions\[|fork_transition.*AtTime|` + someInvalid + "|" + bodyMismatch)},
-	"snap":    {only: named(mainForks + "|" + contents)},
+	"snap":    {only: named(`storage|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
 	"reorg":   {only: named(mainForks + "|" + contents + "|" + someInvalid)},
 	"restart": {only: named(mainForks + "|" + contents + "|" + someInvalid)},
 }
