@@ -3,6 +3,7 @@ package pbs_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func runScripts(t *testing.T, dir string, env ...string) {
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "testdata")
+	runScripts(t, "testdata", "TESTDATA="+filepath.Join(testenv.Root(), "e2e", "pbs", "testdata"))
 }
 
 func TestSamples(t *testing.T) {

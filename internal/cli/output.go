@@ -30,6 +30,14 @@ func addOutputFlags(cmd *cobra.Command, out *output.Output) {
 func addCIOutputFlags(cmd *cobra.Command, out *output.Output) {
 	addOutputFlags(cmd, out)
 	out.ForCI = true
-	cmd.Flags().StringVar(&out.JUnit, "junit", "", "write JUnit XML to this `file`")
-	cmd.Flags().StringVar(&out.Markdown, "markdown", "", "write a Markdown summary to this `file`")
+	addCIFileFlags(cmd, &out.JUnit, &out.Markdown)
+}
+
+func addCIFileFlags(cmd *cobra.Command, junit, markdown *string) {
+	cmd.Flags().StringVar(junit, "junit", "", "write JUnit XML to this `file`")
+	cmd.Flags().StringVar(markdown, "markdown", "", "write a Markdown summary to this `file`")
+}
+
+func addExpectFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "expect", "", "do not fail on the known failures in this YAML `file`")
 }

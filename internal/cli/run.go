@@ -27,9 +27,10 @@ func newRun() *cobra.Command {
 	var config pbs.Config
 	owners := map[string]pbs.Backend{}
 	cmd := &cobra.Command{
-		Use:   "run [SCENARIO|FILE|FOLDER...]",
+		Use:   "run [SCENARIO|all|FILE|FOLDER...]",
 		Short: "Launch scenarios, verify them and tear them down",
 		Long: `Launch scenarios, verify them and tear them down. "assay scenario --list" names them.
+"all" runs each that the sidecar supports, and lists the rest as skipped.
 
 The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
 own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
@@ -89,6 +90,8 @@ func addRunFlags(cmd *cobra.Command, c *pbs.Config) {
 	addJSONFlag(cmd, &c.Console, "put JSON, and nothing else, on stdout: the report, or for a folder or several arguments the batch report")
 	flags.StringVar(&c.ResultsDir, "json-dir", "", "--json, with this `folder` as --results-dir")
 	addHTMLFlag(cmd, &c.HTML)
+	addCIFileFlags(cmd, &c.JUnit, &c.Markdown)
+	addExpectFlag(cmd, &c.Known.File)
 	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
 	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "show every request")
 	cmd.MarkFlagsMutuallyExclusive("results-dir", "json-dir")

@@ -53,6 +53,8 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	c.OverrideRules = func(stored *evidence.Rules) error { return overrideRules(flags, stored) }
 
 	addOutputFlags(cmd, &c.Output)
+	addCIFileFlags(cmd, &c.Output.JUnit, &c.Output.Markdown)
+	addExpectFlag(cmd, &c.Known.File)
 	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
 	flags.BoolVar(&c.ShowLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
 	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "show every request")
@@ -65,7 +67,9 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	}
 	cmd.MarkFlagsMutuallyExclusive("slots", "target-epoch")
 	cmd.MarkFlagsMutuallyExclusive("slots", "min-epochs")
-	cmd.MarkFlagsMutuallyExclusive("show-logs", "json")
+	for _, ofVerdict := range []string{"json", "junit", "markdown", "expect"} {
+		cmd.MarkFlagsMutuallyExclusive("show-logs", ofVerdict)
+	}
 	complete(cmd, "gate", verdict.GateDefault, verdict.GateTier1)
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml", "yml", "yaml"))
 }

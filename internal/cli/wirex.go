@@ -104,7 +104,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	flags.BoolVar(&f.NoTimeouts, "no-timeouts", false, "wait without limit, as for a client under a debugger")
 	flags.VarP(&parsedValue[int]{&options.Workers, parseWorkers, "count", "auto"}, "numprocesses", "n", "tests to run at once")
 
-	flags.StringVar(&f.ExpectFile, "expect", "", "do not fail on the known failures in this YAML `file`")
+	addExpectFlag(cmd, &f.ExpectFile)
 	flags.StringVar(&f.RerunReport, "rerun-failed", "", "run only what failed in this `report`")
 	flags.UintVar(&f.MaxFail, "maxfail", 0, "stop after `N` failures that --expect does not list")
 	flags.IntVar(&options.Confirm, "confirm", 0, "repeat each failure `N` times on a fresh client")

@@ -97,8 +97,13 @@ func (o *Output) Publish(report *verdict.Report) error {
 }
 
 func markdown(w io.Writer, report *verdict.Report) error {
+	return Sealed(w, func(text io.Writer) error { return render.Markdown(text, report) })
+}
+
+// Sealed writes a Markdown summary with the checksum that marks it as assay's own.
+func Sealed(w io.Writer, write func(io.Writer) error) error {
 	var text strings.Builder
-	if err := render.Markdown(&text, report); err != nil {
+	if err := write(&text); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, outfile.Markdown.Seal(text.String()))

@@ -40,7 +40,7 @@ func (c Console) Show(report *verdict.Report, err error) error {
 	code := report.ExitCode()
 	err = errors.Join(err, render.Text(c.Summary(), report))
 	if batch := report.AsBatch(); batch != nil {
-		err, code = errors.Join(err, render.Scenario(c.Summary(), report.Scenario)), batch.ExitCode()
+		code = batch.ExitCode()
 	}
 	return cmp.Or[error](err, verdict.Exit(code))
 }

@@ -19,7 +19,12 @@ type config struct {
 	spec scenario.Spec
 	// args is nil for a scenario, which any backend may set up.
 	args *commitboost.ArgsFile
+	// optional marks a scenario of "all", which is skipped if the programs cannot run it.
+	optional bool
 }
+
+// allScenarios stands for every named scenario.
+const allScenarios = "all"
 
 func hasExtension(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
@@ -31,6 +36,12 @@ func isArgsFile(path string) bool { return hasExtension(path, ".yml", ".yaml") }
 // before a folder's.
 func readConfigs(names []string) (configs []*config, err error) {
 	for _, name := range names {
+		if strings.EqualFold(strings.TrimSpace(name), allScenarios) {
+			for _, named := range scenario.Catalog {
+				configs = append(configs, &config{name: named.Name, spec: named.Spec, optional: true})
+			}
+			continue
+		}
 		listed := []string{name}
 		if _, unnamed := scenario.Find(name); unnamed != nil && output.IsFolder(name) {
 			if listed, err = argsFilesIn(name); err != nil {
@@ -73,7 +84,7 @@ func readConfig(name string) (*config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		return &config{name, spec, args}, nil
+		return &config{name: name, spec: spec, args: args}, nil
 	case hasExtension(name, ".json"):
 		spec, err := output.Read(name, scenario.ReadSpec)
 		if err != nil {

@@ -49,7 +49,12 @@ type Config struct {
 	Jobs                 int
 	Plan                 verify.Plan
 	ResultsDir, HTML     string
+	JUnit, Markdown      string
+	Known                KnownFailures
 	Verbose, LiveMetrics bool
+
+	// skipped are the scenarios of "all" that the programs cannot run.
+	skipped []verdict.SkippedRun
 }
 
 // job is a config that a backend is ready to run.
@@ -70,7 +75,7 @@ func Run(ctx context.Context, c *Config) error {
 	for _, config := range configs {
 		listed = append(listed, config.name)
 	}
-	if err := cmp.Or(err, c.chooseBackend(listed)); err != nil {
+	if err := cmp.Or(err, c.chooseBackend(listed), c.Known.load()); err != nil {
 		return err
 	}
 	nameJobs, makeJobs := c.localNames, c.localJobs
@@ -95,6 +100,9 @@ func Run(ctx context.Context, c *Config) error {
 	if err != nil {
 		return err
 	}
+	if len(jobs) == 0 {
+		return fmt.Errorf("no scenario can run; of %s: %s", c.skipped[0].Config, c.skipped[0].Reason)
+	}
 	earlier, err := c.takeOverResults(claim)
 	if err != nil {
 		return err
@@ -115,7 +123,12 @@ func Run(ctx context.Context, c *Config) error {
 		})
 	}
 	_ = running.Wait() // Each job's error is in its result.
-	return c.publish(start, results, earlier, len(jobs) > 1 || (len(c.Scenarios) == 1 && output.IsFolder(c.Scenarios[0]) && configs[0].args != nil))
+	return c.publish(start, results, earlier, len(names) > 1 || (len(c.Scenarios) == 1 && output.IsFolder(c.Scenarios[0]) && configs[0].args != nil))
+}
+
+// skip lists a scenario once, however often it was to be repeated.
+func (c *Config) skip(config *config, reason error) {
+	c.skipped = slices.Compact(append(c.skipped, verdict.SkippedRun{Config: config.name, Reason: reason.Error()}))
 }
 
 // chooseBackend refuses a flag of the other backend, which would silently do nothing.
@@ -156,6 +169,7 @@ func (c *Config) run(ctx context.Context, job job, row *render.Row) jobResult {
 		row.Finish(err.Error())
 		return jobResult{err: err}
 	}
+	c.Known.excuse(report, bundle)
 	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		c.reportOf(job.name).Write(func(w io.Writer) error { return output.WriteJSON(w, report) }),
@@ -168,24 +182,31 @@ func (c *Config) publish(start time.Time, results []jobResult, earlier *verdict.
 	summary := c.Summary()
 	var err error
 	var runs []verdict.Run
+	var reports []*verdict.Report
 	for _, result := range results {
 		if err = errors.Join(err, result.err); result.report == nil {
 			return err
 		}
-		runs = append(runs, result.run)
+		runs, reports = append(runs, result.run), append(reports, result.report)
 		if isBatch && result.run.Result == verdict.Pass {
 			continue
 		}
-		fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
-		err = errors.Join(err, render.Text(summary, result.report))
 		if c.ResultsDir != "" {
-			fmt.Fprintln(summary, output.ReplayHint(filepath.Join(c.ResultsDir, output.BundleName(result.run.Enclave))))
+			c.Note(output.ReplayHint(filepath.Join(c.ResultsDir, output.BundleName(result.run.Enclave))))
 		}
-		fmt.Fprintln(summary)
+		if isBatch {
+			fmt.Fprintln(summary, render.Plain("== "+result.run.Config))
+			err = errors.Join(err, render.PartOfBatch(summary, result.report))
+			fmt.Fprintln(summary)
+		}
 	}
 	batch := verdict.NewBatch(start, runs)
-	err = errors.Join(err, render.Batch(summary, batch), c.storeBatch(batch, earlier))
-	err = errors.Join(err, writeBatchPage(c.HTML, batch, results))
+	if batch.Skipped = c.skipped; isBatch {
+		err = errors.Join(err, render.Batch(summary, batch, reports...), c.storeForCI(reports, batch))
+	} else {
+		err = errors.Join(err, render.Text(summary, reports[0]), c.storeForCI(reports, nil))
+	}
+	err = errors.Join(err, c.storeBatch(batch, earlier), writeBatchPage(c.HTML, batch, results))
 	if c.JSON && isBatch {
 		err = errors.Join(err, output.WriteJSON(c.Stdout, batch))
 	} else if c.JSON {

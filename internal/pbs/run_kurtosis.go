@@ -10,6 +10,7 @@ import (
 
 	"assay/internal/launch"
 	"assay/internal/pbs/devnet/kurtosis"
+	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify"
 )
@@ -49,6 +50,10 @@ func (c *Config) kurtosisJobs(ctx context.Context, configs []*config, names []st
 	launcher := &c.Kurtosis.Launcher
 	launcher.Scratch, launcher.Trace = workspace.Dir, c.Verbose
 	for i, config := range configs {
+		if err := config.spec.FitsStock(); err != nil && config.optional && c.Kurtosis.Target == scenario.Stock {
+			c.skip(config, err)
+			continue
+		}
 		args, err := config.argsFile(&c.Kurtosis.Package, workspace.Dir)
 		if err != nil {
 			return nil, err

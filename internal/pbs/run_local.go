@@ -78,7 +78,16 @@ func (c *Config) localJobs(ctx context.Context, configs []*config, names []strin
 			})
 		}}
 		launcher.Spec = config.spec
-		if err := launcher.Complete(windowSlots); err != nil {
+		err := launcher.Complete(windowSlots)
+		_, unsupported := errors.AsType[local.UnsupportedError](err)
+		if err == nil && config.optional && launcher.Sidecar != nil {
+			err = launcher.Sidecar.MayLack(config.spec.Needs())
+			unsupported = err != nil
+		}
+		if unsupported && config.optional {
+			c.skip(config, err)
+			continue
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", config.name, err)
 		}
 		jobs = append(jobs, job{name, config, launcher.Expect(), func(ctx context.Context, plan *verify.Plan) (*evidence.Bundle, error) {

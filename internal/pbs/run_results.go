@@ -11,6 +11,7 @@ import (
 
 	"assay/internal/outfile"
 	"assay/internal/output"
+	"assay/internal/render"
 	"assay/internal/verdict"
 )
 
@@ -22,8 +23,22 @@ func (c *Config) batchReport() outfile.File {
 	return output.FileIn(c.ResultsDir, output.BatchFile, outfile.BatchReport)
 }
 
+func (c *Config) junitFile() outfile.File { return outfile.File{Path: c.JUnit, Kind: outfile.JUnit} }
+
+func (c *Config) markdownFile() outfile.File {
+	return outfile.File{Path: c.Markdown, Kind: outfile.Markdown}
+}
+
+// storeForCI takes no batch for a single run.
+func (c *Config) storeForCI(reports []*verdict.Report, batch *verdict.Batch) error {
+	markdown := func(w io.Writer) error { return render.PipelineMarkdown(w, reports, batch) }
+	return errors.Join(
+		c.junitFile().Write(func(w io.Writer) error { return render.PipelineJUnit(w, reports, c.skipped) }),
+		c.markdownFile().Write(func(w io.Writer) error { return output.Sealed(w, markdown) }))
+}
+
 func (c *Config) planResults(configs, jobNames []string) outfile.Plan {
-	plan := outfile.Plan{Folder: c.ResultsDir, Results: []outfile.File{output.PageAt(c.HTML)}, Inputs: append([]string{c.Kurtosis.envPath(), c.Local.Sidecar.ProfileFile, c.Local.Sidecar.ConfigFile}, configs...)}
+	plan := outfile.Plan{Folder: c.ResultsDir, Results: []outfile.File{output.PageAt(c.HTML), c.junitFile(), c.markdownFile()}, Inputs: append([]string{c.Kurtosis.envPath(), c.Known.File, c.Local.Sidecar.ProfileFile, c.Local.Sidecar.ConfigFile}, configs...)}
 	if c.ResultsDir == "" {
 		return plan
 	}
@@ -84,6 +99,7 @@ func (c *Config) recordEarlierLogs() error {
 func (c *Config) storeBatch(batch, earlier *verdict.Batch) error {
 	if earlier != nil {
 		batch = verdict.NewBatch(earlier.Timestamp, slices.Concat(earlier.Runs, batch.Runs))
+		batch.Skipped = c.skipped
 		for _, run := range earlier.Runs {
 			c.Note(fmt.Sprintf("%s still lists %s, which failed in an earlier run. To drop it from the next batch report, remove %s.", output.BatchFile, run.Config, c.reportOf(run.Enclave).Path))
 		}

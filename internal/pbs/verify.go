@@ -37,6 +37,7 @@ type VerifyConfig struct {
 	OverrideRules func(*evidence.Rules) error
 
 	Plan                           verify.Plan
+	Known                          KnownFailures
 	Output                         output.Output
 	Verbose, LiveMetrics, ShowLogs bool
 }
@@ -45,6 +46,9 @@ type VerifyConfig struct {
 func Verify(ctx context.Context, c *VerifyConfig) error {
 	out := &c.Output
 	defer out.Release(ctx)
+	if err := c.Known.load(); err != nil {
+		return err
+	}
 	if c.Replay != "" {
 		return c.replay()
 	}
@@ -55,7 +59,7 @@ func Verify(ctx context.Context, c *VerifyConfig) error {
 	}
 	nameAfter(out, target.Enclave)
 	evidenceFile := output.BundleIn(out.Dir, target.Enclave)
-	if err := out.Claim(planEvidence(evidenceFile, append([]string{c.SidecarConfig}, c.LogFiles...))); err != nil {
+	if err := out.Claim(planEvidence(evidenceFile, append([]string{c.SidecarConfig, c.Known.File}, c.LogFiles...))); err != nil {
 		return err
 	}
 	bundle, waited := c.observe(ctx, target)
@@ -75,7 +79,7 @@ func Verify(ctx context.Context, c *VerifyConfig) error {
 		}
 	}
 	if err == nil {
-		err = publishBundle(out, bundle, report)
+		err = c.publish(bundle, report)
 	}
 	return cmp.Or(notStored, err)
 }
@@ -124,7 +128,7 @@ func (c *VerifyConfig) replay() error {
 	}
 	out := &c.Output
 	nameAfter(out, bundle.Enclave)
-	if err := out.Claim(outfile.Plan{Inputs: []string{c.Replay}}); err != nil {
+	if err := out.Claim(outfile.Plan{Inputs: []string{c.Replay, c.Known.File}}); err != nil {
 		return err
 	}
 	report, err := judgeBundle(bundle)
@@ -132,10 +136,12 @@ func (c *VerifyConfig) replay() error {
 		return err
 	}
 	out.Claimed.Commit()
-	return publishBundle(out, bundle, report)
+	return c.publish(bundle, report)
 }
 
-func publishBundle(out *output.Output, bundle *evidence.Bundle, report *verdict.Report) error {
+func (c *VerifyConfig) publish(bundle *evidence.Bundle, report *verdict.Report) error {
+	out := &c.Output
+	c.Known.excuse(report, bundle)
 	if out.HTML != "" {
 		out.Evidence.Pipeline = plot.Of(bundle)
 	}

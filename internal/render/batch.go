@@ -9,12 +9,18 @@ import (
 	"assay/internal/verdict"
 )
 
-// Batch writes a line for each scenario, and the totals.
-func Batch(out io.Writer, batch *verdict.Batch) error {
+// Batch writes a line for each scenario, and the totals. Its reports, if given, show which known failures are stale.
+func Batch(out io.Writer, batch *verdict.Batch, reports ...*verdict.Report) error {
 	w := textWriter{bufio.NewWriter(out)}
 	width := 0
 	for _, run := range batch.Runs {
 		width = max(width, len(run.Config))
+	}
+	for _, run := range batch.Skipped {
+		width = max(width, len(run.Config))
+	}
+	for _, run := range batch.Skipped {
+		w.line("%-5s  %-*s  %s", verdict.Skip, width, run.Config, shorten(run.Reason, maxDetailLength))
 	}
 	for _, run := range batch.Runs {
 		took := time.Duration(run.Seconds * float64(time.Second)).Round(time.Second)
@@ -23,20 +29,15 @@ func Batch(out io.Writer, batch *verdict.Batch) error {
 			w.line("       %s", shorten(run.Reason, maxDetailLength))
 		}
 	}
+	w.section("STALE known failure: ", staleInPipelines(reports...), maxRows)
 	w.line("%s", batchHeadline(batch))
 	return w.Flush()
 }
 
-// Scenario writes how a report stands against what its scenario expects.
-func Scenario(out io.Writer, outcome *verdict.Outcome) error {
-	w := textWriter{bufio.NewWriter(out)}
-	w.line("%s as a scenario, which expects %s", outcome.Result, outcome.Expected)
-	if outcome.Reason != "" {
-		w.line("  %s", shorten(outcome.Reason, maxDetailLength))
-	}
-	return w.Flush()
-}
-
 func batchHeadline(batch *verdict.Batch) string {
-	return fmt.Sprintf("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
+	line := fmt.Sprintf("%s: %d of %s as expected, %d failed, %d with no verdict", batch.Result, batch.Passed, count(batch.Total, "scenario"), batch.Failed, batch.NoVerdict)
+	if len(batch.Skipped) > 0 {
+		line += fmt.Sprintf("; %d more skipped", len(batch.Skipped))
+	}
+	return line
 }

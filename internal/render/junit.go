@@ -54,9 +54,12 @@ func (s *junitSuite) add(c junitCase) {
 	s.Cases = append(s.Cases, c)
 }
 
-// JUnit writes a wirex report as JUnit XML, with a suite for each client.
+// JUnit writes a report as JUnit XML, with a suite for each client.
 // Whatever keeps the run from a verdict is an error, so no viewer shows green.
 func JUnit(w io.Writer, report *verdict.Report) error {
+	if report.Wirex == nil {
+		return PipelineJUnit(w, []*verdict.Report{report}, nil)
+	}
 	tests, err := testsOf(report)
 	if err != nil {
 		return err
@@ -83,6 +86,10 @@ func JUnit(w io.Writer, report *verdict.Report) error {
 			suite.add(junitCase{Name: Plain(problem.Source), Class: "assay", Error: &junitMessage{Message: Plain(problem.Detail)}})
 		}
 	}
+	return all.write(w)
+}
+
+func (all junitSuites) write(w io.Writer) error {
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}

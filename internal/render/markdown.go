@@ -14,8 +14,11 @@ import (
 // or mention takes effect.
 type markdownWriter struct{ *bufio.Writer }
 
-// Markdown writes the summary of a wirex report, for a CI page.
+// Markdown writes the summary of a report, for a CI page.
 func Markdown(out io.Writer, report *verdict.Report) error {
+	if report.Wirex == nil {
+		return PipelineMarkdown(out, []*verdict.Report{report}, nil)
+	}
 	tests, err := testsOf(report)
 	if err != nil {
 		return err

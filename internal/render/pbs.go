@@ -4,13 +4,21 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"assay/internal/verdict"
 )
 
-// pbsText writes a line for every check of a pbs report, and then what gates it.
+// pbsText writes a line for every check of a pbs report that ran, and then what gates it.
 func pbsText(out io.Writer, report *verdict.Report) error {
+	return pbsChecks(out, report, staleInPipelines(report))
+}
+
+// PartOfBatch is Text for a report whose known failures may hold in another of the batch.
+func PartOfBatch(out io.Writer, report *verdict.Report) error { return pbsChecks(out, report, nil) }
+
+func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 	w := textWriter{bufio.NewWriter(out)}
 	if window := report.Window; window != nil {
 		w.line("%s, slots %d to %d", report.Enclave, window.Start, window.End)
@@ -21,13 +29,22 @@ func pbsText(out io.Writer, report *verdict.Report) error {
 		width = max(width, len(check.ID))
 	}
 	for i := range report.Checks {
-		check := &report.Checks[i]
-		w.line("%s  tier %d  %-*s  %s%s", check.Result, check.Tier, width, check.ID, qualifier(check), shorten(check.Detail, 2*maxDetailLength))
+		if check := &report.Checks[i]; check.Result != verdict.Skip {
+			w.line("%s  tier %d  %-*s  %s", check.Result, check.Tier, width, check.ID, explain(check))
+		}
+	}
+	for _, group := range skipsByReason(report.Checks) {
+		ids, more := firstOf(group.ids, maxSkipsNamed)
+		if more > 0 {
+			ids = append(slices.Clip(ids), fmt.Sprintf("and %d more", more))
+		}
+		w.line("%s  %s: %s", verdict.Skip, strings.Join(ids, ", "), shorten(group.reason, 2*maxDetailLength))
 	}
 	w.line("")
 	for _, death := range report.Deaths {
 		w.line("DEAD %s: %s", death.Service, death.Cause)
 	}
+	w.section("STALE known failure: ", stale, maxRows)
 	w.section("ERROR ", problems(report), maxRows)
 	w.line("%s", pbsHeadline(report))
 	if why := pbsReason(report); why != "" {
@@ -36,13 +53,39 @@ func pbsText(out io.Writer, report *verdict.Report) error {
 	return w.Flush()
 }
 
+// maxSkipsNamed keeps the checks that do not apply for one reason on one line.
+const maxSkipsNamed = 3
+
+type skipGroup struct {
+	reason string
+	ids    []string
+}
+
+func skipsByReason(checks []verdict.Check) (groups []skipGroup) {
+	for _, check := range checks {
+		if check.Result != verdict.Skip {
+			continue
+		}
+		i := slices.IndexFunc(groups, func(group skipGroup) bool { return group.reason == check.Detail })
+		if i < 0 {
+			i, groups = len(groups), append(groups, skipGroup{reason: check.Detail})
+		}
+		groups[i].ids = append(groups[i].ids, check.ID)
+	}
+	return groups
+}
+
+// pbsHeadline starts with the result that the command exits by.
 func pbsHeadline(report *verdict.Report) string {
-	counts := report.Counts()
-	if report.Result == verdict.Pass && counts.Failed > 0 {
+	counts, result := report.Counts(), report.Result
+	if report.Scenario != nil {
+		result = report.Scenario.Result
+	}
+	if result == verdict.Pass && report.Result == verdict.Pass && counts.Failed > 0 {
 		return fmt.Sprintf("PASS: %d passed, %d warned, %d skipped; %s of tier 2 or 3 did not hold, which does not gate",
 			counts.Passed, counts.Warned, counts.Skipped, count(counts.Failed, "check"))
 	}
-	return fmt.Sprintf("%s: %d passed, %d warned, %d failed, %d skipped", report.Result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
+	return fmt.Sprintf("%s: %d passed, %d warned, %d failed, %d skipped", result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
 }
 
 // pbsReason says what keeps a report from passing.
@@ -53,7 +96,9 @@ func pbsReason(report *verdict.Report) string {
 			gating = append(gating, check.ID)
 		}
 	}
-	switch {
+	switch scenario := report.Scenario; {
+	case scenario != nil && (scenario.Result != report.Result || scenario.Expected != verdict.Pass):
+		return fmt.Sprintf("The scenario expects %s: %s", scenario.Expected, shorten(scenario.Reason, maxDetailLength))
 	case len(gating) > 0:
 		return "Gated by " + strings.Join(gating, ", ")
 	case report.Result == verdict.NoVerdict:
@@ -63,8 +108,14 @@ func pbsReason(report *verdict.Report) string {
 	}
 }
 
+func explain(check *verdict.Check) string {
+	return qualifier(check) + shorten(check.Detail, 2*maxDetailLength)
+}
+
 func qualifier(check *verdict.Check) string {
 	switch {
+	case check.Excuse != "":
+		return "known failure (" + shorten(check.Excuse, maxDetailLength) + "): "
 	case check.Anomaly:
 		return "anomaly: "
 	case check.Inconclusive:

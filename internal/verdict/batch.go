@@ -28,6 +28,14 @@ type Batch struct {
 	Failed        int       `json:"failed"`
 	NoVerdict     int       `json:"no_verdict"`
 	Runs          []Run     `json:"results"`
+	// Skipped are the scenarios of `assay run all` that the programs cannot run.
+	Skipped []SkippedRun `json:"skipped_scenarios,omitempty"`
+}
+
+// SkippedRun is a scenario that was not run, and why.
+type SkippedRun struct {
+	Config string `json:"config"`
+	Reason string `json:"reason"`
 }
 
 // Run is one scenario of a batch. The counts are of its checks.
@@ -97,5 +105,7 @@ func ReadBatch(stored io.Reader) (*Batch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a batch report: %w", err)
 	}
-	return NewBatch(batch.Timestamp, batch.Runs), nil
+	read := NewBatch(batch.Timestamp, batch.Runs)
+	read.Skipped = batch.Skipped
+	return read, nil
 }

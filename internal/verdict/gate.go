@@ -61,7 +61,7 @@ func (r *Report) Conclude() {
 // or that a test failed as expected.
 func (r *Report) proves(check *Check) bool {
 	if check.Result == Warn {
-		return r.Gate == GateTier1 && !check.Anomaly
+		return r.Gate == GateTier1 && !check.Anomaly && check.Excuse == ""
 	}
 	return check.Result == Pass
 }
@@ -77,6 +77,18 @@ func (r *Report) ExitCode() int {
 		return ExitNoVerdict
 	}
 	return r.Result.exitCode()
+}
+
+// Outcome is the result that the report's command exits by: its scenario's, if it has one.
+func (r *Report) Outcome() Result {
+	switch {
+	case r.Scenario != nil:
+		return r.Scenario.Result
+	case r.ExitCode() == ExitNoVerdict:
+		return NoVerdict
+	default:
+		return r.Result
+	}
 }
 
 func (r Result) exitCode() int {

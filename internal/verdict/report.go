@@ -47,6 +47,8 @@ type Check struct {
 	Anomaly bool `json:"anomaly,omitzero"`
 	// Unread marks a result that comes from a source that could not be read. It is no evidence of a failure.
 	Unread bool `json:"source_unread,omitzero"`
+	// Excuse is the reason that a list of known failures gives for a pbs check, which is then a WARN.
+	Excuse string `json:"expected,omitempty"`
 }
 
 // Problem is something that kept part of a run from happening: an unreadable
@@ -74,6 +76,8 @@ type Report struct {
 	Checks     []Check     `json:"checks"`
 	Deaths     []Death     `json:"dead_services,omitempty"`
 	Provenance *Provenance `json:"provenance,omitempty"`
+	// Expectations are the known failures of a pbs run.
+	Expectations []Expectation `json:"expectations,omitempty"`
 	// Scenario is set by `assay run`, which exits by it.
 	Scenario *Outcome `json:"scenario,omitempty"`
 

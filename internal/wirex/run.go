@@ -7,14 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"assay/internal/expect"
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/render"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/client/hive"
-	"assay/internal/wirex/expect"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/judge"
 	"assay/internal/wirex/mode"
 	"assay/internal/wirex/suite"
 )
@@ -123,7 +124,7 @@ func (r *run) readSettings() (err error) {
 		r.SyncTimeout, r.VerdictGrace = 0, 0
 	}
 	if r.Modes, err = mode.Named(r.ModeNames...); err == nil && r.ExpectFile != "" {
-		r.known, err = expect.Load(r.ExpectFile)
+		r.known, err = expect.Load(r.ExpectFile, expect.Vocabulary{Classes: judge.FailureNames(), Modes: mode.Names()})
 	}
 	return err
 }

@@ -40,6 +40,14 @@ func (s Spec) Expect() evidence.Expectation {
 	return expected
 }
 
+// MeantToFail is the id of the check that a control must fail. It is empty for any other run.
+func MeantToFail(expected *evidence.Expectation) string {
+	if expected != nil && expected.Verdict == verdict.Fail {
+		return deliveryCheck
+	}
+	return ""
+}
+
 // Judge compares a concluded report with what its bundle expects, which must be set.
 func Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
 	e := bundle.Expects
@@ -96,6 +104,6 @@ func unproven(features []string, report *verdict.Report) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(features), func(id string) bool {
-		return slices.ContainsFunc(report.Checks, func(c verdict.Check) bool { return c.ID == id && c.Result == verdict.Pass })
+		return slices.ContainsFunc(report.Checks, func(c verdict.Check) bool { return c.ID == id && (c.Result == verdict.Pass || c.Excuse != "") })
 	})
 }

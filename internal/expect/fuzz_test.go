@@ -10,7 +10,7 @@ import (
 func FuzzList(f *testing.F) {
 	f.Add([]byte("- pattern: a.*b\n  client: geth\n  class: rejected\n  reason: known\n---\n- {id: t, reason: &r x}\n- {id: u, reason: *r}\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		list, err := parse(text)
+		list, err := words.parse(text)
 		if err != nil {
 			return
 		}

@@ -11,6 +11,8 @@ import (
 	"assay/internal/wirex/judge"
 )
 
+var words = Vocabulary{Classes: judge.FailureNames(), Modes: []string{"full", "engine"}}
+
 const clean = `# Known failures.
 - id: t[a]
   client: geth
@@ -39,7 +41,7 @@ func apply(t *testing.T, text string) *verdict.Report {
 		check.Data, _ = json.Marshal(data)
 		report.Checks = append(report.Checks, check)
 	}
-	list, err := parse([]byte(text))
+	list, err := words.parse([]byte(text))
 	require.NoError(t, err)
 	require.NoError(t, list.Apply(report))
 	return report
@@ -64,7 +66,7 @@ func TestAGraveFailureNeedsItsClassNamed(t *testing.T) {
 	for _, class := range judge.Failures {
 		grave := class == "crashed" || class == "accepted" || class == "transient-valid"
 		for written, excused := range map[string]bool{"": !grave, string(class): true} {
-			list, err := parse([]byte("- {id: t, reason: x, class: '" + written + "'}"))
+			list, err := words.parse([]byte("- {id: t, reason: x, class: '" + written + "'}"))
 			require.NoError(t, err)
 			check := verdict.Check{ID: "t-geth", Result: verdict.Fail}
 			check.Data, _ = json.Marshal(verdict.TestData{Test: "t", Client: "geth", Class: string(class)})
@@ -91,7 +93,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"- id: a\n  reason: x\n  client: [geth]\n": "line 3",
 		"tests/a.py::test_a\ntests/a.py::test_b\n": "want a YAML list",
 	} {
-		_, err := parse([]byte(text))
+		_, err := words.parse([]byte(text))
 		require.ErrorContains(t, err, want)
 	}
 }

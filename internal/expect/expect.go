@@ -15,8 +15,6 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/verdict"
-	"assay/internal/wirex/judge"
-	"assay/internal/wirex/mode"
 )
 
 // List is the known failures of one file.
@@ -32,20 +30,23 @@ type entry struct {
 	pattern *regexp.Regexp
 }
 
+// Vocabulary is what an entry may name. Checks of pbs have neither.
+type Vocabulary struct{ Classes, Modes []string }
+
 // Load reads a YAML list of known failures.
-func Load(path string) (*List, error) {
+func Load(path string, words Vocabulary) (*List, error) {
 	text, err := bounded.YAMLFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	list, err := parse(text)
+	list, err := words.parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return list, nil
 }
 
-func parse(text []byte) (*List, error) {
+func (v Vocabulary) parse(text []byte) (*List, error) {
 	list := &List{byID: map[string][]*entry{}}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var nodes []yaml.Node
@@ -55,7 +56,7 @@ func parse(text []byte) (*List, error) {
 			return nil, fmt.Errorf("want a YAML list of known failures: %w", err)
 		}
 		for i := range nodes {
-			known, err := parseEntry(&nodes[i])
+			known, err := v.parseEntry(&nodes[i])
 			if err != nil {
 				return nil, fmt.Errorf("line %d: %w", nodes[i].Line, err)
 			}
@@ -69,7 +70,7 @@ func parse(text []byte) (*List, error) {
 	}
 }
 
-func parseEntry(node *yaml.Node) (*entry, error) {
+func (v Vocabulary) parseEntry(node *yaml.Node) (*entry, error) {
 	known := &entry{Expectation: verdict.Expectation{Line: node.Line}}
 	fields := map[string]*string{"client": &known.Client, "id": &known.ID, "pattern": &known.Pattern, "class": &known.Class, "mode": &known.Mode, "reason": &known.Reason}
 	var written map[string]string
@@ -89,10 +90,12 @@ func parseEntry(node *yaml.Node) (*entry, error) {
 		return nil, errors.New(`give either "id" or "pattern"`)
 	case known.Reason == "":
 		return nil, errors.New(`a known failure needs a "reason"`)
-	case known.Class != "" && !slices.Contains(judge.Failures, judge.Class(known.Class)):
-		return nil, fmt.Errorf("unknown class %q: use one of %v", known.Class, judge.Failures)
-	case known.Mode != "" && !slices.Contains(mode.Names(), known.Mode):
-		return nil, fmt.Errorf("unknown mode %q: use one of %v", known.Mode, mode.Names())
+	case known.Class+known.Mode != "" && len(v.Classes) == 0:
+		return nil, errors.New(`"class" and "mode" are for wirex: the checks of a sidecar have neither`)
+	case known.Class != "" && !slices.Contains(v.Classes, known.Class):
+		return nil, fmt.Errorf("unknown class %q: use one of %v", known.Class, v.Classes)
+	case known.Mode != "" && !slices.Contains(v.Modes, known.Mode):
+		return nil, fmt.Errorf("unknown mode %q: use one of %v", known.Mode, v.Modes)
 	case known.Pattern == "":
 		return known, nil
 	}
