@@ -2,6 +2,7 @@ package wirex
 
 import (
 	"errors"
+	"slices"
 
 	json "github.com/go-json-experiment/json/v1"
 
@@ -42,7 +43,11 @@ func (t *testRun) record(outcome *mode.Outcome) {
 		t.data.Targets = append(t.data.Targets, string(outcome.Target))
 	}
 	t.data.Faults = append(t.data.Faults, outcome.Faults...)
-	t.data.Notes = append(t.data.Notes, outcome.Notes...)
+	for _, note := range outcome.Notes {
+		if !slices.Contains(t.data.Notes, note) {
+			t.data.Notes = append(t.data.Notes, note)
+		}
+	}
 	t.data.Rejections = append(t.data.Rejections, outcome.Rejections...)
 }
 

@@ -48,8 +48,19 @@ func checkStateSize(states ...types.GenesisAlloc) error {
 // accounts reads the head's state at every key that an earlier block's state has, and
 // at one address and one slot of each storage that none has.
 func (a *archiver) accounts(head *Block, earlier ...*Block) ([]Account, error) {
-	keys := map[common.Address]map[common.Hash]bool{common.MaxAddress: {}, paddingCoinbase: {}}
-	for _, block := range earlier {
+	keys, err := a.keysOf(earlier...)
+	if err != nil {
+		return nil, err
+	}
+	return a.readAt(head, keys)
+}
+
+// stateKeys are addresses, each with keys of its storage.
+type stateKeys map[common.Address]map[common.Hash]bool
+
+func (a *archiver) keysOf(blocks ...*Block) (stateKeys, error) {
+	keys := stateKeys{common.MaxAddress: {}, paddingCoinbase: {}}
+	for _, block := range blocks {
 		var slots map[common.Hash]bool
 		leaves := 0
 		err := a.Walk(block.Header.Root, func(owner, key common.Hash, _ []byte) {
@@ -69,6 +80,10 @@ func (a *archiver) accounts(head *Block, earlier ...*Block) ([]Account, error) {
 			return nil, errStateTooLarge
 		}
 	}
+	return keys, nil
+}
+
+func (a *archiver) readAt(head *Block, keys stateKeys) ([]Account, error) {
 	db, err := state.New(head.Header.Root, a.db)
 	if err != nil {
 		return nil, err

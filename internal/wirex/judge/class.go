@@ -22,6 +22,8 @@ const (
 	WrongReply       Class = "wrong-reply"
 	NoReply          Class = "no-reply"
 	WrongState       Class = "wrong-state"
+	LostData         Class = "lost-data"
+	NoRestart        Class = "no-restart"
 	NotOnWire        Class = "not-on-wire"
 	WrongError       Class = "wrong-error"
 	EngineError      Class = "engine-error"
@@ -36,7 +38,7 @@ const (
 var Failures = []Class{
 	Accepted, TransientValid, Rejected, ChildRejected, WrongReason, WrongBlame, AncestorRejected, WrongHead,
 	WrongChain, WrongStatus, WrongDisconnect, WrongReply, NoReply, ForgeryKept, WrongState,
-	NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
+	LostData, NoRestart, NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 
 // Reasons to skip a test.

@@ -99,6 +99,11 @@ type Evidence struct {
 	OnlyValidBlocks bool
 	Faults          Faults
 	Snap            SnapSync
+	// ByHash is the answer to eth_getBlockByHash for a block that the client has rejected.
+	ByHash *engine.Block
+	// Interrupted says that assay stepped in during the sync: it ended the client, or handed blocks over.
+	Interrupted bool
+	Restart     Restart
 	// Reused says that an earlier test ran on this client.
 	Reused bool
 	// Unfit says why a client that cannot be replaced should have been.

@@ -27,6 +27,8 @@ var All = []*Mode{
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
 	{Name: "snap", Plan: planSnap, FreshPerTest: true},
+	{Name: "reorg", Plan: planReorg, FreshPerTest: true},
+	{Name: "restart", Plan: planRestart, FreshPerTest: true},
 }
 
 // Default is the mode whose checks have no mode in their ids.

@@ -23,13 +23,14 @@ func named(pattern string) *regexp.Regexp {
 // defaultTests keeps a run of all modes short. Most tests are about one validity
 // rule, and a mode that is about something else learns nothing new from each.
 var defaultTests = map[string]choice{
-	"full":    {except: named(bodyMismatch)},
-	"engine":  {except: named(bodyMismatch + `|long_chain|large_|invalid_block_size|.*_in_batch`)},
-	"serve":   {only: named(mainForks + "|" + contents + "|large_|scheduled_fork|invalid_then_valid_sibling")},
-	"faulty":  {only: named(mainForks + "|" + contents + `|transactions\[|fork_transition.*AtTime|` + someInvalid + "|" + bodyMismatch)},
-	"snap":    {only: named(`storage|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
-	"reorg":   {only: named(mainForks + "|" + contents + "|" + someInvalid)},
-	"restart": {only: named(mainForks + "|" + contents + "|" + someInvalid)},
+	"full":   {except: named(bodyMismatch)},
+	"engine": {except: named(bodyMismatch + `|long_chain|large_|invalid_block_size|.*_in_batch`)},
+	"serve":  {only: named(mainForks + "|" + contents + "|large_|scheduled_fork|invalid_then_valid_sibling")},
+	"faulty": {only: named(mainForks + "|" + contents + `|transactions\[|fork_transition.*AtTime|` + someInvalid + "|" + bodyMismatch)},
+	"snap":   {only: named(`storage|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
+	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|` +
+		`invalid_(first_block|state_root_in_batch.fork_Prague|extra_data.fork_Prague)`)},
+	"restart": {only: named(`transactions.fork_Osaka\]|storage.fork_Shanghai|long_chain`)},
 }
 
 // RunsByDefault reports whether a run of all modes gives the test to the mode.

@@ -1,0 +1,248 @@
+package chain
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/engine"
+)
+
+const (
+	// maxForkDepth keeps every reorg within the 32 blocks that go-ethereum allows by default.
+	maxForkDepth = 24
+	// shorterLength is how many blocks the shorter branch has above the fork.
+	shorterLength = 2
+)
+
+// Branches are a test's valid chain, and others that we build beside it. They fork from one
+// block, and take some of the test's transactions into other blocks than the test does.
+type Branches struct {
+	// Fork is the number of the last block that all have in common.
+	Fork uint64
+	// First is the lowest block at which they could have forked. It is nil if that is the genesis.
+	First *SyncTarget
+	// Own is the test's chain, with blocks of ours on top.
+	Own, Longer, Shorter *Tip
+	// Ancestor is the first block of Longer above the fork. It has no transactions.
+	Ancestor *Tip
+	// Next is one block above Longer, and Last one above Next.
+	Next, Last *Tip
+	// Bad is a sibling of Last with a wrong state root, below two well-formed blocks.
+	Bad *SyncTarget
+	// StateOmitted says why the tips have no Accounts, if that is so.
+	StateOmitted error
+}
+
+// Tip is a head to make canonical, and its state.
+type Tip struct {
+	*SyncTarget
+	// Accounts has only what differs between the branches.
+	Accounts []Account
+}
+
+// Branches forks a valid chain. Call Plan first. The fork is no lower than lowestFork,
+// which must be in the chain. An error says why the chain does not suit.
+func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
+	merged := slices.IndexFunc(blocks, func(block *Block) bool { return !b.preMerge(block) })
+	if merged < 0 {
+		return nil, errors.New("the chain ends before the merge, where the Engine API does not choose the head")
+	}
+	a, err := b.newArchiver()
+	if err == nil {
+		err = a.addBlocks(blocks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A fork above the genesis has a state that the client has had to compute.
+	last := len(blocks) - 1
+	first := max(merged, lowestFork)
+	fork := max(first, last-maxForkDepth, min(last/3+1, last-1))
+	ownHead := max(last+1, fork+shorterLength+1)
+	var transactions []types.Transactions
+	count := 0
+	for _, block := range blocks[fork+1:] {
+		var body types.Body
+		if err := rlp.DecodeBytes(block.RawBody, &body); err != nil {
+			return nil, err
+		}
+		transactions, count = append(transactions, body.Transactions), count+len(body.Transactions)
+	}
+
+	g := grower{archiver: a}
+	own := g.grow("own", blocks, ownHead, nil)
+	// Half of the transactions move up by one block, a third stay where they are, and the rest are dropped.
+	longer := g.grow("longer", blocks[:fork+1], ownHead+4, slices.Insert(firstOf(transactions, (count+1)/2), 0, nil))
+	shorter := g.grow("shorter", blocks[:fork+1], fork+shorterLength, firstOf(transactions, count/3))
+	if g.err != nil {
+		return nil, g.err
+	}
+	branches := &Branches{
+		Fork: uint64(fork), Own: g.tip(own, 1), Longer: g.tip(longer[:ownHead+3], fork+1), Shorter: g.tip(shorter, len(shorter)),
+		Ancestor: g.tip(longer[:fork+2], fork+2), Next: g.tip(longer[:ownHead+4], ownHead+4), Last: g.tip(longer, len(longer)),
+	}
+	if g.err != nil {
+		return nil, g.err
+	}
+	if first > 0 {
+		if branches.First, err = a.target(blocks[:first+1], 0); err != nil {
+			return nil, err
+		}
+	}
+	for number := fork + 1; number < len(shorter); number++ {
+		if shorter[number].call, err = a.payloadOfLast(shorter[:number+1]); err != nil {
+			return nil, err
+		}
+	}
+	if branches.Bad, err = a.spoilLast(longer); err != nil {
+		return nil, err
+	}
+	branches.StateOmitted = a.addDifferences(branches.Own, branches.Longer, branches.Shorter, branches.Ancestor, branches.Next, branches.Last)
+	return branches, nil
+}
+
+// firstOf keeps the first transactions of a row of blocks.
+func firstOf(blocks []types.Transactions, count int) (kept []types.Transactions) {
+	for _, transactions := range blocks {
+		taken := min(len(transactions), count)
+		kept, count = append(kept, transactions[:taken]), count-taken
+	}
+	return kept
+}
+
+// grower keeps its first error, and builds nothing after it.
+type grower struct {
+	*archiver
+	err error
+}
+
+// grow adds blocks up to a number. The first ones take the transactions, as far as those
+// are still valid there. Each pays an account that no other branch has.
+func (g *grower) grow(name string, blocks []*Block, head int, transactions []types.Transactions) []*Block {
+	for i := 0; len(blocks) <= head && g.err == nil; i++ {
+		parent := blocks[len(blocks)-1].Header
+		add := func(transactions types.Transactions) ([]*Block, error) {
+			return g.pad(blocks, 1, func(_ int, gen *core.BlockGen) {
+				gen.SetExtra([]byte(name))
+				gen.SetPoS()
+				for _, transaction := range transactions {
+					gen.AddTx(transaction)
+				}
+				if parent.WithdrawalsHash != nil && parent.GasLimit >= gasPerWithdrawal {
+					gen.AddWithdrawal(&types.Withdrawal{Address: common.BytesToAddress([]byte(name)), Amount: 1})
+				}
+			})
+		}
+		if i < len(transactions) {
+			if grown, err := add(transactions[i]); err == nil {
+				blocks = grown
+				continue
+			}
+		}
+		blocks, g.err = add(nil)
+	}
+	return blocks
+}
+
+// tip announces the last block. Those from a number up to it must cross the wire.
+func (g *grower) tip(blocks []*Block, firstOnWire int) *Tip {
+	target, err := g.target(blocks, 0)
+	if err != nil {
+		g.err = err
+		return nil
+	}
+	target.Headers = blocks[min(firstOnWire, len(blocks)-1) : len(blocks)-1]
+	target.Bodies = slices.DeleteFunc(slices.Clone(target.Headers), func(block *Block) bool { return block.Header.EmptyBody() })
+	return &Tip{SyncTarget: target}
+}
+
+// spoilLast gives the last block a wrong state root, and two descendants.
+func (a *archiver) spoilLast(blocks []*Block) (*SyncTarget, error) {
+	last := len(blocks) - 1
+	header := types.CopyHeader(blocks[last].Header)
+	header.Root[0] ^= 1
+	bad := newBlock(header, mustEncode(header), blocks[last].RawBody, blocks[last].AccessList)
+	bad.Exception = "BlockException.INVALID_STATE_ROOT"
+	blocks = append(slices.Clone(blocks[:last]), bad)
+	var err error
+	if bad.call, err = a.payloadOfLast(blocks); err != nil {
+		return nil, err
+	}
+	for range 2 {
+		child, err := a.child("", blocks, false, nil)
+		if err != nil {
+			return nil, fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
+		}
+		blocks = append(blocks, child)
+	}
+	return a.syncTarget(blocks, WantInvalid, BuiltChild), nil
+}
+
+// addDifferences gives each tip the accounts and the slots that are not the same in all.
+func (a *archiver) addDifferences(tips ...*Tip) error {
+	if err := checkStateSize(a.genesis.Alloc); err != nil {
+		return err
+	}
+	// The first three have every key, as the others differ from them only by system calls.
+	keys, err := a.keysOf(tips[0].Head(), tips[1].Head(), tips[2].Head())
+	if err != nil {
+		return err
+	}
+	states := make([][]Account, len(tips))
+	for i, tip := range tips {
+		if states[i], err = a.readAt(tip.Head(), keys); err != nil {
+			return err
+		}
+	}
+	for i, first := range states[0] {
+		inAny := func(differs func(Account) bool) bool {
+			return slices.ContainsFunc(states, func(accounts []Account) bool { return differs(accounts[i]) })
+		}
+		var slots []int
+		for k, slot := range first.Slots {
+			if inAny(func(other Account) bool { return other.Slots[k] != slot }) {
+				slots = append(slots, k)
+			}
+		}
+		if slots == nil && !inAny(func(other Account) bool {
+			return other.Exists != first.Exists || !other.Balance.Eq(first.Balance) || other.Nonce != first.Nonce || !bytes.Equal(other.Code, first.Code)
+		}) {
+			continue
+		}
+		for t, tip := range tips {
+			account := states[t][i]
+			account.Slots = nil
+			for _, k := range slots {
+				account.Slots = append(account.Slots, states[t][i].Slots[k])
+			}
+			tip.Accounts = append(tip.Accounts, account)
+		}
+	}
+	return nil
+}
+
+// Payload gives the call that delivers a block, or nil if none can. Call Plan first.
+func (b *Builder) Payload(block *Block) *engine.NewPayload {
+	if block.call != nil || b.preMerge(block) {
+		return block.call
+	}
+	call, _ := b.exactCall(block)
+	return call
+}
+
+// WithWrongHash changes a payload's extra data, and keeps its block hash.
+func WithWrongHash(call *engine.NewPayload) (*engine.NewPayload, error) {
+	args, err := call.Decode()
+	if err != nil {
+		return nil, err
+	}
+	args.Payload.ExtraData = []byte("forged")
+	return args.Encode(call.Version)
+}

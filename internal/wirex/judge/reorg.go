@@ -1,0 +1,93 @@
+package judge
+
+import (
+	"cmp"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+)
+
+// invalidForkchoiceState is the Engine API's error for a safe or finalized block off the head's chain.
+const invalidForkchoiceState = -38002
+
+// BadBlockAgain judges an answer about a bad block, or about one of its descendants. A client
+// may have forgotten the block and answer SYNCING or ACCEPTED, unless the call is a newPayload
+// for a child of its head: that it must validate.
+func BadBlockAgain(target *chain.SyncTarget, mustValidate bool, seen *Evidence) Verdict {
+	if found := cmp.Or(acceptance(target, seen), Breakdown(seen), payloadError(seen)); found.Class != "" {
+		return found
+	}
+	if seen.FirstInvalid() == nil && !mustValidate {
+		return Verdict{}
+	}
+	return rejection(target, seen)
+}
+
+// ShownBadBlock fails a client that gives a block which it has rejected.
+func ShownBadBlock(bad *chain.Block, seen *Evidence) Verdict {
+	if seen.ByHash != nil {
+		return WrongChain.Because("eth_getBlockByHash gives invalid block %s, which the client must not show on any API", bad)
+	}
+	return Breakdown(seen)
+}
+
+// WrongHash judges the answer to a payload that does not hash to its blockHash.
+func WrongHash(seen *Evidence) Verdict {
+	if found := cmp.Or(Breakdown(seen), payloadError(seen)); found.Class != "" || seen.FirstInvalid() != nil {
+		return found
+	}
+	return Accepted.Because("newPayload answered %s for a payload that does not hash to its blockHash", seen.last())
+}
+
+// ForeignFinality judges the answer to a forkchoiceUpdated with a safe or finalized block of another branch.
+func ForeignFinality(seen *Evidence) Verdict {
+	if answer := seen.last(); answer != nil && (answer.Error == nil || answer.Error.Code != invalidForkchoiceState) {
+		return WrongError.Because("forkchoiceUpdated must get error %d, and got %s", invalidForkchoiceState, answer)
+	}
+	return Breakdown(seen)
+}
+
+// Unrefused fails any answer about a valid block but VALID, ACCEPTED or SYNCING.
+func Unrefused(target *chain.SyncTarget, seen *Evidence) Verdict {
+	if answer := seen.last(); answer != nil && answer.Error != nil {
+		return EngineError.Because("%s got %s", answer.Method, answer)
+	}
+	return cmp.Or(wrongRejection(target, seen), Breakdown(seen), payloadError(seen))
+}
+
+// Restart is what was seen of a client that was stopped or killed, and started again.
+type Restart struct {
+	// Gentle says that the client was asked to stop.
+	Gentle bool
+	// Hung and Crash are how a gentle stop went wrong, if it did.
+	Hung, Crash string
+	// StartError is why the client did not come up again, and PortTaken says that this was another program's fault.
+	StartError string
+	PortTaken  bool
+	// Before and After are the client's latest block.
+	Before, After *engine.Block
+	// Chain leads to After. It is nil if that is no block that the client was ever told to follow.
+	Chain []*chain.Block
+}
+
+// Verdict lets a killed client lose blocks, since it can fetch them again.
+func (r *Restart) Verdict() Verdict {
+	switch {
+	case r.Hung != "":
+		return Unresponsive.Because("the client was asked to stop, and %s", r.Hung)
+	case r.Crash != "":
+		return Crashed.Because("the client was asked to stop, and crashed: %s", r.Crash)
+	case r.PortTaken:
+		return Setup.Because("another program took the client's port: %s", r.StartError)
+	case r.StartError != "":
+		return NoRestart.Because("the client did not start again on its own data: %s", r.StartError)
+	case r.After == nil:
+		return WrongChain.Because("the client shows no latest block")
+	case r.Chain == nil:
+		return WrongChain.Because("the client's latest block is #%d %s, which it was never told to follow", r.After.Number, r.After.Hash.TerminalString())
+	case r.Gentle && r.Before != nil && (r.Before.Number > r.After.Number || r.Chain[r.Before.Number].Hash != r.Before.Hash):
+		return LostData.Because("the client's latest block was #%d %s before it stopped, and is now #%d %s",
+			r.Before.Number, r.Before.Hash.TerminalString(), r.After.Number, r.After.Hash.TerminalString())
+	}
+	return Verdict{}
+}

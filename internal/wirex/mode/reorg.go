@@ -1,0 +1,192 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/devp2p"
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
+)
+
+// shorterSyncWait is how long a client has to fetch a branch that ends below its head.
+const shorterSyncWait = 2 * time.Second
+
+// planReorg moves a client between branches, and audits it after each move. On a test with
+// an invalid block, the move is from that block's chain to a valid one.
+func planReorg(job *Job) (*Plan, error) {
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	invalid := slices.IndexFunc(chains.Branches, func(branch chain.Branch) bool { return branch.Sync.Want == chain.WantInvalid })
+	blocks := chains.Final
+	if invalid >= 0 {
+		rejected := chains.Branches[invalid].Sync
+		if reason := job.Profile.Quirks.CannotSync(rejected); reason != "" {
+			return skip(judge.Unsupported.Because("%s", reason))
+		}
+		blocks = rejected.Blocks[:rejected.Invalid.Number()]
+	} else if len(blocks) == 1 {
+		blocks = nil
+	}
+	t, unsuited := job.newTour(chains, blocks, 0)
+	if t == nil {
+		return skip(unsuited)
+	}
+	t.plan.Needs = job.Capabilities.Features & profile.SnapServe
+	if invalid >= 0 {
+		t.leaveBadBranch(chains.Branches[invalid].Sync)
+	} else {
+		t.reorg(chains)
+	}
+	t.plan.noteContradiction(chains.Contradiction)
+	return t.plan, t.err
+}
+
+func (t *tour) reorg(chains *chain.Plan) {
+	for _, other := range t.otherBranches(chains) {
+		t.moveTo("the sync of another of the test's chains", &chain.Tip{SyncTarget: other})
+	}
+	t.moveTo("the sync of the test's chain", t.Own)
+	t.moveTo("the sync of a longer branch", t.Longer)
+	t.moveTo("the return to the first, shorter branch", t.Own)
+	t.add("the sync of a shorter branch", t.shorterStep())
+	t.arrived("the sync of a shorter branch", t.Shorter)
+	t.add("the sync of a shorter branch", t.job.serveStep(holdings{Chain: t.Shorter.Blocks}))
+	t.sendWrongHash("a forged payload with the hash of a new block", t.Next)
+	t.extendSideBranch(t.Next, t.Shorter)
+	t.moveTo("the return to the longer branch", t.Next)
+	t.sendWrongHash("a forged payload with the hash of the head", t.Next)
+	t.repeatBadBlock(t.Bad, t.Next)
+	t.finalizeOtherBranch(t.Next)
+	t.rewind(t.Next, t.Ancestor)
+	t.moveTo("the move to a valid sibling of the bad block", t.finalizing(t.Last))
+	t.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting a bad block", t.Fork)
+}
+
+// otherBranches are the test's own side chains that a client can sync before its final one, shortest first.
+func (t *tour) otherBranches(chains *chain.Plan) (others []*chain.SyncTarget) {
+	final := chains.Final[len(chains.Final)-1]
+	for _, branch := range chains.Branches {
+		target := branch.Sync
+		isFinal := slices.ContainsFunc(target.Blocks, func(block *chain.Block) bool { return block.Hash == final.Hash })
+		if !isFinal && !target.PreMerge && len(target.Blocks) <= min(len(t.Own.Blocks), maxReorg) && t.job.Profile.Quirks.CannotSync(target) == "" {
+			others = append(others, target)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b *chain.SyncTarget) int { return cmp.Compare(len(a.Blocks), len(b.Blocks)) })
+	return others
+}
+
+func (t *tour) leaveBadBranch(rejected *chain.SyncTarget) {
+	t.add("the sync of the invalid chain", t.job.syncStep(rejected))
+	t.given = append(t.given, rejected.Blocks...)
+	t.repeatBadBlock(rejected, nil)
+	t.moveTo("the move from the invalid chain to a valid one", withoutCoverage(t.Own))
+	t.repeatBadBlock(rejected, t.Own)
+	t.plan.Verdict.Detail = fmt.Sprintf("kept rejecting block #%d, and moved to a valid branch beside it", rejected.Invalid.Number())
+}
+
+// withoutCoverage is for a client that may have got some of the blocks in another way.
+func withoutCoverage(tip *chain.Tip) *chain.Tip {
+	target := *tip.SyncTarget
+	target.Headers, target.Bodies = nil, nil
+	return &chain.Tip{SyncTarget: &target, Accounts: tip.Accounts}
+}
+
+// shorterStep announces a head below the client's own. A client need not sync to that, so
+// one that has not done so soon gets the blocks by newPayload, as a consensus client sends them.
+func (t *tour) shorterStep() *Step {
+	target := t.Shorter.SyncTarget
+	blocks := target.Blocks[t.Fork+1:]
+	calls := make([]*engine.NewPayload, len(blocks))
+	for i, block := range blocks {
+		calls[i] = t.job.Builder.Payload(block)
+	}
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.serve(ctx, target.Blocks, []devp2p.Middleware{devp2p.WithholdAccessLists})
+			due := make(chan struct{}, 1)
+			defer time.AfterFunc(shorterSyncWait, func() { due <- struct{}{} }).Stop()
+			d.follow(ctx, target, syncOptions{Events: due, OnEvent: func(ctx context.Context) bool {
+				d.Seen.Interrupted = true
+				for i, block := range blocks {
+					if d.Announced[block.Hash] = true; !d.done {
+						d.newPayload(ctx, calls[i], block.String())
+					}
+				}
+				return d.Seen.FirstInvalid() != nil
+			}})
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			outcome := Outcome{Verdict: judge.Sync(target, seen)}
+			if seen.Interrupted {
+				outcome.Notes = []string{fmt.Sprintf("the client had not synced to a head below its own in %s, and was sent that branch by newPayload", shorterSyncWait)}
+			}
+			return outcome
+		},
+	}
+}
+
+// extendSideBranch sends a new block of another branch. Only forkchoiceUpdated may move the head.
+func (t *tour) extendSideBranch(side, head *chain.Tip) {
+	const doing = "newPayload for a side branch, with no forkchoiceUpdated"
+	t.given = append(t.given, side.Head())
+	t.add(doing, &Step{
+		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, side.Call, side.Head().String()) },
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.Unrefused(side.SyncTarget, seen)} },
+	})
+	t.add(doing, t.auditStep(head))
+}
+
+// rewind names an ancestor of the head. The Engine API lets a client go back or stay.
+func (t *tour) rewind(head, ancestor *chain.Tip) {
+	const doing = "forkchoiceUpdated for an ancestor of the head"
+	stayed, wentBack := within(doing, t.auditStep(head)), within(doing, t.auditStep(ancestor))
+	t.add(doing, &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			if d.forkchoice(ctx, ancestor.ForkchoiceVersion, ancestor.Forkchoice, ancestor.Head().String()); !d.done {
+				d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
+			}
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			outcome := Outcome{Verdict: judge.Unrefused(ancestor.SyncTarget, seen), Next: []*Step{stayed}}
+			if seen.Canonical != nil && seen.Canonical.Hash == ancestor.Head().Hash {
+				outcome.Next = []*Step{wentBack}
+			}
+			return outcome
+		},
+	})
+}
+
+// finalizeOtherBranch names a valid block that the head does not descend from as safe, and then as finalized.
+func (t *tour) finalizeOtherBranch(head *chain.Tip) {
+	foreign := t.Own.Blocks[t.Fork+1].Hash
+	safe, finalized := head.Forkchoice, head.Forkchoice
+	safe.Safe, finalized.Finalized = foreign, foreign
+	for i, state := range []engine.Forkchoice{safe, finalized} {
+		t.add(fmt.Sprintf("a %s block on another branch", []string{"safe", "finalized"}[i]), &Step{
+			Drive: func(ctx context.Context, d *Driver) {
+				d.forkchoice(ctx, head.ForkchoiceVersion, state, head.Head().String())
+			},
+			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ForeignFinality(seen)} },
+		})
+	}
+}
+
+func (t *tour) sendWrongHash(doing string, tip *chain.Tip) {
+	call, err := chain.WithWrongHash(tip.Call)
+	t.err = cmp.Or(t.err, err)
+	t.add(doing, &Step{
+		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, call, tip.Head().String()+" (forged)") },
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.WrongHash(seen)} },
+	})
+}

@@ -1,0 +1,71 @@
+package mode
+
+import (
+	"context"
+	"time"
+
+	"assay/internal/engine"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+)
+
+// repeatBadBlock names a bad block and its descendants, each twice and by both methods. Head
+// is the client's head, which must not move. It is nil if that may be any valid block.
+func (t *tour) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
+	blocks := bad.Blocks[bad.Invalid.Number():]
+	for _, block := range spread(blocks, 3) {
+		what := "a descendant of the bad block"
+		if block == bad.Invalid {
+			what = "the bad block"
+		}
+		if call := t.job.Builder.Payload(block); call != nil {
+			extendsHead := head != nil && block.Header.ParentHash == head.Head().Hash
+			t.add("newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
+			t.add("a repeated newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
+			t.add("forkchoiceUpdated for "+what, badHeadStep(bad, block, head))
+		}
+	}
+	t.add("the bad block was rejected", &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.Seen.ByHash = d.readBlock(ctx, "getBlockByHash "+bad.Invalid.String(), func(ctx context.Context) (*engine.Block, error) {
+				return d.API.BlockByHash(ctx, bad.Invalid.Hash)
+			})
+		},
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ShownBadBlock(bad.Invalid, seen)} },
+	})
+	if head != nil {
+		t.add("the bad block was rejected", t.auditStep(head))
+	}
+}
+
+func badPayloadStep(bad *chain.SyncTarget, block *chain.Block, call *engine.NewPayload, mustValidate bool) *Step {
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.Announced[block.Hash], d.SawBadBlock = true, true
+			// A client that is busy may put the answer off.
+			deadline := after(d.settings.VerdictGrace)
+			for pause := d.settings.PollInterval; ; pause = min(2*pause, slowestPoll) {
+				answer := d.newPayload(ctx, call, block.String())
+				undecided := answer.Status == engine.Syncing || answer.Status == engine.Accepted
+				if !mustValidate || !undecided || time.Now().After(deadline) || d.ExitsWithin(ctx, pause) {
+					return
+				}
+			}
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			return Outcome{Verdict: judge.BadBlockAgain(bad, mustValidate, seen)}
+		},
+	}
+}
+
+func badHeadStep(bad *chain.SyncTarget, block *chain.Block, head *chain.Tip) *Step {
+	state := bad.Forkchoice
+	if head != nil {
+		state = head.Forkchoice
+	}
+	state.Head = block.Hash
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) { d.forkchoice(ctx, bad.ForkchoiceVersion, state, block.String()) },
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.BadBlockAgain(bad, false, seen)} },
+	}
+}

@@ -1,0 +1,146 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/judge"
+)
+
+const (
+	// maxTourBlocks is well above the 128 recent states that clients keep apart from the rest.
+	// A longer chain would only take longer.
+	maxTourBlocks = 160
+	// These bound the state that is read back at each head.
+	maxTourAccounts, maxTourSlots = 48, 32
+)
+
+// tour plans the way of one new client from head to head.
+type tour struct {
+	*chain.Branches
+	job  *Job
+	plan *Plan
+	// given has every block that the client has been given so far.
+	given []*chain.Block
+	err   error
+}
+
+// newTour builds branches beside a valid chain, or gives the reason to skip the test.
+func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork int) (*tour, judge.Verdict) {
+	switch {
+	case !j.Capabilities.Replace:
+		return nil, judge.Unsupported.Because("the test needs a new client, and an attached one cannot be replaced")
+	case j.Profile.Quirks.FreshPerTest:
+		return nil, judge.Unsupported.Because("the profile of %s says that it cannot leave one chain for another", j.Profile.Name)
+	case chains.Contradiction != nil && blocks == nil:
+		return nil, judge.BadFixture.Because("%v", chains.Contradiction)
+	case blocks == nil:
+		return nil, judge.Uncarriable.Because("the test has no valid chain that devp2p can carry")
+	}
+	plan := &Plan{SpoilsClient: "it has been through reorgs"}
+	if len(blocks)-1 > maxTourBlocks {
+		blocks, plan.Notes = blocks[:maxTourBlocks+1], []string{fmt.Sprintf("only the first %d blocks of the chain were used", maxTourBlocks)}
+	}
+	branches, err := j.Builder.Branches(blocks, lowestFork)
+	if err != nil {
+		return nil, judge.Unsupported.Because("%v", err)
+	}
+	if reason := j.Profile.Quirks.CannotSync(branches.Own.SyncTarget); reason != "" {
+		return nil, judge.Unsupported.Because("%s", reason)
+	}
+	if branches.StateOmitted != nil {
+		plan.Notes = append(plan.Notes, "the state was not read back: "+branches.StateOmitted.Error())
+	}
+	return &tour{Branches: branches, job: j, plan: plan}, judge.Verdict{}
+}
+
+func (t *tour) add(doing string, step *Step) {
+	t.plan.Steps = append(t.plan.Steps, within(doing, step))
+}
+
+// within has a step's failure say where in the test it came.
+func within(doing string, step *Step) *Step {
+	drive, judgeStep := step.Drive, step.Judge
+	step.Drive = func(ctx context.Context, d *Driver) {
+		d.transcript.Decision("next: %s", doing)
+		drive(ctx, d)
+	}
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		outcome := judgeStep(seen)
+		if outcome.Class != "" {
+			outcome.Detail = "after " + doing + ": " + outcome.Detail
+		}
+		return outcome
+	}
+	return step
+}
+
+// moveTo announces a head that the peer has, and audits the client there.
+func (t *tour) moveTo(doing string, tip *chain.Tip) {
+	t.add(doing, t.job.syncStep(tip.SyncTarget))
+	t.arrived(doing, tip)
+}
+
+// arrived audits a client that has shown a new head.
+func (t *tour) arrived(doing string, tip *chain.Tip) {
+	t.given = append(t.given, tip.Blocks...)
+	t.add(doing, t.auditStep(tip))
+	if tip.Forkchoice.Finalized == t.Ancestor.Head().Hash {
+		t.add(doing, t.finalityStep(tip))
+	}
+}
+
+// auditStep reads the canonical chain, its transactions, and the state in which the branches differ.
+func (t *tour) auditStep(tip *chain.Tip) *Step {
+	chainAudit := audit{Chain: tip.Blocks, Lookups: true}
+	listed := map[common.Hash]bool{}
+	for i, block := range slices.Concat(tip.Blocks, t.given) {
+		if i >= len(tip.Blocks) && !listed[block.Hash] {
+			chainAudit.Abandoned = append(chainAudit.Abandoned, block)
+		}
+		listed[block.Hash] = true
+	}
+	accounts := slices.Clone(spread(tip.Accounts, maxTourAccounts))
+	for i := range accounts {
+		accounts[i].Slots = spread(accounts[i].Slots, maxTourSlots)
+	}
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.audit(ctx, chainAudit)
+			d.readState(ctx, tip.Head().Header.Root, accounts)
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			outcome := judgeAudit(seen)
+			outcome.Verdict = cmp.Or(outcome.Verdict, seen.Snap.State.Verdict())
+			outcome.Notes = append(outcome.Notes, seen.Snap.State.Unchecked()...)
+			return outcome
+		},
+	}
+}
+
+// finalizing names the first block above the fork as finalized, and the head's parent as safe.
+func (t *tour) finalizing(tip *chain.Tip) *chain.Tip {
+	target := *tip.SyncTarget
+	target.Forkchoice.Finalized, target.Forkchoice.Safe = t.Ancestor.Head().Hash, tip.Head().Header.ParentHash
+	return &chain.Tip{SyncTarget: &target, Accounts: tip.Accounts}
+}
+
+func (t *tour) finalityStep(tip *chain.Tip) *Step {
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			d.Seen.Audit.Blocks = []judge.BlockReading{
+				{Number: rpc.FinalizedBlockNumber, Want: t.Ancestor.Head()},
+				{Number: rpc.SafeBlockNumber, Want: tip.Blocks[len(tip.Blocks)-2]},
+			}
+			// There are no numbers from 1 to 0, so this reads the two tags alone.
+			d.readChain(ctx, tip.Blocks, 1, 0)
+		},
+		Judge: judgeAudit,
+	}
+}

@@ -1,0 +1,211 @@
+package mode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ethereum/go-ethereum/rpc"
+
+	"assay/internal/devp2p"
+	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
+	"assay/internal/wirex/judge"
+	"assay/internal/wirex/profile"
+)
+
+const (
+	// importWait is how long a client whose sync is held up may take to import a block.
+	// It is stopped either way: the wait only makes it likelier that it has written some.
+	importWait = 300 * time.Millisecond
+	// restartTime is Hive's limit for a client to come up.
+	restartTime = 3 * time.Minute
+)
+
+// ending is a way to end a client's process.
+type ending bool
+
+const kill, gentleStop ending = false, true
+
+// planRestart kills and stops a client during a sync and after it, and starts it again on its data.
+func planRestart(job *Job) (*Plan, error) {
+	if reason := job.Lacks(profile.Restart); reason != "" {
+		return skip(judge.Unsupported.Because("%s", reason))
+	}
+	chains, err := job.Builder.Plan(job.Test)
+	if err != nil {
+		return nil, err
+	}
+	blocks := chains.Final
+	if len(blocks) == 1 {
+		blocks = nil
+	}
+	t, unsuited := job.newTour(chains, blocks, 1)
+	if t == nil {
+		return skip(unsuited)
+	}
+	// A chain with no bodies is held up at its headers.
+	needed := t.Own.Headers[t.First.Head().Number():]
+	if bodies := slices.DeleteFunc(slices.Clone(needed), func(block *chain.Block) bool { return block.Header.EmptyBody() }); len(bodies) > 0 {
+		needed = bodies
+	}
+	// The gentle stop saves a state above the genesis. go-ethereum turns to snap sync if a kill leaves it none.
+	t.add("the first block", job.syncStep(t.First))
+	t.interrupt("a gentle stop during the sync", gentleStop, needed[(len(needed)-1)/2], len(needed) > 2)
+	t.interrupt("a kill during the sync", kill, needed[len(needed)-1], len(needed) > 2)
+	t.moveTo("the sync was taken up again", withoutCoverage(t.Own))
+	t.moveTo("a reorg that follows restarts", t.Longer)
+	t.restart("a kill just after a reorg", kill)
+	// The chain goes on while a node is down. A client may have lost any block, and fetch it again.
+	head := t.finalizing(t.Next)
+	t.moveTo("a kill, and the sync to a new head", head)
+	t.repeatBadBlock(t.Bad, head)
+	t.restart("a gentle stop at the head", gentleStop)
+	t.add("a gentle stop at the head", t.auditStep(head))
+	t.add("a gentle stop at the head", job.statusStep(head.Blocks))
+	t.add("a gentle stop at the head", job.serveStep(holdings{Chain: head.Blocks}))
+	t.repeatBadBlock(t.Bad, head)
+	t.moveTo("a gentle stop, and a new block", t.finalizing(t.Last))
+
+	t.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
+	t.plan.Verdict.Detail = fmt.Sprintf("reached block #%d through two kills and two gentle stops", t.Last.Head().Number())
+	t.plan.noteContradiction(chains.Contradiction)
+	return t.plan, t.err
+}
+
+// interrupt syncs the test's chain until the client asks for a block, and ends the client
+// instead of answering.
+func (t *tour) interrupt(doing string, how ending, at *chain.Block, awaitImport bool) {
+	target := withoutCoverage(t.Own).SyncTarget
+	t.add(doing, &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			from, asked := d.canonical(ctx, rpc.LatestBlockNumber), make(chan struct{}, 1)
+			if d.done {
+				return
+			}
+			d.serve(ctx, target.Blocks, []devp2p.Middleware{devp2p.WithholdAccessLists, holdUp(at, asked)})
+			d.follow(ctx, target, syncOptions{Events: asked, OnEvent: func(ctx context.Context) bool {
+				d.Seen.Interrupted = true
+				for end := time.Now().Add(importWait); awaitImport && from != nil && !d.done && time.Now().Before(end); {
+					if head := d.canonical(ctx, rpc.LatestBlockNumber); head != nil && head.Hash != from.Hash || d.ExitsWithin(ctx, importWait/16) {
+						break
+					}
+				}
+				return true
+			}})
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			if seen.Interrupted {
+				return Outcome{Verdict: judge.Breakdown(seen)}
+			}
+			// A client that fetches from the top down may have kept that block from its last run.
+			return Outcome{Verdict: judge.Sync(target, seen), Notes: []string{"the client reached the head before " + doing}}
+		},
+	})
+	t.restartOn(doing, how, target.Blocks)
+}
+
+// holdUp leaves each request for a block's body unanswered, or for its header if it has no body.
+func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
+	return func(next devp2p.Handler) devp2p.Handler {
+		return func(request devp2p.Message) (*devp2p.Reply, error) {
+			reply, err := next(request)
+			if reply == nil {
+				return nil, err
+			}
+			served := reply.Bodies
+			if block.Header.EmptyBody() {
+				served = reply.Headers
+			}
+			if !slices.ContainsFunc(served, func(other *devp2p.Block) bool { return other.Hash == block.Hash }) {
+				return reply, err
+			}
+			select {
+			case asked <- struct{}{}:
+			default:
+			}
+			return nil, err
+		}
+	}
+}
+
+func (t *tour) restart(doing string, how ending) {
+	t.restartOn(doing, how, t.Own.Blocks, t.Next.Blocks)
+}
+
+// restartOn ends the client and starts it again. It must then be on one of the chains, with no gap below its head.
+func (t *tour) restartOn(doing string, how ending, chains ...[]*chain.Block) {
+	t.add(doing, &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			seen := &d.Seen.Restart
+			if seen.Before = d.canonical(ctx, rpc.LatestBlockNumber); d.done || !d.end(ctx, how) || !d.startAgain(ctx) {
+				return
+			}
+			seen.After = d.canonical(ctx, rpc.LatestBlockNumber)
+			for _, blocks := range chains {
+				if head := seen.After; head != nil && int(head.Number) < len(blocks) && blocks[head.Number].Hash == head.Hash {
+					seen.Chain = blocks[:head.Number+1]
+				}
+			}
+			d.readChain(ctx, seen.Chain, 0, len(seen.Chain)-1)
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			return Outcome{Verdict: cmp.Or(judge.Breakdown(seen), seen.Restart.Verdict(), seen.Audit.Verdict())}
+		},
+	})
+}
+
+// end reports whether the client's process ended as it should.
+func (d *Driver) end(ctx context.Context, how ending) bool {
+	defer d.Peer.Close()
+	seen := &d.Seen.Restart
+	if seen.Gentle = how == gentleStop; how == kill {
+		d.transcript.Decision("killing the client")
+		d.Lifecycle.Kill()
+		return true
+	}
+	d.transcript.Decision("asking the client to stop")
+	ctx, cancel := context.WithDeadline(ctx, after(d.settings.SyncTimeout))
+	defer cancel()
+	err := d.Lifecycle.Stop(ctx)
+	if errors.Is(err, client.ErrCrashed) {
+		seen.Crash = d.Death(d.logMark)
+	} else if err != nil {
+		seen.Hung = fmt.Sprintf("still ran after %s", d.settings.SyncTimeout)
+	}
+	if err != nil {
+		d.Lifecycle.Kill()
+	}
+	return err == nil
+}
+
+func (d *Driver) startAgain(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, d.settings.Limit(restartTime))
+	defer cancel()
+	if err := d.Lifecycle.Restart(ctx); err != nil {
+		d.Seen.Restart.StartError, d.Seen.Restart.PortTaken = err.Error(), client.PortTaken(err)
+		return false
+	}
+	d.transcript.Decision("the client has started again")
+	// A client may come up with another key, and owes the earlier peer nothing.
+	d.deadline, d.Peer = after(d.settings.SyncTimeout), nil
+	return true
+}
+
+// statusStep connects a peer to a client that has just started, and holds its Status against its chain.
+func (j *Job) statusStep(blocks []*chain.Block) *Step {
+	genesis := j.Test.Genesis
+	return &Step{
+		Drive: func(ctx context.Context, d *Driver) {
+			if d.serve(ctx, blocks, nil); !d.done {
+				d.Seen.Notices = d.notices(d.Peer, true)
+			}
+		},
+		Judge: func(seen *judge.Evidence) Outcome {
+			return Outcome{Verdict: cmp.Or(judge.Breakdown(seen), judge.Status(genesis, &seen.Notices))}
+		},
+	}
+}
