@@ -72,6 +72,7 @@ func (a *asker) askHeaders(ctx context.Context) {
 	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: 1})
 	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: head - 1, Limit: math.MaxUint32})
 	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: 1<<32 + 1, Limit: 1})
+	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: math.MaxUint64, Limit: 2, Skip: 1})
 }
 
 // wanted picks blocks from the head down, since a reply must follow the request's order and not the chain's.
@@ -91,8 +92,8 @@ func (a *asker) wanted() (wanted []query.Wanted) {
 	return wanted
 }
 
-// askBlocks asks for all that an eth version serves by block hash. Bodies are the
-// same in every version, so only a thorough visit provokes an oversized reply of them.
+// askBlocks asks for all that an eth version serves by block hash. Unless it is thorough,
+// it asks for no megabytes in a message whose form a higher version shares.
 func (a *asker) askBlocks(ctx context.Context, version uint, thorough bool) {
 	if !a.going() {
 		return
@@ -109,8 +110,8 @@ func (a *asker) askBlocks(ctx context.Context, version uint, thorough bool) {
 		}
 		ask(ctx, a, query.Bodies{unknownBlock})
 	}
-	ask(ctx, a, query.Bodies{largest, unknownBlock, wanted[0]})
-	a.askReceipts(ctx, version, wanted)
+	ask(ctx, a, query.Bodies{wanted[len(wanted)/2], unknownBlock, wanted[0]})
+	a.askReceipts(ctx, version, wanted, thorough || version < query.PartialReceiptsVersion)
 	if version >= accessListsVersion {
 		a.askAccessLists(ctx, 0)
 	}
@@ -136,8 +137,10 @@ func overflowing[T any](item T, size int) []T {
 	return nil
 }
 
-func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wanted) {
-	wanted = slices.DeleteFunc(slices.Clone(wanted), func(block query.Wanted) bool { return mayNotFit(block.Block, version) })
+func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wanted, thorough bool) {
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(block query.Wanted) bool {
+		return mayNotFit(block.Block, version) || !thorough && block.Header.GasUsed > heavyGas
+	})
 	if len(wanted) == 0 {
 		return
 	}
@@ -161,7 +164,7 @@ func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wa
 	})
 	ask(ctx, a, query.Receipts{Version: version, Blocks: []query.Wanted{unknownBlock}})
 	ask(ctx, a, query.Receipts{Version: version, Blocks: []query.Wanted{largest, unknownBlock, largest}})
-	if many := overflowing(largest, largestSize); many != nil {
+	if many := overflowing(largest, largestSize); many != nil && thorough {
 		ask(ctx, a, query.Receipts{Version: version, Blocks: many})
 	}
 	if version >= query.PartialReceiptsVersion {

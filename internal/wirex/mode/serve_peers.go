@@ -165,13 +165,19 @@ func (a *asker) leave() {
 // compatible lists peers that EIP-2124 has a client accept.
 func (a *asker) compatible() []visitor {
 	const farFuture = 1 << 40
-	return []visitor{
+	visitors := []visitor{
 		{},
 		{trait: "only the genesis block", status: func(status *devp2p.Status) {
 			status.ForkID, status.Range = a.forkIDAt(a.blocks[0]), eth.BlockRangeUpdatePacket{LatestBlockHash: a.blocks[0].Hash}
 		}},
-		{trait: "a fork id whose next fork is far in the future", status: func(status *devp2p.Status) { status.ForkID.Next = farFuture }},
 	}
+	if a.blocks[len(a.blocks)-1].Header.Time < farFuture {
+		visitors = append(visitors, visitor{
+			trait:  "a fork id whose next fork is far in the future",
+			status: func(status *devp2p.Status) { status.ForkID.Next = farFuture },
+		})
+	}
+	return visitors
 }
 
 // incompatible lists peers that a client must drop.

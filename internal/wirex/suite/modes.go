@@ -25,7 +25,8 @@ func named(pattern string) *regexp.Regexp {
 var defaultTests = map[string]choice{
 	"full":   {except: named(bodyMismatch)},
 	"engine": {except: named(bodyMismatch + `|long_chain|large_|invalid_block_size|.*_in_batch`)},
-	"serve":  {only: named(mainForks + "|" + contents + "|large_|scheduled_fork|invalid_then_valid_sibling")},
+	"serve": {only: named(`transactions.fork_(Frontier|Byzantium|London|Cancun|Prague|Amsterdam)\]|fork_transition.fork_(BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)|` +
+		`storage.fork_(Shanghai|Amsterdam)|withdrawals_alone.fork_Shanghai|receipts|ommers\[|large_|long_chain|scheduled_fork|invalid_then_valid_sibling`)},
 	"faulty": {only: named(mainForks + "|" + contents + `|transactions\[|fork_transition.*AtTime|` + someInvalid + "|" + bodyMismatch)},
 	"snap":   {only: named(`storage|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
 	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|` +
