@@ -12,8 +12,8 @@ import (
 )
 
 var mevBoostRuns = map[string]realRun{
-	"built-in":        {"", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
-	"lodestar":        {"--beacon-node lodestar=LODESTAR", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
+	"built-in":        {"--case live-window", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
+	"lodestar":        {"--case live-window --beacon-node lodestar=LODESTAR", 0, servedWell.with(outcomes{"relay.best_bid": "PASS"})},
 	"bad-signature":   {"--fault bad-signature@1:3..6", 0, servedWell.with(outcomes{"fault.bad_signature": "PASS"})},
 	"slow":            {"--fault slow@1:3..6", 0, servedWell.with(outcomes{"fault.slow": "PASS"})},
 	"die":             {"--fault die@1:4", 0, servedWell.with(outcomes{"fault.die": "PASS"})},

@@ -33,7 +33,7 @@ func TestPrysmProposesBlocks(t *testing.T) {
 		require.Equal(t, "prysm", run.bundle.Rig.BeaconNode)
 	})
 	t.Run("through Commit-Boost on fulu", func(t *testing.T) {
-		run := runRig(t, "--sidecar commit-boost="+testenv.Program(t, "commit-boost-v0.11.0-rc1")+prysm)
+		run := runRig(t, "--case live-window --sidecar commit-boost="+testenv.Program(t, "commit-boost-v0.11.0-rc1")+prysm)
 		realRun{want: prysmIsWell.with(servedWell).with(outcomes{"relay.best_bid": "PASS"})}.require(t, run)
 	})
 }
@@ -55,7 +55,7 @@ func TestPrysmFinalizesAcrossTheForkToFulu(t *testing.T) {
 		t.Skip("it takes ten minutes: give -finality")
 	}
 	// This release serves both forks, so the window can start on Electra.
-	rig := exec.CommandContext(t.Context(), "assay", strings.Fields(fmt.Sprintf("run --beacon-node prysm=%s --sidecar commit-boost=%s --fork-epoch 1 --window-slots 140"+lenient,
+	rig := exec.CommandContext(t.Context(), "assay", strings.Fields(fmt.Sprintf("run --case live-window --beacon-node prysm=%s --sidecar commit-boost=%s --fork-epoch 1 --window-slots 140"+lenient,
 		testenv.Program(t, "prysm"), testenv.Program(t, "commit-boost-v0.10.0")))...)
 	rig.Stdout = t.Output()
 	stderr, err := rig.StderrPipe()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ import (
 
 func newRun() *cobra.Command {
 	var config pbs.Config
+	var list bool
 	owners := map[string]pbs.Backend{}
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|all|FILE|FOLDER...]",
@@ -32,10 +34,13 @@ func newRun() *cobra.Command {
 		Long: `Launch scenarios, verify them and tear them down. "assay scenario --list" names them.
 "all" runs each that the sidecar supports, and lists the rest as skipped.
 
+With --sidecar, and no scenario or --fault, it runs the conformance cases and a short live window.
+
 The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
 own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
 --min-epochs: the defaults shown for those two are for Kurtosis.`,
 		Example: `  assay run
+  assay run --sidecar mev-boost
   assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
   assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
   assay run configs/generated --jobs 2 --results-dir results`,
@@ -44,6 +49,10 @@ own relays and proposer. Its window is --window-slots, unless you give --target-
 			config.Scenarios = slices.Concat(names, config.Scenarios)
 			config.JSON = config.JSON || (cmd.Flags().Changed("json-dir") && config.ResultsDir != "")
 			config.Local.EpochsGiven = cmd.Flags().Changed("min-epochs")
+			config.Local.WindowGiven = cmd.Flags().Changed("window-slots")
+			if list {
+				return pbs.ListCases(config.Console, config.Local.Cases)
+			}
 			config.BackendFlags = map[pbs.Backend]string{}
 			cmd.Flags().Visit(func(flag *pflag.Flag) {
 				if owner := owners[flag.Name]; owner != "" {
@@ -56,6 +65,8 @@ own relays and proposer. Its window is --window-slots, unless you give --target-
 	addRunFlags(cmd, &config)
 	assignNewFlags(cmd, owners, "")
 	addLocalFlags(cmd, &config.Local)
+	cmd.Flags().Var(&parsedValue[*regexp.Regexp]{&config.Local.Cases, regexp.Compile, "regexp", ""}, "case", "run only the sidecar's cases whose id matches; the live window's is "+pbs.LiveWindow)
+	cmd.Flags().BoolVar(&list, "list", false, "list the sidecar's cases, and run nothing")
 	assignNewFlags(cmd, owners, pbs.BackendLocal)
 	addKurtosisFlags(cmd, &config.Kurtosis)
 	assignNewFlags(cmd, owners, pbs.BackendKurtosis)

@@ -2,10 +2,11 @@ package launch
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"net"
 	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // These ports lie below the range that the kernel hands to outgoing
@@ -22,15 +23,21 @@ var (
 func FreePort() (int, error) {
 	for range portCount {
 		port := firstPort + int((portOffset+portsProbed.Add(1))%portCount)
-		address := fmt.Sprintf("127.0.0.1:%d", port)
-		tcp, err := net.Listen("tcp", address)
-		if err != nil {
-			continue
-		}
-		udp, err := net.ListenPacket("udp", address)
-		if tcp.Close() == nil && err == nil && udp.Close() == nil {
+		if canBind(unix.SOCK_STREAM, port) && canBind(unix.SOCK_DGRAM, port) {
 			return port, nil
 		}
 	}
 	return 0, errors.New("no loopback port is free")
+}
+
+// canBind holds forks off: a child would keep the probe's socket, and so the port, until its exec.
+func canBind(kind, port int) bool {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	socket, err := unix.Socket(unix.AF_INET, kind, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(socket)
+	return unix.Bind(socket, &unix.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}) == nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"assay/internal/launch"
@@ -29,7 +30,11 @@ type LocalConfig struct {
 	Repeat     int
 	// EpochsGiven says that the user chose the plan's number of epochs.
 	EpochsGiven bool
-	Rig         local.Options
+	// WindowGiven says that the user chose the number of the window's slots.
+	WindowGiven bool
+	// Cases, if set, selects among the conformance cases and the live window.
+	Cases *regexp.Regexp
+	Rig   local.Options
 }
 
 // localNames has one for each run, in the order of the jobs.
@@ -65,6 +70,10 @@ func (c *Config) localJobs(ctx context.Context, configs []*config, names []strin
 	if err := errors.Join(err, c.findPrograms(ctx, len(configs) > 0)); err != nil {
 		return nil, err
 	}
+	isSuite := len(configs) == 0 && len(c.Local.Rig.Faults) == 0 && c.Local.Rig.Sidecar != nil
+	if c.Local.Cases != nil && !isSuite {
+		return nil, errors.New("--case needs --sidecar, and takes no scenario and no --fault")
+	}
 	if len(configs) == 0 {
 		configs = []*config{c.defaultConfig()}
 	}
@@ -90,9 +99,15 @@ func (c *Config) localJobs(ctx context.Context, configs []*config, names []strin
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", config.name, err)
 		}
-		jobs = append(jobs, job{name, config, launcher.Expect(), func(ctx context.Context, plan *verify.Plan) (*evidence.Bundle, error) {
+		made := job{name, config, launcher.Expect(), func(ctx context.Context, plan *verify.Plan) (*evidence.Bundle, error) {
 			return launcher.Run(ctx, name, plan)
-		}})
+		}}
+		if isSuite {
+			if made, err = c.withSuite(made, launcher); err != nil {
+				return nil, err
+			}
+		}
+		jobs = append(jobs, made)
 	}
 	return jobs, nil
 }

@@ -10,6 +10,7 @@ import (
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/pbs/commitboost"
+	"assay/internal/pbs/conformance"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
@@ -159,6 +160,9 @@ func nameAfter(out *output.Output, enclave string) {
 // judgeBundle gives a concluded report, which also says whether a scenario went as expected.
 func judgeBundle(bundle *evidence.Bundle) (*verdict.Report, error) {
 	report, err := checks.Judge(bundle)
+	if err == nil && bundle.Suite != nil {
+		err = conformance.Judge(bundle.Suite, report)
+	}
 	if err != nil {
 		return nil, err
 	}

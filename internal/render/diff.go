@@ -38,6 +38,9 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 	others := filter(diff.Added, func(check verdict.Presence) bool { return check.Status != verdict.Fail })
 	listSome(w, append(failing, others...), "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
 	listSome(w, removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
+	for _, change := range diff.Measurements {
+		w.line("measured %s: %g -> %g %s", change.Name, change.From, change.To, change.Unit)
+	}
 	for _, pair := range diff.Clients {
 		w.line("client: %s -> %s", pair[0], pair[1])
 	}

@@ -24,16 +24,17 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		w.line("%s, slots %d to %d", report.Enclave, window.Start, window.End)
 		w.line("")
 	}
+	cases, others := splitCases(report)
 	width := 0
-	for _, check := range report.Checks {
+	for _, check := range others {
 		width = max(width, len(check.ID))
 	}
-	for i := range report.Checks {
-		if check := &report.Checks[i]; check.Result != verdict.Skip {
+	for i := range others {
+		if check := &others[i]; check.Result != verdict.Skip {
 			w.line("%s  tier %d  %-*s  %s", check.Result, check.Tier, width, check.ID, explain(check))
 		}
 	}
-	for _, group := range skipsByReason(report.Checks) {
+	for _, group := range skipsByReason(others) {
 		ids, more := firstOf(group.ids, maxSkipsNamed)
 		if more > 0 {
 			ids = append(slices.Clip(ids), fmt.Sprintf("and %d more", more))
@@ -41,6 +42,7 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		w.line("%s  %s: %s", verdict.Skip, strings.Join(ids, ", "), shorten(group.reason, 2*maxDetailLength))
 	}
 	w.line("")
+	w.cases(cases)
 	for _, death := range report.Deaths {
 		w.line("DEAD %s: %s", death.Service, death.Cause)
 	}

@@ -36,6 +36,9 @@ type Diff struct {
 	// Clients are the pairs of clients that were compared although their labels differ.
 	Clients [][2]string `json:"clients,omitempty"`
 
+	// Measurements are those of both reports that have changed notably. None is a regression.
+	Measurements []MeasurementChange `json:"measurements,omitempty"`
+
 	// noVerdict is the later run's, which To does not show under GateTier1.
 	noVerdict bool
 }
@@ -102,6 +105,7 @@ func (d *Diff) requireCommon(compared int, what string) error {
 
 // compareChecks gives the number of checks that both reports have.
 func (d *Diff) compareChecks(prefix string, from, to *Report) (compared int) {
+	d.compareMeasurements(prefix, from.Measurements, to.Measurements)
 	// A run that gave no verdict lost its passes to that, and is not blamed for them.
 	noVerdict := to.ExitCode() == ExitNoVerdict
 	d.noVerdict = d.noVerdict || noVerdict

@@ -78,6 +78,8 @@ type Report struct {
 	Provenance *Provenance `json:"provenance,omitempty"`
 	// Expectations are the known failures of a pbs run.
 	Expectations []Expectation `json:"expectations,omitempty"`
+	// Measurements are what the conformance cases measured of a sidecar.
+	Measurements []Measurement `json:"measurements,omitempty"`
 	// Scenario is set by `assay run`, which exits by it.
 	Scenario *Outcome `json:"scenario,omitempty"`
 

@@ -33,11 +33,9 @@ type BlockSummary struct {
 }
 
 // NewBlindedBlock signs a block in a fork's form. It makes the block's nil lists empty.
+// Before Electra, attestations lose their committee bits.
 func NewBlindedBlock(fork Fork, block *electraapi.BlindedBeaconBlock, key *Key, domain Domain) (_ *BlindedBlock, err error) {
 	body := block.Body
-	if fork < Electra && len(body.Attestations)+len(body.AttesterSlashings) > 0 {
-		return nil, errors.New("the attestations of Electra do not fit a block of " + fork.String())
-	}
 	body.ProposerSlashings, body.AttesterSlashings, body.Attestations = orEmpty(body.ProposerSlashings), orEmpty(body.AttesterSlashings), orEmpty(body.Attestations)
 	body.Deposits, body.VoluntaryExits, body.BLSToExecutionChanges = orEmpty(body.Deposits), orEmpty(body.VoluntaryExits), orEmpty(body.BLSToExecutionChanges)
 	body.BlobKZGCommitments = orEmpty(body.BlobKZGCommitments)

@@ -7,6 +7,7 @@ import (
 	electraapi "github.com/attestantio/go-eth2-client/api/v1/electra"
 	"github.com/attestantio/go-eth2-client/spec/capella"
 	"github.com/attestantio/go-eth2-client/spec/deneb"
+	"github.com/attestantio/go-eth2-client/spec/electra"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
 	"github.com/holiman/uint256"
 )
@@ -43,11 +44,27 @@ func (capellaForms) blind(block *electraapi.BlindedBeaconBlock) *BlindedBlock {
 		Slot: block.Slot, ProposerIndex: block.ProposerIndex, ParentRoot: block.ParentRoot, StateRoot: block.StateRoot,
 		Body: &capellaapi.BlindedBeaconBlockBody{
 			RANDAOReveal: body.RANDAOReveal, ETH1Data: body.ETH1Data, Graffiti: body.Graffiti, ProposerSlashings: body.ProposerSlashings,
-			AttesterSlashings: []*phase0.AttesterSlashing{}, Attestations: []*phase0.Attestation{}, Deposits: body.Deposits,
+			AttesterSlashings: phase0Slashings(body.AttesterSlashings), Attestations: phase0Attestations(body.Attestations), Deposits: body.Deposits,
 			VoluntaryExits: body.VoluntaryExits, SyncAggregate: body.SyncAggregate, BLSToExecutionChanges: body.BLSToExecutionChanges,
 			ExecutionPayloadHeader: capellaHeader(body.ExecutionPayloadHeader),
 		},
 	}})
+}
+
+func phase0Attestations(attestations []*electra.Attestation) []*phase0.Attestation {
+	older := make([]*phase0.Attestation, len(attestations))
+	for i, a := range attestations {
+		older[i] = &phase0.Attestation{AggregationBits: a.AggregationBits, Data: a.Data, Signature: a.Signature}
+	}
+	return older
+}
+
+func phase0Slashings(slashings []*electra.AttesterSlashing) []*phase0.AttesterSlashing {
+	older := make([]*phase0.AttesterSlashing, len(slashings))
+	for i, s := range slashings {
+		older[i] = &phase0.AttesterSlashing{Attestation1: (*phase0.IndexedAttestation)(s.Attestation1), Attestation2: (*phase0.IndexedAttestation)(s.Attestation2)}
+	}
+	return older
 }
 
 func capellaBlinded(signed *capellaapi.SignedBlindedBeaconBlock) *BlindedBlock {

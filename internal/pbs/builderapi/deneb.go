@@ -56,7 +56,7 @@ func (denebForms) blind(block *electraapi.BlindedBeaconBlock) *BlindedBlock {
 		Slot: block.Slot, ProposerIndex: block.ProposerIndex, ParentRoot: block.ParentRoot, StateRoot: block.StateRoot,
 		Body: &denebapi.BlindedBeaconBlockBody{
 			RANDAOReveal: body.RANDAOReveal, ETH1Data: body.ETH1Data, Graffiti: body.Graffiti, ProposerSlashings: body.ProposerSlashings,
-			AttesterSlashings: []*phase0.AttesterSlashing{}, Attestations: []*phase0.Attestation{}, Deposits: body.Deposits,
+			AttesterSlashings: phase0Slashings(body.AttesterSlashings), Attestations: phase0Attestations(body.Attestations), Deposits: body.Deposits,
 			VoluntaryExits: body.VoluntaryExits, SyncAggregate: body.SyncAggregate, BLSToExecutionChanges: body.BLSToExecutionChanges,
 			ExecutionPayloadHeader: body.ExecutionPayloadHeader, BlobKZGCommitments: body.BlobKZGCommitments,
 		},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
 	json "github.com/go-json-experiment/json/v1"
@@ -37,8 +38,15 @@ func EncodingOf(header http.Header) (Encoding, error) {
 }
 
 // Accepted picks the encoding of a response.
-func Accepted(header http.Header) (Encoding, error) {
-	media := goautoneg.Negotiate(cmp.Or(header.Get("Accept"), "*/*"), []string{string(JSON), string(SSZ)})
+func Accepted(header http.Header) (Encoding, error) { return Negotiate(header, true) }
+
+// Negotiate is Accepted for a server that may know only JSON.
+func Negotiate(header http.Header, knowsSSZ bool) (Encoding, error) {
+	offered := []string{string(JSON)}
+	if knowsSSZ {
+		offered = append(offered, string(SSZ))
+	}
+	media := goautoneg.Negotiate(cmp.Or(strings.Join(header.Values("Accept"), ","), "*/*"), offered)
 	if media == "" {
 		return "", ErrEncoding
 	}

@@ -109,17 +109,7 @@ func TestNoForkDropsAField(t *testing.T) {
 		requireNoZeroField(t, reflect.ValueOf(decoded.In(fork).form), "bid")
 
 		block.Body.ExecutionPayloadHeader, block.Body.BlobKZGCommitments = bid.Message.Header, contents.Bundle.Commitments
-		if fork < Electra {
-			_, err := NewBlindedBlock(fork, block, InteropKey(0), Domain{})
-			require.ErrorContains(t, err, "attestations of Electra")
-			block.Body.Attestations, block.Body.AttesterSlashings = nil, nil
-		}
 		blinded := must(NewBlindedBlock(fork, block, InteropKey(0), Domain{}))
-		// A real proposer's block has the attestations of its own fork.
-		body := reflect.ValueOf(blinded.unsigned).Elem().FieldByName("Body").Elem()
-		for _, name := range []string{"Attestations", "AttesterSlashings"} {
-			setEveryField(body.FieldByName(name), name, new(uint8))
-		}
 		requireNoZeroField(t, reflect.ValueOf(passThrough(t, blinded, contents, encoding).form), "publication")
 	})
 }

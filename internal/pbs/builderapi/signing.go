@@ -71,6 +71,23 @@ func InteropKey(index uint64) *Key {
 	return DevKey(name[:])
 }
 
+// PublicKeys gives many distinct valid keys far quicker than DevKey can, by adding the generator to a first one.
+func PublicKeys(name []byte, count int) []phase0.BLSPubKey {
+	// One inversion serves a whole chunk.
+	const chunk = 1000
+	keys, point := make([]phase0.BLSPubKey, 0, count), blst.P1Generator().Mult(DevKey(name).secret)
+	for len(keys) < count {
+		points := make(blst.P1s, min(chunk, count-len(keys)))
+		for i := range points {
+			points[i] = *point.AddAssign(blst.P1Generator())
+		}
+		for _, affine := range points.ToAffine() {
+			keys = append(keys, phase0.BLSPubKey(affine.Compress()))
+		}
+	}
+	return keys
+}
+
 // Secret is the key as ParseKey takes it.
 func (k *Key) Secret() []byte { return k.secret.Serialize() }
 

@@ -40,6 +40,8 @@ type Bundle struct {
 	Signer     *Signer             `json:"signer,omitzero"`
 	Payments   *Payments           `json:"payments,omitzero"`
 	Rig        *Rig                `json:"rig,omitzero"`
+	// Suite is set by the default run of a sidecar. With no Window, it is all that the run did.
+	Suite *Suite `json:"suite,omitzero"`
 	// IdleSidecars names the logs and metrics that showed no request in the window.
 	IdleSidecars []string `json:"idle_sidecars,omitzero"`
 }

@@ -18,3 +18,11 @@ func ParseEther(text string) (uint256.Int, bool) {
 	err := wei.SetFromDecimal("0" + whole + fraction + strings.Repeat("0", etherDecimals-len(fraction)))
 	return wei, err == nil
 }
+
+// FormatEther gives an amount of wei exactly, as in "0.05 ETH".
+func FormatEther(wei *uint256.Int) string {
+	digits := wei.Dec()
+	digits = strings.Repeat("0", max(0, etherDecimals+1-len(digits))) + digits
+	point := len(digits) - etherDecimals
+	return strings.TrimSuffix(digits[:point]+"."+strings.TrimRight(digits[point:], "0"), ".") + " ETH"
+}

@@ -99,6 +99,15 @@ func (b *Binary) release() release {
 // NewestFork is the newest that the binary can serve.
 func (b *Binary) NewestFork() builderapi.Fork { return b.release().Newest }
 
+// OldestFork is the oldest that the binary must serve.
+func (b *Binary) OldestFork() builderapi.Fork { return b.release().Oldest }
+
+// Has says whether the profile lists a feature for this release.
+func (b *Binary) Has(feature string) bool {
+	since := b.Features[feature]
+	return since != "" && !b.before(since) && !slices.Contains(b.release().Lacks, feature)
+}
+
 // Fits refuses a run that the binary would fail for no fault of its own.
 func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 	// A build between releases may be ahead of its number.
@@ -108,7 +117,7 @@ func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 	for _, feature := range features {
 		switch since := b.Features[feature.Key]; {
 		case !feature.Used:
-		case since == "":
+		case since == "" || slices.Contains(b.release().Lacks, feature.Key):
 			return fmt.Errorf("%s has no %s", b, feature.Name)
 		case b.before(since):
 			return fmt.Errorf("%s has no %s, which came with %s", b, feature.Name, since)

@@ -56,6 +56,8 @@ type release struct {
 	Since  string          `yaml:"since"`
 	Oldest builderapi.Fork `yaml:"oldest_fork"`
 	Newest builderapi.Fork `yaml:"newest_fork"`
+	// Lacks are the features of earlier releases that it has dropped.
+	Lacks []string `yaml:"lacks"`
 }
 
 // Family is the name of the built-in profile that this one extends, or else its own.

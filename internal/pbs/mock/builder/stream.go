@@ -46,16 +46,22 @@ func (s *Stream) For(slot uint64, fork builderapi.Fork, nonce uint64) []*types.T
 		send(params.WithdrawalQueueAddress, params.GWei, binary.BigEndian.AppendUint64(slices.Repeat([]byte{0xbb}, 48), slot))
 	}
 	if blobs := slot % 3; fork >= builderapi.Deneb && blobs > 0 {
-		sidecar := newSidecar(fork)
-		for i := range blobs {
-			addBlob(sidecar, 3*slot+i, proofsPerBlob(fork))
-		}
+		sidecar := Blobs(fork, 3*slot, blobs)
 		sign(&types.BlobTx{
 			ChainID: uint256.MustFromBig(s.ChainID), Nonce: nonce, GasTipCap: uint256.NewInt(tip), GasFeeCap: uint256.NewInt(feeCap), Gas: params.TxGas,
 			BlobFeeCap: uint256.NewInt(feeCap), BlobHashes: sidecar.BlobHashes(), Sidecar: sidecar,
 		})
 	}
 	return transactions
+}
+
+// Blobs gives valid blobs with their commitments and proofs. Each number, from 1 on, gives another.
+func Blobs(fork builderapi.Fork, firstNumber, count uint64) *types.BlobTxSidecar {
+	sidecar := newSidecar(fork)
+	for i := range count {
+		addBlob(sidecar, firstNumber+i, proofsPerBlob(fork))
+	}
+	return sidecar
 }
 
 // addBlob adds a blob whose field elements are all one number. Its polynomial is

@@ -4,7 +4,7 @@ download: https://github.com/Commit-Boost/commit-boost-client/releases
 # Before v0.10, PBS and the signer were two binaries, with other arguments.
 releases:
   - {since: v0.10, oldest_fork: electra, newest_fork: fulu}
-  - {since: v0.11, oldest_fork: fulu, newest_fork: fulu}
+  - {since: v0.11, oldest_fork: fulu, newest_fork: fulu, lacks: [v1-fallback]}
 features:
   mux: v0.10
   timing-games: v0.10
@@ -12,6 +12,9 @@ features:
   signer: v0.10
   extra-validation: v0.10
   registration-batches: v0.10
+  v1-fallback: v0.10
+  bid-timestamp-check: v0.10
+  bid-fork-check: v0.11
   header-stream: v0.11
   header-file: v0.11
 unreleased: [header-file]

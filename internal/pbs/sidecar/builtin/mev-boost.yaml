@@ -8,6 +8,7 @@ releases:
   - {since: v1.9, oldest_fork: capella, newest_fork: electra}
   - {since: v1.10, oldest_fork: capella, newest_fork: fulu}
 features:
+  v1-fallback: v1.10
   config-file: v1.11
   timing-games: v1.11
   mux: v1.12
@@ -24,6 +25,8 @@ keeps: [relays.enable_timing_games, relays.target_first_request_ms, relays.frequ
 reserved_flags: [addr, config, relay, relays, relay-monitor, relay-monitors, genesis-fork-version, genesis-timestamp]
 env:
   SLOT_SEC: "{{.Chain.SlotTime.Seconds}}"
+  # Its own limit is one second, in which a busy machine cannot send it 100,000 registrations.
+  MEV_BOOST_SERVER_READ_TIMEOUT_MS: "{{with .RegisterTimeout}}{{if gt .Seconds 10.0}}{{.Milliseconds}}{{end}}{{end}}"
   SKIP_RELAY_SIGNATURE_CHECK: "{{if .SkipSigverify}}1{{else}}0{{end}}"
 run:
   - -addr

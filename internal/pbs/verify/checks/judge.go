@@ -28,6 +28,9 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 	for _, death := range b.Deaths {
 		report.Deaths = append(report.Deaths, death.Death)
 	}
+	if b.Suite != nil && b.Window == nil && b.Ending == evidence.Complete {
+		return report, nil
+	}
 	if b.Ending == evidence.CutShort {
 		report.Partial, report.Errors = true, []verdict.Problem{{Source: "window", Detail: b.Reason}}
 	}

@@ -1,0 +1,378 @@
+package conformance
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/evidence"
+)
+
+const preferSSZ = string(builderapi.SSZ) + ";q=1.0," + string(builderapi.JSON) + ";q=0.9"
+
+// auction is one slot and parent.
+type auction struct {
+	fork     builderapi.Fork
+	slot     uint64
+	tag      tag
+	parent   common.Hash
+	proposer *builderapi.Key
+	// offered has all bids of each relay.
+	offered [][]*bid
+	// served are the bids that the proposer was given, in order.
+	served []*bid
+	// servedSSZ tells the proposer that it may send SSZ.
+	servedSSZ bool
+	large     bool
+}
+
+// placement says which auction a getHeader is for.
+type placement int
+
+const (
+	newSlot placement = iota
+	sameAuction
+	// newParent is a reorg within the slot.
+	newParent
+	lastSlotBeforeFork
+	firstSlotOfFork
+)
+
+// getHeader is a step in which the proposer asks for a bid.
+type getHeader struct {
+	relays []script
+	content
+	place    placement
+	proposer *builderapi.Key
+	// headers changes those of the request.
+	headers   func(http.Header)
+	mayRefuse []int
+	// elsewhere has the proposer get the first relay's bid without the sidecar.
+	elsewhere bool
+	// abandon has the proposer hang up before the answer.
+	abandon bool
+}
+
+func ask(relays ...script) getHeader { return getHeader{relays: relays} }
+
+func (g getHeader) at(place placement) getHeader {
+	g.place = place
+	return g
+}
+
+func (g getHeader) holding(c content) getHeader {
+	g.content = c
+	return g
+}
+
+func (g getHeader) scripts() []script { return g.relays }
+
+func (a *attempt) openAuction(place placement, proposer *builderapi.Key) {
+	if place == sameAuction {
+		return
+	}
+	next := &auction{fork: a.fork, tag: a.newTag(), proposer: cmp.Or(proposer, usualProposer), offered: make([][]*bid, len(a.relays))}
+	next.parent = labelHash(string(next.tag[:]))
+	copy(next.parent[:], next.tag[:])
+	switch place {
+	case newParent:
+		next.slot = a.auction.slot
+	case lastSlotBeforeFork:
+		next.fork, next.slot = a.fork-1, firstSlot(a.fork)-1
+	case firstSlotOfFork:
+		next.slot = firstSlot(a.fork)
+	default:
+		next.slot = a.newSlot(a.fork)
+	}
+	a.auction, a.logMarks = next, append(a.logMarks, strconv.FormatUint(next.slot, 10))
+}
+
+func (au *auction) path() string {
+	return fmt.Sprintf("%s%d/%s/%s", headerPath, au.slot, au.parent, au.proposer.Public)
+}
+
+// prepare has each relay build and sign its bid, so that none has that to do while the sidecar waits.
+func (g getHeader) prepare(a *attempt) (x *exchange, bids []*bid) {
+	a.openAuction(g.place, g.proposer)
+	au := a.auction
+	x, bids = a.newExchange(evidence.GetHeader, a.sidecar.Config.HeaderTimeout, g.relays), make([]*bid, len(a.relays))
+	au.large, x.record.Large, x.record.MayRefuse = g.isLarge(), g.deposits > 0, g.mayRefuse
+	for i, s := range x.scripts {
+		side, key := &x.record.Relays[i], a.relays[i].key
+		if s.value == nil {
+			if side.Offer == evidence.OfferValid {
+				side.Offer = evidence.OfferNone
+			}
+			continue
+		}
+		d := &draft{
+			fork: au.fork, content: g.content, slot: au.slot, parent: au.parent, block: cmp.Or(s.block, uint64(i+1)<<32+uint64(len(au.offered[i]))),
+			value: s.value(&a.sidecar.Config.MinBid), pubkey: key.Public, signer: key, domain: builderDomain,
+		}
+		if s.redraft != nil {
+			s.redraft(d)
+		}
+		if bids[i] = d.build(); s.forge != nil {
+			s.forge(bids[i].SignedBid)
+		}
+		side.Root, side.Value = must(bids[i].In(d.fork).Root()), *bids[i].Message.Value
+		au.offered[i] = append(au.offered[i], bids[i])
+	}
+	x.answer = func(in *incoming) *reply {
+		if in.Method != http.MethodGet || !strings.EqualFold(in.URL.Path, au.path()) {
+			return in.reject("it asked for %s %.300s, and the proposer for GET %s", in.Method, in.URL.Path, au.path())
+		}
+		if refused := in.checkTiming(x.timeout); refused != nil {
+			return refused
+		}
+		if b := bids[in.relay.index]; b != nil {
+			return in.respond(b.In(b.fork))
+		}
+		return plainReply(http.StatusNoContent)
+	}
+	return x, bids
+}
+
+func (g getHeader) play(a *attempt) bool {
+	x, bids := g.prepare(a)
+	au := a.auction
+	if g.elsewhere {
+		au.served, au.servedSSZ = append(au.served, bids[0]), a.proposerSSZ && a.answersSSZ
+		return true
+	}
+	r := request{method: http.MethodGet, path: au.path(), header: a.accept()}
+	r.header.Set("Date-Milliseconds", strconv.FormatInt(time.Now().UnixMilli(), 10))
+	if g.headers != nil {
+		g.headers(r.header)
+	}
+	// A bid counts as read only in the fork that its relay made it for.
+	r.read = func(call *evidence.HTTPCall, header http.Header, data []byte) error {
+		root, err := readBid(au.fork, r.header, header, data)
+		for i, b := range bids {
+			if b == nil {
+				continue
+			}
+			found := root
+			if b.fork != au.fork {
+				found, _ = readBid(b.fork, r.header, header, data) // The error in the slot's fork is the one to report.
+			}
+			if found == x.record.Relays[i].Root {
+				call.Root, au.served, au.servedSSZ = found, append(au.served, b), strings.HasPrefix(call.ContentType, string(builderapi.SSZ))
+				return nil
+			}
+		}
+		call.Root = root
+		return err
+	}
+	key := boardKey{evidence.GetHeader, au.tag}
+	if g.abandon {
+		a.run(x, key, func() []evidence.HTTPCall {
+			a.call(a.sidecar.URL, r, x.timeout/10)
+			return nil
+		})
+		return true
+	}
+	a.once(x, key, r)
+	a.lastRequest = r
+	return true
+}
+
+func (a *attempt) accept() http.Header {
+	if a.proposerSSZ {
+		return http.Header{"Accept": {preferSSZ}}
+	}
+	return http.Header{"Accept": {string(builderapi.JSON)}}
+}
+
+// readBody also refuses SSZ that the proposer did not ask for.
+func readBody(fork builderapi.Fork, asked, header http.Header, data []byte) (builderapi.Body, error) {
+	body, err := builderapi.ResponseBody(fork, header, data)
+	if accept := asked.Get("Accept"); err == nil && body.Encoding == builderapi.SSZ && !strings.Contains(accept, string(builderapi.SSZ)) && accept != "*/*" {
+		err = errors.New("it is in SSZ, which the proposer does not accept")
+	}
+	return body, err
+}
+
+func readBid(fork builderapi.Fork, asked, header http.Header, data []byte) (root common.Hash, err error) {
+	body, err := readBody(fork, asked, header, data)
+	if err != nil {
+		return root, err
+	}
+	signed, err := body.Bid()
+	if err != nil {
+		return root, err
+	}
+	return signed.In(fork).Root()
+}
+
+// submitBlock is a step in which the proposer signs the last bid that it was given.
+type submitBlock struct {
+	relays     []script
+	operations []operation
+	// v1 uses that endpoint on every fork.
+	v1 bool
+	// earlierBid signs the auction's first bid instead.
+	earlierBid bool
+	// twice sends two copies at once, as two beacon nodes would.
+	twice bool
+	// forceSSZ sends SSZ to a sidecar that has not shown that it knows it.
+	forceSSZ  bool
+	headers   func(http.Header)
+	mayRefuse []int
+}
+
+func submit(relays ...script) submitBlock { return submitBlock{relays: relays} }
+
+func (s submitBlock) scripts() []script { return s.relays }
+
+func (s submitBlock) play(a *attempt) bool {
+	au := a.auction
+	if len(au.served) == 0 {
+		return false
+	}
+	won := au.served[len(au.served)-1]
+	if s.earlierBid {
+		won = au.served[0]
+	}
+	block := signBlock(won, au.slot, au.proposer, s.operations)
+	x, r := s.prepare(a, won, block), s.request(a, block)
+	key := boardKey{evidence.SubmitBlockV1, au.tag}
+	if a.lastRequest = r; !s.twice {
+		a.once(x, key, r)
+		return true
+	}
+	a.run(x, key, func() []evidence.HTTPCall {
+		calls := make([]evidence.HTTPCall, 2)
+		var calling sync.WaitGroup
+		for i := range calls {
+			calling.Go(func() { calls[i] = a.call(a.sidecar.URL, r, x.patience()) })
+		}
+		calling.Wait()
+		return calls
+	})
+	return true
+}
+
+func (s submitBlock) usesV2(a *attempt) bool {
+	return !s.v1 && !a.v1 && a.auction.fork >= builderapi.Fulu
+}
+
+func (s submitBlock) request(a *attempt, block *builderapi.BlindedBlock) request {
+	encoding := builderapi.JSON
+	if a.auction.servedSSZ || s.forceSSZ {
+		encoding = builderapi.SSZ
+	}
+	r := request{method: http.MethodPost, path: blockPathV2, header: a.accept(), body: must(block.Encode(encoding))}
+	if block.Label(r.header, encoding); s.headers != nil {
+		s.headers(r.header)
+	}
+	if s.usesV2(a) {
+		return r
+	}
+	r.path = blockPathV1
+	r.read = func(call *evidence.HTTPCall, header http.Header, data []byte) error {
+		body, err := readBody(block.Fork, r.header, header, data)
+		if err != nil {
+			return err
+		}
+		contents, err := body.Contents()
+		if err == nil {
+			call.Root, err = contents.In(block.Fork).Root()
+		}
+		return err
+	}
+	return r
+}
+
+func (s submitBlock) prepare(a *attempt, won *bid, block *builderapi.BlindedBlock) *exchange {
+	au, operation := a.auction, evidence.SubmitBlockV1
+	if s.usesV2(a) {
+		operation = evidence.SubmitBlockV2
+	}
+	x := a.newExchange(operation, a.sidecar.Config.PayloadTimeout, s.relays)
+	x.record.Large, x.record.MayRefuse = au.large, s.mayRefuse
+	payloads := make([]*builderapi.Contents, len(a.relays))
+	for i, script := range x.scripts {
+		side := &x.record.Relays[i]
+		if !slices.ContainsFunc(au.offered[i], func(b *bid) bool { return b.Message.Header.BlockHash == won.Message.Header.BlockHash }) {
+			if side.Offer != evidence.OfferUnreachable {
+				side.Offer = evidence.OfferNone
+			}
+			continue
+		}
+		if payloads[i] = won.contents; script.tamper != nil {
+			payloads[i] = cloneContents(won.contents)
+			script.tamper(payloads[i])
+		}
+		if script.v1Only && side.Offer == evidence.OfferValid && operation == evidence.SubmitBlockV2 && !a.traits.Has(featureV1Fallback) {
+			side.Offer = evidence.OfferOptional
+		}
+		side.Root = must(payloads[i].In(won.fork).Root())
+	}
+	check := blockChecker(block)
+	x.answer = func(in *incoming) *reply {
+		v2 := in.URL.Path == blockPathV2
+		if !v2 && in.URL.Path != blockPathV1 {
+			return in.reject("it sent the block to %.100s", in.URL.Path)
+		}
+		if v2 && x.scripts[in.relay.index].v1Only {
+			return refusal(http.StatusNotFound, "404 page not found")
+		}
+		switch refused, payload := check(in), payloads[in.relay.index]; {
+		case refused != nil:
+			return refused
+		case payload == nil:
+			return refusal(http.StatusBadRequest, "no execution payload for this request")
+		case v2:
+			return plainReply(http.StatusAccepted)
+		default:
+			return in.respond(payload.In(won.fork))
+		}
+	}
+	return x
+}
+
+func cloneContents(c *builderapi.Contents) *builderapi.Contents {
+	payload, bundle := *c.Payload, *c.Bundle
+	payload.Transactions, payload.Withdrawals = slices.Clone(payload.Transactions), slices.Clone(payload.Withdrawals)
+	bundle.Blobs, bundle.Commitments, bundle.Proofs = slices.Clone(bundle.Blobs), slices.Clone(bundle.Commitments), slices.Clone(bundle.Proofs)
+	return &builderapi.Contents{Payload: &payload, Bundle: &bundle}
+}
+
+// blockChecker refuses all but the block as it was signed. It decodes the same bytes only once.
+func blockChecker(block *builderapi.BlindedBlock) func(*incoming) *reply {
+	var mu sync.Mutex
+	var known builderapi.Body
+	return func(in *incoming) *reply {
+		if refused := in.refusesEncoding(); refused != nil {
+			return refused
+		}
+		body, err := builderapi.RequestBody(block.Fork, in.Header, in.body)
+		if err != nil {
+			return in.reject("%v", err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if body.Encoding == known.Encoding && slices.Equal(body.Data, known.Data) {
+			return nil
+		}
+		got, err := body.BlindedBlock()
+		if err != nil {
+			return in.reject("the block cannot be decoded: %.200v", err)
+		}
+		if got.BlockRoot != block.BlockRoot || *got.Signature != *block.Signature {
+			return in.reject("the block is not the one that the proposer signed")
+		}
+		known = body
+		return nil
+	}
+}

@@ -1,0 +1,181 @@
+package conformance
+
+import (
+	"regexp"
+	"slices"
+
+	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/evidence"
+)
+
+// Case is a row of the table.
+type Case struct {
+	ID string
+	// Rule is what a correct sidecar does. Why is the spec's clause, or what a proposer would lose.
+	Rule, Why string
+
+	steps []step
+	// setup is nil for the standard one.
+	setup *setup
+	needs []need
+	// since is the first fork that has what the case is about.
+	since builderapi.Fork
+	forms forms
+	// watch goes on watching the relays after each answer.
+	watch bool
+}
+
+// step is one request of the proposer, with a script for each relay.
+type step interface {
+	scripts() []script
+	// play says whether the case can go on.
+	play(*attempt) bool
+}
+
+// forms says in which variants a case runs.
+type forms int
+
+const (
+	// eachForm is every fork, and on each side every encoding that the sidecar has been seen to use.
+	eachForm forms = iota
+	// eachEndpoint also submits the block to v1 on the forks that have v2.
+	eachEndpoint
+	// eachEncoding also offers SSZ to a sidecar that has not been seen to use it.
+	eachEncoding
+	// eachFork is for a case that chooses its own encodings.
+	eachFork
+	// oneForm is for what no fork changes.
+	oneForm
+)
+
+// Cases is the table.
+var Cases = slices.Concat(choiceCases(), bidCases(), payloadCases(), deliveryCases(), blockCases(), encodingCases(), registrationCases(), statusCases(), requestCases(), timeCases())
+
+// Select gives the cases whose id matches, or with nil all.
+func Select(pattern *regexp.Regexp) []*Case {
+	return slices.DeleteFunc(slices.Clone(Cases), func(c *Case) bool { return pattern != nil && !pattern.MatchString(c.ID) })
+}
+
+func row(id, rule, why string, steps ...step) *Case {
+	return &Case{ID: id, Rule: rule, Why: why, steps: steps}
+}
+
+func (c *Case) on(s *setup, needs ...need) *Case {
+	c.setup = s
+	return c.needing(needs...)
+}
+
+func (c *Case) needing(needs ...need) *Case {
+	c.needs = append(c.needs, needs...)
+	return c
+}
+
+func (c *Case) from(fork builderapi.Fork) *Case {
+	c.since = fork
+	return c
+}
+
+func (c *Case) in(f forms) *Case {
+	c.forms = f
+	return c
+}
+
+func (c *Case) watching() *Case {
+	c.watch = true
+	return c
+}
+
+func (c *Case) hasScript(match func(script) bool) bool {
+	return slices.ContainsFunc(c.steps, func(s step) bool { return slices.ContainsFunc(s.scripts(), match) })
+}
+
+func hasStep[T step](c *Case, match func(T) bool) bool {
+	return slices.ContainsFunc(c.steps, func(s step) bool {
+		typed, ok := s.(T)
+		return ok && (match == nil || match(typed))
+	})
+}
+
+func (c *Case) relays() (most int) {
+	for _, s := range c.steps {
+		most = max(most, len(s.scripts()))
+	}
+	return most
+}
+
+// runsAlone is for a case that other cases would disturb, or be disturbed by.
+func (c *Case) runsAlone() bool {
+	return c.setup == measured || hasStep[getStatus](c, nil) || c.hasScript(func(s script) bool { return s.offer == evidence.OfferUnreachable })
+}
+
+// mayWait is for a case that may last as long as a timeout.
+func (c *Case) mayWait() bool {
+	return c.watch || c.hasScript(func(s script) bool { return s.delay > 0 || s.offer == evidence.OfferNone || s.tamper != nil }) ||
+		hasStep(c, func(s submitBlock) bool {
+			return slices.ContainsFunc(s.relays, func(s script) bool { return s.garble != nil })
+		})
+}
+
+// need gives the reason why a case does not suit a sidecar, or "".
+type need func(*instance) string
+
+func needThat(holds func(*instance) bool, otherwise string) need {
+	return func(in *instance) string {
+		if holds(in) {
+			return ""
+		}
+		return otherwise
+	}
+}
+
+var (
+	needNoMinBid    = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "the sidecar has a min-bid")
+	needMinBid      = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "the sidecar has no min-bid")
+	needExactMinBid = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "the sidecar's min-bid is not assay's, and may be rounded")
+	needSigverify   = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "the sidecar is set to verify no signature")
+	needNoSigverify = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "the sidecar is set to verify signatures")
+	needRelayCheck  = needThat(func(in *instance) bool { return in.config.RelayCheck }, "the sidecar is not set to check its relays")
+	needOneRelay    = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "the sidecar has several relays")
+	needPromptness  = needThat(func(in *instance) bool { return !in.config.TimingGames }, "with timing games the sidecar delays getHeader on purpose")
+)
+
+// variant is one way to run a case.
+type variant struct {
+	fork                  builderapi.Fork
+	proposerSSZ, relaySSZ bool
+	// v1 submits to that endpoint on a fork that has v2.
+	v1 bool
+}
+
+func (v variant) String() string {
+	names := map[bool]string{false: "JSON", true: "SSZ"}
+	text := v.fork.String() + ", " + names[v.proposerSSZ] + " proposer, " + names[v.relaySSZ] + " relays"
+	if v.v1 {
+		text += ", v1"
+	}
+	return text
+}
+
+func (c *Case) variants(found *abilities) (all []variant) {
+	newest := found.forks[len(found.forks)-1]
+	crossesFork := hasStep(c, func(g getHeader) bool { return g.place == lastSlotBeforeFork })
+	for _, fork := range slices.Backward(found.forks) {
+		if fork < c.since || c.forms == oneForm && fork != newest || crossesFork && (found.onClock || !slices.Contains(found.forks, fork-1)) {
+			continue
+		}
+		if c.forms == eachFork || c.forms == oneForm {
+			all = append(all, variant{fork: fork, relaySSZ: true})
+			continue
+		}
+		for _, v := range []variant{{fork, false, false, false}, {fork, true, true, false}, {fork, false, true, false}, {fork, true, false, false}} {
+			if c.forms != eachEncoding && (v.proposerSSZ && !found.answersSSZ || v.relaySSZ && !found.asksSSZ) {
+				continue
+			}
+			if all = append(all, v); c.forms != eachForm && fork >= builderapi.Fulu && hasStep[submitBlock](c, nil) {
+				v.v1 = true
+				all = append(all, v)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,211 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/kballard/go-shellquote"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+const (
+	// SurvivalID is the check that the sidecar never crashed.
+	SurvivalID = "sidecar.survives"
+	// maxAttempts ends the tries on a machine that is never calm.
+	maxAttempts = 8
+	// minLateAuctions of a long series are no accident.
+	minLateAuctions = 3
+)
+
+func judgeAttempt(a *evidence.Attempt) (found finding) {
+	lateOnes := 0
+	for i := range a.Exchanges {
+		one := judgeExchange(&a.Exchanges[i], &a.Config)
+		if one.grade == late {
+			lateOnes++
+		}
+		if a.Usage == nil || one.grade == wrong || lateOnes >= minLateAuctions {
+			found = worse(found, one)
+		}
+	}
+	switch {
+	case a.Crash != "" && a.Alone:
+		found.grade, found.text = wrong, "the sidecar crashed: "+a.Crash
+	case a.Crash != "":
+		found.grade, found.text = spoiled, "the sidecar crashed while other cases ran too: "+a.Crash
+	case a.Usage != nil && len(a.Exchanges) >= maxSoakFailures:
+		found = worse(found, graded(spoiled, "too many auctions ran late"))
+	case a.Usage != nil:
+		found = worse(found, judgeUsage(a.Usage))
+	case a.Latency != nil:
+		found = worse(found, judgeLatency(a.Latency))
+	case len(a.Exchanges) == 0:
+		found = graded(spoiled, "nothing was recorded")
+	}
+	return found
+}
+
+// conclusion is what the attempts at a variant show.
+type conclusion struct {
+	finding
+	attempt *evidence.Attempt
+	// settled says that another attempt would add nothing.
+	settled bool
+}
+
+// conclude takes a late attempt for a failure once it has been repeated: once if
+// assay never paused in the repeat, and else twice.
+func conclude(attempts []evidence.Attempt) conclusion {
+	found, lateOnes := conclusion{finding: graded(spoiled, "it did not run")}, 0
+	for i := range attempts {
+		found = conclusion{finding: judgeAttempt(&attempts[i]), attempt: &attempts[i]}
+		if found.grade == late {
+			if lateOnes++; lateOnes > 2 || lateOnes == 2 && found.exchange.Paused == 0 {
+				found.grade = wrong
+			}
+		}
+		if found.grade != late && found.grade != spoiled {
+			found.settled = true
+			return found
+		}
+	}
+	found.grade, found.settled = spoiled, len(attempts) >= maxAttempts
+	return found
+}
+
+// Judge adds a check for each case to a report that is not concluded yet. It does no I/O and reads no clock.
+func Judge(suite *evidence.Suite, report *verdict.Report) error {
+	if suite.Error != "" {
+		report.Errors = append(report.Errors, verdict.Problem{Source: "cases", Detail: suite.Error})
+	}
+	ran := false
+	for i := range suite.Cases {
+		run := &suite.Cases[i]
+		check, data, found := judgeCase(run)
+		if found.attempt != nil {
+			ran, report.Measurements = true, append(report.Measurements, measurements(found.attempt)...)
+		}
+		if found.grade == spoiled && suite.Error == "" {
+			report.Errors = append(report.Errors, verdict.Problem{Source: run.ID, Detail: check.Detail})
+		}
+		if found.grade != right && found.attempt != nil {
+			data.Transcript, data.Log = describeExchange(found.exchange), found.attempt.Log
+			data.Reproduce = shellquote.Join(slices.Concat(suite.Command, []string{"--case", "^" + regexp.QuoteMeta(run.ID) + "$"})...)
+		}
+		var err error
+		if check.Data, err = json.Marshal(data, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+			return err
+		}
+		report.Checks = append(report.Checks, check)
+	}
+	if ran || len(suite.Crashes) > 0 {
+		report.Checks = append(report.Checks, judgeSurvival(suite.Crashes))
+	}
+	return nil
+}
+
+// judgeCase lets the worst variant stand for the case.
+func judgeCase(run *evidence.CaseRun) (check verdict.Check, data verdict.CaseData, worst conclusion) {
+	check = verdict.Check{ID: run.ID, Tier: verdict.TierMust, Result: verdict.Skip, Detail: run.Skipped}
+	data = verdict.CaseData{Case: run.ID, Rule: run.Rule, Why: run.Why, Variants: map[string]verdict.Result{}}
+	if run.Skipped != "" {
+		return check, data, worst
+	}
+	results := map[grade]verdict.Result{right: verdict.Pass, tolerated: verdict.Warn, spoiled: verdict.Skip, wrong: verdict.Fail}
+	worst, worstName := conclude(nil), ""
+	for i, v := range run.Variants {
+		found := conclude(v.Attempts)
+		if data.Variants[v.Name] = results[found.grade]; i == 0 || found.grade > worst.grade {
+			worst, worstName = found, v.Name
+		}
+	}
+	switch check.Result = results[worst.grade]; {
+	case worst.grade == right:
+		check.Detail = cmp.Or(summarise(worst.attempt), run.Rule)
+	case worst.attempt == nil:
+		check.Detail = worst.text
+	case worst.grade == spoiled:
+		check.Detail = fmt.Sprintf("no attempt gave a verdict, as the machine is too busy or the sidecar keeps crashing; in the last, %s (%s)", worst.text, worstName)
+	default:
+		check.Detail = fmt.Sprintf("%s (%s)", worst.text, worstName)
+	}
+	return check, data, worst
+}
+
+func judgeSurvival(crashes []string) verdict.Check {
+	check := verdict.Check{ID: SurvivalID, Tier: verdict.TierMust, Result: verdict.Pass, Detail: "the sidecar never crashed during the cases", Data: []byte("{}")}
+	if len(crashes) > 0 {
+		check.Result, check.Detail = verdict.Fail, fmt.Sprintf("the sidecar crashed %d time(s), first with %s", len(crashes), crashes[0])
+	}
+	return check
+}
+
+// describeExchange gives each request and answer, in the order of their times.
+func describeExchange(x *evidence.Exchange) (events []verdict.Event) {
+	if x == nil {
+		return nil
+	}
+	// maxShown is enough to show a pattern of retries.
+	const maxShown = 5
+	add := func(at evidence.Millis, from, to, text string) {
+		events = append(events, verdict.Event{Millis: math.Round(float64(at)*1000) / 1000, Channel: "http", Text: from + " -> " + to + ": " + text})
+	}
+	add(0, "proposer", "sidecar", x.Proposer.Request)
+	for i := range x.Relays {
+		side := &x.Relays[i]
+		if len(side.Calls) == 0 {
+			add(x.Proposer.Took, "sidecar", side.Name, "no call; "+describeOffer(x, side))
+		}
+		for _, call := range side.Calls[:min(len(side.Calls), maxShown)] {
+			add(call.At, "sidecar", side.Name, call.Request)
+			if call.Open {
+				call.Took = max(x.Proposer.Took, x.Watched) - call.At
+			}
+			add(call.At+call.Took, side.Name, "sidecar", describeAnswer(&call)+"; "+cmp.Or(call.Flaw, describeOffer(x, side)))
+		}
+	}
+	answer := describeAnswer(&x.Proposer)
+	if source := (review{Exchange: x}).source(); source != nil && x.Proposer.Root != (common.Hash{}) {
+		answer += "; it is that of " + source.Name
+	}
+	add(x.Proposer.Took, "sidecar", "proposer", answer)
+	slices.SortStableFunc(events, func(a, b verdict.Event) int { return cmp.Compare(a.Millis, b.Millis) })
+	return events
+}
+
+func describeAnswer(call *evidence.HTTPCall) string {
+	status := "no answer"
+	if call.Status != 0 {
+		status = fmt.Sprint(call.Status)
+	}
+	return strings.Join(strings.Fields(status+" "+call.ContentType+" "+call.Text), " ")
+}
+
+func describeOffer(x *evidence.Exchange, side *evidence.RelaySide) string {
+	var parts []string
+	switch hasMessage := side.Root != (common.Hash{}); {
+	case x.Operation == evidence.GetHeader && hasMessage:
+		parts = append(parts, "bids "+evidence.FormatEther(&side.Value))
+	case x.Operation == evidence.GetHeader:
+		parts = append(parts, "has no bid")
+	case x.Operation == evidence.RegisterValidator:
+		parts = append(parts, fmt.Sprintf("has %d of %d registration(s)", side.Registered, x.Registrations))
+	case hasMessage:
+		parts = append(parts, "has the block")
+	case (review{Exchange: x}).isBlock():
+		parts = append(parts, "lacks the block")
+	}
+	if side.Does != "" {
+		parts = append(parts, side.Does)
+	}
+	return "the relay " + cmp.Or(strings.Join(parts, " and "), "is up")
+}

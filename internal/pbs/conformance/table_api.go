@@ -1,0 +1,192 @@
+package conformance
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"assay/internal/pbs/builderapi"
+	"assay/internal/pbs/evidence"
+)
+
+const (
+	negotiationWhy  = "builder-specs, on content types: JSON is the default, SSZ is chosen by the headers, and a response names its type."
+	registrationWhy = "builder-specs, registerValidator. A relay makes no bid for a validator that it does not know, and pays the fee recipient that it last heard of."
+	statusWhy       = "builder-specs, status. A beacon node uses the builder only while this is 200."
+	timeoutWhy      = "builder-specs, `BUILDER_PROPOSAL_DELAY_TOLERANCE`: a beacon node waits one second for a bid, and then builds locally."
+	jsonWithCharset = "application/json; charset=utf-8"
+)
+
+func setting(name, value string) func(http.Header) {
+	return func(h http.Header) {
+		if h.Del(name); value != "" {
+			h.Set(name, value)
+		}
+	}
+}
+
+func encodingCases() []*Case {
+	one := []script{bids(1)}
+	accepting := func(id, rule, accept string, mayRefuse ...int) *Case {
+		return row("encoding."+id, rule, negotiationWhy, getHeader{relays: one, headers: setting("Accept", accept), mayRefuse: mayRefuse},
+			submitBlock{v1: true, headers: setting("Accept", accept), mayRefuse: mayRefuse}).in(eachFork)
+	}
+	validJSON := func(id, does string, garble func(*reply)) *Case {
+		relay := script{does: does, garble: garble, jsonOnly: true}
+		return row("encoding.relay-"+id, "The bid and the payload of a relay that "+does+" are used.", "builder-specs allows it. "+losesBid,
+			ask(relay.worth(bids(1).value)), submitBlock{relays: []script{relay}, v1: true}).in(eachFork)
+	}
+	blockWith := func(id, rule string, headers func(http.Header)) *Case {
+		return row("encoding."+id, rule, "builder-specs allows it. "+losesSlot, ask(one...), submitBlock{headers: headers}, ask(one...), submitBlock{headers: headers, v1: true}).in(eachFork)
+	}
+	return []*Case{
+		row("encoding.each-side", "An auction works whichever encoding the proposer prefers and the relay knows.", negotiationWhy, ask(one...), submit()).in(eachEncoding),
+		row("encoding.mixed-relays", "Of a relay that knows SSZ and one that does not, either can win and deliver.", negotiationWhy,
+			ask(bids(2).withoutSSZ(), bids(1)), submit(honest.withoutSSZ()), ask(bids(1).withoutSSZ(), bids(2)), submit(honest.withoutSSZ())).in(eachEndpoint),
+		accepting("no-accept-header", "With no Accept header, the answers are in JSON.", ""),
+		accepting("accepts-anything", "With Accept: */*, the answers are in either encoding.", "*/*"),
+		accepting("prefers-json", "A proposer that prefers JSON to SSZ gets one of them.", "application/json;q=1.0,application/octet-stream;q=0.9"),
+		accepting("accepts-only-ssz", "A proposer that accepts only SSZ gets a correctly labelled answer, or 406.", string(builderapi.SSZ), http.StatusNotAcceptable),
+		blockWith("json-block-without-version", "A block in JSON is delivered without Eth-Consensus-Version.", setting(builderapi.VersionHeader, "")),
+		blockWith("json-block-with-charset", "A block is delivered if its Content-Type has a charset.", setting("Content-Type", jsonWithCharset)),
+		row("encoding.ssz-block", "A block in SSZ is delivered, or refused with 415 or 400. A beacon node sends one only after a bid in SSZ.", negotiationWhy,
+			ask(one...), submitBlock{forceSSZ: true, mayRefuse: []int{http.StatusUnsupportedMediaType, http.StatusBadRequest}}).in(eachFork),
+		validJSON("with-charset", "adds a charset to its Content-Type", withHeader("Content-Type", jsonWithCharset)),
+		validJSON("without-version", "sends JSON without Eth-Consensus-Version", withoutVersion),
+		validJSON("with-a-new-field", "adds a field beside the version and the data", withField("false", "execution_optimistic")),
+	}
+}
+
+func registrationCases() []*Case {
+	registering := func(id, rule string, steps ...step) *Case {
+		return row("register."+id, rule, registrationWhy, steps...).in(oneForm)
+	}
+	batchOf := func(size int) *Case {
+		return registering(fmt.Sprint("batch-of-", size), fmt.Sprintf("A batch of %d reaches every relay whole and unchanged.", size), register{size: size})
+	}
+	despite := func(id string, relay script) *Case {
+		return registering("one-relay-"+id, "If one relay "+relay.does+", the answer is 200 and the others get the registrations.",
+			register{size: 2, relays: []script{relay, honest.after(0.02)}}, register{size: 2, relays: []script{honest.after(0.02), relay}})
+	}
+	broken, notItsOwn := fails(http.StatusInternalServerError), honest.counting(evidence.OfferOptional)
+	return []*Case{
+		batchOf(1), batchOf(maxSigned), batchOf(1001), batchOf(10_000).on(oneRelay), batchOf(100_000).on(oneRelay),
+		registering("16-relays", "Each of 16 relays gets the registrations.", register{size: 3, relays: make([]script, 16)}).on(manyRelays),
+		registering("mux", "A validator in a mux is registered with the mux's relays, and any other with the default ones.",
+			register{size: 1, validator: muxedProposer, relays: []script{notItsOwn, notItsOwn, honest}}, register{size: 2, relays: []script{honest, honest, notItsOwn}}).on(muxed),
+		row("register.ssz", "Registrations in SSZ reach every relay, or are answered with 415. JSON then works.",
+			"builder-specs, registerValidator: 415 tells a beacon node to use JSON. After any other error its validators stay unregistered.",
+			register{size: 3, ssz: true}, register{}).in(oneForm),
+		registering("with-charset", "Registrations are taken if their Content-Type has a charset.", register{size: 1, headers: setting("Content-Type", jsonWithCharset)}),
+		registering("changed", "A validator's new fee recipient and gas limit reach every relay.", register{size: 2}, register{revise: true}),
+		registering("again-after-a-failure", "A relay that missed a batch gets it when the validators send it again.",
+			register{size: 2, relays: []script{fails(http.StatusBadRequest), honest}}, register{}),
+		registering("slow-relay", "A slow relay gets the registrations, though another has answered first.", register{size: 2, relays: []script{honest, honest.after(0.25)}}),
+		despite("down", down).on(noMinBid), despite("refuses", fails(http.StatusBadRequest)), despite("hangs-up", hangsUp),
+		registering("one-relay-fails", "If one relay answers 500, the answer is 200 and the others get the registrations.", register{size: 2, relays: []script{broken, honest.after(0.02)}}),
+		registering("one-relay-silent", "If one relay never answers, the others get the registrations, and 200 comes within the timeout.", register{size: 2, relays: []script{silent, honest}}),
+		registering("all-relays-refuse", "If every relay answers 400, the proposer gets an error.", register{size: 1, relays: []script{fails(http.StatusBadRequest).andTheRest()}}),
+		registering("all-relays-fail", "If every relay answers 500, the proposer gets an error.", register{size: 1, relays: []script{broken.andTheRest()}}),
+		registering("all-relays-silent", "If no relay answers, the proposer gets an error within the timeout.", register{size: 1, relays: []script{silent.andTheRest()}}),
+	}
+}
+
+func statusCases() []*Case {
+	status := func(id, rule string, steps ...step) *Case {
+		return row("status."+id, rule, statusWhy, steps...).on(noMinBid).in(oneForm)
+	}
+	broken := fails(http.StatusInternalServerError)
+	return []*Case{
+		status("all-up", "With every relay up, the status is 200.", getStatus{}),
+		status("one-up", "With only the first or only the last relay up, the status is 200.",
+			getStatus{honest.after(0.02), broken.andTheRest()}, getStatus{broken, down, honest.after(0.02)}),
+		status("one-silent", "With one relay that never answers, the status is 200 within the timeout for getHeader.", getStatus{silent, honest}),
+		status("all-fail", "If every relay answers 500, the status is a 5xx, and 200 again once they recover.", getStatus{broken.andTheRest()}, getStatus{}).needing(needRelayCheck),
+		status("all-down", "If every relay's port is closed, the status is a 5xx.", getStatus{down.andTheRest()}).needing(needRelayCheck),
+	}
+}
+
+func requestCases() []*Case {
+	bad := func(id, what string, of evidence.Operation, spoil func(*request)) *Case {
+		return row("request."+id, what+" gets a 4xx, and the next auction works.", "builder-specs: an invalid request must be answered with an error.",
+			badRequest{of, spoil}, ask(bids(1))).in(oneForm)
+	}
+	// The path is /eth/v1/builder/header/SLOT/PARENT/PUBKEY.
+	const slot, parent, pubkey = 5, 6, 7
+	path := func(id, what string, index int, change func(string) string) *Case {
+		return bad(id, "A getHeader with "+what, evidence.GetHeader, func(r *request) {
+			parts := strings.Split(r.path, "/")
+			parts[index] = change(parts[index])
+			r.path = strings.Join(parts, "/")
+		})
+	}
+	to := func(text string) func(string) string { return func(string) string { return text } }
+	shorter := func(hex string) string { return hex[:len(hex)-2] }
+	body := func(garble func(*reply)) func(*request) {
+		return func(r *request) {
+			wrapped := reply{body: r.body}
+			garble(&wrapped)
+			r.body = wrapped.body
+		}
+	}
+	block := func(id, what string, spoil func(*request)) *Case {
+		return bad("block-"+id, "A signed block "+what, evidence.SubmitBlockV1, spoil)
+	}
+	registrations := func(id, what string, spoil func(*request)) *Case {
+		return bad("registrations-"+id, "A batch of registrations "+what, evidence.RegisterValidator, spoil)
+	}
+	return []*Case{
+		path("slot-not-a-number", "a slot that is no number", slot, to("head")),
+		path("slot-negative", "a negative slot", slot, to("-1")),
+		path("slot-over-64-bits", "a slot of 2^64", slot, to("18446744073709551616")),
+		path("parent-short", "a parent hash of 31 bytes", parent, shorter),
+		path("parent-long", "a parent hash of 33 bytes", parent, func(hex string) string { return hex + "00" }),
+		path("parent-not-hex", "a parent hash that is not hex", parent, func(hex string) string { return shorter(hex) + "zz" }),
+		path("pubkey-short", "a public key of 47 bytes", pubkey, shorter),
+		path("pubkey-not-hex", "a public key that is not hex", pubkey, func(hex string) string { return shorter(hex) + "zz" }),
+		bad("unknown-path", "An unknown path", evidence.GetHeader, func(r *request) { r.path = "/eth/v1/builder/nonesuch" }),
+		bad("wrong-method", "A GET of blinded_blocks", evidence.GetHeader, func(r *request) { r.path = blockPathV1 }),
+		block("empty", "with no body", body(withBody(""))),
+		block("truncated", "that is cut in half", body(halved)),
+		block("empty-object", "that is {}", body(withBody("{}"))),
+		block("null", "that is null", body(withBody("null"))),
+		block("null-message", "whose message is null", body(withField("null", "message"))),
+		block("null-body", "whose body is null", body(withField("null", "message", "body"))),
+		block("no-header", "with no payload header", body(withField("", "message", "body", "execution_payload_header"))),
+		block("bad-ssz", "in SSZ that cannot be decoded", func(r *request) {
+			r.header.Set("Content-Type", string(builderapi.SSZ))
+			r.body = bytes.Repeat([]byte{0xff}, 300)
+		}),
+		registrations("empty", "with no body", body(withBody(""))),
+		registrations("truncated", "that is cut in half", body(halved)),
+		registrations("not-a-list", "that is no list", func(r *request) { r.body = r.body[1 : len(r.body)-1] }),
+		registrations("short-signature", "with a signature of two bytes", func(r *request) {
+			r.body = fmt.Appendf(nil, "[%s]", setField(r.body[1:len(r.body)-1], []byte(`"0xabcd"`), []string{"signature"}))
+		}),
+	}
+}
+
+func timeCases() []*Case {
+	tooLate := bids(9).after(1.1).counting(evidence.OfferOptional)
+	tooLate.does = "answers after the timeout"
+	return []*Case{
+		row("time.slow-best-bid", "The highest bid wins though it takes two thirds of the timeout.", losesDifference, ask(bids(1), bids(2).after(2.0/3))),
+		row("time.all-relays-slow", "Relays are asked at the same time: three that each take half of the timeout are all heard.", losesDifference,
+			ask(bids(1).after(0.5), bids(3).after(0.5), bids(2).after(0.5))).in(oneForm),
+		row("time.silent-relay", "If one relay never answers, another's bid comes within the timeout, and the sidecar hangs up on the first.", timeoutWhy, ask(silent, bids(1))).watching(),
+		row("time.stalled-reply", "If one relay stops in the middle of its bid, another's bid comes within the timeout.", timeoutWhy, ask(stalling.worth(bids(9).value), bids(1))).watching(),
+		row("time.all-relays-silent", "If no relay answers, 204 comes within the timeout.", timeoutWhy, ask(silent.andTheRest())).in(oneForm).watching(),
+		row("time.late-bid", "A bid that comes after the timeout does not reach the next auction, which the same relay can win.", losesBid,
+			ask(tooLate, bids(1)), ask(bids(2).after(0.2), bids(1))).in(oneForm),
+		row("time.proposer-hangs-up", "After the proposer hangs up on a getHeader, its next one is served.", losesBid,
+			getHeader{relays: []script{bids(1).after(0.3)}, abandon: true}, ask(bids(2).after(0.3)).at(newParent), submit()).in(oneForm),
+		row("time.proposer-timeout", "If the proposer's X-Timeout-Ms is longer than the sidecar's timeout, the sidecar keeps to its own, and tells relays no more.",
+			"builder-specs, getHeader: a relay may hold its bid back for X-Timeout-Ms.",
+			getHeader{relays: []script{silent, bids(1)}, headers: setting("X-Timeout-Ms", "60000")}).in(oneForm),
+		row("time.resources", fmt.Sprintf("Over %d auctions every answer is right, and the sidecar gains at most %d descriptors, %[2]d connections and %d MiB.", soakAuctions, maxMoreOpen, maxMoreMemory/mebibyte),
+			"A sidecar that leaks runs out in some later slot.", soak{}).on(measured, needPromptness).in(oneForm),
+		row("time.added-latency", fmt.Sprintf("At its quickest, the sidecar adds at most %.0f ms to getHeader and to the signed block. The median and the 99th percentile are reported.", maxAdded),
+			timeoutWhy, measureLatency{}).on(measured, needPromptness).in(oneForm),
+	}
+}
