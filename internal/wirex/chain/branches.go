@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rlp"
 
@@ -96,11 +95,6 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 			return nil, err
 		}
 	}
-	for number := fork + 1; number < len(shorter); number++ {
-		if shorter[number].call, err = a.payloadOfLast(shorter[:number+1]); err != nil {
-			return nil, err
-		}
-	}
 	if branches.Bad, err = a.spoilLast(longer); err != nil {
 		return nil, err
 	}
@@ -123,30 +117,23 @@ type grower struct {
 	err error
 }
 
-// grow adds blocks up to a number. The first ones take the transactions, as far as those
-// are still valid there. Each pays an account that no other branch has.
+// grow adds blocks up to a number. The first ones take the transactions. The branch's
+// name is its coinbase, so that it has an account that no other has.
 func (g *grower) grow(name string, blocks []*Block, head int, transactions []types.Transactions) []*Block {
+	coinbase := common.BytesToAddress([]byte(name))
 	for i := 0; len(blocks) <= head && g.err == nil; i++ {
-		parent := blocks[len(blocks)-1].Header
-		add := func(transactions types.Transactions) ([]*Block, error) {
-			return g.pad(blocks, 1, func(_ int, gen *core.BlockGen) {
-				gen.SetExtra([]byte(name))
-				gen.SetPoS()
-				for _, transaction := range transactions {
-					gen.AddTx(transaction)
-				}
-				if parent.WithdrawalsHash != nil && parent.GasLimit >= gasPerWithdrawal {
-					gen.AddWithdrawal(&types.Withdrawal{Address: common.BytesToAddress([]byte(name)), Amount: 1})
-				}
-			})
-		}
+		// Transactions that are each valid can still break a limit on the whole block.
 		if i < len(transactions) {
-			if grown, err := add(transactions[i]); err == nil {
+			if grown, err := g.extend(blocks, coinbase, transactions[i]); err == nil {
 				blocks = grown
 				continue
 			}
 		}
-		blocks, g.err = add(nil)
+		grown, err := g.extend(blocks, coinbase, nil)
+		if err != nil {
+			g.err = fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
+		}
+		blocks = grown
 	}
 	return blocks
 }

@@ -7,16 +7,20 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/ethereum/go-ethereum/p2p/enode"
+	"github.com/ethereum/go-ethereum/version"
 
 	"assay/internal/engine"
 	"assay/internal/launch"
 	"assay/internal/wirex/fixture"
+	"assay/internal/wirex/network"
 	"assay/internal/wirex/profile"
 )
 
@@ -35,8 +39,28 @@ func NewProcess(name string, described *profile.Profile, binary string, syncLoop
 	if err != nil {
 		return nil, fmt.Errorf("%w; name the binary with --client %s=PATH", err, described.Name)
 	}
+	if described.GethVersionPrefix != "" && isLinkedGeth(path, described.GethVersionPrefix) {
+		own := *described
+		own.DraftForks, described = []profile.Fork{profile.Fork(network.Draft)}, &own
+	}
 	workspace, err := launch.NewWorkspace()
 	return &Process{name: name, binary: path, profile: described, features: described.LocalFeatures(), syncLoopMillis: syncLoopMillis, workspace: workspace}, err
+}
+
+// isLinkedGeth reports whether a binary is the release of go-ethereum that assay is built with.
+func isLinkedGeth(path, prefix string) bool {
+	// A binary that cannot run says why when it is started.
+	process, err := launch.Start(exec.Command(path, "--version"))
+	if err != nil {
+		return false
+	}
+	defer process.Kill()
+	select {
+	case <-process.Exited():
+	case <-time.After(sideCallTime):
+	}
+	want := fmt.Sprintf("%s%d.%d.%d-%s", prefix, version.Major, version.Minor, version.Patch, version.Meta)
+	return slices.ContainsFunc(process.LogSince(0), func(line string) bool { return strings.HasPrefix(line, want) })
 }
 
 // Name implements Source.

@@ -28,6 +28,9 @@ type Profile struct {
 	// DraftForks are forks that are still changing, and that the client has in the
 	// revision of the built-in suite.
 	DraftForks []Fork `yaml:"draft_forks"`
+	// GethVersionPrefix is what a binary prints for --version before the number of its go-ethereum
+	// release. If that release is the one that generates the built-in suite, it has the draft fork.
+	GethVersionPrefix string `yaml:"geth_version_prefix"`
 	// LacksNetworks says why it cannot run a network whose forks it has.
 	LacksNetworks map[Network]string `yaml:"lacks_networks"`
 	Quirks        Quirks             `yaml:"quirks"`
