@@ -17,6 +17,8 @@ type Fault struct {
 	Name string
 	// OneIn says that one test in so many is given the fault, of those that it suits.
 	OneIn uint64
+	// Late marks an answer that is to come when the client no longer wants it.
+	Late bool
 
 	request uint64
 	// act gives nil for a request that the fault cannot be applied to.

@@ -43,7 +43,7 @@ var Faults = []*Fault{
 	{Name: "headers-too-many", OneIn: anyChain, request: forHeaders, act: tooManyItems},
 	{Name: "headers-short", OneIn: anyChain, request: forHeaders, act: several(withoutItem(last))},
 	{Name: "headers-repeated", OneIn: anyChain, request: forHeaders, act: repeated},
-	{Name: "headers-late", OneIn: slow, request: forHeaders, act: unchanged, waits: true},
+	{Name: "headers-late", OneIn: slow, request: forHeaders, act: unchanged, waits: true, Late: true},
 
 	{Name: "access-list-changed", OneIn: fewChains, request: forAccessLists, act: forgeItem(dropLast)},
 	{Name: "access-list-undecodable", OneIn: fewChains, request: forAccessLists, act: malformed(forgeItem(addZero))},
@@ -93,5 +93,5 @@ var Faults = []*Fault{
 	{Name: "body-changed-deep-in-batch", OneIn: someChains, request: forBodies, act: several(forgeBody(transactions, changeLast(otherSignature))), minBlocks: 4},
 	{Name: "bodies-short", OneIn: someChains, request: forBodies, act: several(withoutItem(last)), minBlocks: 4},
 	{Name: "bodies-repeated", OneIn: anyChain, request: forBodies, act: repeated},
-	{Name: "bodies-late", OneIn: slow, request: forBodies, act: unchanged, waits: true},
+	{Name: "bodies-late", OneIn: slow, request: forBodies, act: unchanged, waits: true, Late: true},
 }

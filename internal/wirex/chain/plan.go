@@ -2,6 +2,7 @@ package chain
 
 import (
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
 
 	"assay/internal/engine"
 )
@@ -104,6 +105,23 @@ func (t *SyncTarget) BlockUnderTest() *Block {
 		return t.Blocks[len(t.Blocks)-2]
 	}
 	return nil
+}
+
+// Sibling gives a block that differs from the head only in its extra data, and the call
+// that delivers it. The call is nil unless the head is an empty block above the author's.
+func (t *SyncTarget) Sibling() (*engine.NewPayload, common.Hash) {
+	if t.Kind != BuiltChild && t.Kind != FixtureChild {
+		return nil, common.Hash{}
+	}
+	args, err := t.Call.Decode()
+	if err != nil {
+		return nil, common.Hash{}
+	}
+	header := types.CopyHeader(t.Head().Header)
+	header.Extra = t.Head().Hash.Bytes()
+	args.Payload.ExtraData, args.Payload.BlockHash = header.Extra, header.Hash()
+	call, _ := args.Encode(t.Call.Version) // The head's own arguments have been encoded so.
+	return call, header.Hash()
 }
 
 // LastValid is the parent of the first invalid block.

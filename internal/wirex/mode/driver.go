@@ -52,6 +52,15 @@ func Drive(ctx context.Context, step *Step, session *client.Session, settings *S
 	return &d.Seen
 }
 
+// aside makes calls about another block than the step's. Their answers are not kept
+// as evidence, but a client that gives none ends the step.
+func (d *Driver) aside(calls func(*Driver)) {
+	other := Driver{Session: d.Session, settings: d.settings, transcript: d.transcript, logMark: d.logMark, deadline: after(d.settings.SyncTimeout)}
+	if calls(&other); other.done {
+		d.Seen.Ending, d.Seen.Cause, d.done = other.Seen.Ending, other.Seen.Cause, true
+	}
+}
+
 // after is a deadline. For a limit of zero it never comes.
 func after(limit time.Duration) time.Time {
 	if limit == 0 {

@@ -67,6 +67,12 @@ func (d *Driver) syncFromFaulty(ctx context.Context, target *chain.SyncTarget, f
 func (l *peerLine) next(ctx context.Context) (refused bool) {
 	// The time limit is for getting over one fault.
 	l.deadline = after(l.settings.SyncTimeout)
+	if count := len(l.faulty); count > 0 && l.faulty[count-1].Fault.Late {
+		l.announceSibling(ctx)
+	}
+	if l.done {
+		return false
+	}
 	if len(l.faulty) == maxFaultyPeers {
 		l.dismissOldest()
 	}
@@ -83,6 +89,22 @@ func (l *peerLine) next(ctx context.Context) (refused bool) {
 		l.unspoken = slices.Max(older)
 	}
 	return !l.admitted(ctx, l.joinFaulty(ctx, fault, l.settings.EthVersions))
+}
+
+// announceSibling names another head for a moment, as a consensus client may. A client
+// then gives up its requests, which takes it up to a minute if it is left to time out.
+func (l *peerLine) announceSibling(ctx context.Context) {
+	call, hash := l.target.Sibling()
+	if call == nil {
+		return
+	}
+	state, subject := l.target.Forkchoice, hash.TerminalString()+" (a sibling of the head)"
+	state.Head = hash
+	l.aside(func(d *Driver) {
+		if d.newPayload(ctx, call, subject); !d.done {
+			d.forkchoice(ctx, l.target.ForkchoiceVersion, state, subject)
+		}
+	})
 }
 
 // olderVersions has the peers take turns at the eth versions, as a client has

@@ -37,6 +37,8 @@ const (
 	pollShare, slowestPoll = 32, 250 * time.Millisecond
 	// A client that uses busyTime in busyLook does more than answer our polls.
 	busyLook, busyTime = 2 * time.Second, 100 * time.Millisecond
+	// maxQuietLooks is how many looks in a row a starved machine may leave a busy client short of that.
+	maxQuietLooks = 5
 )
 
 // syncOptions let a mode take part in a sync.
@@ -76,7 +78,8 @@ type syncDriver struct {
 	// progress is the client's head when the grace last ran out.
 	progress uint64
 	// cpuTime is what the client had used by then.
-	cpuTime time.Duration
+	cpuTime        time.Duration
+	quietLooksLeft int
 	// watchEnd is set once the client says that it has the head.
 	watchEnd time.Time
 }
@@ -152,9 +155,9 @@ func (s *syncDriver) askAboutBlockUnderTest(ctx context.Context) {
 	}
 	state := s.target.Forkchoice
 	state.Head = underTest.Hash
-	aside := Driver{Session: s.Session, settings: s.settings, transcript: s.transcript, logMark: s.logMark, deadline: after(s.settings.SyncTimeout)}
-	s.Seen.BlockUnderTestValid = aside.forkchoice(ctx, s.target.ForkchoiceVersion, state, underTest.String()).IsValid()
-	s.Seen.Ending, s.Seen.Cause = aside.Seen.Ending, aside.Seen.Cause
+	s.aside(func(d *Driver) {
+		s.Seen.BlockUnderTestValid = d.forkchoice(ctx, s.target.ForkchoiceVersion, state, underTest.String()).IsValid()
+	})
 }
 
 // wait acts on the next event.
@@ -357,7 +360,15 @@ func (s *syncDriver) computing() bool {
 	}
 	before, look := s.cpuTime, min(s.settings.VerdictGrace, busyLook)
 	s.cpuTime, s.graceEnd = s.Monitor.CPUTime(), after(look)
-	return s.cpuTime-before >= busyTime
+	if s.cpuTime-before < busyTime {
+		s.quietLooksLeft--
+		return s.quietLooksLeft >= 0
+	}
+	// The first look sees all the time since the client started.
+	if before > 0 {
+		s.quietLooksLeft = maxQuietLooks
+	}
+	return true
 }
 
 // redial keeps to the slow cadence: a client may take a peer that comes
