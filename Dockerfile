@@ -32,7 +32,8 @@ ARG fixtures=""
 ARG forks=""
 ARG formats=""
 ARG modes=""
+ARG quick=""
 ARG sync_loop_interval_ms=""
-ENV FIXTURES=$fixtures FORKS=$forks FORMATS=$formats MODES=$modes HIVE_SYNC_LOOP_INTERVAL_MS=$sync_loop_interval_ms
+ENV FIXTURES=$fixtures FORKS=$forks FORMATS=$formats MODES=$modes QUICK=$quick HIVE_SYNC_LOOP_INTERVAL_MS=$sync_loop_interval_ms
 
 ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]

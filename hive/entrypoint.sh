@@ -6,7 +6,7 @@ if [ $# -gt 0 ] || [ -z "$HIVE_SIMULATOR" ]; then
 fi
 
 # GOTRACEBACK makes a crash end by a signal, and not with assay's own status 2.
-GOTRACEBACK=crash assay wirex ${FIXTURES:+--input "$FIXTURES"} ${FORKS:+--fork "$FORKS"} ${FORMATS:+--format "$FORMATS"} ${MODES:+--mode "$MODES"}
+GOTRACEBACK=crash assay wirex ${FIXTURES:+--input "$FIXTURES"} ${FORKS:+--fork "$FORKS"} ${FORMATS:+--format "$FORMATS"} ${MODES:+--mode "$MODES"} ${QUICK:+"--quick=$QUICK"}
 status=$?
 
 # Hive reads no exit status, and does not count a suite that was never ended. So

@@ -96,6 +96,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 
 	addTestFlags(cmd, &f.Tests)
 	flags.StringSliceVar(&f.ModeNames, "mode", nil, "how to test: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all (default: all for the built-in suite, else full)")
+	flags.BoolVar(&f.Quick, "quick", false, "run one test of each shape on the wire: fork, transaction types, exception, size and so on")
 	flags.BoolVar(&f.List, "list", false, "print the ids of the selected tests, and run none")
 	addClientFlags(cmd, &f.Clients, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
 	flags.StringVar(&f.Attach.EngineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")
@@ -111,6 +112,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	flags.StringVar(&f.ResumeDir, "resume", "", "finish the run that had this output `folder`")
 	flags.Var(&parsedValue[*verdict.Shard]{&f.Shard, parseShard, "I/N", ""}, "shard", "run part I of N, from 1; auto/N takes I from a Kubernetes Indexed Job")
 	addCIOutputFlags(cmd, &f.Output)
+	flags.BoolVar(&options.Trace, "trace", false, "decode every devp2p message and Engine API call of each test, to --output-dir or else to stderr")
 	flags.BoolVar(&options.Timing, "timing-data", false, "print and store how long each phase of each test took")
 
 	flags.Var(oneOf(&options.AccessLists, mode.Withhold, mode.Serve, mode.Both), "wirex-bals", "block access lists: withhold, serve or both")
@@ -134,6 +136,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	cmd.MarkFlagsMutuallyExclusive("attach", "client-profile")
 	cmd.MarkFlagsMutuallyExclusive("attach", "client-arg")
 	cmd.MarkFlagsMutuallyExclusive("attach", "confirm")
+	cmd.MarkFlagsMutuallyExclusive("quick", "rerun-failed")
 	cmd.MarkFlagsMutuallyExclusive("list", "json")
 	cmd.MarkFlagsMutuallyExclusive("list", "resume")
 }

@@ -27,6 +27,7 @@ type conn struct {
 	// protocols are the capabilities in common, in the order of their codes.
 	protocols []p2p.Cap
 	greeting  Greeting
+	trace     func(verb string, message Message)
 
 	requests atomic.Uint64
 	pending  atomic.Pointer[pendingRequest]
@@ -51,7 +52,7 @@ func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, done: make(chan struct{})}
+	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, trace: config.trace, done: make(chan struct{})}
 	stop := context.AfterFunc(ctx, c.close)
 	err = c.handshake(config, key, blocks, alter)
 	if !stop() {
@@ -124,7 +125,9 @@ func exchange[T any](c *conn, code uint64, ours *T) (*T, error) {
 // until the next read.
 func (c *conn) read() (code uint64, data []byte, err error) {
 	for {
-		code, data, _, err = c.frames.Read()
+		if code, data, _, err = c.frames.Read(); err == nil && c.trace != nil {
+			c.trace("received", c.message(code, data))
+		}
 		switch {
 		case code == disconnectMsg && err != nil:
 			return 0, nil, &Disconnect{Malformed: fmt.Errorf("is not compressed as agreed: %w", err)}
@@ -142,18 +145,22 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 	}
 }
 
-// readMessage gives no protocol for a code that belongs to none.
 func (c *conn) readMessage() (Message, error) {
 	code, data, err := c.read()
+	return c.message(code, data), err
+}
+
+// message gives no protocol for a code that belongs to none.
+func (c *conn) message(code uint64, data []byte) Message {
 	offset := uint64(ethOffset)
 	for _, protocol := range c.protocols {
 		end := offset + codeCounts[protocol.String()]
 		if offset <= code && code < end {
-			return Message{protocol, code - offset, data}, err
+			return Message{protocol, code - offset, data}
 		}
 		offset = end
 	}
-	return Message{Code: code, Data: data}, err
+	return Message{Code: code, Data: data}
 }
 
 func (c *conn) writeMessage(protocol string, code uint64, data []byte) error {
@@ -170,6 +177,9 @@ func (c *conn) writeMessage(protocol string, code uint64, data []byte) error {
 func (c *conn) write(code uint64, data []byte) error {
 	c.writeMu.Lock()
 	defer c.writeMu.Unlock()
+	if c.trace != nil {
+		c.trace("sent", c.message(code, data))
+	}
 	err := c.frames.SetWriteDeadline(time.Now().Add(c.writeTimeout))
 	if err == nil {
 		_, err = c.frames.Write(code, data)

@@ -26,6 +26,9 @@ type Config struct {
 	Protocols []p2p.Cap
 	// StepTimeout bounds a dial with its handshake, and the writing of a message.
 	StepTimeout time.Duration
+
+	// trace, if set, sees each message as it is sent or received.
+	trace func(verb string, message Message)
 }
 
 // Recorder takes the lines of a test's transcript, from any goroutine.
@@ -69,7 +72,9 @@ func (t *testRecord) count(request Message) {
 // NewPeer makes a peer that has no chain and is not connected.
 func NewPeer(config Config) *Peer {
 	key, _ := crypto.GenerateKey() // The system's random source does not fail.
-	return &Peer{config: config, key: key, activity: make(chan struct{}, 1)}
+	p := &Peer{config: config, key: key, activity: make(chan struct{}, 1)}
+	p.config.trace = p.trace
+	return p
 }
 
 // SetChain makes blocks, genesis first, the peer's canonical chain. Until the next

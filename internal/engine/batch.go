@@ -62,6 +62,9 @@ func callWith[T, Key any](ctx context.Context, c *Client, perBatch int, method s
 		if err := c.sendBatch(ctx, batch); err != nil {
 			return nil, err
 		}
+		for _, call := range batch {
+			trace(ctx, method, call.Args, call.Result, call.Error)
+		}
 	}
 	for i, call := range calls {
 		err := fromRPC(call.Error)

@@ -165,6 +165,7 @@ func mayHaveExpired(err error) bool {
 
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
 	err = repeatIfExpired(ctx, func() error { return c.conn.CallContext(ctx, &result, method, args...) })
+	trace(ctx, method, args, &result, err)
 	return result, err
 }
 

@@ -58,10 +58,15 @@ func (p *Process) LogReader() io.Reader { return io.NewSectionReader(p.log, 0, m
 
 // LogSince returns the lines written after a mark, without colours.
 func (p *Process) LogSince(mark int64) []string {
+	return Lines(string(p.LogTail(mark, maxLogRead)))
+}
+
+// LogTail returns the end of what was written after a mark.
+func (p *Process) LogTail(mark, most int64) []byte {
 	end := p.LogMark()
-	text := make([]byte, min(max(end-mark, 0), maxLogRead))
+	text := make([]byte, min(max(end-mark, 0), most))
 	n, _ := p.log.ReadAt(text, end-int64(len(text))) // What could be read will do.
-	return Lines(string(text[:n]))
+	return text[:n]
 }
 
 // DiskFull says whether the log's disk has no room, which the program cannot log itself.

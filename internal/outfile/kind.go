@@ -23,6 +23,7 @@ var (
 	JUnit       = marked("a JUnit report", `<\?xml [^>]*>\s*<testsuites>\s*<testsuite name="(wirex|pbs)[."]`)
 	Markdown    = marked("a Markdown summary", `## assay (wirex|pbs) (PASS|FAIL|ERROR): `)
 	Page        = marked("an HTML page", `(?s)<!doctype html>.*<title>(PASS|FAIL|ERROR): assay `)
+	TestLog     = marked("the log of a test", `# assay wirex: `)
 	ArgsFile    = marked("an args-file", `# Written by assay\. `)
 )
 

@@ -41,6 +41,9 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 	for _, change := range diff.Measurements {
 		w.line("measured %s: %g -> %g %s", change.Name, change.From, change.To, change.Unit)
 	}
+	if diff.NotPicked > 0 {
+		w.line("not compared: %s that --quick left out of the later run", count(diff.NotPicked, "check"))
+	}
 	for _, pair := range diff.Clients {
 		w.line("client: %s -> %s", pair[0], pair[1])
 	}

@@ -13,7 +13,7 @@ import (
 // one of its tests fails, and that may be a test which this run has left out.
 func staleExpectations(report *verdict.Report) []string {
 	var notices []string
-	ranAll := report.IsWhole() && len(report.Wirex.Selection) == 0
+	ranAll := report.IsWhole() && len(report.Wirex.Selection) == 0 && report.Wirex.Quick == nil
 	for _, known := range report.Wirex.Expectations {
 		switch passing := known.NowPassing; {
 		case known.Failing > 0, !ranAll && (known.ID == "" || !report.IsWhole()):
@@ -70,6 +70,8 @@ func (t test) explanation() string {
 	switch {
 	case found == nil:
 		return detail
+	case found.Finding == verdict.EarlierTest && len(found.After) > 1:
+		return fmt.Sprintf("%s [caused by earlier tests: it passes alone, and fails after %d others, the last of them %s]", detail, len(found.After), found.After[len(found.After)-1])
 	case found.Finding == verdict.EarlierTest && len(found.After) > 0:
 		return fmt.Sprintf("%s [caused by an earlier test: it passes alone, and fails after %s]", detail, found.After[len(found.After)-1])
 	default:
@@ -96,6 +98,9 @@ func (t test) evidence() []string {
 func headline(report *verdict.Report) string {
 	run, counts := report.Wirex, report.Counts()
 	line := fmt.Sprintf("%s: %s in %.1f s", report.Result, tally(counts), run.Seconds)
+	if run.Quick != nil {
+		line += fmt.Sprintf(", quick: %d of %d tests", run.Quick.Picked, run.Quick.Of)
+	}
 	if run.Shard != nil {
 		line += fmt.Sprintf(", shard %d/%d", run.Shard.Index, run.Shard.Count)
 	}

@@ -101,6 +101,9 @@ func (w textWriter) causes(class group, showModes bool) {
 		}
 		w.line("  %5d  %s", len(cause.tests), example.explanation())
 		w.line("         in %s%s", where(cause.tests), modes)
+		if example.LogFile != "" {
+			w.line("         Client log, in the output folder: %s", example.LogFile)
+		}
 		w.line("         Rerun one: %s", example.Reproduce)
 	}
 	if more > 0 {

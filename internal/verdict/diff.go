@@ -38,6 +38,8 @@ type Diff struct {
 
 	// Measurements are those of both reports that have changed notably. None is a regression.
 	Measurements []MeasurementChange `json:"measurements,omitempty"`
+	// NotPicked counts the earlier checks that the later run left out by --quick. They are not compared.
+	NotPicked int `json:"not_picked,omitzero"`
 
 	// noVerdict is the later run's, which To does not show under GateTier1.
 	noVerdict bool
@@ -80,6 +82,11 @@ func Compare(from, to *Report) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
+	if to.Wirex != nil && to.Wirex.Quick != nil && from.Wirex.Quick == nil {
+		if from, err = diff.keepPicked(from, to); err != nil {
+			return nil, err
+		}
+	}
 	compared := diff.compareChecks("", from, to)
 	diff.compareScenarios("", from.Scenario, to.Scenario)
 	if err := diff.requireCommon(compared, "check"); err != nil {
@@ -87,6 +94,30 @@ func Compare(from, to *Report) (*Diff, error) {
 	}
 	diff.compareProvenance("", from.Provenance, to.Provenance)
 	return diff, nil
+}
+
+// keepPicked narrows a whole run to the tests that a quick one has picked. A pass of
+// such a test must still stay, on every client and in every mode.
+func (d *Diff) keepPicked(whole, quick *Report) (*Report, error) {
+	before, err := whole.Tests()
+	after, afterErr := quick.Tests()
+	if err = errors.Join(err, afterErr); err != nil {
+		return nil, err
+	}
+	// --quick picks from every network, so one that is gone was left out for another reason.
+	picked, networks := map[string]bool{}, map[string]bool{}
+	for _, test := range after {
+		picked[test.Test], networks[test.Network] = true, true
+	}
+	narrowed := *whole
+	narrowed.Checks, narrowed.tests = nil, nil
+	for i, test := range before {
+		if picked[test.Test] || !networks[test.Network] {
+			narrowed.Checks = append(narrowed.Checks, whole.Checks[i])
+		}
+	}
+	d.NotPicked = len(whole.Checks) - len(narrowed.Checks)
+	return &narrowed, nil
 }
 
 func newDiff(from, to Result) *Diff {

@@ -77,6 +77,8 @@ func checkComplete(parts []Part) error {
 			return fmt.Errorf("%s is one of %d shards, and %s one of %d", part.Source, shard.Count, parts[0].Source, first.Count)
 		case shard.Index < 1 || shard.Index > shard.Count:
 			return fmt.Errorf("%s claims to be shard %d of %d", part.Source, shard.Index, shard.Count)
+		case (part.Report.Wirex.Quick == nil) != (parts[0].Report.Wirex.Quick == nil):
+			return fmt.Errorf("only one of %s and %s ran with --quick", parts[0].Source, part.Source)
 		case shard.Plan != first.Plan:
 			return fmt.Errorf("%s and %s are of runs with different tests or clients", parts[0].Source, part.Source)
 		case sources[shard.Index] != "":

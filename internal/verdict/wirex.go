@@ -77,6 +77,8 @@ type TestData struct {
 	Reproduce  string   `json:"reproduce,omitempty"`
 	Transcript []Event  `json:"transcript,omitempty"`
 	ClientLog  []string `json:"client_log,omitempty"`
+	// LogFile has the client's whole log. It is relative to the output folder.
+	LogFile string `json:"log_file,omitempty"`
 }
 
 // DefaultMode is the mode that a check's id and data do not name.

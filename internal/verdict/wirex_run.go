@@ -17,6 +17,8 @@ type WirexRun struct {
 	Settings []Flag `json:"settings,omitempty"`
 	// Selection has the flags that left some of the inputs' tests out.
 	Selection []Flag `json:"selection,omitempty"`
+	// Quick is set if only one test of each shape ran.
+	Quick *Quick `json:"quick,omitempty"`
 	// Requests are the forks, formats and modes that were named.
 	Requests []Request `json:"requests,omitempty"`
 	// Planned is the number of checks that a complete run gives.
@@ -34,6 +36,12 @@ type WirexRun struct {
 type Flag struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+}
+
+// Quick counts the tests that --quick picked, and those that it picked from.
+type Quick struct {
+	Picked int `json:"picked"`
+	Of     int `json:"of"`
 }
 
 // Request is a fork, format or mode that the user named. A run that does not test it cannot pass.

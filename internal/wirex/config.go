@@ -19,6 +19,8 @@ type Config struct {
 	Options
 	ModeNames []string
 
+	// Quick runs one test of each shape.
+	Quick bool
 	// List prints the tests' ids, and runs none.
 	List       bool
 	NoTimeouts bool
@@ -50,7 +52,7 @@ func (c *Config) DefaultMode() string {
 // selectionFlags are the flags that leave some of the input's tests out.
 func (c *Config) selectionFlags() []verdict.Flag {
 	flags := c.flagsThat(func(flag verdict.Flag) bool {
-		return slices.Contains([]string{"fork", "format", "quick", "rerun-failed"}, flag.Name)
+		return slices.Contains([]string{"fork", "format", "rerun-failed"}, flag.Name)
 	})
 	if c.Limit != "" { // Hive gives it without the flag.
 		flags = append(flags, verdict.Flag{Name: "sim.limit", Value: c.Limit})
@@ -86,13 +88,17 @@ type Options struct {
 	Workers int
 	// Confirm is how often to repeat a failure on a fresh client.
 	Confirm int
+	// FindEarlier also repeats a failure on a used client without Confirm, to see if it needs an earlier test.
+	FindEarlier bool
+	// KeepLogs adds the client's whole log to a failure's result, and Trace every message to each result.
+	KeepLogs, Trace bool
 	// Timing adds each test's phases to its result.
 	Timing bool
-	// Reproduce gives the command that runs one job again.
-	Reproduce func(*Job) string
+	// Reproduce gives the command that runs jobs again, one after another on one client.
+	Reproduce func([]*Job) string
 }
 
 // DefaultOptions runs the default mode, one test at a time.
 func DefaultOptions() Options {
-	return Options{Settings: mode.DefaultSettings(), Modes: mode.All[:1], Workers: 1, Reproduce: func(*Job) string { return "" }}
+	return Options{Settings: mode.DefaultSettings(), Modes: mode.All[:1], Workers: 1, Reproduce: func([]*Job) string { return "" }}
 }

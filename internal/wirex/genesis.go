@@ -69,7 +69,7 @@ func WriteGenesis(ctx context.Context, c *GenesisConfig) error {
 	}
 	attach := append(attachFlags(layout.EngineURL, layout.Vars.JWTSecret, layout.HTTPURL), "--no-timeouts")
 	_, err = fmt.Fprintf(c.Console.Stdout, "# Start the client:\n%s\n# Then, in another shell, run the test on it:\n%s\n",
-		render.Plain(start), render.Plain(commandFor(entry, attach)))
+		render.Plain(start), render.Plain(commandFor([]*fixture.Entry{entry}, attach)))
 	return err
 }
 

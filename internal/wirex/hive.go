@@ -56,11 +56,11 @@ func (r *run) openHiveClients() error {
 	}
 	r.Workers = max(r.Workers, 1)
 	ownCommand := r.reproducer(flagsOf)
-	r.Reproduce = func(job *Job) string {
+	r.Reproduce = func(jobs []*Job) string {
 		if simulator.IsDev() {
-			return "HIVE_SIMULATOR=" + shellquote.Join(simulator.URL()) + " " + ownCommand(job)
+			return "HIVE_SIMULATOR=" + shellquote.Join(simulator.URL()) + " " + ownCommand(jobs)
 		}
-		return simulator.RerunCommand(job.Client.Name(), job.Mode.Name, job.Entry)
+		return simulator.RerunCommand(jobs[0].Client.Name(), jobs[0].Mode.Name, entriesOf(jobs))
 	}
 	return nil
 }

@@ -414,6 +414,11 @@ func TestConfirm(t *testing.T) {
 		require.Equal(t, finding, results[1].Confirmation.Finding)
 		if finding == verdict.EarlierTest {
 			require.Equal(t, []string{results[0].Test}, results[1].Confirmation.After)
+			// The earlier test is found without --confirm too, and goes into the rerun command.
+			found := run(t, source, builtIn(first, second), func(o *wirex.Options) {
+				o.FindEarlier, o.Reproduce = true, func(jobs []*wirex.Job) string { return jobs[0].ID() + " " + jobs[len(jobs)-1].ID() }
+			})
+			require.Equal(t, results[0].ID+" "+results[1].ID, found[1].Reproduce)
 		}
 	}
 }

@@ -9,23 +9,34 @@ import (
 	"assay/internal/wirex/mode"
 )
 
-// commandFor gives the command that selects a test, with more flags.
-func commandFor(entry *fixture.Entry, flags []string) string {
+// commandFor gives the command that selects some tests, with more flags.
+func commandFor(entries []*fixture.Entry, flags []string) string {
 	words := []string{"assay", "wirex"}
-	if entry.Input != "" {
-		words = append(words, "--input", entry.Input)
+	for _, entry := range entries {
+		if entry.Input != "" && !slices.Contains(words[2:], entry.Input) {
+			words = append(words, "--input", entry.Input)
+		}
 	}
-	return shellquote.Join(append(words, flags...)...) + " " + entry.LimitFlag()
+	return shellquote.Join(append(words, flags...)...) + " " + fixture.LimitFlag(entries...)
 }
 
-// reproducer gives the command that reruns a job on its client, with the same
+func entriesOf(jobs []*Job) []*fixture.Entry {
+	entries := make([]*fixture.Entry, len(jobs))
+	for i, job := range jobs {
+		entries[i] = job.Entry
+	}
+	return entries
+}
+
+// reproducer gives the command that reruns jobs on their client, with the same
 // protocol settings.
-func (c *Config) reproducer(clientFlags map[string][]string) func(*Job) string {
+func (c *Config) reproducer(clientFlags map[string][]string) func([]*Job) string {
 	var settings []string
 	for _, flag := range c.flagsThat(isSetting) {
 		settings = append(settings, "--"+flag.Name+"="+flag.Value)
 	}
-	return func(job *Job) string {
+	return func(jobs []*Job) string {
+		job := jobs[0]
 		words := slices.Concat(clientFlags[job.Client.Name()], settings)
 		if job.Mode.AccessLists == mode.Serve {
 			words = append(words, "--wirex-bals=serve")
@@ -33,6 +44,9 @@ func (c *Config) reproducer(clientFlags map[string][]string) func(*Job) string {
 		if job.Mode.Name != c.DefaultMode() {
 			words = append(words, "--mode="+job.Mode.Name)
 		}
-		return commandFor(job.Entry, words)
+		if len(jobs) > 1 {
+			words = append(words, "-n1")
+		}
+		return commandFor(entriesOf(jobs), words)
 	}
 }

@@ -53,7 +53,14 @@ func (c *Config) RerunFlags() ([]verdict.Flag, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		failed.on[data.Test] = append(failed.on[data.Test], verdict.TestData{Client: data.Client, Mode: data.Mode, AccessLists: data.AccessLists})
+		tests := []string{data.Test}
+		// Without the earlier tests that it needs, the failure would pass for fixed.
+		if data.Confirmation != nil {
+			tests = append(tests, data.Confirmation.After...)
+		}
+		for _, test := range tests {
+			failed.on[test] = append(failed.on[test], verdict.TestData{Client: data.Client, Mode: data.Mode, AccessLists: data.AccessLists})
+		}
 	}
 	if len(failed.on) == 0 {
 		return nil, fmt.Errorf("no test failed in %s", path)

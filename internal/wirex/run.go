@@ -1,6 +1,7 @@
 package wirex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,7 @@ type run struct {
 	// selected counts the jobs of all shards.
 	selected int
 	requests []request
+	quick    *verdict.Quick
 	journal  *Journal
 }
 
@@ -58,11 +60,7 @@ func (r *run) execute(ctx context.Context) error {
 		}
 	}
 	if r.List {
-		entries := make([]*fixture.Entry, len(r.jobs))
-		for i, job := range r.jobs {
-			entries[i] = job.Entry
-		}
-		return listTests(r.Output.Console, slices.Compact(entries), append(r.index.Errors, r.unselected()...))
+		return listTests(r.Output.Console, slices.Compact(entriesOf(r.jobs)), append(r.index.Errors, r.unselected()...))
 	}
 	report, err := r.newReport()
 	if err != nil {
@@ -120,6 +118,7 @@ func (r *run) claimOutput() error {
 }
 
 func (r *run) readSettings() (err error) {
+	r.FindEarlier, r.KeepLogs = true, r.Output.Dir != ""
 	if r.NoTimeouts {
 		r.SyncTimeout, r.VerdictGrace = 0, 0
 	}
@@ -137,10 +136,16 @@ func (r *run) plan(ctx context.Context) error {
 	if r.rerun != nil {
 		selection.OnlyIDs(r.rerun.ids())
 	}
+	selection.WithTraits = r.Quick
 	if r.index, err = r.read(ctx, r.Output.Stderr, selection); err != nil {
 		return err
 	}
-	r.jobs = Jobs(r.index.Entries, r.sources, &r.Options)
+	entries := r.index.Entries
+	if r.Quick {
+		entries = oneOfEachShape(entries)
+		r.quick = &verdict.Quick{Picked: len(entries), Of: len(r.index.Entries)}
+	}
+	r.jobs = Jobs(entries, r.sources, &r.Options)
 	if len(r.Inputs) == 0 {
 		r.jobs = slices.DeleteFunc(r.jobs, r.leavesOut)
 	}
@@ -162,12 +167,12 @@ func (r *run) plan(ctx context.Context) error {
 	return nil
 }
 
-// leavesOut gives each mode its share of the built-in suite, unless the user picks the tests.
+// leavesOut gives each mode its share of the built-in suite, unless the tests are picked in another way.
 func (r *run) leavesOut(job *Job) bool {
 	if r.resumesFirstRelease {
 		return !suite.InFirstRelease(job.Entry.ID)
 	}
-	return r.Limit == "" && r.rerun == nil && !suite.RunsByDefault(job.Entry.ID, job.Mode.Name)
+	return r.Limit == "" && !r.Quick && r.rerun == nil && !suite.RunsByDefault(job.Entry.ID, job.Mode.Name)
 }
 
 func (r *run) newReport() (*verdict.Report, error) {
@@ -176,6 +181,7 @@ func (r *run) newReport() (*verdict.Report, error) {
 		Inputs:     redacted(r.Inputs...),
 		Settings:   r.flagsThat(ChangesVerdicts),
 		Selection:  r.selectionFlags(),
+		Quick:      r.quick,
 		Planned:    len(r.jobs),
 		OtherFiles: r.index.OtherFiles,
 		Duplicates: r.index.Duplicates,
@@ -204,16 +210,20 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 	if r.selected > 0 {
 		r.Output.Claimed.Commit()
 	}
+	logs, err := r.openLogs()
+	if err != nil {
+		return err
+	}
 	jobs := recorder.Unfinished()
 	progress := render.NewProgress(r.Output.Stderr, "syncing", "tests", int64(len(jobs)))
 	failed := 0
-	err := RunJobs(ctx, jobs, &r.Options, func(result *Result) error {
+	err = RunJobs(ctx, jobs, &r.Options, func(result *Result) error {
 		if result.Check.Result == verdict.Fail && !r.known.Excuses(&result.Check) {
 			failed++
 			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
 		}
 		progress.Add(1)
-		err := recorder.Add(result)
+		err := cmp.Or(logs.store(result), recorder.Add(result))
 		if err == nil && r.journal != nil {
 			err = r.journal.Add(result)
 		}

@@ -20,6 +20,9 @@ type Result struct {
 	Transcript []verdict.Event `json:"transcript"`
 	// ClientVersion is the name that the client gave the peer, if it met one.
 	ClientVersion string `json:"client_version,omitempty"`
+
+	// log and trace go into files of their own.
+	log, trace []byte
 }
 
 // startTimeout is Hive's own limit for a client to come up.

@@ -86,6 +86,9 @@ const (
 // schedule groups the jobs into batches, the most costly first.
 func schedule(jobs []*Job, options *Options) []batch {
 	limit := min(max(len(jobs)/(2*options.Workers), minSplitSize), maxBatchSize)
+	if options.Workers == 1 {
+		limit = maxBatchSize
+	}
 	var batches []batch
 	for _, group := range groups(jobs) {
 		if !options.Unsorted {

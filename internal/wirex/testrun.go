@@ -3,6 +3,7 @@ package wirex
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
 
@@ -25,15 +26,20 @@ type testRun struct {
 	cannotPass bool
 	// earlier are the jobs that the client had run before this one.
 	earlier []*Job
+	// causes are those of them without which it does not fail.
+	causes []*Job
 	// pauses is how often assay had been paused when the test began.
 	pauses  int
 	logMark int64
 
-	verdict       judge.Verdict
-	data          verdict.TestData
-	timing        verdict.Timing
-	transcript    *mode.Transcript
-	clientLog     []string
+	verdict    judge.Verdict
+	data       verdict.TestData
+	timing     verdict.Timing
+	transcript *mode.Transcript
+	clientLog  []string
+	// wholeLog is read only if keepsLog is set.
+	wholeLog      []byte
+	keepsLog      bool
 	diskFull      bool
 	clientVersion string
 }
@@ -60,6 +66,9 @@ func (t *testRun) end(found judge.Verdict) {
 // keepLog must come before the client is dropped, which frees room on the disk.
 func (t *testRun) keepLog(session *client.Session) {
 	t.clientLog, t.diskFull = session.LogSince(t.logMark), session.Monitor != nil && session.Monitor.DiskFull()
+	if t.keepsLog {
+		t.wholeLog = session.WholeLog()
+	}
 }
 
 func (t *testRun) crashedAfterwards(session *client.Session) {
@@ -69,6 +78,9 @@ func (t *testRun) crashedAfterwards(session *client.Session) {
 
 func (t *testRun) failedStart(err error) judge.Verdict {
 	if failure, ok := errors.AsType[*client.StartError](err); ok {
+		if t.keepsLog {
+			t.wholeLog = []byte(strings.Join(failure.Log, "\n"))
+		}
 		if t.clientLog, t.diskFull = failure.Log, failure.DiskFull; failure.Crashed {
 			return judge.Crashed.Because("%v", err)
 		}
@@ -82,6 +94,7 @@ func (t *testRun) result(options *Options) (result *Result, err error) {
 		Check:         verdict.Check{ID: job.ID(), Tier: verdict.TierMust, Result: verdict.Pass, Detail: t.verdict.Detail},
 		Transcript:    t.transcript.Events(),
 		ClientVersion: t.clientVersion,
+		trace:         t.transcript.Traced(),
 	}
 	if class.Fails() {
 		result.Check.Result = verdict.Fail
@@ -94,7 +107,10 @@ func (t *testRun) result(options *Options) (result *Result, err error) {
 		data.Timing = &t.timing
 	}
 	if class.Fails() || class.CouldNotRun() {
-		data.File, data.Reproduce, data.Transcript, data.ClientLog = job.Entry.File, options.Reproduce(job), result.Transcript, launch.Excerpt(t.clientLog)
+		data.File, data.Reproduce, data.Transcript, data.ClientLog = job.Entry.File, options.Reproduce(append(slices.Clone(t.causes), job)), result.Transcript, launch.Excerpt(t.clientLog)
+		if result.log = t.wholeLog; len(result.log) > 0 {
+			data.LogFile = logFile(job.ID(), logSuffix)
+		}
 	}
 	result.Check.Data, err = json.Marshal(data)
 	return result, err

@@ -59,8 +59,8 @@ func (w *worker) runBatch(ctx context.Context, jobs batch) error {
 }
 
 func (w *worker) conclude(ctx context.Context, test *testRun) error {
-	if test.verdict.Class.Fails() && w.options.Confirm > 0 {
-		if test.data.Confirmation = w.confirm(ctx, test.job, test.earlier); ctx.Err() != nil {
+	if test.verdict.Class.Fails() {
+		if repeated := w.confirm(ctx, test); repeated && ctx.Err() != nil {
 			return nil
 		}
 	}
@@ -99,7 +99,8 @@ const maxPauses = 5
 
 func (w *worker) runJob(ctx context.Context, job *Job) *testRun {
 	for attempt := 1; ; attempt++ {
-		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.count()}
+		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.count(), keepsLog: w.options.KeepLogs}
+		test.transcript.Tracing = w.options.Trace
 		if w.usedAfterPauses != test.pauses {
 			w.replaceClient(ctx, test, "assay was paused while it ran")
 		}

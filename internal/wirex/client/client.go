@@ -71,6 +71,8 @@ type Instance struct {
 	Enode     *enode.Node
 	// Monitor is nil if the client's process is not ours to see.
 	Monitor Monitor
+	// LogStart is the mark at which this client's part of the log begins.
+	LogStart int64
 	// SyncEnded, if not nil, signals a good moment to ask for a verdict. It is
 	// no evidence.
 	SyncEnded <-chan struct{}
@@ -95,6 +97,7 @@ type Monitor interface {
 	CPUTime() time.Duration
 	LogMark() int64
 	LogSince(mark int64) []string
+	LogTail(mark, most int64) []byte
 	DiskFull() bool
 }
 

@@ -150,6 +150,9 @@ func (n *embeddedNode) boot(ctx context.Context, host *geth.Host) error {
 	}
 	n.killed, n.instance.Monitor, n.instance.SyncEnded = false, host, host.SyncEnded()
 	mark := host.LogMark()
+	if n.instance.Enode == nil { // A restart continues the node's log.
+		n.instance.LogStart = mark
+	}
 	node, err := host.Boot(ctx, n.genesis.Spec(), n.options)
 	if err == nil {
 		n.instance.Enode = node

@@ -146,6 +146,14 @@ func (s *Session) LogSince(mark int64) []string {
 	return s.Monitor.LogSince(mark)
 }
 
+// WholeLog is all that the client has logged since it started, or the last 64 MiB of that.
+func (s *Session) WholeLog() []byte {
+	if s.Monitor == nil {
+		return nil
+	}
+	return s.Monitor.LogTail(s.LogStart, 64<<20)
+}
+
 // LoggedReason waits for the client to log why it rejected a block.
 func (s *Session) LoggedReason(ctx context.Context, mark int64, wait time.Duration) string {
 	pattern := s.Profile.Quirks.RefusalLog

@@ -40,6 +40,9 @@ type Driver struct {
 func Drive(ctx context.Context, step *Step, session *client.Session, settings *Settings, transcript *Transcript, timing *verdict.Timing) *judge.Evidence {
 	start := time.Now()
 	d := Driver{Session: session, settings: settings, transcript: transcript, logMark: session.LogMark(), deadline: after(settings.SyncTimeout)}
+	if transcript.Tracing {
+		ctx = engine.WithTrace(ctx, transcript.traceCall)
+	}
 	step.Drive(ctx, &d)
 	for _, peer := range d.earlierPeers {
 		peer.Close()

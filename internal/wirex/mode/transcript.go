@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"assay/internal/render"
 	"assay/internal/verdict"
 )
 
@@ -14,16 +15,21 @@ const (
 	// shows how the sync began, and the end how it finished.
 	keptAtStart, keptAtEnd = 200, 100
 	maxEventLength         = 1000
+	maxTraceSize           = 256 << 20
 )
 
 // Transcript records what happened in one test. It is safe for concurrent use.
 type Transcript struct {
+	// Tracing also keeps every message in full. Set it before the first event.
+	Tracing bool
+
 	start time.Time
 
 	mu      sync.Mutex
 	events  []verdict.Event
 	repeats int
 	dropped int
+	trace   []byte
 }
 
 // NewTranscript starts a test's clock.
@@ -48,7 +54,38 @@ func (t *Transcript) Discount(waited time.Duration) {
 	t.start = t.start.Add(waited)
 }
 
+// TraceWire implements devp2p.Tracer.
+func (t *Transcript) TraceWire(describe func() string) {
+	if t.Tracing {
+		t.addToTrace("devp2p", describe())
+	}
+}
+
+func (t *Transcript) traceCall(text string) { t.addToTrace("engine", text) }
+
+func (t *Transcript) addToTrace(channel, text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.trace) > maxTraceSize {
+		return
+	}
+	t.trace = fmt.Appendln(t.trace, verdict.Event{Millis: t.Millis(), Channel: channel, Text: render.Plain(text)})
+	if len(t.trace) > maxTraceSize {
+		t.trace = fmt.Appendf(t.trace, "The trace ends here, at its limit of %d MiB.\n", maxTraceSize>>20)
+	}
+}
+
+// Traced gives a line for each event and each message. It is empty unless Tracing is set.
+func (t *Transcript) Traced() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.trace
+}
+
 func (t *Transcript) add(channel, text string) {
+	if t.Tracing {
+		t.addToTrace(channel, text)
+	}
 	text = text[:min(len(text), maxEventLength)]
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -34,22 +34,22 @@ func (s *Simulator) IsDev() bool {
 	})
 }
 
-// RerunCommand is the hive command that runs one test again on one client. It
+// RerunCommand is the hive command that runs tests again on one client. It
 // repeats only what that takes, as Hive's other arguments may hold secrets.
-func (s *Simulator) RerunCommand(client, mode string, entry *fixture.Entry) string {
+func (s *Simulator) RerunCommand(client, mode string, entries []*fixture.Entry) string {
 	words := []string{"./hive", "--sim", cmp.Or(s.started.lastValue("sim"), "assay")}
 	if len(s.started.Command) > 0 {
 		words[0] = s.started.Command[0]
 	}
 	words = append(words, s.started.clientFlags(client)...)
-	if entry.Input != "" {
+	if entry := entries[0]; entry.Input != "" {
 		words = append(words, "--sim.buildarg", "fixtures="+entry.Input)
 	}
 	words = append(words, "--sim.buildarg", "modes="+mode)
 	if s.syncLoopMillis != defaultSyncLoopMillis {
 		words = append(words, "--sim.buildarg", "sync_loop_interval_ms="+strconv.FormatUint(uint64(s.syncLoopMillis), 10))
 	}
-	return shellquote.Join(words...) + " " + entry.LimitFlag()
+	return shellquote.Join(words...) + " " + fixture.LimitFlag(entries...)
 }
 
 // clientFlags select the same build again. Its name alone does not: Hive calls
