@@ -2,6 +2,7 @@ package devp2p
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ethereum/go-ethereum/rlp"
 )
@@ -25,6 +26,14 @@ func WithholdBody(block *Block) Middleware {
 		shorter, err := newReply(&listResponse{list.ID, list.Items[:at]}, "GetBlockBodies: served %s, and withheld %s", describe(served), block)
 		shorter.Bodies = served
 		return shorter, err
+	})
+}
+
+// DelayBody holds back each reply that has the block's body.
+func DelayBody(block *Block, delay time.Duration) Middleware {
+	return onBody(block, func(reply *Reply, _ int) (*Reply, error) {
+		reply.Delay = delay
+		return reply, nil
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/ethereum/go-ethereum/rlp"
 )
@@ -14,6 +15,8 @@ type Reply struct {
 	Summary string
 	// Headers and Bodies are the blocks that Data holds unchanged.
 	Headers, Bodies []*Block
+	// Delay holds the reply back, while later requests are answered.
+	Delay time.Duration
 	// Sent, if set, is called once the reply is written.
 	Sent func()
 }
@@ -61,8 +64,17 @@ func (p *Peer) serveOne(c *conn) error {
 		return nil
 	}
 	test.count(message)
+	if reply.Delay > 0 {
+		// A failed write closes the connection, which the next read will see.
+		time.AfterFunc(reply.Delay, func() { _ = p.send(c, test, message, reply) })
+		return nil
+	}
+	return p.send(c, test, message, reply)
+}
+
+func (p *Peer) send(c *conn, test *testRecord, request Message, reply *Reply) error {
 	// In eth and snap, the code of each reply follows that of its request.
-	if err := c.writeMessage(message.Protocol.Name, message.Code+1, reply.Data); err != nil {
+	if err := c.writeMessage(request.Protocol.Name, request.Code+1, reply.Data); err != nil {
 		return err
 	}
 	// What was served is evidence, so it counts only once the write has succeeded.

@@ -1,7 +1,6 @@
 package devp2p
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"net"
@@ -9,8 +8,10 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
-	"github.com/ethereum/go-ethereum/trie"
 )
+
+// maxRepeats is far more often than faults and pivot moves make a client ask for one thing.
+const maxRepeats = 200
 
 // SnapServer serves an Archive for one sync, through any number of peers, and keeps
 // a record of it. Each peer delivers one of the faults, and has no state or receipts
@@ -26,6 +27,8 @@ type SnapServer struct {
 	// lastPeerSpent says that the newest peer has delivered its fault.
 	lastPeerSpent bool
 	pivot         pivotHold
+	// times counts the honest replies that began with an item.
+	times map[snapItem]int
 }
 
 // SnapRecord is what was written to a client during a snap sync.
@@ -37,6 +40,8 @@ type SnapRecord struct {
 	Deliveries []SnapDelivery
 	// Undelivered faults suited none of the client's requests.
 	Undelivered []*SnapFault
+	// Repeated describes a request that the client made again and again, in spite of the right answer.
+	Repeated string
 }
 
 // SnapDelivery is a fault that was written to the client, and what came of it.
@@ -54,58 +59,29 @@ type SnapDelivery struct {
 	spoilt snapItem
 }
 
-// pivotHold keeps a client from completing the state of its first pivot.
-type pivotHold struct {
-	// active is set until the head moves on.
-	active bool
-	// missing are the accounts and slots that the client cannot have yet.
-	missing map[snapItem]bool
-	// abandoned is the root that is no longer served.
-	abandoned common.Hash
-}
-
-func (h *pivotHold) noteServed(items []snapItem) {
-	for _, served := range items {
-		delete(h.missing, served)
-	}
-}
-
 // NewSnapServer makes a server that has no peer yet.
 func NewSnapServer(archive *Archive, pages Pages, faults []*SnapFault) *SnapServer {
 	return &SnapServer{
 		archive: archive, pages: pages, faults: slices.Clone(faults),
-		events: make(chan struct{}, 1), record: SnapRecord{Served: map[SnapReply]int{}},
+		events: make(chan struct{}, 1), times: map[snapItem]int{}, record: SnapRecord{Served: map[SnapReply]int{}},
 	}
 }
 
 // Events signals after each reply with state or receipts.
 func (s *SnapServer) Events() <-chan struct{} { return s.events }
 
-// HoldPivot has the server abandon the first state that the client asks for, just
-// before the client has all of it.
-func (s *SnapServer) HoldPivot() { s.pivot.active = true }
-
-// PivotAbandoned reports whether the client now needs a newer head to go on.
-func (s *SnapServer) PivotAbandoned() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.pivot.abandoned != common.Hash{}
-}
-
-// ReleasePivot serves every state from now on but the abandoned one, unless that is also the new head's.
-func (s *SnapServer) ReleasePivot(headRoot common.Hash) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.pivot.active = false; s.pivot.abandoned == headRoot {
-		s.pivot.abandoned = common.Hash{}
-	}
-}
-
 // NeedsPeer reports whether the newest peer has delivered its fault.
 func (s *SnapServer) NeedsPeer() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.lastPeerSpent
+}
+
+// Looping reports whether the client keeps asking for what it has been given.
+func (s *SnapServer) Looping() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.Repeated != ""
 }
 
 // Record gives what has happened so far. Call it before closing any peer.
@@ -117,7 +93,7 @@ func (s *SnapServer) Record() SnapRecord {
 		hangup := delivery.peer.Hangup()
 		delivery.HungUp = hangup != nil && !errors.Is(hangup, net.ErrClosed)
 	}
-	return SnapRecord{maps.Clone(s.record.Served), slices.Clone(s.record.Roots), slices.Clone(s.record.Deliveries), slices.Clone(s.faults)}
+	return SnapRecord{maps.Clone(s.record.Served), slices.Clone(s.record.Roots), slices.Clone(s.record.Deliveries), slices.Clone(s.faults), s.record.Repeated}
 }
 
 // AddPeer gives the middleware with which a new peer serves.
@@ -139,7 +115,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	pages := s.pages
-	if slices.ContainsFunc(s.faults, func(fault *SnapFault) bool { return fault.Reply == Receipts && !fault.partial }) {
+	if s.awaitsReceiptFaults() {
 		pages.Receipts = 0 // Whole lists get their faults first.
 	}
 	found, err := s.archive.answer(request, pages)
@@ -161,9 +137,9 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 		}
 	} else if s.withholds(found, items) {
 		found = found.empty()
-		summary = found.String() + ", to make the pivot move"
+		summary = found.String() + ", until the pivot has moved"
 	} else {
-		sent = func() { s.record.Served[found.kind] += len(items) }
+		sent = func() { s.noteServed(found, items) }
 	}
 	data, err := found.encode()
 	return &Reply{Data: data, Summary: summary, Sent: func() {
@@ -177,16 +153,30 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 	}}, err
 }
 
+func (s *SnapServer) awaitsReceiptFaults() bool {
+	return slices.ContainsFunc(s.faults, func(fault *SnapFault) bool { return fault.Reply == Receipts && !fault.partial })
+}
+
 func (s *SnapServer) noteRequest(root common.Hash, items []snapItem) {
 	if root != (common.Hash{}) && !slices.Contains(s.record.Roots, root) {
 		s.record.Roots = append(s.record.Roots, root)
-		if s.pivot.active && s.pivot.missing == nil {
+		if s.pivot.stage == holdingRanges && s.pivot.missing == nil {
 			s.pivot.missing = s.archive.newSinceGenesis(root)
 		}
 	}
 	for i := range s.record.Deliveries {
 		delivery := &s.record.Deliveries[i]
 		delivery.AskedAgain = delivery.AskedAgain || slices.Contains(items, delivery.spoilt)
+	}
+}
+
+func (s *SnapServer) noteServed(found *snapAnswer, items []snapItem) {
+	s.record.Served[found.kind] += len(items)
+	// Any number of accounts can have the same code, or the same trie node.
+	if len(items) > 0 && found.blobs == nil {
+		if s.times[items[0]]++; s.times[items[0]] == maxRepeats {
+			s.record.Repeated = found.String()
+		}
 	}
 }
 
@@ -198,13 +188,12 @@ func (s *SnapServer) noteDelivery(delivery SnapDelivery) {
 // spoil applies the first fault that suits the answer. It spoils none that a client
 // may ignore because its pivot is about to move.
 func (s *SnapServer) spoil(found *snapAnswer) (*SnapFault, *snapItem) {
-	abandoned := s.pivot.abandoned != common.Hash{}
-	if s.pivot.active && (abandoned || found.kind == TrieNodes) || abandoned && found.root == s.pivot.abandoned {
+	if s.pivot.mayGoUnread(found) {
 		return nil, nil
 	}
 	continues := len(found.lists) > 0 && found.lists[0].first > 0
 	for _, fault := range s.faults {
-		if fault.Reply != found.kind || fault.healing && s.record.Served[TrieNodes] == 0 || fault.partial && !continues {
+		if fault.Reply != found.kind || fault.healing && (s.pivot.stage != released || s.record.Served[TrieNodes] == 0) || fault.partial && !continues {
 			continue
 		}
 		if spoilt := fault.apply(found); spoilt != nil {
@@ -212,43 +201,4 @@ func (s *SnapServer) spoil(found *snapAnswer) (*SnapFault, *snapItem) {
 		}
 	}
 	return nil, nil
-}
-
-// withholds abandons a held pivot at the reply that would complete its ranges, or
-// when the client begins to heal it.
-func (s *SnapServer) withholds(found *snapAnswer, items []snapItem) bool {
-	hold := &s.pivot
-	switch {
-	case found.root == (common.Hash{}):
-		return false
-	case !hold.active:
-		return found.root == hold.abandoned
-	case hold.abandoned != (common.Hash{}):
-		return true
-	}
-	if hold.noteServed(items); found.kind != TrieNodes && len(hold.missing) > 0 {
-		return false
-	}
-	hold.abandoned = found.root
-	for i := range s.record.Deliveries {
-		delivery := &s.record.Deliveries[i]
-		delivery.Overtaken = !hold.missing[delivery.spoilt] && delivery.Fault.Reply != Receipts
-	}
-	return true
-}
-
-// newSinceGenesis lists every account of a state, and the slots that genesis lacks or
-// has another value for. A client need not download a storage that it already has.
-func (a *Archive) newSinceGenesis(root common.Hash) map[snapItem]bool {
-	items := map[snapItem]bool{}
-	var before *trie.Trie
-	// A root that we lack has no items, and so is abandoned at once.
-	_ = a.Walk(root, func(owner, key common.Hash, value []byte) {
-		if owner == (common.Hash{}) {
-			items[snapItem{kind: AccountRange, key: key}], before = true, a.storageTrie(a.GenesisRoot, key)
-		} else if before == nil || !bytes.Equal(before.MustGet(key[:]), value) {
-			items[snapItem{kind: StorageRanges, owner: owner, key: key}] = true
-		}
-	})
-	return items
 }

@@ -19,6 +19,8 @@ const (
 	pivotDepth = 64
 	// staleDepth is how far below the head a state need no longer be served.
 	staleDepth = 128
+	// headGap is the least step of the head that makes go-ethereum pick a new pivot at once.
+	headGap = 2
 	// maxHealedBlocks bounds how far below a test's last block the first pivot is.
 	maxHealedBlocks = 16
 	// gasPerWithdrawal keeps a block's access list within the size that its gas limit allows.
@@ -33,6 +35,8 @@ type Snap struct {
 	Finalized *engine.NewPayload
 	// Earlier is a head whose pivot has another state. It is nil if the test changes no state.
 	Earlier *SyncTarget
+	// Middle, if not nil, is a head between those two. Its pivot is the test's last block.
+	Middle *SyncTarget
 	// Between are the heads from Earlier to Sync, if each is to be announced.
 	Between []*SyncTarget
 	// Top is a block above the head. It pays a withdrawal to each of Accounts, as far as
@@ -45,6 +49,9 @@ type Snap struct {
 	// last is the test's last block. earlierPivot is nil if Earlier is on a side chain.
 	last, earlierPivot *Block
 }
+
+// Pivot is the block whose state a snap sync to the target downloads.
+func (t *SyncTarget) Pivot() *Block { return t.Blocks[t.Head().Number()-pivotDepth] }
 
 // Snap pads a valid chain that ends on the test's last block. Call Plan first. An error
 // says why the chain cannot be snap-synced.
@@ -67,13 +74,16 @@ func (b *Builder) Snap(test *fixture.Test, blocks []*Block) (*Snap, error) {
 		return nil, err
 	}
 	snap := &Snap{Archive: &a.Archive, archiver: a, last: last, earlierPivot: b.earlierPivot(blocks)}
-	if err := snap.padTo(blocks, last.Number()+1+pivotDepth); err != nil {
+	if err := snap.padTo(blocks, last.Number()+headGap+pivotDepth); err != nil {
 		return nil, err
 	}
 	if pivot := snap.earlierPivot; pivot != nil {
 		snap.Earlier, err = snap.earlierHead(pivot.Number())
 	} else if parent := blocks[len(blocks)-2]; parent.Header.Root != last.Header.Root {
 		snap.Earlier, err = a.sideChain(blocks)
+	}
+	if pivot := snap.earlierPivot; err == nil && snap.Earlier != nil && (pivot == nil || pivot.Number()+headGap <= last.Number()) {
+		snap.Middle, err = snap.earlierHead(last.Number())
 	}
 	return snap, err
 }
@@ -166,9 +176,6 @@ func (a *archiver) top(blocks []*Block, accounts []Account) (*SyncTarget, error)
 // EarlierIsAncestor reports whether the pivot of Earlier is one of the test's blocks.
 func (s *Snap) EarlierIsAncestor() bool { return s.earlierPivot != nil }
 
-// EarlierPivot is the pivot of Earlier.
-func (s *Snap) EarlierPivot() *Block { return s.Earlier.Blocks[s.Earlier.Head().Number()-pivotDepth] }
-
 // Advancing pads the chain until the pivot of Earlier is stale, and sets Between. It is nil
 // if Earlier is not on the chain, or if blocks have no payloads.
 func (s *Snap) Advancing() (*Snap, error) {
@@ -176,6 +183,7 @@ func (s *Snap) Advancing() (*Snap, error) {
 		return nil, nil
 	}
 	longer, from := *s, s.earlierPivot.Number()
+	longer.Middle = nil
 	err := longer.padTo(s.Sync.Blocks, from+staleDepth+1)
 	for pivot := from + 1; err == nil && pivot <= from+staleDepth-pivotDepth; pivot++ {
 		var head *SyncTarget

@@ -28,9 +28,12 @@ func Snap(seen *Evidence) Verdict {
 		return Unsupported.Because("the client offers no version of snap that can sync this chain: it offers %v", sync.Offered)
 	}
 	if seen.Faults.Refusal != "" {
-		return cmp.Or(sync.unverified(), refusal(seen))
+		return cmp.Or(sync.unverified(false), refusal(seen))
 	}
 	synced := Sync(sync.Target, seen)
+	if sync.Repeated != "" && !seen.Imported && seen.Ending == Answered {
+		synced = Timeout.Because("the client asks for the same data again and again, although it gets the right answer (%s)", sync.Repeated)
+	}
 	if synced.Class.Fails() {
 		synced.Detail += "; " + sync.progress()
 	}
@@ -38,7 +41,7 @@ func Snap(seen *Evidence) Verdict {
 		return synced
 	}
 	found := cmp.Or(synced, sync.State.Verdict(), seen.Audit.Verdict())
-	if unverified := sync.unverified(); unverified.Class != "" {
+	if unverified := sync.unverified(found.Class != ""); unverified.Class != "" {
 		if found.Class != "" {
 			unverified.Detail += "; then " + found.Detail
 		}
@@ -52,9 +55,10 @@ func Snap(seen *Evidence) Verdict {
 
 // unverified finds a spoilt reply that the client took. One that refuses a reply may drop
 // the peer or keep it, but if it keeps the peer, asking again is the only sign of the refusal.
-func (s *SnapSync) unverified() Verdict {
+// A reply that a pivot move overtook counts only if the sync has gone wrong.
+func (s *SnapSync) unverified(failed bool) Verdict {
 	for _, delivery := range s.Deliveries {
-		if !delivery.Fault.KeepsData && !delivery.HungUp && !delivery.AskedAgain && !delivery.Overtaken {
+		if !delivery.Fault.KeepsData && !delivery.HungUp && !delivery.AskedAgain && (failed || !delivery.Overtaken) {
 			return ForgeryKept.Because("the client took %s: it neither dropped the peer nor asked for that data again (%s)", delivery.Fault, delivery.Request)
 		}
 	}

@@ -32,6 +32,7 @@ func TestSnapNeedsEvidence(t *testing.T) {
 		"no snap in common":               {func(seen *judge.Evidence) { seen.Snap.Agreed = devp2p.Eth(69) }, judge.Unsupported},
 		"a ban on the peers' one address": {func(seen *judge.Evidence) { seen.Faults.Refusal = "EOF" }, judge.Unsupported},
 		"a stall":                         {func(seen *judge.Evidence) { seen.Ending, seen.Imported, seen.Answers = judge.OutOfTime, false, nil }, judge.Timeout},
+		"a loop":                          {func(seen *judge.Evidence) { seen.Snap.Repeated, seen.Imported = "GetReceipts", false }, judge.Timeout},
 		"a crash on a forgery": {func(seen *judge.Evidence) {
 			delivering(devp2p.SnapDelivery{Fault: forged})(seen)
 			seen.Ending = judge.Died

@@ -115,7 +115,7 @@ func stillSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
 func (s snapSync) step(settings *Settings) *Step {
 	return &Step{
 		NeedsFresh: always("a snap sync starts from an empty database"),
-		Waits:      s.moves && (s.Between != nil || s.EarlierPivot().Header.EmptyBody()),
+		Waits:      s.moves && (s.Between != nil || s.Earlier.Pivot().Header.EmptyBody()),
 		Drive:      func(ctx context.Context, d *Driver) { d.snapSync(ctx, &s) },
 		Judge: func(seen *judge.Evidence) Outcome {
 			outcome := s.judge(seen)
@@ -176,7 +176,7 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 // unproven skips a sync that ended well, but did not test what it was for.
 func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 	switch {
-	case s.moves && (record.Target != s.Sync || len(record.Roots) < 2 && record.Served[devp2p.AccessLists] == 0):
+	case s.moves && len(record.Roots) < 2 && record.Served[devp2p.AccessLists] == 0:
 		return judge.Unsupported.Because("the client completed the state of its first pivot, so no healing was tested")
 	case s.faults != nil && len(record.Deliveries) == 0 && s.ethVersion == 0:
 		return judge.Unsupported.Because("no fault suited any of the client's requests")

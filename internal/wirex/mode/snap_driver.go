@@ -3,6 +3,7 @@ package mode
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -17,8 +18,15 @@ import (
 	"assay/internal/wirex/network"
 )
 
-// maxSlotsRead bounds the slots of one account that are read back.
-const maxSlotsRead = 256
+const (
+	// nodesBeforeMove is how far healing gets before the pivot moves a second time.
+	nodesBeforeMove = 6
+	// pivotBodyDelay is for a pivot that is to be abandoned, which mostly happens sooner. Once
+	// go-ethereum has its pivot's body, it takes two seconds to turn to another head.
+	pivotBodyDelay = time.Second
+	// maxSlotsRead bounds the slots of one account that are read back.
+	maxSlotsRead = 256
+)
 
 // snapDriver runs one snap sync.
 type snapDriver struct {
@@ -45,7 +53,7 @@ func (d *Driver) snapSync(ctx context.Context, sync *snapSync) {
 		s.announceFinalized(ctx)
 	} else {
 		seen.Target = sync.Earlier
-		s.server.HoldPivot()
+		s.server.HoldRanges()
 	}
 	if s.addPeer(ctx); d.done {
 		return
@@ -54,9 +62,8 @@ func (d *Driver) snapSync(ctx context.Context, sync *snapSync) {
 	if seen.Offered, seen.Agreed = greeting.Offered, greeting.Agreed; len(seen.Agreed) == 1 {
 		return
 	}
-	if s.followTarget(ctx); seen.Target != sync.Sync && !d.done && !d.Seen.Imported && d.Seen.FirstInvalid() == nil && s.server.PivotAbandoned() {
+	for s.followTarget(ctx); seen.Target != sync.Sync && s.canGoOn(); s.followTarget(ctx) {
 		s.moveHead(ctx)
-		s.followTarget(ctx)
 	}
 	if seen.Target == sync.Sync && judge.Sync(seen.Target, &d.Seen).Class == "" {
 		d.readState(ctx, sync.Sync.Head().Header.Root, sync.Accounts)
@@ -93,35 +100,45 @@ func (s *snapDriver) addPeer(ctx context.Context) {
 	}
 	peer := s.newPeer(s.protocols)
 	s.middleware = s.server.AddPeer(peer)
-	target, middleware := s.Seen.Snap.Target, []devp2p.Middleware{s.middleware}
-	if target != s.sync.Sync && s.sync.Between == nil {
-		// Once go-ethereum has its pivot's body, it takes two seconds to turn to another head.
-		middleware = append(middleware, devp2p.WithholdBody(&s.sync.EarlierPivot().Block))
-	}
-	s.admitted(ctx, s.tryJoin(ctx, peer, target.Blocks, middleware...))
+	s.admitted(ctx, s.tryJoin(ctx, peer, s.Seen.Snap.Target.Blocks, s.allMiddleware()...))
 }
 
-// followTarget leaves an earlier head as soon as its pivot is abandoned.
+func (s *snapDriver) allMiddleware() []devp2p.Middleware {
+	if target := s.Seen.Snap.Target; target != s.sync.Sync && s.sync.Between == nil {
+		return []devp2p.Middleware{s.middleware, devp2p.DelayBody(&target.Pivot().Block, pivotBodyDelay)}
+	}
+	return []devp2p.Middleware{s.middleware}
+}
+
+// followTarget leaves a head as soon as its pivot is abandoned.
 func (s *snapDriver) followTarget(ctx context.Context) {
-	target := s.Seen.Snap.Target
-	s.follow(ctx, target, syncOptions{Restarts: s.sync.moves, Events: s.server.Events(), OnEvent: func(ctx context.Context) bool {
+	s.follow(ctx, s.Seen.Snap.Target, syncOptions{Restarts: s.sync.moves, Events: s.server.Events(), OnEvent: func(ctx context.Context) bool {
 		if s.server.NeedsPeer() {
 			s.addPeer(ctx)
 		}
-		return s.Seen.Faults.Refusal != "" || target != s.sync.Sync && s.server.PivotAbandoned()
+		return s.Seen.Faults.Refusal != "" || s.server.Looping() || s.server.AwaitsHead()
 	}})
 }
 
+// canGoOn reports whether the client is ready for a later head.
+func (s *snapDriver) canGoOn() bool {
+	return !s.done && s.Seen.Faults.Refusal == "" && (s.server.AwaitsHead() || judge.Sync(s.Seen.Snap.Target, &s.Seen).Class == "")
+}
+
 func (s *snapDriver) moveHead(ctx context.Context) {
-	target := s.sync.Sync
-	s.transcript.Decision("moving the head from %s to %s, so that the pivot moves", s.Seen.Snap.Target.Head(), target.Head())
-	s.Seen.Snap.Target = target
+	seen, target := &s.Seen.Snap, s.sync.Sync
 	s.server.ReleasePivot(target.Head().Header.Root)
+	if seen.Target == s.sync.Earlier && s.sync.Middle != nil && seen.Agreed[1].Version == snap.SNAP1 {
+		target = s.sync.Middle
+		s.server.HoldHealing(nodesBeforeMove)
+	}
+	s.transcript.Decision("moving the head from %s to %s, so that the pivot moves", seen.Target.Head(), target.Head())
+	seen.Target, s.Seen.Imported = target, false
 	// A peer that still had the earlier chain could be asked for headers that it lacks.
 	for _, peer := range s.earlierPeers {
 		peer.Store.SetCanonical(chain.OnWire(target.Blocks))
 	}
-	s.serve(ctx, target.Blocks, []devp2p.Middleware{s.middleware})
+	s.serve(ctx, target.Blocks, s.allMiddleware())
 	for _, head := range s.sync.Between {
 		s.announceOnce(ctx, head)
 	}
