@@ -33,7 +33,7 @@ type Snap struct {
 	Sync    *SyncTarget
 	// Finalized delivers the pivot of Sync. It is nil before the merge.
 	Finalized *engine.NewPayload
-	// Earlier is a head whose pivot has another state. It is nil if the test changes no state.
+	// Earlier is a head whose pivot has another state. It is nil if there can be none.
 	Earlier *SyncTarget
 	// Middle, if not nil, is a head between those two. Its pivot is the test's last block.
 	Middle *SyncTarget
@@ -79,7 +79,7 @@ func (b *Builder) Snap(test *fixture.Test, blocks []*Block) (*Snap, error) {
 	}
 	if pivot := snap.earlierPivot; pivot != nil {
 		snap.Earlier, err = snap.earlierHead(pivot.Number())
-	} else if parent := blocks[len(blocks)-2]; parent.Header.Root != last.Header.Root {
+	} else if parent := blocks[len(blocks)-2]; b.pivotCanBe(parent) && parent.Header.Root != last.Header.Root {
 		snap.Earlier, err = a.sideChain(blocks)
 	}
 	if pivot := snap.earlierPivot; err == nil && snap.Earlier != nil && (pivot == nil || pivot.Number()+headGap <= last.Number()) {
@@ -142,10 +142,7 @@ func (b *Builder) earlierPivot(blocks []*Block) *Block {
 func (a *archiver) sideChain(blocks []*Block) (*SyncTarget, error) {
 	last, below := blocks[len(blocks)-1], blocks[:len(blocks)-1]
 	side, err := a.pad(below, 1+pivotDepth, func(i int, gen *core.BlockGen) {
-		if i == 0 {
-			gen.OffsetTime(int64(last.Header.Time - gen.Timestamp()))
-		}
-		if i == 0 && last.Header.WithdrawalsHash != nil {
+		if i == 0 && below[len(below)-1].Header.WithdrawalsHash != nil {
 			gen.AddWithdrawal(&types.Withdrawal{Address: paddingCoinbase, Amount: 1})
 		}
 		if !a.preMerge(last) {
