@@ -37,7 +37,7 @@ func TestSnapSyncComesThroughEveryFault(t *testing.T) {
 	require.NotContains(t, notes, "not tested")
 }
 
-func TestSnapSuitsValidChainsOfAnyFormat(t *testing.T) {
+func TestSnapSuitsOnlyValidChains(t *testing.T) {
 	t.Parallel()
 	results := run(t, honest(t), fromFiles(t, fixturetest.New(validTest, fixture.Engine), fixturetest.New(invalidTest, fixture.Blocks)), inSnapMode)
 	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == "" && strings.Contains(r.Notes[0], "trie nodes") }))
