@@ -47,6 +47,7 @@ var rows = []row{
 	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
 
 	{line: "assay wirex --mode engine --fork Osaka", prints: allPassed},
+	{line: "assay wirex --mode snap --sim.limit id:single_block", prints: allPassed},
 
 	// clients.md
 	{line: "assay wirex --client geth --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
