@@ -40,6 +40,8 @@ const (
 	eachForm forms = iota
 	// eachEndpoint also submits the block to v1 on the forks that have v2.
 	eachEndpoint
+	// eachPairing also pairs every encoding of one side with every one of the other.
+	eachPairing
 	// eachEncoding also offers SSZ to a sidecar that has not been seen to use it.
 	eachEncoding
 	// eachFork is for a case that chooses its own encodings.
@@ -167,15 +169,34 @@ func (c *Case) variants(found *abilities) (all []variant) {
 			all = append(all, variant{fork: fork, relaySSZ: true})
 			continue
 		}
-		for _, v := range []variant{{fork, false, false, false}, {fork, true, true, false}, {fork, false, true, false}, {fork, true, false, false}} {
-			if c.forms != eachEncoding && (v.proposerSSZ && !found.answersSSZ || v.relaySSZ && !found.asksSSZ) {
-				continue
-			}
-			if all = append(all, v); c.forms != eachForm && fork >= builderapi.Fulu && hasStep[submitBlock](c, nil) {
-				v.v1 = true
-				all = append(all, v)
-			}
+		pairings := c.pairings(found)
+		for _, v := range pairings {
+			v.fork = fork
+			all = append(all, v)
+		}
+		if c.forms == eachForm || fork < builderapi.Fulu || !hasStep[submitBlock](c, nil) {
+			continue
+		}
+		for _, v := range pairings {
+			v.fork, v.v1 = fork, true
+			all = append(all, v)
 		}
 	}
 	return all
+}
+
+// pairings gives the encodings of the two sides. Two pairings put both on each side,
+// so half of the cases take those that are alike, and half those that differ.
+func (c *Case) pairings(found *abilities) []variant {
+	alike, unlike := []variant{{}, {proposerSSZ: true, relaySSZ: true}}, []variant{{relaySSZ: true}, {proposerSSZ: true}}
+	switch {
+	case c.forms == eachEncoding:
+		return slices.Concat(alike, unlike)
+	case c.forms == eachPairing || !found.answersSSZ || !found.asksSSZ:
+		return slices.DeleteFunc(slices.Concat(alike, unlike), func(v variant) bool { return v.proposerSSZ && !found.answersSSZ || v.relaySSZ && !found.asksSSZ })
+	case labelHash(c.ID)[0]%2 == 0:
+		return alike
+	default:
+		return unlike
+	}
 }

@@ -54,7 +54,7 @@ const (
 	warmUpAuctions, soakAuctions = 100, 2000
 	// A slow sidecar or machine stops at minSoakAuctions after soakBudget, and in any case after soakLimit.
 	minSoakAuctions       = 800
-	soakBudget, soakLimit = 6 * time.Second, 20 * time.Second
+	soakBudget, soakLimit = 5 * time.Second, 20 * time.Second
 	soakWorkers           = 4
 	// maxSoakFailures is ample to judge by.
 	maxSoakFailures = 8

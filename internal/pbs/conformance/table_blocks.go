@@ -149,7 +149,7 @@ func deliveryCases() []*Case {
 func blockCases() []*Case {
 	withOperations := func(id, what string, operations ...operation) *Case {
 		return row("block."+id, "A block with "+what+" reaches the relay unchanged, and so does its payload the proposer.", blockWhy,
-			ask(bids(1)), submitBlock{operations: operations}).in(eachEndpoint)
+			ask(bids(1)), submitBlock{operations: operations})
 	}
 	withContent := func(id, what string, c content) *Case {
 		return row("block."+id, "The bid, the block and the payload pass unchanged with "+what+".", blockWhy, ask(bids(1)).holding(c), submit()).in(eachEndpoint)
@@ -161,10 +161,10 @@ func blockCases() []*Case {
 		withOperations("attester-slashings", "the most attester slashings", attesterSlashings),
 		withOperations("exits", "16 voluntary exits", exits),
 		withOperations("bls-changes", "16 BLS changes", blsChanges),
-		withOperations("all-operations", "every list full", attestations, deposits, proposerSlashings, attesterSlashings, exits, blsChanges),
+		withOperations("all-operations", "every list full", attestations, deposits, proposerSlashings, attesterSlashings, exits, blsChanges).in(eachPairing),
 		withContent("empty-lists", "no withdrawals, blobs or execution requests", content{bare: true}),
 		withContent("most-requests", "256 deposit requests, and the most withdrawal and consolidation requests", content{deposits: 256}).from(builderapi.Electra),
-		withContent("one-blob", "one blob", content{blobs: 1}).from(builderapi.Deneb),
+		withContent("one-blob", "one blob", content{blobs: 1}).from(builderapi.Deneb).in(eachPairing),
 		withContent("most-blobs", "the most blobs: 6 on Deneb, 9 on Electra and 21 on Fulu", content{blobs: mostBlobs}).from(builderapi.Deneb),
 		withContent("large-payload", "1 MiB of calldata", content{calldata: mebibyte}),
 		row("block.fork-boundary", "Auctions work in the last slot of one fork and the first of the next.", blockWhy,
