@@ -25,6 +25,7 @@ type attempt struct {
 	life        context.Context
 	sidecar     *Running
 	watchRelays bool
+	isRepeat    bool
 	// yield lets the next attempt begin.
 	yield  func()
 	record evidence.Attempt
@@ -41,7 +42,7 @@ type attempt struct {
 }
 
 // attempt plays a case. It gives nil if the run has ended.
-func (in *instance) attempt(c *Case, v variant, alone bool, yield func()) *evidence.Attempt {
+func (in *instance) attempt(c *Case, v variant, alone, isRepeat bool, yield func()) *evidence.Attempt {
 	running, err := in.current()
 	if err != nil {
 		in.abort(err)
@@ -51,7 +52,7 @@ func (in *instance) attempt(c *Case, v variant, alone bool, yield func()) *evide
 	if running.Process != nil {
 		logStart = running.Process.LogMark()
 	}
-	a := &attempt{instance: in, variant: v, sidecar: running, watchRelays: c.watch, yield: yield}
+	a := &attempt{instance: in, variant: v, sidecar: running, watchRelays: c.watch, isRepeat: isRepeat, yield: yield}
 	a.record = evidence.Attempt{Config: running.Config, Alone: alone}
 	a.playAll(c.steps...)
 	var wait time.Duration
@@ -84,7 +85,7 @@ func (a *attempt) playAll(steps ...step) {
 
 // fresh is for one of many auctions within an attempt.
 func (a *attempt) fresh() *attempt {
-	return &attempt{instance: a.instance, variant: a.variant, sidecar: a.sidecar, yield: func() {}, record: evidence.Attempt{Config: a.record.Config}}
+	return &attempt{instance: a.instance, variant: a.variant, sidecar: a.sidecar, isRepeat: a.isRepeat, yield: func() {}, record: evidence.Attempt{Config: a.record.Config}}
 }
 
 // ownLines leaves out what the log says of other cases, if its lines tell.

@@ -173,13 +173,13 @@ func (a *attempt) run(x *exchange, key boardKey, calls func() []evidence.HTTPCal
 	if x.waits() {
 		defer time.AfterFunc(idleAfter, a.yield).Stop()
 	}
-	paused := a.pauses.total()
+	paused, queued := a.pauses.total(), a.queued()
 	x.began = time.Now()
 	a.board.exchanges.Store(key, x)
 	a.posted = append(a.posted, key)
 	made := calls()
 	record := x.snapshot()
-	record.Paused = evidence.InMillis(a.pauses.total() - paused)
+	record.Paused, record.Queued = evidence.InMillis(a.pauses.total()-paused), evidence.InMillis(max(0, a.queued()-queued))
 	for _, record.Proposer = range made {
 		a.record.Exchanges = append(a.record.Exchanges, record)
 	}

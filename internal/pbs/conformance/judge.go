@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,8 @@ const (
 	SurvivalID = "sidecar.survives"
 	// maxAttempts ends the tries on a machine that is never calm.
 	maxAttempts = 8
+	// calmLoss is the time that even an idle machine may take from an exchange.
+	calmLoss evidence.Millis = 50
 	// minLateAuctions of a long series are no accident.
 	minLateAuctions = 3
 )
@@ -63,13 +64,13 @@ type conclusion struct {
 }
 
 // conclude takes a late attempt for a failure once it has been repeated: once if
-// assay never paused in the repeat, and else twice.
+// the machine was calm in the repeat, and else twice.
 func conclude(attempts []evidence.Attempt) conclusion {
 	found, lateOnes := conclusion{finding: graded(spoiled, "it did not run")}, 0
 	for i := range attempts {
 		found = conclusion{finding: judgeAttempt(&attempts[i]), attempt: &attempts[i]}
 		if found.grade == late {
-			if lateOnes++; lateOnes > 2 || lateOnes == 2 && found.exchange.Paused == 0 {
+			if lateOnes++; lateOnes > 2 || lateOnes == 2 && lostTime(found.exchange) < calmLoss {
 				found.grade = wrong
 			}
 		}
@@ -99,7 +100,7 @@ func Judge(suite *evidence.Suite, report *verdict.Report) error {
 		}
 		if found.grade != right && found.attempt != nil {
 			data.Transcript, data.Log = describeExchange(found.exchange), found.attempt.Log
-			data.Reproduce = shellquote.Join(slices.Concat(suite.Command, []string{"--case", "^" + regexp.QuoteMeta(run.ID) + "$"})...)
+			data.Reproduce = fmt.Sprintf("%s --case '^%s$'", shellquote.Join(suite.Command...), run.ID)
 		}
 		var err error
 		if check.Data, err = json.Marshal(data, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {

@@ -16,7 +16,7 @@ type measureLatency struct{}
 
 const (
 	latencySamples, minLatencySamples = 200, 10
-	latencyBudget                     = 1500 * time.Millisecond
+	latencyBudget                     = 1200 * time.Millisecond
 )
 
 func (measureLatency) scripts() []script { return nil }
@@ -54,7 +54,7 @@ const (
 	warmUpAuctions, soakAuctions = 100, 2000
 	// A slow sidecar or machine stops at minSoakAuctions after soakBudget, and in any case after soakLimit.
 	minSoakAuctions       = 800
-	soakBudget, soakLimit = 5 * time.Second, 20 * time.Second
+	soakBudget, soakLimit = 8 * time.Second, 20 * time.Second
 	soakWorkers           = 4
 	// maxSoakFailures is ample to judge by.
 	maxSoakFailures = 8
@@ -70,12 +70,12 @@ func soakSteps(n int) []step {
 		r.status = http.StatusOK
 		withBody(errorPage)(r)
 	}}
-	switch n % 8 {
+	switch n % 16 {
 	case 0:
 		return []step{ask(bids(1)), submit()}
-	case 1, 5:
+	case 1, 5, 9, 13:
 		return []step{ask(fails(http.StatusInternalServerError), honest, garbage)}
-	case 3:
+	case 3, 11:
 		return []step{ask(garbage, fails(http.StatusBadRequest))}
 	default:
 		return []step{ask()}

@@ -15,7 +15,7 @@ const (
 	right grade = iota
 	// tolerated passes on something invalid that the sidecar does not claim to detect.
 	tolerated
-	// spoiled went wrong while assay itself was late, and shows nothing.
+	// spoiled went wrong while assay or the machine was late, and shows nothing.
 	spoiled
 	// late went wrong in a way that a busy machine could explain, and must be seen again.
 	late
@@ -34,6 +34,9 @@ const maxCalls = 100
 
 // slack is how long after its timeout a sidecar may answer.
 func slack(timeout evidence.Millis) evidence.Millis { return max(400, timeout/3) }
+
+// lostTime is how long the machine kept assay or the sidecar from running.
+func lostTime(x *evidence.Exchange) evidence.Millis { return x.Paused + x.Queued }
 
 // review applies the rules to one exchange.
 type review struct {
@@ -78,7 +81,7 @@ func (r review) omitted(format string, args ...any) finding {
 			ours = max(ours, call.Took-call.Held)
 		}
 	}
-	if r.Paused+ours > (r.Timeout-delay)/2 {
+	if lostTime(r.Exchange)+ours > (r.Timeout-delay)/2 {
 		return graded(spoiled, format, args...)
 	}
 	return graded(late, format, args...)
@@ -89,7 +92,7 @@ func (r review) overdue(at, limit evidence.Millis, format string, args ...any) f
 	switch {
 	case at <= limit:
 		return finding{}
-	case at-r.Paused <= limit:
+	case at-lostTime(r.Exchange) <= limit:
 		return graded(spoiled, format, args...)
 	default:
 		return graded(late, format, args...)

@@ -18,9 +18,13 @@ import (
 	"assay/internal/pbs/evidence"
 )
 
-// maxBusy is how many attempts keep the sidecars and assay at work at once. More
-// would only queue for the processors, and eat into the sidecar's timeouts.
-const maxBusy = 6
+const (
+	// maxBusy is how many attempts keep the sidecars and assay at work at once. More
+	// would only queue for the processors, and eat into the sidecar's timeouts.
+	maxBusy = 8
+	// maxBesideLatency is so few repeats, which mostly wait for a timeout, that they do not disturb the measurement.
+	maxBesideLatency = 2
+)
 
 // Options say what to run.
 type Options struct {
@@ -175,7 +179,7 @@ func (in *instance) probe() {
 func (in *instance) tryFork(fork builderapi.Fork, listed bool) []evidence.Exchange {
 	var attempts []evidence.Attempt
 	for !conclude(attempts).settled {
-		record := in.attempt(plainAuction, variant{fork: fork, proposerSSZ: listed, relaySSZ: true}, true, func() {})
+		record := in.attempt(plainAuction, variant{fork: fork, proposerSSZ: listed, relaySSZ: true}, true, len(attempts) > 0, func() {})
 		if record == nil {
 			return nil
 		}
@@ -197,18 +201,32 @@ func (r *runner) playCases(suite *evidence.Suite) {
 			run.plan(in)
 		}
 	}
-	// What was left in doubt runs again once the rest is over, and latency is measured last of all.
-	for _, timed := range []bool{false, true} {
-		for pass := 0; r.ctx.Err() == nil; pass++ {
-			var played atomic.Int64
-			r.eachInstance(func(in *instance) { played.Add(int64(in.playPass(timed))) })
-			if played.Load() == 0 {
-				break
-			} else if pass > 0 {
-				r.Note(fmt.Sprintf("ran %d variant(s) that timing or a crash had left in doubt", played.Load()))
+	// What was left in doubt runs again once the rest is over. Latency is measured when next to nothing else runs.
+	for pass := 0; r.ctx.Err() == nil; pass++ {
+		timed, others := r.countDue()
+		if timed+others == 0 {
+			return
+		}
+		if pass > 0 && others > 0 {
+			r.Note(fmt.Sprintf("running %d variant(s) that timing or a crash has left in doubt", others))
+		}
+		r.eachInstance(func(in *instance) { in.playPass(others == 0 || pass > 0 && others <= maxBesideLatency) })
+	}
+}
+
+func (run *caseRun) measuresLatency() bool { return hasStep[measureLatency](run.Case, nil) }
+
+func (r *runner) countDue() (timed, others int) {
+	for _, in := range r.instances {
+		for _, run := range in.runs {
+			if run.measuresLatency() {
+				timed += len(run.due())
+			} else {
+				others += len(run.due())
 			}
 		}
 	}
+	return timed, others
 }
 
 func (run *caseRun) plan(in *instance) {
@@ -268,11 +286,11 @@ type job struct {
 	index int
 }
 
-// playPass makes one attempt at each variant that is due, and gives their number.
-func (in *instance) playPass(timed bool) int {
+// playPass makes one attempt at each variant that is due.
+func (in *instance) playPass(withLatency bool) {
 	var shared, alone []job
 	for _, run := range in.runs {
-		if hasStep[measureLatency](run.Case, nil) != timed {
+		if run.measuresLatency() && !withLatency {
 			continue
 		}
 		for _, index := range run.due() {
@@ -306,7 +324,6 @@ func (in *instance) playPass(timed bool) int {
 	if !slices.ContainsFunc(in.runs, func(run *caseRun) bool { return len(run.due()) > 0 }) {
 		in.stop()
 	}
-	return len(shared) + len(alone)
 }
 
 // admit waits for room, and gives the function that makes it free again.
@@ -320,7 +337,7 @@ func (in *instance) play(j job, alone bool, yield func()) {
 	if in.ctx.Err() != nil || !slices.Contains(j.due(), j.index) {
 		return
 	}
-	record := in.attempt(j.Case, j.variants[j.index], alone, yield)
+	record := in.attempt(j.Case, j.variants[j.index], alone, len(j.record.Variants[j.index].Attempts) > 0, yield)
 	if record == nil {
 		in.abort(errors.New("a case was cut short"))
 		return

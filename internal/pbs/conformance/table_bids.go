@@ -137,7 +137,9 @@ func garbledBid(id, does string, garble func(*reply)) *Case {
 }
 
 func badJSONBid(id, does string, garble func(*reply)) *Case {
-	return badBid(id, does, unusableBidWhy, script{garble: garble, jsonOnly: true}).in(eachFork)
+	c := badBid(id, does, unusableBidWhy, script{garble: garble, jsonOnly: true}).in(eachFork)
+	c.steps = c.steps[:1] // The garbled bids show that the order does not matter.
+	return c
 }
 
 // oddBid is a valid bid in an answer that a sidecar may read or drop.

@@ -35,6 +35,13 @@ func badPayload(id, does string, blobs int, bad script) *Case {
 	return c
 }
 
+// badBundle has only the second half of badPayload, since blobs are slow to decode.
+func badBundle(id, does string, blobs int, bad script) *Case {
+	c := badPayload(id, does, blobs, bad)
+	c.Rule, c.steps = "If the only relay with the block "+does+", the proposer gets an error.", c.steps[2:]
+	return c
+}
+
 func alteredPayload(id, does string, alter func(*deneb.ExecutionPayload)) *Case {
 	return badPayload(id, does, 0, script{tamper: func(c *builderapi.Contents) { alter(c.Payload) }})
 }
@@ -52,40 +59,40 @@ func payloadCases() []*Case {
 		s.checkedWith = featureKZGCheck
 		return s
 	}
-	badJSON := func(id, does string, blobs int, garble func(*reply)) *Case {
-		return badPayload(id, does, blobs, script{garble: garble, jsonOnly: true}).in(eachFork)
+	badJSON := func(id, does string, garble func(*reply)) *Case {
+		return badPayload(id, does, 0, script{garble: garble, jsonOnly: true}).in(eachFork)
 	}
 	return []*Case{
 		alteredPayload("wrong-block-hash", "sends a payload with another block hash", func(p *deneb.ExecutionPayload) { p.BlockHash[31]++ }),
 		alteredPayload("zero-block-hash", "sends a payload with a block hash of zeros", func(p *deneb.ExecutionPayload) { clear(p.BlockHash[:]) }),
 		alteredPayload("wrong-transactions", "leaves a transaction out of the payload", func(p *deneb.ExecutionPayload) { p.Transactions = butLast(p.Transactions) }),
 		alteredPayload("wrong-withdrawals", "leaves a withdrawal out of the payload", func(p *deneb.ExecutionPayload) { p.Withdrawals = butLast(p.Withdrawals) }),
-		badPayload("no-blobs", "sends an empty blobs bundle", 1, bundleWith(func(b *builderapi.BlobsBundle) {
+		badBundle("no-blobs", "sends an empty blobs bundle", 1, bundleWith(func(b *builderapi.BlobsBundle) {
 			b.Blobs, b.Commitments, b.Proofs = b.Blobs[:0], b.Commitments[:0], b.Proofs[:0]
 		})),
 		badPayload("missing-blob", "leaves out a blob", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Blobs = butLast(b.Blobs) })),
-		badPayload("extra-blob", "adds a blob", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Blobs = lastTwice(b.Blobs) })),
-		badPayload("altered-blob", "changes a blob", 1, needsKZG(bundleWith(func(b *builderapi.BlobsBundle) { b.Blobs[0][31]++ }))),
-		badPayload("missing-commitment", "leaves out a commitment", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments = butLast(b.Commitments) })),
-		badPayload("extra-commitment", "adds a commitment", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments = lastTwice(b.Commitments) })),
-		badPayload("altered-first-commitment", "changes the first commitment", 2, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments[0] = deneb.KZGCommitment(strangerKey.Public) })),
-		badPayload("altered-last-commitment", "changes the last commitment", 2, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments[1] = deneb.KZGCommitment(strangerKey.Public) })),
-		badPayload("swapped-commitments", "swaps two commitments", 2, bundleWith(func(b *builderapi.BlobsBundle) { slices.Reverse(b.Commitments) })),
-		badPayload("missing-proof", "leaves out a proof", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = butLast(b.Proofs) })),
-		badPayload("extra-proof", "adds a proof", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = lastTwice(b.Proofs) })),
-		badPayload("altered-proof", "changes a proof", 1, needsKZG(bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs[0] = deneb.KZGProof(strangerKey.Public) }))),
-		badPayload("blob-proofs-for-cell-proofs", "sends one proof for each blob, as before Fulu", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = b.Proofs[:1] })).from(builderapi.Fulu),
-		badPayload("unwanted-blob", "sends a blob for a block that has none", 0,
+		badBundle("extra-blob", "adds a blob", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Blobs = lastTwice(b.Blobs) })),
+		badBundle("altered-blob", "changes a blob", 1, needsKZG(bundleWith(func(b *builderapi.BlobsBundle) { b.Blobs[0][31]++ }))),
+		badBundle("missing-commitment", "leaves out a commitment", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments = butLast(b.Commitments) })),
+		badBundle("extra-commitment", "adds a commitment", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments = lastTwice(b.Commitments) })),
+		badPayload("altered-commitment", "changes a commitment", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments[0] = deneb.KZGCommitment(strangerKey.Public) })),
+		badBundle("altered-last-commitment", "changes the last of two commitments", 2, bundleWith(func(b *builderapi.BlobsBundle) { b.Commitments[1] = deneb.KZGCommitment(strangerKey.Public) })),
+		badBundle("swapped-commitments", "swaps two commitments", 2, bundleWith(func(b *builderapi.BlobsBundle) { slices.Reverse(b.Commitments) })),
+		badBundle("missing-proof", "leaves out a proof", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = butLast(b.Proofs) })),
+		badBundle("extra-proof", "adds a proof", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = lastTwice(b.Proofs) })),
+		badBundle("altered-proof", "changes a proof", 1, needsKZG(bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs[0] = deneb.KZGProof(strangerKey.Public) }))),
+		badBundle("blob-proofs-for-cell-proofs", "sends one proof for each blob, as before Fulu", 1, bundleWith(func(b *builderapi.BlobsBundle) { b.Proofs = b.Proofs[:1] })).from(builderapi.Fulu),
+		badBundle("unwanted-blob", "sends a blob for a block that has none", 0,
 			bundleWith(func(b *builderapi.BlobsBundle) { *b = *templateOf(builderapi.Deneb, content{blobs: 1}).contents.Bundle })).from(builderapi.Deneb),
 		badPayload("empty-reply", "answers 200 with no body", 0, script{garble: withBody("")}),
 		badPayload("html-reply", "answers 200 with a web page", 0, script{garble: withBody(errorPage)}),
 		badPayload("truncated", "sends half of the payload", 0, script{garble: halved}),
 		badPayload("no-content", "answers 204", 0, script{garble: func(r *reply) { *r = *plainReply(http.StatusNoContent) }}),
 		badPayload("wrong-fork-name", "labels the payload as bellatrix", 0, script{garble: labelled(func(string) string { return "bellatrix" }), offer: evidence.OfferOptional}),
-		badJSON("empty-object", "answers with {}", 0, withBody("{}")),
-		badJSON("null-data", "sends null for its data", 0, withField("null", "data")),
-		badJSON("null-payload", "sends null for the execution payload", 1, withField("null", "data", "execution_payload")),
-		badJSON("null-bundle", "sends null for the blobs bundle", 1, withField("null", "data", "blobs_bundle")),
+		badJSON("empty-object", "answers with {}", withBody("{}")),
+		badJSON("null-data", "sends null for its data", withField("null", "data")),
+		badJSON("null-payload", "sends null for the execution payload", withField("null", "data", "execution_payload")).from(builderapi.Deneb),
+		badJSON("null-bundle", "sends null for the blobs bundle", withField("null", "data", "blobs_bundle")).from(builderapi.Deneb),
 	}
 }
 
@@ -166,7 +173,7 @@ func blockCases() []*Case {
 		withContent("most-requests", "256 deposit requests, and the most withdrawal and consolidation requests", content{deposits: 256}).from(builderapi.Electra),
 		withContent("one-blob", "one blob", content{blobs: 1}).from(builderapi.Deneb).in(eachPairing),
 		withContent("most-blobs", "the most blobs: 6 on Deneb, 9 on Electra and 21 on Fulu", content{blobs: mostBlobs}).from(builderapi.Deneb),
-		withContent("large-payload", "1 MiB of calldata", content{calldata: mebibyte}),
+		row("block.large-payload", "A payload with 1 MiB of calldata passes unchanged.", blockWhy, ask(bids(1)).holding(content{calldata: mebibyte}), submitBlock{v1: true}).in(oneForm),
 		row("block.fork-boundary", "Auctions work in the last slot of one fork and the first of the next.", blockWhy,
 			ask(bids(1)).holding(content{blobs: 1}).at(lastSlotBeforeFork), submit(), ask(bids(1)).holding(content{blobs: 1}).at(firstSlotOfFork), submit()).in(eachEndpoint),
 	}

@@ -91,6 +91,8 @@ type Exchange struct {
 	Watched Millis `json:"watched_ms,omitzero"`
 	// Paused is how long assay's own process did not get to run.
 	Paused Millis `json:"paused_ms,omitzero"`
+	// Queued is how long the sidecar's threads waited for a processor. It is read on Linux, when an attempt is repeated.
+	Queued Millis `json:"queued_ms,omitzero"`
 }
 
 // Offer is what a sidecar can make of a relay's answer.
