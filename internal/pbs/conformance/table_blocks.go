@@ -120,7 +120,7 @@ func deliveryCases() []*Case {
 	return []*Case{
 		row("delivery.losers-refuse-first", "The winner delivers, though the other relays refuse the block before it answers.", losesSlot,
 			ask(bids(1), bids(2)), submit(honest.inTurn(1), honest.inTurn(2))).in(eachEndpoint),
-		row("delivery.slow-winner", "A relay that takes half of the timeout still delivers.", losesSlot, one, submit(honest.after(0.5))).in(eachEndpoint),
+		row("delivery.slow-winner", "A relay that takes three quarters of the timeout still delivers.", losesSlot, one, submit(honest.after(0.75))).in(eachEndpoint),
 		row("delivery.slow-loser", "A losing relay that never answers does not hold the payload back.", "A block that is published late is orphaned.",
 			ask(bids(1), bids(2)), submit(silent), ask(bids(2), bids(1)), submit(honest, silent)).in(eachEndpoint),
 		retry("500", fails(http.StatusInternalServerError)),
