@@ -67,6 +67,8 @@ var rows = []row{
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_invalid_log_length", "FAIL wrong-reason: 2 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
+	defect("--client reth --mode serve --sim.limit ::receipts.fork_Homestead", "FAIL wrong-reply: 1 test", realReth),
+	defect("--client reth --mode full --sim.limit ::storage.fork_Shanghai", "FAIL rejected: 1 test", realReth),
 	defect("--client erigon --input fixtures.tar.gz --fork Prague --sim.limit emptyBlobhashList", "FAIL timeout: 1 test", realErigon, wholeCorpus),
 	defect("--client erigon --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_large_amount|same_address.*single' --wirex-no-sort-by-chain-length", "empty branch data", realErigon, wholeCorpus),
 	defect("--client ethereumjs --mode full --sim.limit invalid_base_fee", "FAIL wrong-blame: 1 test", nil, realEthereumJS),
@@ -74,6 +76,8 @@ var rows = []row{
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit ::CallEcrecover0_gas3000", "FAIL rejected: 1 test", nil, wholeCorpus, realEthereumJS),
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_contract_creating_tx.*over_limit_ones'", "FAIL disconnected: 1 test", nil, wholeCorpus, realEthereumJS),
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit 'test_valid_mcopy.*-two_words_backward_overwrite]'", "FAIL handshake: 1 test", nil, wholeCorpus, realEthereumJS),
+	defect("--client ethereumjs --mode full --sim.limit ::invalid_state_root.fork_Prague", "FAIL wrong-chain: 1 test", nil, realEthereumJS),
+	defect("--client ethereumjs --mode serve --sim.limit ::transactions.fork_Shanghai", "FAIL wrong-reply: 1 test", nil, realEthereumJS),
 
 	// ci.md
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed"},

@@ -30,10 +30,11 @@ func TestMatrixOfThreeRealClients(t *testing.T) {
 	require.Empty(t, report.Errors)
 	require.Equal(t, verdicts(t, report, "embedded"), verdicts(t, report, "geth"))
 	require.Equal(t, map[string]string{
-		"built-in::transactions[fork_Shanghai]":      "PASS ",
-		"built-in::transactions[fork_Prague]":        "PASS ",
-		"built-in::transactions[fork_Osaka]":         "SKIP unsupported",
-		"built-in::invalid_first_block[fork_Cancun]": "PASS ",
+		"built-in::transactions[fork_Shanghai]": "PASS ",
+		"built-in::transactions[fork_Prague]":   "PASS ",
+		"built-in::transactions[fork_Osaka]":    "SKIP unsupported",
+		// It rejects the block, and still shows its child as the latest.
+		"built-in::invalid_first_block[fork_Cancun]": "FAIL wrong-chain",
 		// It names genesis as the last valid block, and not block 1.
 		"built-in::invalid_excess_blob_gas[fork_Cancun]": "FAIL wrong-blame",
 	}, verdicts(t, report, "ethereumjs"))

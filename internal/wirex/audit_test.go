@@ -33,18 +33,18 @@ func TestTheAuditCatchesACorruptCanonicalChain(t *testing.T) {
 		handle func(*call) reply
 	}{
 		"for #1 gave #1 070000": {validTest, showingBlock("0x1", &common.Hash{7})},
-		"for #3 gave null":      {validTest, showingBlock("0x3", nil)},
+		"for #2 gave null":      {validTest, showingBlock("0x2", nil)},
 		"as its latest block":   {invalidTest, showingBlock("latest", new(blockHash(invalidTest, 2)))},
 	} {
 		requireFailure(t, run(t, lying(t, tt.handle), builtIn(tt.test))[0], judge.WrongChain, detail)
 	}
 }
 
-func TestTheAuditAsksInOneBatch(t *testing.T) {
+func TestTheAuditReadsOnlyTheTestsOwnBlocks(t *testing.T) {
 	t.Parallel()
 	r := run(t, honest(t), builtIn(validTest))[0]
 	requirePass(t, r)
-	require.Equal(t, 1, strings.Count(r.transcript, "audit: 3 calls of getBlockByNumber"), r.transcript)
+	require.Equal(t, 1, strings.Count(r.transcript, "audit: 2 calls of getBlockByNumber"), r.transcript)
 }
 
 func TestTheAuditCatchesAWrongStatus(t *testing.T) {

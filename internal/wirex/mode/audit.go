@@ -68,16 +68,6 @@ func (d *Driver) retry(ctx context.Context, lag time.Duration, try func() (settl
 	}
 }
 
-// auditNewBlocks reads only the numbers whose blocks have changed since the client's last audit.
-func (d *Driver) auditNewBlocks(ctx context.Context, blocks []*chain.Block) {
-	from := 0
-	for from < min(len(d.Audited), len(blocks)) && d.Audited[from].Hash == blocks[from].Hash {
-		from++
-	}
-	// The client's Status has already given its genesis.
-	d.readChain(ctx, blocks, max(from, 1), max(len(blocks), len(d.Audited))-1)
-}
-
 func (d *Driver) readChain(ctx context.Context, blocks []*chain.Block, from, to int) {
 	seen := &d.Seen.Audit
 	for number := from; number <= to; number++ {

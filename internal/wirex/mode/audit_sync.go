@@ -25,7 +25,12 @@ func (j *Job) audited(step *Step, target *chain.SyncTarget) *Step {
 		if head := d.Seen.Canonical; target.Want == chain.WantInvalid {
 			d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
 		} else if head != nil && head.Hash == target.Head().Hash {
-			d.auditNewBlocks(ctx, target.Blocks)
+			blocks := target.Blocks
+			// The client has just shown the empty child as its latest block. Without that, most tests need one call.
+			if (target.Kind == chain.BuiltChild || target.Kind == chain.FixtureChild) && len(d.Audited) < len(blocks) {
+				blocks = blocks[:len(blocks)-1]
+			}
+			d.auditNewBlocks(ctx, blocks)
 		}
 		d.Seen.Notices = d.notices(d.Peer, idle)
 		d.Seen.OnlyValidBlocks = !sawBadBlock && !d.SawBadBlock
@@ -44,6 +49,16 @@ func (j *Job) audited(step *Step, target *chain.SyncTarget) *Step {
 		return outcome
 	}
 	return step
+}
+
+// auditNewBlocks reads only the numbers whose blocks have changed since the client's last audit.
+func (d *Driver) auditNewBlocks(ctx context.Context, blocks []*chain.Block) {
+	from := 0
+	for from < min(len(d.Audited), len(blocks)) && d.Audited[from].Hash == blocks[from].Hash {
+		from++
+	}
+	// The client's Status has already given its genesis.
+	d.readChain(ctx, blocks, max(from, 1), max(len(blocks), len(d.Audited))-1)
 }
 
 // notices takes what the client has told a peer, with the headers of the blocks that it named.
