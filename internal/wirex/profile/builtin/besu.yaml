@@ -16,7 +16,10 @@ run:
   - --data-path={{.DataDir}}
   - --data-storage-format=BONSAI
   - --network-id={{.ChainID}}
-  - --sync-mode=FULL
+  - --sync-mode={{if .SnapSync}}SNAP{{else}}FULL{{end}}
+  # By default a snap sync waits for five peers.
+  - "{{if .SnapSync}}--sync-min-peers=1{{end}}"
+  - "{{if .SnapServe}}--snapsync-server-enabled{{end}}"
   - --discovery-enabled=false
   - --nat-method=NONE
   - --p2p-host=127.0.0.1
@@ -30,6 +33,7 @@ run:
   - --engine-rpc-port={{.Port "engine"}}
   - --engine-jwt-secret={{.JWTSecret}}
   - --color-enabled=false
+features: [snap_sync, snap_serve, restart]
 lacks: [Bogota]
 lacks_networks:
   AmsterdamToBPOIncreaseAtTime15k: &order it has no slot for a blob schedule that starts after Amsterdam

@@ -3,7 +3,7 @@ binary: ethrex
 run:
   - --network={{.Genesis}}
   - --datadir={{.DataDir}}
-  - --syncmode=full
+  - --syncmode={{if .SnapSync}}snap{{else}}full{{end}}
   - --p2p.addr=127.0.0.1
   - --p2p.port={{.Port "p2p"}}
   - --p2p.discv4=false
@@ -17,6 +17,7 @@ run:
   - --authrpc.port={{.Port "engine"}}
   - --authrpc.jwtsecret={{.JWTSecret}}
   - --log.color=never
+features: [snap_sync, snap_serve, restart]
 lacks: [Bogota]
 quirks:
   no_pre_merge: it implements no proof-of-work rules

@@ -29,7 +29,8 @@ files:
       "Network": {"EnableEnrDiscovery": false},
       "Sync": {
         {{with .SyncLoopMillis}}"MultiSyncModeSelectorLoopTimerMs": {{.}},{{end}}
-        "SnapSync": false
+        {{if .SnapServe}}"SnapServingEnabled": true,{{end}}
+        "SnapSync": {{.SnapSync}}
       }
     }
 env:
@@ -38,7 +39,8 @@ run:
   - --config={{.Dir}}/config.json
   - --data-dir={{.DataDir}}
   - --Init.ChainSpecPath={{.Genesis}}
-  - --Init.DiagnosticMode=MemDb
+  # Hive runs the snap protocol on a real database, and a restart needs one.
+  - "{{if not (or .SnapSync .SnapServe .Restart)}}--Init.DiagnosticMode=MemDb{{end}}"
   - --Init.MemoryHint=512000000
   - --Init.DiscoveryEnabled=false
   - --Network.LocalIp=127.0.0.1
@@ -54,6 +56,7 @@ run:
   - --JsonRpc.EngineHost=127.0.0.1
   - --JsonRpc.EnginePort={{.Port "engine"}}
   - --JsonRpc.JwtSecretFile={{.JWTSecret}}
+features: [snap_sync, snap_serve, restart]
 lacks: [Bogota]
 quirks:
   no_pre_merge: it checks ethash seals, and the tests have none

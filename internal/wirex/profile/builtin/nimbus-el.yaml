@@ -27,6 +27,7 @@ run:
   - --debug-rdb-vtx-cache-size=33554432
   - --debug-rdb-key-cache-size=33554432
   - --debug-rdb-branch-cache-size=33554432
+features: [restart]
 lacks: [Bogota]
 lacks_networks:
   AmsterdamToBPOIncreaseAtTime15k: &order it has no slot for a blob schedule that starts after Amsterdam
