@@ -49,6 +49,9 @@ var rows = []row{
 	{line: "assay wirex --mode engine --fork Osaka", prints: allPassed},
 	{line: "assay wirex --mode snap --sim.limit id:single_block", prints: allPassed},
 
+	{line: "assay wirex --mode reorg --sim.limit transactions.fork_Osaka", prints: allPassed},
+	{line: "assay wirex --client geth --mode restart --sim.limit single_block", needs: []need{realGeth}, prints: allPassed},
+
 	// clients.md
 	{line: "assay wirex --client geth --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
 	{line: "assay wirex --client reth=target/release/reth", cannot: "it takes minutes with an unoptimised reth; e2e/wirex runs the like"},
@@ -69,6 +72,7 @@ var rows = []row{
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
 	defect("--client reth --mode serve --sim.limit ::receipts.fork_Homestead", "FAIL wrong-reply: 1 test", realReth),
 	defect("--client reth --mode full --sim.limit ::storage.fork_Shanghai", "FAIL rejected: 1 test", realReth),
+	defect("--client erigon --mode reorg --sim.limit invalid_extra_data.fork_Prague", "FAIL wrong-chain: 1 test", realErigon),
 	defect("--client erigon --input fixtures.tar.gz --fork Prague --sim.limit emptyBlobhashList", "FAIL timeout: 1 test", realErigon, wholeCorpus),
 	defect("--client erigon --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_large_amount|same_address.*single' --wirex-no-sort-by-chain-length", "empty branch data", realErigon, wholeCorpus),
 	defect("--client ethereumjs --mode full --sim.limit invalid_base_fee", "FAIL wrong-blame: 1 test", nil, realEthereumJS),
