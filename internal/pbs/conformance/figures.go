@@ -13,7 +13,7 @@ const (
 	// maxAdded is a tenth of the second that a proposer waits for a bid. It is held against
 	// the quickest call, which a busy machine hardly slows.
 	maxAdded evidence.Millis = 100
-	// maxMoreOpen is above what the connection pools of 16 relays come to hold.
+	// maxMoreOpen is above what the connection pools of three relays come to hold.
 	maxMoreOpen = 80
 	// maxMoreMemory is above the swings of a garbage collector.
 	maxMoreMemory = 64 * mebibyte
@@ -46,8 +46,8 @@ func judgeUsage(u *evidence.Usage) finding {
 	switch before, after := u.Before, u.After; {
 	case u.Auctions == 0:
 		return graded(spoiled, "no auction was run")
-	case after.Connections-before.Connections > maxMoreOpen:
-		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d", u.Auctions, before.Connections, after.Connections)
+	case max(u.PeakConnections, after.Connections)-before.Connections > maxMoreOpen:
+		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d", u.Auctions, before.Connections, max(u.PeakConnections, after.Connections))
 	case before.Descriptors > 0 && after.Descriptors-before.Descriptors > maxMoreOpen:
 		return graded(wrong, "over %d auctions the sidecar's file descriptors grew from %d to %d", u.Auctions, before.Descriptors, after.Descriptors)
 	case before.MemoryBytes > 0 && after.MemoryBytes-before.MemoryBytes > maxMoreMemory:

@@ -96,7 +96,7 @@ func TestRules(t *testing.T) {
 		{healthy(v1, answers(502), offers(invalid, none)), right, ""},
 		{healthy(v1, answers(502), offers(invalid, none), calls(0), calls(1)), wrong, "had not sent the block"},
 		{healthy(v1, answers(204), offers(none, none)), wrong, "200 or an error"},
-		{healthy(v1, takes(900)), late, "a relay had delivered"},
+		{healthy(v1, takes(900), calls(1, evidence.HTTPCall{At: 890, Status: 200})), late, "a relay had delivered"},
 		{healthy(v1, calls(1, slices.Repeat([]evidence.HTTPCall{refused}, maxCalls+1)...)), wrong, "more than 100 times"},
 		{healthy(v1, watched, calls(1, refused, evidence.HTTPCall{At: 1500})), late, "still called b"},
 		{healthy(v2, answers(202)), right, ""},
@@ -204,6 +204,9 @@ func TestFigures(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []verdict.MeasurementChange{{Name: "get_header.added_median", Unit: "ms", From: 49, To: 55}}, diff.Measurements)
 
+	peaked := usage(evidence.Resources{})
+	peaked.Usage.PeakConnections = 200
+	require.Equal(t, verdict.Fail, judged(t, suiteOf(peaked)).Result)
 	require.Equal(t, verdict.Pass, judged(t, suiteOf(usage(evidence.Resources{MemoryBytes: maxMoreMemory, Descriptors: maxMoreOpen, Connections: maxMoreOpen}))).Result)
 	for says, attempt := range map[string]evidence.Attempt{
 		"every getHeader": latency(101, 0), "every signed block": latency(0, 101), "memory grew": usage(evidence.Resources{MemoryBytes: 2 * maxMoreMemory}),

@@ -119,6 +119,7 @@ func (a *attempt) runAuctions(goOn func(n int) bool) int {
 					a.record.Exchanges, a.logMarks = append(a.record.Exchanges, *found.exchange), append(a.logMarks, one.logMarks...)
 				}
 				failures = len(a.record.Exchanges)
+				a.record.Usage.PeakConnections = max(a.record.Usage.PeakConnections, a.connections().Connections)
 				mu.Unlock()
 			}
 		})
@@ -127,10 +128,15 @@ func (a *attempt) runAuctions(goOn func(n int) bool) int {
 	return int(done.Load())
 }
 
-func (a *attempt) resources() (held evidence.Resources) {
+func (a *attempt) connections() (held evidence.Resources) {
 	for _, r := range a.relays {
 		held.Connections, held.Dialed = held.Connections+r.open.Load(), held.Dialed+r.dialed.Load()
 	}
+	return held
+}
+
+func (a *attempt) resources() evidence.Resources {
+	held := a.connections()
 	if a.sidecar.Process == nil {
 		return held
 	}

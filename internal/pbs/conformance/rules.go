@@ -294,12 +294,11 @@ func (r review) judgeTime() finding {
 	if !r.isBlock() || !succeeded(r.Proposer) {
 		return found
 	}
-	// With copies of a block, the later delivery may be this one's.
-	var delivered evidence.Millis
+	delivered := took
 	for _, side := range r.Relays {
 		for _, call := range side.Calls {
-			if succeeded(call) {
-				delivered = max(delivered, call.At+call.Took)
+			if isValid(&side) && succeeded(call) {
+				delivered = min(delivered, call.At+call.Took)
 			}
 		}
 	}

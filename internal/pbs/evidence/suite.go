@@ -166,6 +166,8 @@ type Usage struct {
 	Auctions int       `json:"auctions"`
 	Before   Resources `json:"before"`
 	After    Resources `json:"after"`
+	// PeakConnections is the most that were open to the relays at the end of any auction.
+	PeakConnections int64 `json:"peak_connections"`
 }
 
 // Resources has 0 for what could not be read of the sidecar's process.
