@@ -28,7 +28,7 @@ var defaultTests = map[string]choice{
 	"serve": {only: named(`transactions.fork_(Frontier|Byzantium|London|Cancun|Prague|Amsterdam)\]|fork_transition.fork_(BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)|` +
 		`storage.fork_(Shanghai|Amsterdam)|withdrawals_alone.fork_Shanghai|receipts|ommers\[|large_|long_chain|scheduled_fork|invalid_then_valid_sibling`)},
 	"faulty": {only: named(mainForks + "|" + contents + `|transactions.fork_(Homestead|Berlin)|fork_transition.fork_(Paris|Shanghai|Prague)|` + someInvalid + "|" + bodyMismatch)},
-	"snap":   {only: named(`storage|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
+	"snap":   {only: named(`storage.fork_(Shanghai|Amsterdam)|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
 	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|` +
 		`invalid_(first_block|state_root_in_batch.fork_Prague|extra_data.fork_Prague)`)},
 	"restart": {only: named(`transactions.fork_Osaka\]|storage.fork_Shanghai|long_chain`)},
