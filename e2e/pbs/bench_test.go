@@ -38,7 +38,7 @@ func largeNetwork(b *testing.B) (*pbstest.Network, string) {
 }
 
 // BenchmarkDay verifies 7,200 past slots. Making its requests one at a time would
-// take half an hour, so that time is their count times the mean of 100 of them.
+// take minutes, so that time is their count times the mean of 100 of them.
 func BenchmarkDay(b *testing.B) {
 	n, flags := largeNetwork(b)
 	n.Advance(7200)
@@ -54,9 +54,9 @@ func BenchmarkDay(b *testing.B) {
 	each := time.Since(start) / sampled
 	n.Requests.Store(0)
 	for b.Loop() {
-		report := verify(b, verdict.ExitPass, "%s --slots 0..7200", flags)
+		report := verify(b, verdict.ExitPass, "%s --slots 0..7200 --relay-rate 0", flags)
 		require.NoError(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
-		require.NoError(b, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":10000,`))
+		require.NoError(b, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":100,`))
 	}
 	requests := float64(n.Requests.Load())
 	b.ReportMetric(requests/float64(b.N), "requests/op")
@@ -72,7 +72,7 @@ func BenchmarkReportDelay(b *testing.B) {
 		n.Advance(7199)
 		ended := make(chan time.Time, 1)
 		go func() {
-			n.Await(func() bool { return n.Requests.Load() > 7200+80_000 && len(n.Beacon.Fetched) == 7200 })
+			n.Await(func() bool { return n.Requests.Load() > 7200+800 && len(n.Beacon.Fetched) == 7200 })
 			// The stand-ins go quiet when the run has caught up, as it has on a real day.
 			for before := int64(0); n.Requests.Load()-before > 20; time.Sleep(200 * time.Millisecond) {
 				before = n.Requests.Load()
@@ -80,7 +80,7 @@ func BenchmarkReportDelay(b *testing.B) {
 			ended <- time.Now()
 			n.Advance(1)
 		}()
-		report := verify(b, verdict.ExitPass, "%s --slots 0..7200 --output-dir %s", flags, b.TempDir())
+		report := verify(b, verdict.ExitPass, "%s --slots 0..7200 --relay-rate 0 --output-dir %s", flags, b.TempDir())
 		delay += time.Since(<-ended)
 		require.NoError(b, hasCheck(report, "payload_hash_match", verdict.Pass, `"matched":7200,`))
 	}

@@ -61,7 +61,7 @@ func TestLodestarFinalizesAndThenStops(t *testing.T) {
 	report = verify(t, verdict.ExitPass, "--beacon %s --relay %s --slots 0..%d --missed-threshold 1", d.beaconURL, relay.URL, past.End)
 	require.NoError(t, hasCheck(report, "payload_hash_match", verdict.Pass, fmt.Sprintf(`"matched":%d,`, len(blocks))))
 	require.NoError(t, hasCheck(report, "missed_slots", verdict.Pass, fmt.Sprintf(`"missed":%d,"unread":0,`, int(past.End)-1-len(blocks))))
-	require.NoError(t, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"registered":64,`))
+	require.NoError(t, hasCheck(report, "relay.validator_registrations", verdict.Pass, `"missing":\[\]`))
 	network.Change(func() { relay.Delivered[0].BlockHash[0]++ })
 	report = verify(t, verdict.ExitFail, "--beacon %s --relay %s --slots 0..%d", d.beaconURL, relay.URL, past.End)
 	require.NoError(t, hasCheck(report, "payload_hash_match", verdict.Warn, "anomaly=true", `"mismatched":1,`))

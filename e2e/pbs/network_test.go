@@ -3,10 +3,12 @@ package pbs_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"assay/internal/pbs/evidence"
@@ -32,6 +34,30 @@ func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
 		*held = startNetwork(ts, args, verb != "start")
 	case "advance":
 		n.Advance(number(0))
+	case "propose": // TIMES HOW…
+		for range number(0) {
+			n.Propose(proposalOf(ts, args[1:]))
+		}
+	case "register": // RELAY VALIDATOR none|elsewhere|GAS-LIMIT
+		relay, key := n.Relays[number(0)], pbstest.Validator(number(1))
+		n.Change(func() {
+			switch args[2] {
+			case "none":
+				relay.Unregistered[key] = true
+			case "elsewhere":
+				relay.Registered[key] = evidence.Preferences{FeeRecipient: &wrongRecipient}
+			default:
+				relay.Registered[key] = evidence.Preferences{GasLimit: uint64(number(2))}
+			}
+		})
+	case "status": // VALIDATOR STATUS
+		n.Change(func() { n.Beacon.Statuses[number(0)] = args[1] })
+	case "forget-duties":
+		n.Change(func() { n.Beacon.NoPastDuties = true })
+	case "await-duties": // EPOCH
+		await(ts, n, func() bool { return n.Beacon.DutiesServed >= uint64(number(0)) })
+	case "forget-state":
+		n.Change(func() { n.Execution.NoState = true })
 	case "reject":
 		n.Reject(number(0))
 	case "miss":
@@ -82,6 +108,29 @@ func driveNetwork(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
+var wrongRecipient = common.HexToAddress("0xbad")
+
+func proposalOf(ts *testscript.TestScript, words []string) (p pbstest.Proposal) {
+	flags := map[string]*bool{"local": &p.Local, "by-coinbase": &p.ByCoinbase, "not-listed": &p.NotListed, "elsewhere": &p.Elsewhere, "trusted": &p.Trusted}
+	for _, word := range words {
+		switch reveal := pbstest.Reveal(word); {
+		case flags[word] != nil:
+			*flags[word] = true
+		case word == "wrong-recipient":
+			p.Recipient = wrongRecipient
+		case word == "short":
+			p.Short = pbstest.BidStep / 5
+		case word == "rich":
+			p.Fees = 3 * pbstest.BidStep
+		case slices.Contains([]pbstest.Reveal{pbstest.Withheld, pbstest.Late, pbstest.LateButBuiltOn, pbstest.PassedOver}, reveal):
+			p.Reveal = reveal
+		default:
+			ts.Fatalf("net propose: unknown word %s", word)
+		}
+	}
+	return p
+}
+
 // find also knows the beacon node and the metrics by short names.
 func find(n *pbstest.Network, name string) *pbstest.Server {
 	switch name {
@@ -100,7 +149,7 @@ func await(ts *testscript.TestScript, n *pbstest.Network, condition func() bool)
 	}
 }
 
-// startNetwork takes the relays' flavours, and exports every address.
+// startNetwork takes the relays' flavours, validators=COUNT and gloas=EPOCH, and exports every address.
 func startNetwork(ts *testscript.TestScript, flavours []string, longAgo bool) *pbstest.Network {
 	options := pbstest.Options{Dir: ts.MkAbs("enclave")}
 	ts.Check(os.MkdirAll(options.Dir, 0o755))
@@ -108,13 +157,26 @@ func startNetwork(ts *testscript.TestScript, flavours []string, longAgo bool) *p
 		options.Genesis, options.SlotTime = time.Now().Add(-time.Hour), 100*time.Millisecond
 	}
 	for _, flavour := range flavours {
-		options.Relays = append(options.Relays, pbstest.Flavour(flavour))
+		name, value, isOption := strings.Cut(flavour, "=")
+		number, _ := strconv.Atoi(value)
+		switch {
+		case !isOption:
+			options.Relays = append(options.Relays, pbstest.Flavour(flavour))
+		case name == "validators":
+			options.Validators = number
+		case name == "gloas":
+			options.GloasEpoch = uint64(number)
+		default:
+			ts.Fatalf("net start: unknown option %s", name)
+		}
 	}
 	n := pbstest.Start(options)
 	ts.Defer(n.Close)
 	ts.Setenv(pbstest.DirVariable, options.Dir)
 	ts.Setenv("BEACON", n.Beacon.URL)
 	ts.Setenv("BEACON_HOST", strings.TrimPrefix(n.Beacon.URL, "http://"))
+	ts.Setenv("EXECUTION", n.Execution.URL)
+	ts.Setenv("FEE_RECIPIENT", pbstest.FeeRecipient.Hex())
 	ts.Setenv("METRICS", n.Sidecar.Metrics.URL)
 	ts.Setenv("LOG", n.Sidecar.LogPath())
 	ts.Setenv("SIGNER", n.Signer.URL)

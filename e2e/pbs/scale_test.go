@@ -27,7 +27,7 @@ func BenchmarkScaleReplay(b *testing.B) {
 			for _, relay := range n.Relays {
 				flags += " --relay " + relay.URL
 			}
-			verify(b, verdict.ExitPass, "%s --slots 0..%d --output-dir %s", flags, slots, out)
+			verify(b, verdict.ExitPass, "%s --slots 0..%d --relay-rate 0 --output-dir %s", flags, slots, out)
 			bundle := filepath.Join(out, "evidence.json")
 			for b.Loop() {
 				report := verify(b, verdict.ExitPass, "--replay %s", bundle)

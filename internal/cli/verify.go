@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"assay/internal/pbs"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/validatorlist"
 	"assay/internal/pbs/verify"
 	"assay/internal/verdict"
 )
@@ -26,9 +28,17 @@ func newVerify() *cobra.Command {
 		Short: "Check that blocks flow through relay, sidecar and beacon node",
 		Example: `  assay verify --enclave CB-Testnet --config cb-mux.yml --output-dir results
   assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
+  assay verify --beacon localhost:5052 --relay https://relay.example --validators keys.txt --watch
   assay verify --replay results/CB-Testnet.evidence.json --mev-threshold 0.9`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return pbs.Verify(cmd.Context(), &config) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, pair := range [][2]string{{"fee-recipient", "validators"}, {"gas-limit", "validators"}, {"metrics-port", "watch"}} {
+				if cmd.Flags().Changed(pair[0]) && !cmd.Flags().Changed(pair[1]) {
+					return fmt.Errorf("--%s needs --%s", pair[0], pair[1])
+				}
+			}
+			return pbs.Verify(cmd.Context(), &config)
+		},
 	}
 	addVerifyFlags(cmd, &config)
 	return cmd
@@ -46,6 +56,12 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; "+pbs.JWTVariable+" holds MODULE_ID=secret")
 	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: its features must be seen to fire")
 	flags.StringVar(&c.Replay, "replay", "", "judge this stored `bundle` again, offline")
+	flags.StringVar(&c.ValidatorsFile, "validators", "", "judge only the validators in this `file`: public keys or indices, one a line, as CSV or as the key manager API's JSON")
+	flags.Var(&parsedValue[*common.Address]{&c.Expected.FeeRecipient, validatorlist.ParseAddress, "address", ""}, "fee-recipient", "the fee recipient that they should have, unless the file gives one")
+	flags.Var(&parsedValue[uint64]{&c.Expected.GasLimit, validatorlist.ParseGasLimit, "gas", ""}, "gas-limit", "the gas limit that they should register, unless the file gives one")
+	flags.Var(relayRate(&c.Plan.RelayRate), "relay-rate", "the most requests a second to each relay; 0 is no limit")
+	flags.BoolVar(&c.Watch, "watch", false, "judge epoch after epoch until stopped, and keep the evidence of those that fail in --output-dir (default "+pbs.FailedEpochsDir+")")
+	flags.Uint16Var(&c.MetricsPort, "metrics-port", 9662, "the `port` on 127.0.0.1 at which --watch serves Prometheus metrics; 0 is any free one")
 
 	addWindowFlags(flags, &c.Plan)
 	flags.Var(&parsedValue[*verdict.Window]{&c.Plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
@@ -62,7 +78,7 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	for _, source := range []string{"beacon", "relay", "execution", "cb-metrics", "cb-log", "signer"} {
 		cmd.MarkFlagsMutuallyExclusive("enclave", source)
 	}
-	for _, live := range []string{"enclave", "beacon", "relay", "execution", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs"} {
+	for _, live := range []string{"enclave", "beacon", "relay", "execution", "cb-metrics", "cb-log", "signer", "config", "target-epoch", "min-epochs", "slots", "show-logs", "validators", "watch", "relay-rate"} {
 		cmd.MarkFlagsMutuallyExclusive("replay", live)
 	}
 	cmd.MarkFlagsMutuallyExclusive("slots", "target-epoch")
@@ -70,8 +86,25 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	for _, ofVerdict := range []string{"json", "junit", "markdown", "expect"} {
 		cmd.MarkFlagsMutuallyExclusive("show-logs", ofVerdict)
 	}
+	for _, ofOneWindow := range []string{"enclave", "slots", "min-epochs", "show-logs", "html", "junit", "markdown"} {
+		cmd.MarkFlagsMutuallyExclusive("watch", ofOneWindow)
+	}
+	cmd.MarkFlagsMutuallyExclusive("validators", "builder-threshold")
 	complete(cmd, "gate", verdict.GateDefault, verdict.GateTier1)
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml", "yml", "yaml"))
+}
+
+// relayRate also sets the default.
+func relayRate(target *int) *parsedValue[int] {
+	*target = 10
+	parse := func(text string) (int, error) {
+		rate, err := strconv.ParseUint(text, 10, 16)
+		if err != nil {
+			return 0, fmt.Errorf("want a whole number from 0 to %d", math.MaxUint16)
+		}
+		return int(rate), nil
+	}
+	return &parsedValue[int]{target, parse, "int", strconv.Itoa(*target)}
 }
 
 // addWindowFlags also gives the plan its defaults.
@@ -95,6 +128,7 @@ func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
 	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
 	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
 	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; the default only warns")
+	flags.Var(threshold(&rules.MinBuilderRate, &rules.Given.Builder, "rate", 1), "builder-threshold", "fail if builders won a smaller share of the Gloas blocks")
 	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; the default only warns")
 	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "rate", 1), "5xx-threshold", "fail if a larger share of the relays' answers is 5xx")
 	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; the default only warns")

@@ -31,6 +31,13 @@ type VerifyConfig struct {
 	LogFiles                  []string
 	// SidecarConfig is Commit-Boost's TOML file, or an args-file that holds it.
 	SidecarConfig string
+	// ValidatorsFile lists an operator's validators. Expected is for those that have no preferences there.
+	ValidatorsFile string
+	Expected       evidence.Preferences
+
+	// Watch judges epoch after epoch, and serves the results on MetricsPort.
+	Watch       bool
+	MetricsPort uint16
 
 	// Replay is a stored bundle to judge in place of a network. OverrideRules
 	// changes those of its rules that the user gave anew.
@@ -58,9 +65,12 @@ func Verify(ctx context.Context, c *VerifyConfig) error {
 	if c.ShowLogs {
 		return c.showLogs(ctx, target)
 	}
+	if c.Watch {
+		return c.watch(ctx, target)
+	}
 	nameAfter(out, target.Enclave)
 	evidenceFile := output.BundleIn(out.Dir, target.Enclave)
-	if err := out.Claim(planEvidence(evidenceFile, append([]string{c.SidecarConfig, c.Known.File}, c.LogFiles...))); err != nil {
+	if err := out.Claim(planEvidence(evidenceFile, append([]string{c.SidecarConfig, c.ValidatorsFile, c.Known.File}, c.LogFiles...))); err != nil {
 		return err
 	}
 	bundle, waited := c.observe(ctx, target)

@@ -11,6 +11,7 @@ import (
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/evidence"
+	"assay/internal/pbs/validatorlist"
 	"assay/internal/pbs/verify"
 )
 
@@ -20,6 +21,11 @@ const JWTVariable = "CB_JWTS"
 
 // findSources fills in the target. What it has found by an error stays in the target.
 func (c *VerifyConfig) findSources(ctx context.Context, target *verify.Target) (err error) {
+	if c.ValidatorsFile != "" {
+		if c.Plan.Validators, err = validatorlist.Load(c.ValidatorsFile, c.Expected); err != nil {
+			return fmt.Errorf("--validators %s: %w", c.ValidatorsFile, err)
+		}
+	}
 	if c.SidecarConfig != "" {
 		if target.Config, err = commitboost.LoadConfig(c.SidecarConfig, c.Enclave != ""); err != nil {
 			return err

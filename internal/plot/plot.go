@@ -87,6 +87,10 @@ func (s slots) addChain(chain *evidence.Chain, relays []evidence.Relay) {
 			slot.Origin = render.Missed
 		case seen.State != evidence.Proposed:
 			slot.Origin = render.Unread
+		case seen.Bid != nil && seen.Bid.Builder == evidence.SelfBuild:
+			slot.Origin = render.FromLocal
+		case seen.Bid != nil:
+			slot.Origin = render.FromBuilder
 		case slices.ContainsFunc(slot.Deliveries, func(d render.Delivery) bool { return d.BlockHash == slot.BlockHash }):
 			slot.Origin = render.FromRelay
 		default:

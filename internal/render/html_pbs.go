@@ -25,6 +25,8 @@ type Origin string
 
 const (
 	FromRelay Origin = "relay"
+	// FromBuilder is a Gloas block with a builder's bid.
+	FromBuilder Origin = "builder"
 	// FromLocal is a block that no relay delivered, by the word of every relay.
 	FromLocal Origin = "local"
 	Missed    Origin = "missed"

@@ -87,7 +87,8 @@ func TestOnlyTheRelaysOwnWordsMeanUnregistered(t *testing.T) {
 		network.Change(func() { server.Unregistered[pbstest.Validator(1)], server.Throttle = true, 4 })
 		relay := api.Relay{Endpoint: endpoint(t, server.URL)}
 		for key, want := range map[evidence.Pubkey]string{pbstest.Validator(0): "true <nil>", pbstest.Validator(1): "false <nil>", "0x12": "false HTTP 400"} {
-			if got := fmt.Sprintln(relay.Registered(t.Context(), key)); !strings.HasPrefix(got, want) {
+			registration, err := relay.Registration(t.Context(), key)
+			if got := fmt.Sprintln(registration != nil, err); !strings.HasPrefix(got, want) {
 				t.Errorf("%s, %s: got %s", server.Name, key, got)
 			}
 		}

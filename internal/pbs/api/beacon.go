@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/go-json-experiment/json"
 	"github.com/tmaxmax/go-sse"
 
@@ -65,21 +66,55 @@ func (b Beacon) RootsAt(ctx context.Context, slot uint64) ([]common.Hash, error)
 // its parents' hashes, it only cannot prove that the slots before it are empty.
 type Block struct {
 	Slot       uint64      `json:"slot,string"`
+	Proposer   *uint64     `json:"proposer_index,string,omitzero"`
 	ParentRoot common.Hash `json:"parent_root,omitzero"`
 	Body       struct {
-		// Payload is nil before Bellatrix.
-		Payload *Payload `json:"execution_payload,omitzero"`
+		// Payload is there from Bellatrix to Fulu, and the others from Gloas on.
+		Payload             *Payload             `json:"execution_payload,omitzero"`
+		Bid                 *signedBid           `json:"signed_execution_payload_bid,omitzero"`
+		PayloadAttestations []payloadAttestation `json:"payload_attestations,omitzero"`
 	} `json:"body"`
 }
 
-// Payload is the part of an execution payload that places it.
+// Payload is the part of an execution payload that places it, and says whom it pays.
 type Payload struct {
-	ParentHash common.Hash `json:"parent_hash,omitzero"`
-	BlockHash  common.Hash `json:"block_hash"`
+	ParentHash common.Hash     `json:"parent_hash,omitzero"`
+	BlockHash  common.Hash     `json:"block_hash"`
+	Coinbase   *common.Address `json:"fee_recipient,omitzero"`
+	Last       LastTransaction `json:"transactions,omitzero"`
 }
 
-// Payload is zero before the merge.
-func (b *Block) Payload() Payload { return *cmp.Or(b.Body.Payload, &Payload{}) }
+// LastTransaction decodes from a payload's transactions, and keeps none of them.
+type LastTransaction struct {
+	// Payee is who it sends ether to, or nil.
+	Payee *common.Address
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *LastTransaction) UnmarshalJSON(text []byte) error {
+	var all []string
+	if err := json.Unmarshal(text, &all); err != nil || len(all) == 0 {
+		return err
+	}
+	// A transaction of a type that we do not know is no plain payment.
+	if last := new(types.Transaction); last.UnmarshalBinary(common.FromHex(all[len(all)-1])) == nil && last.Value().Sign() > 0 {
+		l.Payee = last.To()
+	}
+	return nil
+}
+
+// Payload is zero before the merge. From Gloas on, it has the hashes that the bid promises.
+func (b *Block) Payload() Payload {
+	if bid := b.Body.Bid; bid != nil {
+		return Payload{ParentHash: bid.Message.ParentHash, BlockHash: bid.Message.BlockHash}
+	}
+	return *cmp.Or(b.Body.Payload, &Payload{})
+}
+
+func isNotFound(err error) bool {
+	status, answered := errors.AsType[*StatusError](err)
+	return answered && status.Code == http.StatusNotFound
+}
 
 // Block reads a block by its root or slot. It is nil, with no error, only if
 // the node says that it has none.
@@ -91,15 +126,16 @@ func (b Beacon) Block(ctx context.Context, id string) (*Block, error) {
 			Message Block `json:"message"`
 		} `json:"data"`
 	}](ctx, b.Endpoint, request{path: path})
-	status, answered := errors.AsType[*StatusError](err)
 	switch block, fork := &answer.Data.Message, strings.ToLower(answer.Fork); {
-	case answered && status.Code == http.StatusNotFound:
+	case isNotFound(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case fork != "" && !slices.Contains(knownForks, fork):
 		return nil, &UnknownForkError{b.quote(fork), block.Slot}
-	case block.Body.Payload == nil && !slices.Contains(forksBeforeMerge, fork):
+	case fork == gloas && block.Body.Bid == nil:
+		return nil, fmt.Errorf(`%s: %w: it has no "signed_execution_payload_bid"`, path, errUnreadable)
+	case block.Body.Payload == nil && block.Body.Bid == nil && !slices.Contains(forksBeforeMerge, fork):
 		return nil, fmt.Errorf(`%s: %w: it has no "execution_payload"`, path, errUnreadable)
 	default:
 		return block, nil
@@ -141,14 +177,13 @@ func (b Beacon) Syncing(ctx context.Context) (SyncStatus, error) {
 
 // Validators lists the keys of those that have one of these statuses.
 func (b Beacon) Validators(ctx context.Context, statuses ...string) ([]evidence.Pubkey, error) {
-	const path = "/eth/v1/beacon/states/head/validators"
 	var keys []evidence.Pubkey
-	err := b.get(ctx, request{path: path, query: url.Values{"status": statuses}, maxBody: maxValidatorsBody}, func(body io.Reader) (err error) {
+	err := b.get(ctx, request{path: validatorsPath, query: url.Values{"status": statuses}, maxBody: maxValidatorsBody}, func(body io.Reader) (err error) {
 		keys, err = readValidators(body)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", validatorsPath, err)
 	}
 	return keys, nil
 }

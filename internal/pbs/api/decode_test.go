@@ -77,7 +77,7 @@ func readEverything(ctx context.Context, e *api.Endpoint) error {
 		second(beacon.Network(ctx)), second(beacon.SlotOf(ctx, "head")), second(beacon.RootsAt(ctx, 1)), second(beacon.BlockAt(ctx, 1)),
 		second(beacon.FinalizedEpoch(ctx)), second(beacon.Syncing(ctx)), second(beacon.Validators(ctx, "active_ongoing")),
 		second(beacon.Proposer(ctx, api.Clock{SlotsPerEpoch: 32}, 1)), second(commitboost.SignerKeys(ctx, e, commitboost.Module{})),
-		relay.Deliveries(ctx, 1, 1, func(evidence.Delivery) {}), second(relay.Registered(ctx, "0xaa")),
+		relay.Deliveries(ctx, 1, 1, func(evidence.Delivery) {}), second(relay.Registration(ctx, "0xaa")),
 		second(api.Execution{Endpoint: e}.Payment(ctx, common.Hash{1}, common.Address{1})),
 	} {
 		if err != nil {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"assay/internal/bounded"
 	"assay/internal/redact"
@@ -52,6 +53,7 @@ type Endpoint struct {
 	client  *http.Client
 	streams *http.Client
 	permits *semaphore.Weighted
+	pace    *rate.Limiter
 	// pausedUntil makes every request respect the 429 that one of them got.
 	pausedUntil atomic.Int64
 }
@@ -82,9 +84,24 @@ func NewEndpoint(address string) (*Endpoint, error) {
 	patient := transport.Clone()
 	patient.ResponseHeaderTimeout = 0
 	return &Endpoint{
-		base: *base, secrets: redact.InURL(&secretParts), permits: semaphore.NewWeighted(Concurrency),
+		base: *base, secrets: redact.InURL(&secretParts), permits: semaphore.NewWeighted(Concurrency), pace: rate.NewLimiter(rate.Inf, 0),
 		client: &http.Client{Transport: transport}, streams: &http.Client{Transport: patient},
 	}, nil
+}
+
+// Limit allows so many requests a second, and two seconds' worth at once. It comes before the first request.
+func (e *Endpoint) Limit(perSecond int) { e.pace = rate.NewLimiter(rate.Limit(perSecond), 2*perSecond) }
+
+// awaitTurn waits out the rate limit, and any pause that a 429 asked for.
+func (e *Endpoint) awaitTurn(ctx context.Context) error {
+	if pause := time.Until(time.Unix(0, e.pausedUntil.Load())); pause > 0 {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return e.pace.Wait(ctx)
 }
 
 // String leaves out the user, path and query, where providers put their tokens.
@@ -192,12 +209,8 @@ func (e *Endpoint) once(ctx context.Context, r request, read func(io.Reader) err
 		return context.Cause(ctx)
 	}
 	defer e.permits.Release(1)
-	if pause := time.Until(time.Unix(0, e.pausedUntil.Load())); pause > 0 {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+	if err := e.awaitTurn(ctx); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, bodyTimeout)
 	defer cancel()
@@ -261,6 +274,9 @@ func (e *Endpoint) Probe(ctx context.Context) error {
 }
 
 func (e *Endpoint) probe(ctx context.Context, r request) error {
+	if err := e.pace.Wait(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	body, err := e.open(ctx, r)

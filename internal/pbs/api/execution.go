@@ -5,10 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
-	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rpc"
 	json "github.com/go-json-experiment/json/v1"
 	"github.com/holiman/uint256"
@@ -58,15 +58,32 @@ func (e Execution) Probe(ctx context.Context) error {
 }
 
 type executionBlock struct {
-	ParentHash   common.Hash `json:"parentHash"`
-	Transactions []struct {
-		To    *common.Address `json:"to,omitzero"`
-		Value hexutil.U256    `json:"value"`
-	} `json:"transactions"`
-	Withdrawals []struct {
+	ParentHash   common.Hash     `json:"parentHash"`
+	Coinbase     *common.Address `json:"miner,omitzero"`
+	BaseFee      *hexutil.U256   `json:"baseFeePerGas,omitzero"`
+	Transactions []transaction   `json:"transactions"`
+	Withdrawals  []struct {
 		Address common.Address `json:"address"`
 		Gwei    hexutil.Uint64 `json:"amount"`
 	} `json:"withdrawals,omitzero"`
+}
+
+type transaction struct {
+	From  *common.Address `json:"from,omitzero"`
+	To    *common.Address `json:"to,omitzero"`
+	Value hexutil.U256    `json:"value"`
+}
+
+type receipt struct {
+	Status       hexutil.Uint64 `json:"status"`
+	GasUsed      hexutil.Uint64 `json:"gasUsed,omitzero"`
+	GasPrice     hexutil.U256   `json:"effectiveGasPrice,omitzero"`
+	BlobGasUsed  hexutil.Uint64 `json:"blobGasUsed,omitzero"`
+	BlobGasPrice hexutil.U256   `json:"blobGasPrice,omitzero"`
+}
+
+func cost(gas hexutil.Uint64, price *hexutil.U256) *uint256.Int {
+	return new(uint256.Int).Mul(uint256.NewInt(uint64(gas)), (*uint256.Int)(price))
 }
 
 // Payment reads what a block gave an account.
@@ -78,26 +95,42 @@ func (e Execution) Payment(ctx context.Context, hash common.Hash, recipient comm
 	} else if block == nil {
 		return payment, ErrNoBlock
 	}
-	if n := len(block.Transactions); n > 0 && block.Transactions[n-1].To != nil && *block.Transactions[n-1].To == recipient {
+	isRecipient := func(address *common.Address) bool { return address != nil && *address == recipient }
+	txs, last := block.Transactions, len(block.Transactions)-1
+	var receipts []receipt
+	if last >= 0 && (isRecipient(txs[last].To) || isRecipient(block.Coinbase) || slices.ContainsFunc(txs, func(tx transaction) bool { return isRecipient(tx.From) })) {
 		// By block, since a transaction's own receipt is that of the canonical chain, and may not be indexed.
-		receipts, err := call[[]struct {
-			Status hexutil.Uint64 `json:"status"`
-		}](ctx, e, "eth_getBlockReceipts", hash)
-		if err != nil {
+		if receipts, err = call[[]receipt](ctx, e, "eth_getBlockReceipts", hash); err != nil {
 			return payment, err
-		}
-		if len(receipts) != n {
+		} else if len(receipts) != len(txs) {
 			return payment, errors.New("the execution client does not have the block's receipts")
 		}
-		if receipts[n-1].Status == 1 {
-			payment.Transfer = uint256.Int(block.Transactions[n-1].Value)
+	}
+	spent := new(uint256.Int)
+	for i, receipt := range receipts {
+		fee, sent := cost(receipt.GasUsed, &receipt.GasPrice), new(uint256.Int)
+		if receipt.Status == 1 {
+			*sent = uint256.Int(txs[i].Value)
+		}
+		if i == last && isRecipient(txs[i].To) {
+			payment.Transfer = *sent
+		}
+		if isRecipient(txs[i].From) {
+			if spent.Add(spent, fee).Add(spent, cost(receipt.BlobGasUsed, &receipt.BlobGasPrice)); !isRecipient(txs[i].To) {
+				spent.Add(spent, sent)
+			}
+		}
+		if isRecipient(block.Coinbase) && block.BaseFee != nil {
+			if tip, negative := fee.SubOverflow(fee, cost(receipt.GasUsed, block.BaseFee)); !negative {
+				payment.Fees.Add(&payment.Fees, tip)
+			}
 		}
 	}
-	payment.Gain = e.gain(ctx, hash, block, recipient)
+	payment.Gain = e.gain(ctx, hash, block, recipient, spent)
 	return payment, nil
 }
 
-func (e Execution) gain(ctx context.Context, hash common.Hash, block *executionBlock, recipient common.Address) *uint256.Int {
+func (e Execution) gain(ctx context.Context, hash common.Hash, block *executionBlock, recipient common.Address, spent *uint256.Int) *uint256.Int {
 	balanceAt := func(hash common.Hash) (*uint256.Int, error) {
 		balance, err := call[hexutil.U256](ctx, e, "eth_getBalance", recipient, rpc.BlockNumberOrHashWithHash(hash, false))
 		return (*uint256.Int)(&balance), err
@@ -109,10 +142,10 @@ func (e Execution) gain(ctx context.Context, hash common.Hash, block *executionB
 	}
 	for _, withdrawal := range block.Withdrawals {
 		if withdrawal.Address == recipient {
-			before.Add(before, new(uint256.Int).Mul(uint256.NewInt(uint64(withdrawal.Gwei)), uint256.NewInt(params.GWei)))
+			before.Add(before, evidence.Gwei(withdrawal.Gwei).Wei())
 		}
 	}
-	if _, lost := after.SubOverflow(after, before); lost {
+	if _, lost := after.SubOverflow(after.Add(after, spent), before); lost {
 		after.Clear()
 	}
 	return after

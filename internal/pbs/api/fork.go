@@ -13,13 +13,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The forks whose blocks assay can judge, in order. From Gloas on, a block holds
-// a builder's bid in place of its payload, and no relay need be involved.
+// From Gloas on, a block holds a builder's bid in place of its payload, and no relay is involved.
+const gloas = "gloas"
+
+// The forks whose blocks assay can judge, in order.
 var (
 	forksBeforeMerge = []string{"phase0", "altair"}
 	builderForks     = []string{"capella", "deneb", "electra", "fulu"}
 	// Old nodes call Bellatrix "merge".
-	knownForks = slices.Concat(forksBeforeMerge, []string{"merge", "bellatrix"}, builderForks)
+	knownForks = slices.Concat(forksBeforeMerge, []string{"merge", "bellatrix"}, builderForks, []string{gloas})
 )
 
 // Version is a fork version.
@@ -61,6 +63,16 @@ func (s *Schedule) CheckForks(first, last uint64) error {
 	return nil
 }
 
+// GloasSlot is the first slot of Gloas, or math.MaxUint64 if that fork is not scheduled.
+func (s *Schedule) GloasSlot() uint64 {
+	for _, fork := range s.Forks {
+		if fork.Name == gloas && fork.Epoch < math.MaxUint64/s.SlotsPerEpoch {
+			return fork.Epoch * s.SlotsPerEpoch
+		}
+	}
+	return math.MaxUint64
+}
+
 // constants are a spec's values by name.
 type constants map[string]jsontext.Value
 
@@ -71,11 +83,11 @@ func (c constants) scheduledForks() []ScheduledFork {
 	for key, value := range c {
 		name, isFork := strings.CutSuffix(strings.ToLower(key), "_fork_epoch")
 		epoch, err := strconv.ParseUint(strings.Trim(string(value), `"`), 10, 64)
-		if isFork && err == nil && epoch != math.MaxUint64 && (slices.Contains(builderForks, name) || !slices.Contains(knownForks, name)) {
+		if isFork && err == nil && epoch != math.MaxUint64 && (slices.Contains(builderForks, name) || name == gloas || !slices.Contains(knownForks, name)) {
 			forks = append(forks, ScheduledFork{Name: name, Epoch: epoch})
 		}
 	}
-	// An unknown fork has the index -1, which as a uint comes last.
+	// A later fork has the index -1, which as a uint comes last.
 	rank := func(fork ScheduledFork) uint { return uint(slices.Index(builderForks, fork.Name)) }
 	slices.SortFunc(forks, func(a, b ScheduledFork) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Epoch, b.Epoch), strings.Compare(a.Name, b.Name))

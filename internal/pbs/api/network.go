@@ -32,6 +32,8 @@ type Schedule struct {
 	Clock
 	// Forks are those from Capella on that are scheduled, in order.
 	Forks []ScheduledFork
+	// MaxWithdrawals is for one payload.
+	MaxWithdrawals int
 }
 
 // Network is what a beacon node says of its chain as a whole.
@@ -44,15 +46,19 @@ type Network struct {
 	Forks []ScheduledFork
 }
 
-const genesisPath = "/eth/v1/beacon/genesis"
+const (
+	genesisPath           = "/eth/v1/beacon/genesis"
+	mainnetMaxWithdrawals = 16
+)
 
 type spec struct {
 	Preset string `json:"PRESET_BASE,omitzero"`
 	// A node has one of these two, or both.
-	Seconds       uint16    `json:"SECONDS_PER_SLOT,string,omitzero"`
-	Millis        uint32    `json:"SLOT_DURATION_MS,string,omitzero"`
-	SlotsPerEpoch uint16    `json:"SLOTS_PER_EPOCH,string"`
-	Others        constants `json:",embed"`
+	Seconds        uint16    `json:"SECONDS_PER_SLOT,string,omitzero"`
+	Millis         uint32    `json:"SLOT_DURATION_MS,string,omitzero"`
+	SlotsPerEpoch  uint16    `json:"SLOTS_PER_EPOCH,string"`
+	MaxWithdrawals uint16    `json:"MAX_WITHDRAWALS_PER_PAYLOAD,string,omitzero"`
+	Others         constants `json:",embed"`
 }
 
 // Schedule reads what it takes to watch a chain. It needs no fork version, and
@@ -77,7 +83,7 @@ func (b Beacon) readSpec(ctx context.Context) (Schedule, *spec, error) {
 	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
 		return Schedule{}, nil, errors.New("its spec lacks the length of a slot or of an epoch")
 	}
-	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks()}, &spec, nil
+	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks(), int(cmp.Or(spec.MaxWithdrawals, mainnetMaxWithdrawals))}, &spec, nil
 }
 
 // Network reads what it takes to sign on a chain.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,9 +21,21 @@ type Duty struct {
 	Pubkey evidence.Pubkey `json:"pubkey"`
 }
 
+// Proposers reads the duties of an epoch. Some nodes serve only the present one and the next.
+func (b Beacon) Proposers(ctx context.Context, epoch uint64) ([]Duty, error) {
+	duties, err := getData[[]Duty](ctx, b, request{path: "/eth/v1/validator/duties/proposer/" + decimal(epoch)})
+	// The first version is deprecated, and the second is not yet on every node.
+	if status, answered := errors.AsType[*StatusError](err); answered && (status.Code == http.StatusNotFound || status.Code == http.StatusGone) {
+		if duties, newErr := getData[[]Duty](ctx, b, request{path: "/eth/v2/validator/duties/proposer/" + decimal(epoch)}); newErr == nil {
+			return duties, nil
+		}
+	}
+	return duties, err
+}
+
 // Proposer reads the duty of one slot.
 func (b Beacon) Proposer(ctx context.Context, clock Clock, slot uint64) (Duty, error) {
-	duties, err := getData[[]Duty](ctx, b, request{path: "/eth/v1/validator/duties/proposer/" + decimal(slot/clock.SlotsPerEpoch)})
+	duties, err := b.Proposers(ctx, slot/clock.SlotsPerEpoch)
 	if err != nil {
 		return Duty{}, err
 	}

@@ -16,6 +16,7 @@ import (
 
 const (
 	deliveredPath = "/relay/v1/data/bidtraces/proposer_payload_delivered"
+	receivedPath  = "/relay/v1/data/bidtraces/builder_blocks_received"
 	// pageSize is the most that helix and mev-boost-relay allow.
 	pageSize = 200
 	// minPageSize holds two payloads of one slot, and shows that there is no third.
@@ -34,6 +35,8 @@ type trace struct {
 	Slot      uint64      `json:"slot,string"`
 	BlockHash common.Hash `json:"block_hash"`
 	Value     uint256.Int `json:"value"`
+	// ParentHash is needed only to compare bids.
+	ParentHash common.Hash `json:"parent_hash,omitzero"`
 	// Recipient is needed only to check the payment.
 	Recipient *common.Address `json:"proposer_fee_recipient,omitzero"`
 }
@@ -41,7 +44,7 @@ type trace struct {
 func (t *trace) delivery() evidence.Delivery {
 	delivery := evidence.Delivery{Slot: t.Slot, BlockHash: t.BlockHash, Value: t.Value}
 	if t.Recipient != nil {
-		delivery.Recipient, delivery.ZeroRecipient = *t.Recipient, *t.Recipient == common.Address{}
+		return delivery.OwedTo(*t.Recipient)
 	}
 	return delivery
 }
@@ -94,18 +97,45 @@ func mayRefuseLimit(err error) bool {
 
 // BuilderBlocks counts the blocks that builders submitted for a slot.
 func (r Relay) BuilderBlocks(ctx context.Context, slot uint64) (int, error) {
-	blocks, err := getJSON[[]struct{}](ctx, r.Endpoint, request{path: "/relay/v1/data/bidtraces/builder_blocks_received", query: url.Values{"slot": {decimal(slot)}}})
+	blocks, err := getJSON[[]struct{}](ctx, r.Endpoint, request{path: receivedPath, query: url.Values{"slot": {decimal(slot)}}})
 	return len(blocks), err
 }
 
-// Registered says whether the relay holds a validator's registration.
-func (r Relay) Registered(ctx context.Context, validator evidence.Pubkey) (bool, error) {
-	_, err := getJSON[struct {
-		Message struct{} `json:"message"`
+// Offers sums up the bids that builders submitted for the slot of a block.
+func (r Relay) Offers(ctx context.Context, block *Block) (evidence.Offers, error) {
+	offers, payload := evidence.Offers{Slot: block.Slot}, block.Payload()
+	bids, err := getJSON[[]trace](ctx, r.Endpoint, request{path: receivedPath, query: url.Values{"slot": {decimal(block.Slot)}}})
+	if err != nil {
+		return offers, err
+	}
+	for _, bid := range bids {
+		// The proposer could not have taken a bid that builds on another block.
+		if unknown := (common.Hash{}); bid.Slot != block.Slot || (bid.ParentHash != payload.ParentHash && bid.ParentHash != unknown && payload.ParentHash != unknown) {
+			continue
+		}
+		if offers.Best == nil || offers.Best.Lt(&bid.Value) {
+			offers.Best = bid.Value.Clone()
+		}
+		if bid.BlockHash == payload.BlockHash && (offers.Chosen == nil || bid.Value.Lt(&offers.Chosen.Value)) {
+			offers.Chosen = new(bid.delivery())
+		}
+	}
+	return offers, nil
+}
+
+// Registration is nil if the relay holds none for the validator.
+func (r Relay) Registration(ctx context.Context, validator evidence.Pubkey) (*evidence.Registration, error) {
+	signed, err := getJSON[struct {
+		Message struct {
+			FeeRecipient *common.Address `json:"fee_recipient,omitzero"`
+			GasLimit     uint64          `json:"gas_limit,string,omitzero"`
+		} `json:"message"`
 	}](ctx, r.Endpoint, request{path: "/relay/v1/data/validator_registration", query: url.Values{"pubkey": {string(validator)}}})
 	// Both relays say this with a 400. Any other error is about our request.
 	if _, answered := errors.AsType[*StatusError](err); answered && strings.Contains(strings.ToLower(err.Error()), "no registration found") {
-		return false, nil
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return err == nil, err
+	return &evidence.Registration{Pubkey: validator, Preferences: evidence.Preferences(signed.Message)}, nil
 }

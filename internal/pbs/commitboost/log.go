@@ -17,6 +17,9 @@ import (
 // grows with the window and the validators, not with the log.
 type Digest struct {
 	*Lines
+	// Later, if set, is given each line about a slot after the span. The line is valid only during the call.
+	Later func(line []byte)
+
 	span   *verdict.Window
 	config *evidence.Config
 	// routed are the validators whose routes the config fixes.
@@ -26,6 +29,7 @@ type Digest struct {
 	unfinished []byte
 
 	pastSpan bool
+	text     []byte
 	event    event
 	json     jsonReader
 	lines    [current + 1]int
@@ -86,7 +90,7 @@ func (d *Digest) finishEvent() {
 }
 
 func (d *Digest) read(line []byte) layout {
-	d.event = event{}
+	d.text, d.event = line, event{}
 	if start := jsonStart(line); start >= 0 {
 		return d.json.parse(line[start:], &d.event)
 	}
@@ -104,6 +108,9 @@ func (d *Digest) add(e *event) {
 	placed := err == nil && d.span != nil
 	if placed && !d.span.Holds(slot) {
 		d.pastSpan = d.pastSpan || slot > d.span.End
+		if slot > d.span.End && d.Later != nil {
+			d.Later(d.text)
+		}
 		return
 	}
 	// A line with no slot may be from before the window.

@@ -20,8 +20,10 @@ type Bundle struct {
 
 	Window *verdict.Window `json:"window,omitzero"`
 	// Past marks a window that was over before the run began.
-	Past   bool   `json:"past,omitzero"`
-	Ending Ending `json:"ending"`
+	Past bool `json:"past,omitzero"`
+	// Watched marks a window of --watch, which is exactly one epoch.
+	Watched bool   `json:"watched,omitzero"`
+	Ending  Ending `json:"ending"`
 	// Reason explains any ending but Complete.
 	Reason string `json:"reason,omitzero"`
 	// TearDownError is what went wrong once the window had been read.
@@ -33,13 +35,16 @@ type Bundle struct {
 	Deaths     []Death             `json:"deaths,omitzero"`
 	Chain      *Chain              `json:"chain,omitzero"`
 	Validators *Validators         `json:"validators,omitzero"`
-	Relays     []Relay             `json:"relays,omitzero"`
-	Metrics    *Metrics            `json:"metrics,omitzero"`
-	Log        *Log                `json:"log,omitzero"`
-	APIKeys    *APIKeys            `json:"api_keys,omitzero"`
-	Signer     *Signer             `json:"signer,omitzero"`
-	Payments   *Payments           `json:"payments,omitzero"`
-	Rig        *Rig                `json:"rig,omitzero"`
+	// Proposers are the window's, whose registrations were sampled.
+	Proposers *Validators `json:"proposers,omitzero"`
+	Operator  *Operator   `json:"operator,omitzero"`
+	Relays    []Relay     `json:"relays,omitzero"`
+	Metrics   *Metrics    `json:"metrics,omitzero"`
+	Log       *Log        `json:"log,omitzero"`
+	APIKeys   *APIKeys    `json:"api_keys,omitzero"`
+	Signer    *Signer     `json:"signer,omitzero"`
+	Payments  *Payments   `json:"payments,omitzero"`
+	Rig       *Rig        `json:"rig,omitzero"`
 	// Suite is set by the default run of a sidecar. With no Window, it is all that the run did.
 	Suite *Suite `json:"suite,omitzero"`
 	// IdleSidecars names the logs and metrics that showed no request in the window.
@@ -56,6 +61,7 @@ type Rules struct {
 	MaxMissedRate       float64      `json:"missed_threshold"`
 	Max5xxRate          float64      `json:"5xx_threshold"`
 	MaxLatencyMillis    float64      `json:"latency_threshold_ms"`
+	MinBuilderRate      float64      `json:"builder_threshold"`
 	// Given marks the thresholds that the user set, even to the default. They gate.
 	Given GivenThresholds `json:"given_thresholds,omitzero"`
 }
@@ -66,11 +72,12 @@ type GivenThresholds struct {
 	Missed  bool `json:"missed,omitzero"`
 	HTTP5xx bool `json:"5xx,omitzero"`
 	Latency bool `json:"latency,omitzero"`
+	Builder bool `json:"builder,omitzero"`
 }
 
 // DefaultRules are cb-verify's thresholds, behind our own gate.
 func DefaultRules() Rules {
-	return Rules{Gate: verdict.GateDefault, MinMEVRate: 0.30, MaxMissedRate: 0.10, Max5xxRate: 0.25, MaxLatencyMillis: 500}
+	return Rules{Gate: verdict.GateDefault, MinMEVRate: 0.30, MaxMissedRate: 0.10, Max5xxRate: 0.25, MaxLatencyMillis: 500, MinBuilderRate: 0.5}
 }
 
 // Expectation is what a run of a scenario must show.

@@ -17,6 +17,8 @@ type Chain struct {
 
 	// Slots is in order. It ends early if the run did.
 	Slots []Slot `json:"slots"`
+	// Gloas is nil if the span ends before that fork.
+	Gloas *Gloas `json:"gloas,omitzero"`
 }
 
 // ExecutionFaults lists what the node says is wrong with its execution client.
@@ -48,10 +50,28 @@ type Slot struct {
 	// Orphans are the payloads of this slot's blocks that lost a reorg.
 	Orphans []common.Hash `json:"orphans,omitzero"`
 	Error   string        `json:"error,omitzero"`
+
+	// Bid is set from Gloas on. ParentVotes are this block's, about the slot before it.
+	Bid         *PayloadBid  `json:"bid,omitzero"`
+	ParentVotes PayloadVotes `json:"parent_votes,omitzero"`
+	// Envelope is nil if it was not asked for.
+	Envelope *Envelope `json:"envelope,omitzero"`
 }
 
-// Validators is the size of the active set.
+// Scope says which validators were counted.
+type Scope string
+
+const (
+	WholeChain Scope = ""
+	// OperatorsOnly are those of --validators.
+	OperatorsOnly Scope = "operator"
+	// SignersOnly are those whose keys the signer holds, on a chain too large to list.
+	SignersOnly Scope = "signer"
+)
+
+// Validators is the size of a set of active validators.
 type Validators struct {
+	Scope  Scope  `json:"scope,omitzero"`
 	Active int    `json:"active"`
 	Error  string `json:"error,omitzero"`
 }

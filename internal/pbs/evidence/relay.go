@@ -24,6 +24,10 @@ type Relay struct {
 	Unregistered []Pubkey `json:"unregistered"`
 	// RegistrationsError is why some validator has no answer.
 	RegistrationsError string `json:"registrations_error,omitzero"`
+
+	// These are kept only for an operator's validators.
+	Registrations []Registration `json:"registrations,omitzero"`
+	Offers        []Offers       `json:"offers,omitzero"`
 }
 
 // Delivery is a payload that a relay says it gave to a proposer.
@@ -36,6 +40,12 @@ type Delivery struct {
 	// ZeroRecipient tells the zero address, which a validator may register, from
 	// a recipient that the relay did not list.
 	ZeroRecipient bool `json:"zero_fee_recipient,omitzero"`
+}
+
+// OwedTo gives the delivery with this recipient.
+func (d Delivery) OwedTo(recipient common.Address) Delivery {
+	d.Recipient, d.ZeroRecipient = recipient, recipient == common.Address{}
+	return d
 }
 
 // HasRecipient says whether the relay listed who is owed the value.

@@ -48,6 +48,8 @@ func (b *Bundle) validate() error {
 		return nil
 	case b.Window == nil && (b.Chain != nil || len(b.Relays) > 0):
 		return errors.New("it has slots and no window")
+	case b.Operator != nil && b.Chain == nil:
+		return errors.New("it has an operator's validators and no chain")
 	case b.Chain != nil && b.Chain.SlotsPerEpoch == 0:
 		return errors.New("its chain has no epoch length")
 	}

@@ -1,15 +1,18 @@
 package pbstest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math/big"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"assay/internal/pbs/builderapi"
-
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
+
+	"assay/internal/pbs/builderapi"
 )
 
 const eventsPath = "/eth/v1/events"
@@ -18,6 +21,7 @@ type block struct {
 	slot          uint64
 	root, payload common.Hash
 	parent        *block
+	gloas         *gloasBlock
 }
 
 // Beacon serves the part of the Beacon API that verify reads.
@@ -29,6 +33,13 @@ type Beacon struct {
 	// ListsOrphans has a slot's headers include the blocks that lost a reorg.
 	ListsOrphans bool
 	NoEvents     bool
+	// Statuses are those of the validators that are not active_ongoing.
+	Statuses map[int]string
+	// NoPastDuties refuses the epochs that are over, as Lodestar 1.5 does.
+	NoPastDuties bool
+	// DutiesServed is the highest epoch whose duties it has served, and FullLists how often it has listed every validator.
+	DutiesServed uint64
+	FullLists    int
 	// Fetched holds the slots whose block has been served.
 	Fetched map[uint64]bool
 
@@ -40,7 +51,7 @@ type Beacon struct {
 
 func newBeacon(n *Network) *Beacon {
 	b := &Beacon{
-		Failing: map[uint64]bool{}, Fetched: map[uint64]bool{},
+		Failing: map[uint64]bool{}, Fetched: map[uint64]bool{}, Statuses: map[int]string{},
 		canonical: map[uint64]*block{}, byRoot: map[common.Hash]*block{}, streams: map[chan string]bool{},
 	}
 	b.head = &block{}
@@ -51,26 +62,24 @@ func newBeacon(n *Network) *Beacon {
 	}
 	answer("/eth/v1/beacon/genesis", func() string { return fmt.Sprintf(`{"genesis_time":"%d"}`, n.Genesis.Unix()) })
 	answer("/eth/v1/config/spec", func() string {
-		return fmt.Sprintf(`{"SLOT_DURATION_MS":"%d","SLOTS_PER_EPOCH":"%d","BLOB_SCHEDULE":[]}`, n.SlotTime.Milliseconds(), SlotsPerEpoch)
+		fork := ""
+		if n.GloasEpoch > 0 {
+			fork = fmt.Sprintf(`"GLOAS_FORK_EPOCH":"%d",`, n.GloasEpoch)
+		}
+		return fmt.Sprintf(`{"SLOT_DURATION_MS":"%d","SLOTS_PER_EPOCH":"%d",%s"BLOB_SCHEDULE":[]}`, n.SlotTime.Milliseconds(), n.EpochLength, fork)
 	})
 	answer("/eth/v1/node/syncing", func() string {
 		return fmt.Sprintf(`{"head_slot":"%d","is_syncing":false,"is_optimistic":false,"el_offline":false}`, b.head.slot)
 	})
 	answer("/eth/v1/beacon/states/head/finality_checkpoints", func() string {
-		return fmt.Sprintf(`{"finalized":{"epoch":"%d"}}`, max(b.head.slot/SlotsPerEpoch, 2)-2)
+		return fmt.Sprintf(`{"finalized":{"epoch":"%d"}}`, max(b.head.slot/n.EpochLength, 2)-2)
 	})
-	answer("/eth/v1/beacon/states/head/validators", func() string {
-		return list(n.Validators, func(i int) string {
-			return fmt.Sprintf(`{"index":"%d","status":"active_ongoing","validator":{"pubkey":%q}}`, i, Validator(i))
-		})
-	})
+	routes.HandleFunc("GET /eth/v1/beacon/states/head/validators", b.serveValidators)
+	routes.HandleFunc("GET /eth/v1/validator/duties/proposer/{epoch}", b.serveDuties)
 	routes.HandleFunc("GET /eth/v1/beacon/headers", b.serveHeaders)
-	routes.HandleFunc("GET /eth/v1/beacon/headers/{id}", b.serveByID((*block).header))
-	routes.HandleFunc("GET /eth/v2/beacon/blocks/{id}", b.serveByID(func(found *block) string {
-		b.Fetched[found.slot] = true
-		return fmt.Sprintf(`{"message":{"slot":"%d","parent_root":%q,"body":{"execution_payload":{"parent_hash":%q,"block_hash":%q}}}}`,
-			found.slot, found.parent.root, found.parent.payload, found.payload)
-	}))
+	routes.HandleFunc("GET /eth/v1/beacon/headers/{id}", b.serveByID(func(w http.ResponseWriter, found *block) { fmt.Fprintf(w, `{"data":%s}`, found.header()) }))
+	routes.HandleFunc("GET /eth/v2/beacon/blocks/{id}", b.serveByID(b.serveBlock))
+	routes.HandleFunc("GET /eth/v1/beacon/execution_payload_envelopes/{id}", b.serveByID(b.serveEnvelope))
 	routes.HandleFunc("GET "+eventsPath, b.serveEvents)
 	b.Server = n.serve("cl-1-lighthouse-geth", routes)
 	b.ports = []string{"http: 4000/tcp -> " + b.URL, "quic-discovery: 9001/udp", "udp-discovery: 9000/udp"}
@@ -90,7 +99,7 @@ func (b *block) header() string {
 }
 
 func (b *Beacon) propose(slot uint64, payload common.Hash) {
-	b.head = &block{slot, sha256.Sum256(append(payload[:], b.head.root[:]...)), payload, b.head}
+	b.head = &block{slot: slot, root: sha256.Sum256(append(payload[:], b.head.root[:]...)), payload: payload, parent: b.head}
 	b.canonical[slot], b.byRoot[b.head.root] = b.head, b.head
 	for stream := range b.streams {
 		for _, topic := range []string{"block", "head"} {
@@ -115,7 +124,7 @@ func (b *Beacon) Reorg(depth int, replacement ...common.Hash) {
 	})
 }
 
-func (b *Beacon) serveByID(show func(*block) string) http.HandlerFunc {
+func (b *Beacon) serveByID(show func(http.ResponseWriter, *block)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		id := r.PathValue("id")
 		slot, err := strconv.ParseUint(id, 10, 64)
@@ -136,8 +145,22 @@ func (b *Beacon) serveByID(show func(*block) string) http.HandlerFunc {
 			builderapi.Fail(w, http.StatusNotFound, "NOT_FOUND: beacon block "+id)
 			return
 		}
-		fmt.Fprintf(w, `{"data":%s}`, show(found))
+		show(w, found)
 	}
+}
+
+func (b *Beacon) serveBlock(w http.ResponseWriter, found *block) {
+	if b.Fetched[found.slot] = true; found.gloas != nil {
+		serveGloas(w, b.signedGloasBlock(found))
+		return
+	}
+	paid, transactions := b.network.Execution.payouts[found.payload], ""
+	if paid.byTransaction() {
+		encoded, _ := types.NewTx(&types.DynamicFeeTx{To: &paid.recipient, Value: new(big.Int).SetUint64(paid.wei)}).MarshalBinary() // Its fields are all valid.
+		transactions = fmt.Sprintf(`"%#x"`, encoded)
+	}
+	fmt.Fprintf(w, `{"data":{"message":{"slot":"%d","proposer_index":"%d","parent_root":%q,"body":{"execution_payload":{"parent_hash":%q,"fee_recipient":%q,"block_hash":%q,"transactions":[%s]}}}}}`,
+		found.slot, b.network.proposer(found.slot), found.parent.root, found.parent.payload, cmp.Or(paid.coinbase, FeeRecipient), found.payload, transactions)
 }
 
 func (b *Beacon) serveHeaders(w http.ResponseWriter, r *http.Request) {

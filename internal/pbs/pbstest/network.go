@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +28,8 @@ const (
 type Options struct {
 	Relays     []Flavour
 	Validators int
+	// EpochLength is SlotsPerEpoch unless set. Gloas is scheduled if its epoch is above 0.
+	EpochLength, GloasEpoch uint64
 	// SlotTime is a second unless set.
 	SlotTime time.Duration
 	// Genesis is the present unless set, which leaves the test to set the pace.
@@ -42,10 +43,11 @@ type Options struct {
 // Network moves one slot at a time, when it is told to.
 type Network struct {
 	Options
-	Beacon  *Beacon
-	Relays  []*Relay
-	Sidecar *Sidecar
-	Signer  *Server
+	Beacon    *Beacon
+	Relays    []*Relay
+	Sidecar   *Sidecar
+	Signer    *Server
+	Execution *Execution
 	// Requests counts those to every service.
 	Requests atomic.Int64
 
@@ -61,7 +63,9 @@ func Start(options Options) *Network {
 	if options.Genesis.IsZero() {
 		options.Genesis = time.Now()
 	}
+	options.EpochLength = cmp.Or(options.EpochLength, SlotsPerEpoch)
 	n := &Network{Options: options}
+	n.Execution = newExecution(n)
 	n.Beacon, n.Sidecar, n.Signer = newBeacon(n), newSidecar(n), newSigner(n)
 	for i, flavour := range options.Relays {
 		n.Relays = append(n.Relays, newRelay(n, flavour, i))
@@ -109,8 +113,7 @@ func PayloadHash(slot uint64, relay int) common.Hash {
 func (n *Network) Advance(slots int) {
 	n.Change(func() {
 		for range slots {
-			n.slot++
-			n.Beacon.propose(n.slot, n.auction())
+			n.propose(Proposal{})
 		}
 	})
 }
@@ -118,21 +121,12 @@ func (n *Network) Advance(slots int) {
 // Miss lets slots pass with no block.
 func (n *Network) Miss(slots int) { n.Change(func() { n.slot += uint64(slots) }) }
 
-func (n *Network) auction() common.Hash {
-	bidders := slices.DeleteFunc(slices.Clone(n.Relays), func(r *Relay) bool { return r.dead })
-	if len(bidders) == 0 || n.Sidecar.dead {
-		return PayloadHash(n.slot, -1)
-	}
-	winner := bidders[len(bidders)-1]
-	n.Sidecar.auction(n.slot, bidders)
-	winner.Delivered = append(winner.Delivered, winner.bid(n.slot))
-	return PayloadHash(n.slot, winner.index)
-}
-
 // Server is one service, on loopback.
 type Server struct {
 	Name string
 	URL  string
+	// Requests counts those to this service.
+	Requests atomic.Int64
 
 	network *Network
 	http    *httptest.Server
@@ -148,6 +142,7 @@ func (n *Network) serve(name string, handler http.Handler) *Server {
 	server := &Server{Name: name, network: n, handler: handler, tampered: handler}
 	server.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		n.Requests.Add(1)
+		server.Requests.Add(1)
 		time.Sleep(n.Latency)
 		n.mu.Lock()
 		defer n.mu.Unlock()

@@ -40,7 +40,9 @@ type Relay struct {
 	Delivered []evidence.Delivery
 	// Unregistered are the validators that it does not list.
 	Unregistered map[evidence.Pubkey]bool
-	MaxLimit     int
+	// Registered has the registrations that differ from FeeRecipient and GasLimit.
+	Registered map[evidence.Pubkey]evidence.Preferences
+	MaxLimit   int
 	// Throttle is how many more requests get a 429.
 	Throttle int
 	// Served is the highest slot that it has listed in answer to a cursor.
@@ -53,7 +55,7 @@ type Relay struct {
 
 func newRelay(n *Network, flavour Flavour, index int) *Relay {
 	relay := &Relay{
-		ID: fmt.Sprintf("mev_relay_%d", index), Unregistered: map[evidence.Pubkey]bool{}, MaxLimit: 200,
+		ID: fmt.Sprintf("mev_relay_%d", index), Unregistered: map[evidence.Pubkey]bool{}, Registered: map[evidence.Pubkey]evidence.Preferences{}, MaxLimit: 200,
 		flavour: flavour, index: index, cache: map[string]cached{},
 	}
 	routes := http.NewServeMux()
@@ -84,7 +86,7 @@ func newRelay(n *Network, flavour Flavour, index int) *Relay {
 }
 
 func (r *Relay) bid(slot uint64) evidence.Delivery {
-	return evidence.Delivery{Slot: slot, BlockHash: PayloadHash(slot, r.index), Value: *uint256.NewInt(uint64(r.index+1) * BidStep)}
+	return evidence.Delivery{Slot: slot, BlockHash: PayloadHash(slot, r.index), Value: *uint256.NewInt(uint64(r.index+1) * BidStep), Recipient: FeeRecipient}
 }
 
 func (r *Relay) refuse(w http.ResponseWriter, message string) {
@@ -144,8 +146,12 @@ func (r *Relay) throughCache(query string, rows []evidence.Delivery) []evidence.
 
 func traces(rows []evidence.Delivery) string {
 	return list(len(rows), func(i int) string {
-		return fmt.Sprintf(`{"slot":"%d","parent_hash":%q,"block_hash":%q,"builder_pubkey":%q,"proposer_pubkey":%[4]q,"gas_limit":"60000000","gas_used":"21000","value":%q,"num_tx":"1"}`,
-			rows[i].Slot, common.Hash{}, rows[i].BlockHash, Validator(0), rows[i].Value.Dec())
+		recipient := ""
+		if rows[i].HasRecipient() {
+			recipient = fmt.Sprintf(`"proposer_fee_recipient":%q,`, rows[i].Recipient)
+		}
+		return fmt.Sprintf(`{"slot":"%d","parent_hash":%q,"block_hash":%q,"builder_pubkey":%q,"proposer_pubkey":%[4]q,%s"gas_limit":"60000000","gas_used":"21000","value":%q,"num_tx":"1"}`,
+			rows[i].Slot, common.Hash{}, rows[i].BlockHash, Validator(0), recipient, rows[i].Value.Dec())
 	})
 }
 
@@ -172,6 +178,8 @@ func (r *Relay) serveRegistration(w http.ResponseWriter, request *http.Request) 
 	case r.Unregistered[evidence.Pubkey(key)]:
 		r.refuse(w, "no registration found for validator "+key)
 	default:
-		fmt.Fprintf(w, `{"message":{"fee_recipient":%q,"gas_limit":"60000000","timestamp":"1","pubkey":%q},"signature":"0x%0192x"}`, common.Address{}, key, 0)
+		registered := r.Registered[evidence.Pubkey(key)]
+		fmt.Fprintf(w, `{"message":{"fee_recipient":%q,"gas_limit":"%d","timestamp":"1","pubkey":%q},"signature":"0x%0192x"}`,
+			cmp.Or(registered.FeeRecipient, &FeeRecipient), cmp.Or(registered.GasLimit, GasLimit), key, 0)
 	}
 }

@@ -26,18 +26,19 @@ type reading struct {
 // chainReader reads the canonical chain over the span, and remembers the blocks
 // that it lost to reorgs.
 type chainReader struct {
-	beacon   api.Beacon
-	span     verdict.Window
-	clock    api.Clock
-	listener Listener
+	beacon    api.Beacon
+	span      verdict.Window
+	clock     api.Clock
+	listener  Listener
+	delivered func() []evidence.Delivery
 
 	// slots starts at the span's first.
 	slots  []reading
 	status evidence.Chain
 
 	mu sync.Mutex
-	// seen holds every payload that a block of a slot was seen to carry.
-	seen map[uint64][]common.Hash
+	// seen holds a block for every payload that a slot was seen to carry.
+	seen map[uint64][]*api.Block
 }
 
 func (c *chainReader) poll(ctx context.Context, head uint64) {
@@ -60,8 +61,14 @@ func (c *chainReader) finish(ctx context.Context, head uint64) {
 	for newest > 0 && (c.slots[newest-1].block == nil || c.slots[newest-1].block.Slot > head) {
 		newest--
 	}
-	c.slots = c.slots[:max(newest-1, 0)]
-	c.readUpTo(ctx, head)
+	// If the newest turns out orphaned, the one before it may be too.
+	for fresh := max(newest-1, 0); ; fresh = max(newest, 0) {
+		c.slots = c.slots[:fresh]
+		c.readUpTo(ctx, head)
+		if newest = c.before(len(c.slots)); fresh == 0 || newest >= fresh {
+			break
+		}
+	}
 	c.repairLinks(ctx)
 	c.confirmGaps(ctx, head)
 }
@@ -122,9 +129,34 @@ func (c *chainReader) remember(block *api.Block) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if hash := block.Payload().BlockHash; !slices.Contains(c.seen[block.Slot], hash) {
-		c.seen[block.Slot] = append(c.seen[block.Slot], hash)
+	if !c.saw(block.Slot, block.Payload().BlockHash) {
+		c.seen[block.Slot] = append(c.seen[block.Slot], block)
 	}
+}
+
+func (c *chainReader) saw(slot uint64, payload common.Hash) bool {
+	return slices.ContainsFunc(c.seen[slot], func(block *api.Block) bool { return block.Payload().BlockHash == payload })
+}
+
+// seenBlocks lists the blocks so far, orphans too, by slot. It is safe beside the
+// collector's own methods.
+func (c *chainReader) seenBlocks() (blocks []*api.Block) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, slot := range slices.Sorted(maps.Keys(c.seen)) {
+		blocks = append(blocks, c.seen[slot]...)
+	}
+	return blocks
+}
+
+// canonical lists the chain's blocks in the span, once finish has returned.
+func (c *chainReader) canonical() (blocks []*api.Block) {
+	for _, slot := range c.slots {
+		if slot.block != nil && slot.err == nil {
+			blocks = append(blocks, slot.block)
+		}
+	}
+	return blocks
 }
 
 // readByRoot reads a block that may never become canonical. It is safe beside the
@@ -222,10 +254,10 @@ func (c *chainReader) passesOver(ctx context.Context, block *api.Block, gapStart
 
 // follow asks for the other blocks of each slot whose delivery is not on
 // the chain, for a reorg that came before we were listening.
-func (c *chainReader) follow(ctx context.Context, delivered []evidence.Delivery) {
+func (c *chainReader) follow(ctx context.Context) {
 	doubted := map[uint64]bool{}
-	for _, delivery := range delivered {
-		if !slices.Contains(c.seen[delivery.Slot], delivery.BlockHash) {
+	for _, delivery := range c.delivered() {
+		if !c.saw(delivery.Slot, delivery.BlockHash) {
 			doubted[delivery.Slot] = true
 		}
 	}
@@ -252,14 +284,18 @@ func (c *chainReader) record(bundle *evidence.Bundle) {
 		case read.err != nil:
 			slot.State, slot.Error = evidence.Unread, read.err.Error()
 		case read.block != nil:
-			slot.State, slot.BlockHash = evidence.Proposed, read.block.Payload().BlockHash
+			slot = proposedSlot(read.block)
 		}
-		for _, hash := range c.seen[slot.Number] {
-			if read.err == nil && hash != slot.BlockHash {
+		for _, block := range c.seen[slot.Number] {
+			if hash := block.Payload().BlockHash; read.err == nil && hash != slot.BlockHash {
 				slot.Orphans = append(slot.Orphans, hash)
 			}
 		}
 		chain.Slots = append(chain.Slots, slot)
 	}
 	bundle.Chain = &chain
+}
+
+func proposedSlot(block *api.Block) evidence.Slot {
+	return evidence.Slot{Number: block.Slot, State: evidence.Proposed, BlockHash: block.Payload().BlockHash, Bid: block.Bid(), ParentVotes: block.PayloadVotes()}
 }

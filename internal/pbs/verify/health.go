@@ -45,6 +45,8 @@ type health struct {
 	*Target
 	listener  Listener
 	inventory *evidence.Inventory
+	// changed, if set, hears when a service dies or returns.
+	changed func(service *Service, up bool)
 
 	mu   sync.Mutex
 	dead map[*Service]error
@@ -84,6 +86,9 @@ func (h *health) set(service *Service, err error) {
 		h.listener.Note(service.Name + " answers again")
 		delete(h.dead, service)
 	}
+	if h.changed != nil {
+		h.changed(service, err == nil)
+	}
 }
 
 func (h *health) probeAll(ctx context.Context) {
@@ -112,9 +117,12 @@ func (h *health) preflight(ctx context.Context) error {
 	return nil
 }
 
-// watch probes each service twice a slot until ctx ends.
-func (h *health) watch(ctx context.Context, background *sync.WaitGroup, slotTime time.Duration) {
+// watch probes each service of these roles twice a slot until ctx ends.
+func (h *health) watch(ctx context.Context, background *sync.WaitGroup, slotTime time.Duration, roles []evidence.Role) {
 	for _, service := range h.probed() {
+		if !slices.Contains(roles, service.Role) {
+			continue
+		}
 		background.Go(func() {
 			ticks := time.Tick(slotTime / 2)
 			var down outage
@@ -133,10 +141,10 @@ func (h *health) watch(ctx context.Context, background *sync.WaitGroup, slotTime
 }
 
 // extinctRole finds a role whose every service is dead.
-func (h *health) extinctRole() (evidence.Role, bool) {
+func (h *health) extinctRole(roles []evidence.Role) (evidence.Role, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, role := range []evidence.Role{evidence.RoleSidecar, evidence.RoleRelay, evidence.RoleSigner} {
+	for _, role := range roles {
 		services := slices.DeleteFunc(h.WithRole(role), func(s *Service) bool { return s.API == nil && h.dead[s] == nil })
 		if len(services) > 0 && !slices.ContainsFunc(services, func(s *Service) bool { return h.dead[s] == nil || s.WillReturn }) {
 			return role, true

@@ -18,22 +18,47 @@ type sidecarLog struct {
 	sidecar *Service
 	digest  *commitboost.Digest
 	err     error
+
+	// In a watch, lines hands the log to the digest of the present epoch, and later
+	// keeps the lines that were read too early for theirs.
+	lines *commitboost.Lines
+	later []byte
 }
 
-func newSidecarLog(r *run, sidecar *Service) *sidecarLog {
+func (l *sidecarLog) begin(r *run) {
 	var span *verdict.Window
 	if r.bundle.Window != nil {
 		span = new(r.bundle.Span())
 	}
-	return &sidecarLog{run: r, sidecar: sidecar, digest: commitboost.NewDigest(span, r.bundle.Config)}
+	l.run, l.digest = r, commitboost.NewDigest(span, r.bundle.Config)
+	if !r.bundle.Watched {
+		return
+	}
+	if l.lines == nil {
+		l.lines = commitboost.NewLines(func(line []byte) { fmt.Fprintf(l.digest, "%s\n", line) })
+	}
+	early := l.later
+	l.later, l.digest.Later = nil, func(line []byte) { l.later = append(append(l.later, line...), '\n') }
+	_, _ = l.digest.Write(early) // It never fails.
+}
+
+func (l *sidecarLog) readNew() error {
+	if l.lines != nil {
+		return l.sidecar.Log.Follow(l.lines)
+	}
+	return l.sidecar.Log.Follow(l.digest)
 }
 
 func (l *sidecarLog) poll(context.Context, uint64) {
-	_ = l.sidecar.Log.Follow(l.digest) // Finish meets any error that lasts.
+	_ = l.readNew() // Finish meets any error that lasts.
 }
 
 func (l *sidecarLog) finish(ctx context.Context, _ uint64) {
-	l.err = l.sidecar.Log.Finish(ctx, l.digest)
+	if l.run.bundle.Watched {
+		l.err = l.readNew()
+	} else {
+		l.err = l.sidecar.Log.Finish(ctx, l.digest)
+	}
 }
 
 func (l *sidecarLog) record(bundle *evidence.Bundle) {

@@ -29,6 +29,12 @@ type metrics struct {
 	err      error
 }
 
+// begin starts the count of a run. In a watch, it goes on from the last scrape of the run before.
+func (m *metrics) begin(r *run) {
+	clear(m.growth)
+	m.run, m.opened, m.lifetime, m.late, m.restarts = r, m.last != nil, false, false, 0
+}
+
 func (m *metrics) poll(ctx context.Context, head uint64) {
 	if m.last == nil {
 		m.late = head > m.run.bundle.Window.Start

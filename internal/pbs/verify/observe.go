@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common"
 	"golang.org/x/sync/errgroup"
 
 	"assay/internal/pbs/api"
@@ -29,25 +28,69 @@ type collector interface {
 	record(bundle *evidence.Bundle)
 }
 
-// follower is a collector that also looks up what the relays delivered, once
-// every collector has finished.
+// follower is a collector that has more to look up once every collector has
+// finished, and the chain and the deliveries are known.
 type follower interface {
-	follow(ctx context.Context, delivered []evidence.Delivery)
+	follow(ctx context.Context)
+}
+
+// settler is a collector whose last look-ups need those of the followers.
+type settler interface {
+	settle(ctx context.Context)
 }
 
 // run is one observation.
 type run struct {
 	*Target
 	*Plan
+	*lasting
 	bundle *evidence.Bundle
 
 	beacon     *Service
+	schedule   api.Schedule
 	clock      api.Clock
 	head       uint64
-	health     *health
 	chain      *chainReader
 	relays     []*deliveries
+	offers     []*offers
 	collectors []collector
+}
+
+// lasting is the part of a run that a watch hands on from epoch to epoch.
+type lasting struct {
+	health *health
+	// operator is nil without an operator's validators.
+	operator *operator
+	// These have an entry for each service that has needed one.
+	registries map[*Service]*registry
+	scrapes    map[*Service]*metrics
+	logs       map[*Service]*sidecarLog
+	signers    map[*Service]*signerKeys
+
+	// probed is set once the services have answered for the first time.
+	probed, notedEvents bool
+}
+
+func newLasting(target *Target, plan *Plan) *lasting {
+	l := &lasting{
+		health: newHealth(target, plan.Listener), registries: map[*Service]*registry{},
+		scrapes: map[*Service]*metrics{}, logs: map[*Service]*sidecarLog{}, signers: map[*Service]*signerKeys{},
+	}
+	if len(plan.Validators) > 0 {
+		l.operator = &operator{listed: plan.Validators}
+	}
+	for _, relay := range target.WithRole(evidence.RoleRelay) {
+		if relay.API != nil && plan.RelayRate > 0 {
+			relay.API.Limit(plan.RelayRate)
+		}
+	}
+	return l
+}
+
+// kept gives a service's entry, which is the fresh one if it had none.
+func kept[T any](entries map[*Service]*T, service *Service, fresh *T) *T {
+	entries[service] = cmp.Or(entries[service], fresh)
+	return entries[service]
 }
 
 // NewBundle starts the evidence of a run, with what is known before it.
@@ -67,32 +110,37 @@ func Abort(bundle *evidence.Bundle, target *Target, err error) {
 // Observe waits for the plan's window and fills the bundle. Whatever goes wrong
 // is evidence too, and is in the bundle.
 func Observe(ctx context.Context, target *Target, plan *Plan, bundle *evidence.Bundle) {
-	r := &run{Target: target, Plan: plan, bundle: bundle, health: newHealth(target, plan.Listener)}
+	r := &run{Target: target, Plan: plan, lasting: newLasting(target, plan), bundle: bundle}
 	err := r.observe(ctx)
-	r.record()
+	r.record(bundle)
 	if ctx.Err() != nil {
 		Abort(bundle, target, errors.New("interrupted"))
 		return
 	}
 	r.health.record(ctx, bundle)
-	if lost, ok := errors.AsType[*lostError](err); ok {
-		err = fmt.Errorf("%s does not answer: %s", lost.service.Name, r.health.cause(ctx, lost.service, lost.err))
-	}
 	if err != nil {
-		Abort(bundle, target, err)
+		Abort(bundle, target, r.explain(ctx, err))
 	}
+}
+
+// explain names the service that was lost, and the cause.
+func (r *run) explain(ctx context.Context, err error) error {
+	if lost, ok := errors.AsType[*lostError](err); ok {
+		return fmt.Errorf("%s does not answer: %s", lost.service.Name, r.health.cause(ctx, lost.service, lost.err))
+	}
+	return err
 }
 
 // record stores what each collector has. Logs and metrics are summed, so only
 // here can it be seen that one of several added nothing.
-func (r *run) record() {
+func (r *run) record(bundle *evidence.Bundle) {
 	for _, collector := range r.collectors {
-		logged, counted := r.bundle.Log.Activity(), r.bundle.Metrics.Activity()
-		collector.record(r.bundle)
-		if log, ok := collector.(*sidecarLog); ok && r.bundle.Log.Activity() == logged {
-			r.bundle.IdleSidecars = append(r.bundle.IdleSidecars, log.sidecar.Name)
-		} else if scrapes, ok := collector.(*metrics); ok && r.bundle.Metrics.Activity() == counted {
-			r.bundle.IdleSidecars = append(r.bundle.IdleSidecars, scrapes.sidecar.Name)
+		logged, counted := bundle.Log.Activity(), bundle.Metrics.Activity()
+		collector.record(bundle)
+		if log, ok := collector.(*sidecarLog); ok && bundle.Log.Activity() == logged {
+			bundle.IdleSidecars = append(bundle.IdleSidecars, log.sidecar.Name)
+		} else if scrapes, ok := collector.(*metrics); ok && bundle.Metrics.Activity() == counted {
+			bundle.IdleSidecars = append(bundle.IdleSidecars, scrapes.sidecar.Name)
 		}
 	}
 }
@@ -119,10 +167,36 @@ func (r *run) observe(ctx context.Context) error {
 	}
 	r.bundle.Ending = evidence.Complete
 	if r.bundle.Past = r.beacon == nil || r.head >= r.bundle.Window.End; !r.bundle.Past {
-		if err := r.wait(ctx); err != nil {
+		if err := r.waitInTime(ctx); err != nil {
 			return err
 		}
 	}
+	return r.read(ctx)
+}
+
+// lastAwaited is the slot whose block ends the wait. A watch judges each slot only
+// once, so it waits for the block that confirms the last one. In Gloas it takes one
+// more to confirm the payload that holds the last payment.
+func (r *run) lastAwaited() uint64 {
+	switch end := r.bundle.Window.End; {
+	case !r.bundle.Watched:
+		return end
+	case r.reachesGloas():
+		return end + 2
+	default:
+		return end + 1
+	}
+}
+
+func (r *run) reachesGloas() bool {
+	return r.beacon != nil && r.bundle.Window.End >= r.schedule.GloasSlot()
+}
+
+// sparesRelays is true of the runs that are made for public relays. They send few requests while they wait.
+func (r *run) sparesRelays() bool { return r.operator != nil || r.bundle.Watched }
+
+// read gathers what the polls have not. A second call reads again what failed.
+func (r *run) read(ctx context.Context) error {
 	readTime := max(r.Timeout, minReadTime)
 	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
@@ -134,7 +208,13 @@ func (r *run) observe(ctx context.Context) error {
 	finishing.Wait()
 	for _, collector := range r.collectors {
 		if late, ok := collector.(follower); ok {
-			finishing.Go(func() { late.follow(ctx, r.delivered()) })
+			finishing.Go(func() { late.follow(ctx) })
+		}
+	}
+	finishing.Wait()
+	for _, collector := range r.collectors {
+		if last, ok := collector.(settler); ok {
+			finishing.Go(func() { last.settle(ctx) })
 		}
 	}
 	finishing.Wait()
@@ -162,13 +242,23 @@ func (r *run) prepare(ctx context.Context) error {
 		if err := r.placeWindow(ctx); err != nil {
 			return err
 		}
+	} else if r.operator != nil {
+		return errors.New("--validators needs --beacon, which knows their duties")
 	} else if r.Slots != nil {
 		r.head = r.Slots.End
 	} else if len(r.WithRole(evidence.RoleRelay)) > 0 {
 		return errors.New("relays are judged over a window: give --beacon or --slots")
 	}
-	if err := r.health.preflight(ctx); err != nil {
-		return err
+	if r.operator != nil {
+		if err := r.findValidators(ctx); err != nil {
+			return err
+		}
+	}
+	if !r.probed {
+		if err := r.health.preflight(ctx); err != nil {
+			return err
+		}
+		r.probed = true
 	}
 	r.addCollectors()
 	return nil
@@ -183,7 +273,7 @@ func (r *run) placeWindow(ctx context.Context) error {
 	if err != nil {
 		return &lostError{r.beacon, err}
 	}
-	r.clock = schedule.Clock
+	r.schedule, r.clock = schedule, schedule.Clock
 	if r.head, err = beacon.SlotOf(ctx, "head"); err != nil {
 		return &lostError{r.beacon, err}
 	}
@@ -193,42 +283,69 @@ func (r *run) placeWindow(ctx context.Context) error {
 }
 
 func (r *run) addCollectors() {
-	var validators *validatorSet
 	if r.beacon != nil {
-		beacon := api.Beacon{Endpoint: r.beacon.API}
-		r.chain = &chainReader{beacon: beacon, span: r.bundle.Span(), clock: r.clock, listener: r.Listener, seen: map[uint64][]common.Hash{}}
-		validators = &validatorSet{beacon: beacon, bundle: r.bundle}
-		r.collectors = append(r.collectors, r.chain)
+		r.chain = &chainReader{
+			beacon: api.Beacon{Endpoint: r.beacon.API}, span: r.bundle.Span(), clock: r.clock, listener: r.Listener,
+			delivered: r.delivered, seen: map[uint64][]*api.Block{},
+		}
+		r.collectors = append(r.collectors, r.chain, &envelopes{run: r, read: map[*api.Block]evidence.Envelope{}})
 	}
+	if r.operator != nil {
+		r.collectors = append(r.collectors, &duties{run: r})
+	}
+	r.addRelayCollectors()
+	if r.Execution != nil {
+		r.collectors = append(r.collectors, &payments{execution: api.Execution{Endpoint: r.Execution}, owed: r.owed, read: map[evidence.Delivery]evidence.Payment{}})
+	}
+	for _, service := range r.WithRole(evidence.RoleSidecar) {
+		if service.Scrape != nil {
+			scrapes := kept(r.scrapes, service, &metrics{sidecar: service})
+			scrapes.begin(r)
+			r.collectors = append(r.collectors, scrapes)
+		}
+		if service.Log != nil {
+			log := kept(r.logs, service, &sidecarLog{sidecar: service})
+			log.begin(r)
+			r.collectors = append(r.collectors, log)
+		}
+	}
+	if signers := r.WithRole(evidence.RoleSigner); len(signers) > 0 {
+		signer := kept(r.signers, signers[0], &signerKeys{service: signers[0]})
+		signer.run = r
+		r.collectors = append(r.collectors, signer)
+	}
+	if r.Config != nil && r.Config.Features.APIKeyFile && r.Supervisor != nil {
+		r.collectors = append(r.collectors, &apiKeys{relays: r.WithRole(evidence.RoleRelay), key: r.Config.APIKey})
+	}
+}
+
+func (r *run) addRelayCollectors() {
+	proposers := &proposerSample{chain: r.chain, given: r.Registrants, keys: map[uint64]evidence.Pubkey{}}
 	for i, service := range r.WithRole(evidence.RoleRelay) {
 		r.bundle.Relays = append(r.bundle.Relays, evidence.Relay{Name: service.Name})
+		if r.beacon != nil && r.bundle.Span().Start >= r.schedule.GloasSlot() {
+			continue
+		}
 		if service.API == nil {
 			r.bundle.Relays[i].DeliveriesError = errStopped.Error()
 			continue
 		}
 		source := relaySource{api.Relay{Endpoint: service.API}, i, r.bundle.Span()}
-		r.relays = append(r.relays, &deliveries{relaySource: source, settled: source.span.Start, listed: map[evidence.Delivery]bool{}})
-		r.collectors = append(r.collectors, r.relays[len(r.relays)-1], newBuilderBlocks(source))
-		if validators != nil {
-			r.collectors = append(r.collectors, &registrations{relaySource: source, validators: validators, epoch: r.clock.SlotsPerEpoch, listener: r.Listener})
+		delivered := &deliveries{relaySource: source, settled: source.span.Start, listed: map[evidence.Delivery]bool{}}
+		if r.sparesRelays() {
+			delivered.interval = sparingSlots
 		}
-	}
-	if r.Execution != nil {
-		r.collectors = append(r.collectors, &payments{execution: api.Execution{Endpoint: r.Execution}, delivered: r.delivered, read: map[evidence.Delivery]evidence.Payment{}})
-	}
-	for _, service := range r.WithRole(evidence.RoleSidecar) {
-		if service.Scrape != nil {
-			r.collectors = append(r.collectors, &metrics{run: r, sidecar: service})
+		r.relays, r.collectors = append(r.relays, delivered), append(r.collectors, delivered)
+		if r.operator != nil {
+			r.offers = append(r.offers, &offers{relaySource: source, run: r, read: map[*api.Block]evidence.Offers{}})
+			r.collectors = append(r.collectors, r.offers[len(r.offers)-1],
+				&ownRegistrations{source, r, kept(r.registries, service, newRegistry(source.relay, r.Listener))})
+			continue
 		}
-		if service.Log != nil {
-			r.collectors = append(r.collectors, newSidecarLog(r, service))
+		r.collectors = append(r.collectors, newBuilderBlocks(source))
+		if r.chain != nil {
+			r.collectors = append(r.collectors, &sampledRegistrations{relaySource: source, proposers: proposers, registry: newRegistry(source.relay, r.Listener)})
 		}
-	}
-	if signers := r.WithRole(evidence.RoleSigner); len(signers) > 0 {
-		r.collectors = append(r.collectors, &signerKeys{service: signers[0], module: r.Module, validators: validators})
-	}
-	if r.Config != nil && r.Config.Features.APIKeyFile && r.Supervisor != nil {
-		r.collectors = append(r.collectors, &apiKeys{relays: r.WithRole(evidence.RoleRelay), key: r.Config.APIKey})
 	}
 }
 

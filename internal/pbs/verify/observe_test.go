@@ -171,13 +171,11 @@ func TestAValidatorThatRegistersDuringTheWindowCounts(t *testing.T) {
 	n.Change(func() {
 		relay.Unregistered[pbstest.Validator(1)], relay.Unregistered[pbstest.Validator(2)] = true, true
 	})
-	n.Advance(1)
+	n.Advance(n.Validators)
 	o := observe(t, n, 1, 40)
-	await(t, n, func() bool { return o.read.Load() >= int64(1+n.Validators) })
+	await(t, n, func() bool { return o.read.Load() >= int64(2*n.Validators) })
 	n.Change(func() { delete(relay.Unregistered, pbstest.Validator(1)) })
-	n.Advance(pbstest.SlotsPerEpoch)
-	await(t, n, func() bool { return o.read.Load() >= int64(1+n.Validators+pbstest.SlotsPerEpoch+2) })
-	n.Advance(7)
+	n.Advance(40 - n.Validators)
 	if got := (<-o.bundle).Relays[0]; got.Registered != n.Validators-1 || !slices.Equal(got.Unregistered, []evidence.Pubkey{pbstest.Validator(2)}) {
 		t.Errorf("got %d registered, and not %v", got.Registered, got.Unregistered)
 	}

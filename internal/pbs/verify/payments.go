@@ -9,15 +9,17 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
 )
 
-// payments asks the execution client what each delivered block paid. It asks
+// payments asks the execution client what each block paid. It asks
 // while the window runs, since a node keeps only recent state.
 type payments struct {
 	execution api.Execution
-	delivered func() []evidence.Delivery
+	owed      func() []evidence.Delivery
 
 	mu   sync.Mutex
 	read map[evidence.Delivery]evidence.Payment
@@ -26,20 +28,63 @@ type payments struct {
 	err      error
 }
 
+// owed lists the payments to look up. It is safe beside the collectors' polls.
+func (r *run) owed() []evidence.Delivery {
+	claims := r.delivered()
+	if r.chain == nil {
+		return claims
+	}
+	var owed []evidence.Delivery
+	if r.operator == nil {
+		owed = claims
+	}
+	for _, relay := range r.offers {
+		claims = append(claims, relay.chosen()...)
+	}
+	for _, block := range r.chain.seenBlocks() {
+		payment := evidence.Delivery{Slot: block.Slot, BlockHash: block.Payload().BlockHash}
+		switch bid, validator := block.Bid(), r.operator.proposerOf(block); {
+		case bid != nil && bid.ExecutionPayment > 0 && r.concerns(block):
+			owed = append(owed, payment.OwedTo(bid.FeeRecipient))
+		case bid == nil && validator != nil:
+			owed = append(owed, owedFor(payment, claims, block.Payload().Coinbase, validator.FeeRecipient)...)
+		}
+	}
+	return owed
+}
+
+// owedFor gives the relays' claims about a block. With none, it asks what the block paid its likely recipients.
+func owedFor(block evidence.Delivery, claims []evidence.Delivery, likely ...*common.Address) (owed []evidence.Delivery) {
+	for _, claim := range claims {
+		if claim.BlockHash == block.BlockHash {
+			owed = append(owed, claim)
+		}
+	}
+	if len(owed) > 0 {
+		return owed
+	}
+	for _, recipient := range likely {
+		if recipient != nil {
+			owed = append(owed, block.OwedTo(*recipient))
+		}
+	}
+	return slices.Compact(owed)
+}
+
 // recentSlots is how long each poll asks again for a block that is not there.
-const recentSlots = 4
+const recentSlots = 2 * sparingSlots
 
 func (p *payments) poll(ctx context.Context, head uint64) {
-	recent := slices.DeleteFunc(p.delivered(), func(d evidence.Delivery) bool { return d.Slot+recentSlots < head })
+	recent := slices.DeleteFunc(p.owed(), func(d evidence.Delivery) bool { return d.Slot+recentSlots < head })
 	p.err = askEach(ctx, recent, p.readOne)
 }
 
-// finish leaves the rest to follow, which has every delivery.
+// finish leaves the rest to settle, which knows every payment that is owed.
 func (*payments) finish(context.Context, uint64) {}
 
-func (p *payments) follow(ctx context.Context, delivered []evidence.Delivery) {
+func (p *payments) settle(ctx context.Context) {
 	// With no delivery to ask about, a wrong address would go unnoticed.
-	if p.err = askEach(ctx, delivered, p.readOne); !p.answered && p.err == nil {
+	if p.err = askEach(ctx, p.owed(), p.readOne); !p.answered && p.err == nil {
 		p.err = p.execution.Probe(ctx)
 	}
 }

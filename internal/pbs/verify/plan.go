@@ -25,6 +25,12 @@ type Plan struct {
 	// Timeout bounds the wait for the window, and then the reading of it.
 	Timeout time.Duration
 	Rules   evidence.Rules
+	// Validators, if there are any, are an operator's. The checks are then about them.
+	Validators []evidence.Validator
+	// Registrants, if set, are asked about in place of a sample of the proposers. A rig knows all its validators.
+	Registrants []evidence.Pubkey
+	// RelayRate is the most requests a second to each relay. Zero is no limit.
+	RelayRate int
 
 	Listener Listener
 }

@@ -20,6 +20,8 @@ const (
 	// builderSamples are enough to see any builder, and spare a relay a query
 	// that can return thousands of rows.
 	builderSamples = 10
+	// sparingSlots is the time between two polls of a relay that may be a public one.
+	sparingSlots = 4
 )
 
 // relaySource is one relay, and its place in the bundle.
@@ -36,14 +38,19 @@ type deliveries struct {
 	settled uint64
 	// cursor is the last one that a poll used.
 	cursor uint64
-	err    error
+	// Polls are at least interval slots apart. The next is due at nextPoll.
+	interval, nextPoll uint64
+	err                error
 
 	mu     sync.Mutex
 	listed map[evidence.Delivery]bool
 }
 
 func (d *deliveries) poll(ctx context.Context, head uint64) {
-	if head >= d.span.Start {
+	if head >= max(d.span.Start, d.nextPoll) {
+		if d.interval > 0 {
+			d.nextPoll = head + d.interval
+		}
 		// helix serves a repeated query from a cache that each use keeps alive.
 		// Every cursor past the head means the same, so no two polls share one.
 		d.cursor = max(d.cursor, head) + 1

@@ -25,17 +25,14 @@ const (
 // wait follows the head to the window's end, while the collectors poll.
 func (r *run) wait(ctx context.Context) error {
 	window := *r.bundle.Window
-	if left := time.Until(r.clock.Start(window.End)); left > r.Timeout {
-		r.Listener.Note(fmt.Sprintf("slot %d is %s away, and --timeout is %s", window.End, left.Round(time.Second), r.Timeout))
-	}
-	ctx, stop := context.WithTimeout(ctx, r.Timeout)
+	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer stop()
 
 	newHead := make(chan struct{}, 1)
 	background.Go(func() { r.followEvents(ctx, newHead) })
-	r.health.watch(ctx, &background, r.clock.SlotTime)
+	r.health.watch(ctx, &background, r.clock.SlotTime, r.vitalRoles())
 	prompt := r.startPolling(ctx, &background)
 
 	ticks := time.Tick(min(r.clock.SlotTime/2, maxHeadPoll))
@@ -46,8 +43,10 @@ func (r *run) wait(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return fmt.Errorf("the chain did not reach slot %d within %s: its head is at slot %d (see --timeout)", window.End, r.Timeout, r.head)
 		}
-		if beacon.note(err, r.clock.SlotTime) {
+		if dead := beacon.note(err, r.clock.SlotTime); dead && !r.bundle.Watched {
 			return &lostError{r.beacon, err}
+		} else if dead || err == nil {
+			r.health.set(r.beacon, err)
 		}
 		if err == nil && head != r.head {
 			r.head, moved, prompted = head, time.Now(), time.Time{}
@@ -71,13 +70,34 @@ func (r *run) wait(ctx context.Context) error {
 	}
 }
 
+// waitInTime is wait, within the plan's timeout.
+func (r *run) waitInTime(ctx context.Context) error {
+	end := r.bundle.Window.End
+	if left := time.Until(r.clock.Start(end)); left > r.Timeout {
+		r.Listener.Note(fmt.Sprintf("slot %d is %s away, and --timeout is %s", end, left.Round(time.Second), r.Timeout))
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	return r.wait(ctx)
+}
+
+// vitalRoles are probed during the wait, which ends if one of them has no service left.
+// An operator's duties can be judged without a relay, and Gloas has no use for one.
+func (r *run) vitalRoles() []evidence.Role {
+	if r.sparesRelays() || r.reachesGloas() {
+		return []evidence.Role{evidence.RoleSidecar, evidence.RoleSigner}
+	}
+	return []evidence.Role{evidence.RoleSidecar, evidence.RoleRelay, evidence.RoleSigner}
+}
+
 // over says whether there is no more to wait for, and records why.
 func (r *run) over(headMoved time.Time) bool {
 	end := r.bundle.Window.End
-	if r.head >= end {
-		return true
+	// A watch waits for as long as it takes.
+	if reached := r.head >= r.lastAwaited(); reached || r.bundle.Watched {
+		return reached
 	}
-	if role, extinct := r.health.extinctRole(); extinct {
+	if role, extinct := r.health.extinctRole(r.vitalRoles()); extinct {
 		r.bundle.Ending = evidence.CutShort
 		r.bundle.Reason = fmt.Sprintf("the wait ended at slot %d, before slot %d, as no %s was left alive", r.head, end, role)
 		return true
@@ -120,7 +140,6 @@ func (r *run) startPolling(ctx context.Context, background *sync.WaitGroup) (pro
 // followEvents reconnects until the wait ends. Without events we still poll, and
 // may only overlook a block that is orphaned between two polls.
 func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
-	noted := false
 	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // It ends only with ctx.
 		err := api.Beacon{Endpoint: r.beacon.API}.Follow(ctx, func(event api.Event) {
 			if event.IsHead {
@@ -129,8 +148,8 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 				r.chain.readByRoot(ctx, event.Slot, event.Root)
 			}
 		})
-		if !noted && ctx.Err() == nil {
-			noted = true
+		if !r.notedEvents && ctx.Err() == nil {
+			r.notedEvents = true
 			r.Listener.Note(fmt.Sprintf("%s: polling, for want of events: %v", r.beacon.Name, err))
 		}
 		return struct{}{}, err

@@ -37,6 +37,7 @@ function pbsView({ report, headline, reason, pipeline }, scenario) {
       !pipeline && hint("There are no plots: this report's evidence bundle was not beside it."),
     ),
     troubled.length > 0 && checkSection("Findings", troubled),
+    proposalSection(report.checks),
     pipeline && [slotSection(pipeline), bidSection(pipeline), latencySection(pipeline)],
     checkSection(troubled.length > 0 ? "Other checks" : "Checks", calm),
   ];

@@ -2,6 +2,7 @@
 
 const origins = {
   relay: { letter: "R", text: "from a relay" },
+  builder: { letter: "G", text: "from a builder's bid (Gloas)" },
   local: { letter: "L", text: "built locally" },
   missed: { letter: "×", text: "missed" },
   unattributed: { letter: "B", text: "block of unknown origin" },

@@ -99,7 +99,10 @@ func (l *Launcher) Run(ctx context.Context, name string, plan *verify.Plan) (*ev
 	bundle := verify.NewBundle(r.target, plan.Rules)
 	bundle.Started = started
 	if err == nil {
-		plan.Slots = &window
+		plan.Slots, plan.Registrants = &window, nil
+		for _, key := range r.validators {
+			plan.Registrants = append(plan.Registrants, builderapi.Pubkey(key.Public))
+		}
 		verify.Observe(life, r.target, plan, bundle)
 	}
 	switch {

@@ -41,17 +41,19 @@ type Entry struct {
 
 	// escalates moves a FAIL, an anomaly or an inconclusive WARN to tier 1.
 	escalates bool
-	judge     func(*facts) *outcome
+	// wholeNetwork leaves the check out with --validators, as it is about other proposers too.
+	wholeNetwork bool
+	judge        func(*facts) *outcome
 }
 
 // Catalog is every check, in the order of a report.
-var Catalog = slices.Concat(pipelineEntries, rigEntries, faultEntries(), sidecarEntries)
+var Catalog = slices.Concat(pipelineEntries, operatorEntries, gloasEntries, rigEntries, faultEntries(), sidecarEntries)
 
 var pipelineEntries = []Entry{
 	{
 		ID: verdict.SetupID, Tier: verdict.TierMust, Source: fromRun, judge: setup,
 		Title: "the window could be observed",
-		Note: "Reported only as a FAIL, with exit code 2: unusable input, failed discovery, a lost beacon node, a window in a fork after Fulu, a time-out or an interrupt. " +
+		Note: "Reported only as a FAIL, with exit code 2: unusable input, failed discovery, a lost beacon node, a window in a fork after Gloas, a time-out or an interrupt. " +
 			"If the chain stops before the window ends, the other checks are judged beside it.",
 	},
 	{
@@ -114,26 +116,26 @@ var pipelineEntries = []Entry{
 			"A slot with an injected fault, or in which a rig was late, does not count as missed. A chain that has stopped fails setup instead.",
 	},
 	{
-		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered,
+		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered, wholeNetwork: true,
 		Title: "some relay delivered a payload",
 		Note: "FAIL if none did, or if every relay is dead. Inconclusive if a live relay that could not be read leaves that open. " +
 			"SKIP if feature.min_bid passes and no bid won, if injected faults left a sidecar none to deliver, or with no verdict if a rig was always late.",
 	},
 	{
-		ID: "relay.builder_blocks_received", Tier: verdict.TierShould, Source: fromRelay, judge: builderBlocksReceived,
+		ID: "relay.builder_blocks_received", Tier: verdict.TierShould, Source: fromRelay, judge: builderBlocksReceived, wholeNetwork: true,
 		Title: "some relay received a builder's block",
 		Note:  "FAIL if none did in ten slots across the window. SKIP if no relay answered.",
 	},
 	{
-		ID: "relay.mev_delivery_rate", Tier: verdict.TierShould, Source: fromRelay, judge: mevDeliveryRate,
+		ID: "relay.mev_delivery_rate", Tier: verdict.TierShould, Source: fromRelay, judge: mevDeliveryRate, wholeNetwork: true,
 		Title: "at least 30% of the blocks came from a relay (--mev-threshold)",
 		Note:  "Counts all relays together. WARN under the threshold. FAIL if the window holds no block. SKIP if no relay answered.",
 	},
 	{
-		ID: "relay.validator_registrations", Tier: verdict.TierInfo, Source: fromRelay, judge: validatorRegistrations,
-		Title: "every active validator is registered with every relay",
+		ID: "relay.validator_registrations", Tier: verdict.TierInfo, Source: fromRelay, judge: validatorRegistrations, wholeNetwork: true,
+		Title: "the window's proposers are registered with every relay",
 		Note: "The worst relay decides: WARN if it lacks some, FAIL if it lacks all. SKIP instead of FAIL if a relay that lists none delivers payloads. " +
-			"Over 10,000 validators are sampled. Left out if the validators cannot be listed.",
+			"The first 100 proposers are asked about, or all the validators of a local rig. Left out if the beacon node does not give their keys.",
 	},
 	{
 		ID: "payload_hash_match", Tier: verdict.TierMust, Source: fromRelay, judge: payloadHashMatch,
@@ -143,15 +145,15 @@ var pipelineEntries = []Entry{
 			"Inconclusive if a delivered slot or a live relay could not be read, or if no delivery is on the chain. SKIP with no delivery.",
 	},
 	{
-		ID: "relay.payloads_on_chain", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsOnChain,
+		ID: "relay.payloads_on_chain", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsOnChain, wholeNetwork: true,
 		Title: "at least 75% of the delivered payloads are on the canonical chain",
 		Note: "An anomaly otherwise, whether their slots were missed or reorged. A plain WARN if only one or two were lost, and no more than were kept. " +
 			"SKIP with no delivery. Slots with an injected fault do not count. Left out behind the built-in proposer.",
 	},
 	{
-		ID: "proposer_paid", Tier: verdict.TierMust, Source: fromExecution, judge: proposerPaid,
+		ID: "proposer_paid", Tier: verdict.TierMust, Source: fromExecution, judge: proposerPaid, wholeNetwork: true,
 		Title: "each delivered block on the chain paid its fee recipient what the bid promised",
-		Note: "Paid is a last transaction of that value, or a balance that grew by it, withdrawals aside. FAIL otherwise. " +
+		Note: "Paid is a last transaction of that value, priority fees of that value to the coinbase, or a balance that grew by it, apart from withdrawals and the recipient's own transactions. FAIL otherwise. " +
 			"Inconclusive if a block, a needed balance or the fee recipient cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
 	},
 }

@@ -2,6 +2,7 @@ package checks_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -364,7 +365,7 @@ var cases = map[string][]testCase{
 func TestBoundaries(t *testing.T) {
 	for _, entry := range checks.Catalog {
 		want := "PASS"
-		if entry.Source == "run" || entry.Source == "local-rig" || entry.ID == "chain_liveness" {
+		if entry.Source == "run" || entry.Source == "local-rig" || entry.ID == "chain_liveness" || strings.HasPrefix(entry.ID, "validators.") || strings.HasPrefix(entry.ID, "gloas.") {
 			want = absent
 		}
 		testCase{"healthy", all(), want, ""}.run(t, entry.ID)

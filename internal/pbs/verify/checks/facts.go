@@ -34,12 +34,21 @@ type facts struct {
 	mockRelays bool
 	// lastSlotCounts is false for a window of epochs, which ends on the first slot of the next epoch.
 	lastSlotCounts bool
+
+	payments map[paymentKey]*evidence.Payment
+	// ownSlots and proposals are the duties of an operator's validators.
+	ownSlots  map[uint64]bool
+	proposals []*Proposal
+	// payloads are the Gloas blocks to judge: all of them, or an operator's.
+	payloads []*payload
 }
 
 func newFacts(bundle *evidence.Bundle) *facts {
 	b, rig := &facts{Bundle: bundle, auctions: loggedAuctions(bundle)}, bundle.Rig
+	b.payments = paymentsByKey(bundle.Payments)
 	if rig == nil {
-		b.sourcesGiven, b.inEnclave = b.Inventory == nil, b.Inventory != nil
+		b.sourcesGiven, b.inEnclave, b.lastSlotCounts = b.Inventory == nil, b.Inventory != nil, b.Watched
+		b.addProposals()
 		return b
 	}
 	b.faults, b.noConsensus, b.mockRelays, b.lastSlotCounts = rig.Faults, rig.BeaconNode == evidence.BuiltInProposer, true, true
@@ -66,6 +75,25 @@ func newFacts(bundle *evidence.Bundle) *facts {
 	}
 	return b
 }
+
+func (b *facts) addProposals() {
+	hasDuties := b.Operator != nil && b.Chain != nil && b.Window != nil
+	if hasDuties {
+		b.ownSlots = map[uint64]bool{}
+		for _, duty := range b.Operator.Duties {
+			b.ownSlots[duty.Slot] = true
+		}
+	}
+	if b.reachesGloas() {
+		b.payloads = payloadsOf(b)
+	}
+	if hasDuties {
+		b.proposals = proposalsOf(b)
+	}
+}
+
+// hadNoDuty is true of an operator whose sidecar had no reason to ask for a bid.
+func (b *facts) hadNoDuty() bool { return b.Operator != nil && len(b.proposals) == 0 }
 
 func (b *facts) hasFaultAt(slot uint64) bool {
 	return slices.ContainsFunc(b.faults, func(f evidence.Fault) bool { return f.Slots.Holds(slot) })

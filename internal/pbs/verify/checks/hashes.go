@@ -73,12 +73,7 @@ func (d *hashData) add(claims []claim, slot evidence.Slot) {
 
 // compareHashes compares each delivered slot with the chain.
 func compareHashes(b *facts, claims map[uint64][]claim) (data hashData) {
-	slots := map[uint64]evidence.Slot{}
-	if b.Chain != nil {
-		for _, slot := range b.Chain.Slots {
-			slots[slot.Number] = slot
-		}
-	}
+	slots := slotsByNumber(b.Chain)
 	for _, slot := range slices.Sorted(maps.Keys(claims)) {
 		data.add(claims[slot], slots[slot])
 	}

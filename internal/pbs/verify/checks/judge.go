@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -39,7 +40,7 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 		if (b.Ending == evidence.Aborted && entry.ID != verdict.SetupID) || (entry.Source == fromRig && bundle.Rig == nil) {
 			continue
 		}
-		found := entry.judge(b)
+		found := entry.find(b)
 		if found == nil {
 			continue
 		}
@@ -61,6 +62,18 @@ func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 	return report, nil
 }
 
+// find runs a check over the slots that it applies to.
+func (e *Entry) find(b *facts) *outcome {
+	switch {
+	case e.wholeNetwork && b.Operator != nil:
+		return nil
+	case e.endsAtGloas():
+		return beforeGloas(b, e.judge)
+	default:
+		return e.judge(b)
+	}
+}
+
 // inContext softens a finding that the way of the run explains: its faults, its
 // early end, or what a rig does not have.
 func (e *Entry) inContext(b *facts, o *outcome) *outcome {
@@ -71,6 +84,8 @@ func (e *Entry) inContext(b *facts, o *outcome) *outcome {
 	case o.fromAbsence && e.Feature && e.Tier == verdict.TierMust && faultsLeftNoPayload(b):
 		o = skip("the faults left no slot in which this could show: %s", o.detail).with(o.data)
 		o.ourFault = true
+	case o.fromAbsence && !o.sourceUnread && b.hadNoDuty() && slices.Contains([]Source{fromLog, fromMetrics, fromRelayLog}, e.Source):
+		o = skip("none of the validators had a proposal duty: %s", o.detail).with(o.data)
 	case o.fromAbsence && b.Ending == evidence.CutShort:
 		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
 	case o.lacksSource && b.unmeasured != "":

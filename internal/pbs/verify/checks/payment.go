@@ -27,28 +27,63 @@ type paymentData struct {
 	firstError string
 }
 
-// add follows the relays' own rule: the recipient's balance grows by the value,
-// or the last transaction sends it that.
-func (d *paymentData) add(c claim, payment evidence.Payment, found bool) {
+type paymentKey struct {
+	block     common.Hash
+	recipient common.Address
+}
+
+func paymentsByKey(payments *evidence.Payments) map[paymentKey]*evidence.Payment {
+	byKey := map[paymentKey]*evidence.Payment{}
+	if payments != nil {
+		for i, payment := range payments.Blocks {
+			byKey[paymentKey{payment.BlockHash, payment.Recipient}] = &payments.Blocks[i]
+		}
+	}
+	return byKey
+}
+
+// paid is what a block paid towards a promise, or else why that is not known. It follows
+// the relays' own rule: the recipient's balance grows by the value, or the last transaction sends it that.
+func (b *facts) paid(block common.Hash, recipient common.Address, promised *uint256.Int) (amount *uint256.Int, problem string) {
+	payment := b.payments[paymentKey{block, recipient}]
 	switch {
-	case !c.HasRecipient():
+	case b.Payments != nil && b.Payments.Error != "":
+		return nil, b.Payments.Error
+	case payment != nil && payment.Error != "":
+		return nil, payment.Error
+	case payment == nil || !payment.Decides(promised):
+		return nil, "no last transaction pays the value, and the execution client no longer has the balances"
+	}
+	return payment.Amount(), ""
+}
+
+// bindingClaim picks among the claims about one block. Relays that share a builder
+// each list it, and the highest promise to a named recipient counts.
+func bindingClaim(claims []claim) claim {
+	if named := where(claims, func(c claim) bool { return c.HasRecipient() }); len(named) > 0 {
+		claims = named
+	}
+	return slices.MaxFunc(claims, compareClaims)
+}
+
+func (d *paymentData) add(b *facts, c claim) {
+	paid, problem := b.paid(c.BlockHash, c.Recipient, &c.Value)
+	if !c.HasRecipient() {
+		problem = c.relay + " lists no proposer_fee_recipient"
+	}
+	switch {
+	case problem != "":
 		d.Unread++
-		d.firstError = cmp.Or(d.firstError, c.relay+" lists no proposer_fee_recipient")
-	case found && payment.Error == "" && (!payment.Transfer.Lt(&c.Value) || (payment.Gain != nil && !payment.Gain.Lt(&c.Value))):
-		d.Paid++
-	case found && payment.Gain != nil:
-		paid := slices.MaxFunc([]*uint256.Int{payment.Gain, &payment.Transfer}, (*uint256.Int).Cmp)
+		d.firstError = cmp.Or(d.firstError, problem)
+	case paid.Lt(&c.Value):
 		d.Underpaid = append(d.Underpaid, underpayment{c.Slot, c.relay, c.BlockHash, c.Recipient, c.Value, *paid})
 	default:
-		d.Unread++
-		d.firstError = cmp.Or(d.firstError, payment.Error, "no last transaction pays the value, and the execution client no longer has the balances")
+		d.Paid++
 	}
 }
 
-func proposerPaid(b *facts) *outcome {
-	if missing := needsRelayAndChain(b); missing != nil {
-		return missing
-	}
+// needsExecution is nil if the execution client answered.
+func needsExecution(b *facts) *outcome {
 	switch {
 	case b.Payments == nil:
 		return needs("--execution")
@@ -58,26 +93,18 @@ func proposerPaid(b *facts) *outcome {
 	case b.Payments.Error != "":
 		return inconclusive("the execution client did not answer: %s", b.Payments.Error).unread()
 	}
-	type key struct {
-		block     common.Hash
-		recipient common.Address
-	}
-	payments := map[key]evidence.Payment{}
-	for _, payment := range b.Payments.Blocks {
-		payments[key{payment.BlockHash, payment.Recipient}] = payment
+	return nil
+}
+
+func proposerPaid(b *facts) *outcome {
+	if missing := cmp.Or(needsRelayAndChain(b), needsExecution(b)); missing != nil {
+		return missing
 	}
 	var data paymentData
 	claims := claimsBySlot(b)
 	for _, slot := range b.Chain.Slots {
-		// Relays that share a builder each list its block. The highest promise counts.
-		onChain := slices.DeleteFunc(claims[slot.Number], func(c claim) bool { return c.BlockHash != slot.BlockHash })
-		if slices.ContainsFunc(onChain, func(c claim) bool { return c.HasRecipient() }) {
-			onChain = slices.DeleteFunc(onChain, func(c claim) bool { return !c.HasRecipient() })
-		}
-		if len(onChain) > 0 {
-			c := slices.MaxFunc(onChain, compareClaims)
-			payment, found := payments[key{c.BlockHash, c.Recipient}]
-			data.add(c, payment, found)
+		if onChain := where(claims[slot.Number], func(c claim) bool { return c.BlockHash == slot.BlockHash }); len(onChain) > 0 {
+			data.add(b, bindingClaim(onChain))
 		}
 	}
 	var found *outcome

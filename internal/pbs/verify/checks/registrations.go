@@ -17,13 +17,18 @@ func validatorRegistrations(b *facts) *outcome {
 	if missing := needsRelayAndChain(b); missing != nil {
 		return missing
 	}
+	// The first release asked about every active validator.
+	asked, noun := b.Validators, "active validators"
+	if b.Proposers != nil {
+		asked, noun = b.Proposers, "proposers"
+	}
 	switch {
-	case b.Validators == nil:
+	case asked == nil:
 		return skip("no relay could be asked")
-	case b.Validators.Error != "":
+	case asked.Error != "":
 		return nil
-	case b.Validators.Active == 0:
-		return skip("the chain has no active validator")
+	case asked.Active == 0:
+		return skip("there are no %s to ask about", noun)
 	}
 	var data struct {
 		registrationCount
@@ -40,7 +45,7 @@ func validatorRegistrations(b *facts) *outcome {
 			worst, data.registrationCount, data.Missing = found, count, relay.Unregistered
 		}
 	}
-	return worst.noting(0 < data.Total && data.Total < b.Validators.Active, "it was asked about %d of %d active validators", data.Total, b.Validators.Active).with(data)
+	return worst.noting(0 < data.Total && data.Total < asked.Active, "it was asked about %d of %d %s", data.Total, asked.Active, noun).with(data)
 }
 
 func registrationsAt(b *facts, relay *evidence.Relay, count registrationCount) *outcome {

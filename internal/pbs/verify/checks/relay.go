@@ -18,11 +18,14 @@ type claim struct {
 	evidence.Delivery
 }
 
+// claimsBySlot has, for an operator, only the slots of its validators.
 func claimsBySlot(b *facts) map[uint64][]claim {
 	claims := map[uint64][]claim{}
 	for _, relay := range b.Relays {
 		for _, delivery := range relay.Deliveries {
-			claims[delivery.Slot] = append(claims[delivery.Slot], claim{relay.Name, delivery})
+			if b.Operator == nil || b.ownSlots[delivery.Slot] {
+				claims[delivery.Slot] = append(claims[delivery.Slot], claim{relay.Name, delivery})
+			}
 		}
 	}
 	return claims

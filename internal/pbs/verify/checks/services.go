@@ -66,6 +66,12 @@ func signerPubkeys(b *facts) *outcome {
 		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
 	case b.Validators == nil:
 		return skip("the signer holds %d key(s); to compare them with the active validators, give --beacon", signer.Keys).with(data)
+	case b.Validators.Scope == evidence.SignersOnly && expected > 0:
+		const held = "%d of the signer's %d keys belong to active validators. The chain is too large to list: give --validators to find the keys that it lacks"
+		if expected < signer.Keys {
+			return warn(held, expected, signer.Keys).with(data)
+		}
+		return pass(held, expected, signer.Keys).with(data)
 	case expected == 0:
 		found := inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).with(data)
 		found.sourceUnread = b.Validators.Error != ""

@@ -42,7 +42,7 @@ func beaconProblems(b *facts) []string {
 		return []string{fmt.Sprintf("%d of %d slots could not be read: %s", unread, len(b.Chain.Slots), firstUnread(b.Chain))}
 	}
 	if len(b.Relays) > 0 && lacksPayloads(b.Chain) {
-		return []string{"no block of the window has an execution payload: the chain is before the merge, or past Fulu"}
+		return []string{"no block of the window has an execution payload: the chain is before the merge"}
 	}
 	return nil
 }
@@ -60,15 +60,20 @@ func lacksPayloads(chain *evidence.Chain) bool {
 }
 
 func relayProblems(b *facts) (problems []string) {
+	if b.allGloas() {
+		return nil
+	}
 	for _, relay := range b.Relays {
 		dead := isDead(b, evidence.RoleRelay, relay.Name)
 		switch {
 		case b.relayHasFault(relay.Name, evidence.Die):
-		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0:
+		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0 && (b.Operator == nil || relay.DeliveriesError != ""):
 			problems = append(problems, relay.Name+" was dead before it gave any evidence")
-		// One that dies in a live window has served all that it delivered.
-		case relay.DeliveriesError != "" && (!dead || b.Past):
+		// One that dies while it is polled each slot has served all that it delivered.
+		case relay.DeliveriesError != "" && (!dead || b.Past || b.Watched || b.Operator != nil):
 			problems = append(problems, relay.Name+" could not be read: "+relay.DeliveriesError)
+		// An operator's relay is judged by its registrations.
+		case b.Operator != nil:
 		// One that loses every auction still has its builders' blocks to show.
 		case len(relay.Deliveries) == 0 && relay.BuilderBlocks == 0 && b.sourcesGiven && b.Ending == evidence.Complete:
 			problems = append(problems, relay.Name+" lists no delivered payload and no builder's block in the window: it is idle, or serves another network")
@@ -83,7 +88,7 @@ func executionProblems(b *facts) []string {
 		return nil
 	case b.Payments.Error != "":
 		return []string{"--execution could not be read: " + b.Payments.Error}
-	case needsRelayAndChain(b) != nil:
+	case needsRelayAndChain(b) != nil && !b.reachesGloas() && b.Operator == nil:
 		return []string{"--execution was not used: payments are checked only with --beacon and --relay"}
 	default:
 		return nil
@@ -103,7 +108,8 @@ func sidecarProblems(b *facts) (problems []string) {
 	case metrics.Stale:
 		problems = append(problems, "--cb-metrics could not be read at the window's end")
 	}
-	if len(problems) > 0 || b.Ending != evidence.Complete {
+	// An epoch that a watch catches up on is over before its counters are read.
+	if len(problems) > 0 || b.Ending != evidence.Complete || b.hadNoDuty() || b.allGloas() || (b.Watched && b.Past) {
 		return problems
 	}
 	for _, name := range idleSidecars(b) {

@@ -18,15 +18,17 @@ func givenThresholds(b *facts) *outcome {
 		given bool
 		judge func(*facts) *outcome
 	}{
-		{"--mev-threshold", (rules.Given.MEV || rules.MinMEVRate != defaults.MinMEVRate) && !meantToDeliverNothing(b), completeMEVRate},
+		{"--mev-threshold", (rules.Given.MEV || rules.MinMEVRate != defaults.MinMEVRate) && !meantToDeliverNothing(b), givenMEVRate},
 		{"--missed-threshold", rules.Given.Missed || rules.MaxMissedRate != defaults.MaxMissedRate, missedSlots},
 		{"--5xx-threshold", rules.Given.HTTP5xx || rules.Max5xxRate != defaults.Max5xxRate, withMetrics(worst5xxRate)},
 		{"--latency-threshold", rules.Given.Latency || rules.MaxLatencyMillis != defaults.MaxLatencyMillis, withMetrics(relayLatency)},
+		{"--builder-threshold", rules.Given.Builder && !b.reachesGloas(), func(*facts) *outcome { return skip("the window does not reach Gloas") }},
 	} {
 		if !threshold.given {
 			continue
 		}
 		switch found := threshold.judge(b); {
+		case found == nil:
 		case found.result == verdict.Pass:
 			met = append(met, threshold.flag+" is met: "+found.detail)
 		case found.result == verdict.Skip || found.inconclusive:
@@ -51,6 +53,13 @@ func givenThresholds(b *facts) *outcome {
 // bid. One --mev-threshold serves a whole batch, and cannot be meant for those.
 func meantToDeliverNothing(b *facts) bool {
 	return b.Expects != nil && (b.Expects.Verdict == verdict.Fail || minBidRejectedEveryBid(b))
+}
+
+func givenMEVRate(b *facts) *outcome {
+	if b.Operator != nil {
+		return ownMEVRate(b)
+	}
+	return beforeGloas(b, completeMEVRate)
 }
 
 // completeMEVRate passes no judgment on a rate that unread evidence could change.

@@ -1,0 +1,9 @@
+package validatorlist_test
+
+import (
+	"testing"
+
+	"assay/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }

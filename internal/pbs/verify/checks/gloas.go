@@ -1,0 +1,194 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/holiman/uint256"
+
+	"assay/internal/pbs/evidence"
+	"assay/internal/verdict"
+)
+
+// minBuilderSample is the fewest blocks whose share is not luck.
+const minBuilderSample = 8
+
+// stillInGloas are the checks of a relay, a sidecar or a payment that do not rest on
+// getHeader, blinded blocks or registrations, which Gloas does away with.
+var stillInGloas = []string{"cb_log_readable", "cb_status_matrix", "cb_relay_latency", "feature.relay_header_file", "validators.block_source"}
+
+func (e *Entry) endsAtGloas() bool {
+	return slices.Contains([]Source{fromRelay, fromRelayLog, fromLog, fromMetrics, fromExecution}, e.Source) && !slices.Contains(stillInGloas, e.ID)
+}
+
+func (b *facts) reachesGloas() bool { return b.Window != nil && b.Chain != nil && b.Chain.Gloas != nil }
+
+func (b *facts) allGloas() bool { return b.reachesGloas() && b.Chain.Gloas.FirstSlot <= b.Span().Start }
+
+// beforeGloas runs a check over the slots before Gloas.
+func beforeGloas(b *facts, judge func(*facts) *outcome) *outcome {
+	if !b.reachesGloas() {
+		return judge(b)
+	}
+	if b.allGloas() {
+		if judge(b) == nil {
+			return nil
+		}
+		return skip("does not apply: the window is in Gloas, where builders bid on the chain and no relay delivers a payload")
+	}
+	narrowed, bundle, chain, fork := *b, *b.Bundle, *b.Chain, b.Chain.Gloas.FirstSlot
+	narrowed.Bundle, bundle.Chain, bundle.Window = &bundle, &chain, &verdict.Window{Start: b.Span().Start, End: fork - 1}
+	narrowed.proposals = where(b.proposals, func(p *Proposal) bool { return p.Slot < fork })
+	chain.Slots, bundle.Relays = where(chain.Slots, func(slot evidence.Slot) bool { return slot.Number < fork }), slices.Clone(b.Relays)
+	for i, relay := range bundle.Relays {
+		bundle.Relays[i].Deliveries = where(relay.Deliveries, func(d evidence.Delivery) bool { return d.Slot < fork })
+	}
+	found := judge(&narrowed)
+	if found == nil {
+		return nil
+	}
+	return found.noting(!found.lacksSource, "it does not apply from slot %d on, which is in Gloas", fork)
+}
+
+// forGloas leaves a check out of a window before that fork.
+func forGloas(judge func(*facts) *outcome) func(*facts) *outcome {
+	return func(b *facts) *outcome {
+		switch {
+		case !b.reachesGloas():
+			return nil
+		case len(b.payloads) == 0 && b.Operator != nil:
+			return skip("none of the validators proposed a Gloas block in the window")
+		case len(b.payloads) == 0:
+			return skip("the window has no Gloas block")
+		}
+		return judge(b)
+	}
+}
+
+// payloadRow is a payload in a check's data.
+type payloadRow struct {
+	Slot      uint64        `json:"slot"`
+	Validator *uint64       `json:"validator_index,omitzero"`
+	Builder   uint64        `json:"builder_index,string"`
+	BlockHash common.Hash   `json:"block_hash"`
+	Status    payloadStatus `json:"status"`
+	Promised  *uint256.Int  `json:"promised"`
+	Paid      *uint256.Int  `json:"paid,omitempty"`
+}
+
+func (b *facts) proposalAt(slot uint64) *Proposal {
+	if i := slices.IndexFunc(b.proposals, func(p *Proposal) bool { return p.Slot == slot }); i >= 0 {
+		return b.proposals[i]
+	}
+	return nil
+}
+
+func (b *facts) payloadData(judged int, named []*payload) any {
+	data := struct {
+		Judged   int          `json:"judged"`
+		Payloads []payloadRow `json:"payloads"`
+	}{Judged: judged}
+	for _, p := range named {
+		row := payloadRow{p.Number, nil, p.Bid.Builder, p.BlockHash, p.status, p.promised(), p.paid()}
+		if proposal := b.proposalAt(p.Number); proposal != nil {
+			row.Validator = &proposal.Validator
+		}
+		data.Payloads = append(data.Payloads, row)
+	}
+	return data
+}
+
+// listPayloads names each one's slot, the operator's validator and the builder.
+func (b *facts) listPayloads(payloads []*payload, say func(*payload) string) string {
+	return listOf(payloads, "; ", func(p *payload) string {
+		slot, builder := fmt.Sprintf("slot %d", p.Number), fmt.Sprintf("builder %d", p.Bid.Builder)
+		if proposal := b.proposalAt(p.Number); proposal != nil {
+			slot = proposal.String()
+		}
+		if p.Bid.Builder == evidence.SelfBuild {
+			builder = "built by the proposer"
+		}
+		return fmt.Sprintf("%s, %s: %s", slot, builder, say(p))
+	})
+}
+
+func builderShare(b *facts) *outcome {
+	won, total, threshold := len(where(b.payloads, func(p *payload) bool { return p.Bid.Builder != evidence.SelfBuild })), len(b.payloads), b.Rules.MinBuilderRate
+	unread := len(where(b.Chain.Slots, func(slot evidence.Slot) bool {
+		return slot.State == evidence.Unread && slot.Number >= b.Chain.Gloas.FirstSlot
+	}))
+	rate := ratio(won, total)
+	data := struct {
+		Won       int     `json:"builder_blocks"`
+		Total     int     `json:"total_blocks"`
+		Rate      float64 `json:"rate"`
+		Threshold float64 `json:"threshold"`
+	}{won, total, rounded(rate), threshold}
+	share := fmt.Sprintf("a builder won %d of %d Gloas blocks: %s", won, total, percent(rate))
+	switch {
+	case rate >= threshold:
+		return pass("%s", share).with(data)
+	case ratio(won+unread, total+unread) >= threshold:
+		return inconclusive("%s, and %d slot(s) could not be read", share, unread).unread().with(data)
+	case total < minBuilderSample && !b.Rules.Given.Builder:
+		return warn("%s, under the threshold of %s, but so few blocks may be chance", share, percent(threshold)).with(data)
+	default:
+		return fail("%s, under the threshold of %s. The proposers built the others themselves", share, percent(threshold)).with(data)
+	}
+}
+
+func payloadsRevealed(b *facts) *outcome {
+	having := func(statuses ...payloadStatus) []*payload {
+		return where(b.payloads, func(p *payload) bool { return slices.Contains(statuses, p.status) })
+	}
+	explain := func(p *payload) string { return p.explanation }
+	lost, unread, odd, tooNew := having(withheld, late), having(unreadPayload), having(includedLate, passedOver), len(having(undecided))
+	judged := len(b.payloads) - tooNew
+	var found *outcome
+	switch {
+	case len(lost) > 0:
+		found = fail("%d of %d payloads are not on the chain: %s", len(lost), judged, b.listPayloads(lost, explain))
+	case len(unread) > 0:
+		found = inconclusive("%d of %d payloads could not be judged: %s", len(unread), judged, b.listPayloads(unread, explain)).unread()
+	case len(odd) > 0:
+		found = strictly(b, "%d of %d payloads came late or were passed over: %s", len(odd), judged, b.listPayloads(odd, explain))
+	case judged == 0:
+		found = skip("no payload can be judged yet")
+	default:
+		found = pass("all %d payloads were revealed in time, and are on the chain", judged)
+	}
+	return found.noting(tooNew > 0, "the last one is left out, as no block follows it yet").with(b.payloadData(judged, slices.Concat(lost, unread, odd)))
+}
+
+func builderPaid(b *facts) *outcome {
+	owed := where(b.payloads, func(p *payload) bool { return p.onChain() && !p.promised().IsZero() })
+	shortOfStake := func(p *payload) bool { return p.fromStake != nil && p.fromStake.Lt(p.Bid.Value.Wei()) }
+	short := where(owed, func(p *payload) bool {
+		return shortOfStake(p) || (p.inPayload != nil && p.inPayload.Lt(p.Bid.ExecutionPayment.Wei()))
+	})
+	unread := where(owed, func(p *payload) bool { return p.paymentError != "" })
+	settled := len(where(owed, func(p *payload) bool { return p.paid() != nil }))
+	notDue := len(where(owed, func(p *payload) bool { return p.fromStake == nil && p.paymentError == "" }))
+	unasked := len(where(owed, func(p *payload) bool { return p.inPayload == nil && p.paymentError == "" }))
+	var found *outcome
+	switch {
+	case len(short) > 0:
+		found = fail("%d of %d builders' bids were not paid in full: %s", len(short), len(owed), b.listPayloads(short, func(p *payload) string {
+			if shortOfStake(p) {
+				return "from its stake it " + bidAndPaid(p.Bid.Value.Wei(), p.fromStake)
+			}
+			return "as an execution payment it " + bidAndPaid(p.Bid.ExecutionPayment.Wei(), p.inPayload)
+		}))
+	case len(unread) > 0:
+		found = inconclusive("%d of %d payments could not be read: %s", len(unread), len(owed), b.listPayloads(unread, func(p *payload) string { return p.paymentError })).unread()
+	case len(owed) == 0:
+		found = skip("no payload on the chain came with a builder's payment")
+	case settled == 0:
+		found = skip("none of %d payments could be checked in full", len(owed))
+	default:
+		found = pass("%d builders' bids were paid in full", settled)
+	}
+	return found.noting(notDue > 0, "%d payment(s) are not due yet", notDue).
+		noting(unasked > 0, "give --execution to check %d execution payment(s)", unasked).with(b.payloadData(settled, slices.Concat(short, unread)))
+}
