@@ -49,7 +49,7 @@ func (s *reference) decodeBlock(header http.Header, data []byte) (block *builder
 		if mismatch != nil {
 			continue
 		}
-		if block, err = body.BlindedBlock(); err == nil && (fork == builderapi.Fulu) == (uint64(block.Block.Slot) >= s.fuluSlot) {
+		if block, err = body.BlindedBlock(); err == nil && fork == s.forkAt(uint64(block.Block.Slot)) {
 			return block, nil
 		}
 	}

@@ -113,9 +113,6 @@ func (s *reference) collectBids(ctx context.Context, a auction) (bids []*bid) {
 		timeout /= 5
 	case "eight-relays-at-most":
 		relays = relays[:min(len(relays), 8)]
-	case "one-auction-at-a-time":
-		s.serial.Lock()
-		defer s.serial.Unlock()
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -144,7 +141,7 @@ func (s *reference) collectBids(ctx context.Context, a auction) (bids []*bid) {
 	}
 	asking.Wait()
 	if s.has("bid-held-back") {
-		time.Sleep(s.headerTimeout / 2)
+		time.Sleep(s.headerTimeout / 6)
 	}
 	return bids
 }
@@ -196,7 +193,7 @@ func (s *reference) checkBid(b *bid, a auction) error {
 		// ignoredBy is the bug that leaves the rule out.
 		ignoredBy, text string
 	}{
-		{(b.fork == builderapi.Fulu) != (a.slot >= s.fuluSlot), "fork-unchecked", "it is for another fork"},
+		{b.fork != s.forkAt(a.slot), "fork-unchecked", "it is for another fork"},
 		{common.Hash(header.ParentHash) != a.parent, "parent-unchecked", "it has another parent"},
 		{header.Timestamp != s.genesisTime+a.slot*s.slotSeconds, "timestamp-unchecked", "it is for another slot"},
 		{header.BlockHash == phase0.Hash32{}, "zero-hash-taken", "it has no block hash"},

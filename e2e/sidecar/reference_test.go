@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -48,24 +49,24 @@ type reference struct {
 	muxes       map[string][]relay
 
 	domain                                         builderapi.Domain
-	genesisTime, slotSeconds, fuluSlot             uint64
+	forkSlots                                      map[builderapi.Fork]uint64
+	genesisTime, slotSeconds                       uint64
 	minBid                                         uint256.Int
 	headerTimeout, payloadTimeout, registerTimeout time.Duration
 	skipSigverify, relayCheck                      bool
 	client                                         *http.Client
 
 	bug string
-	// remembered and serial are for bugs only: a correct sidecar needs no state.
+	// remembered is for bugs only: a correct sidecar needs no state.
 	remembered sync.Map
-	serial     sync.Mutex
 }
 
 func (s *reference) has(bug string) bool { return s.bug == bug }
 
 func referenceSidecar() {
-	s := &reference{muxes: map[string][]relay{}}
+	s := &reference{muxes: map[string][]relay{}, forkSlots: map[builderapi.Fork]uint64{}}
 	listen := s.parseFlags()
-	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableKeepAlives: s.has("new-connection-for-each-call")}
+	transport := &http.Transport{MaxIdleConnsPerHost: 64}
 	s.client = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /eth/v1/builder/status", s.status)
@@ -82,17 +83,21 @@ func (s *reference) parseFlags() (listen string) {
 	flags.StringVar(&s.bug, "bug", "", "")
 	flags.Uint64Var(&s.genesisTime, "genesis-time", 0, "")
 	flags.Uint64Var(&s.slotSeconds, "slot-seconds", 12, "")
-	flags.Uint64Var(&s.fuluSlot, "fulu-slot", 0, "")
 	flags.BoolVar(&s.skipSigverify, "skip-sigverify", false, "")
 	flags.BoolVar(&s.relayCheck, "relay-check", false, "")
 	version, minBid := flags.String("genesis-version", "", ""), flags.String("min-bid", "0", "")
-	relays, muxes := flags.String("relays", "", ""), flags.String("mux", "", "")
+	forks, relays, muxes := flags.String("forks", "", ""), flags.String("relays", "", ""), flags.String("mux", "", "")
 	header, payload, register := flags.Int("header-timeout", 950, ""), flags.Int("payload-timeout", 4000, ""), flags.Int("register-timeout", 3000, "")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 
 	s.headerTimeout, s.payloadTimeout, s.registerTimeout = time.Duration(*header)*time.Millisecond, time.Duration(*payload)*time.Millisecond, time.Duration(*register)*time.Millisecond
 	s.domain = builderapi.BuilderDomain(phase0.Version(hexutil.MustDecode(*version)))
 	s.minBid, _ = evidence.ParseEther(*minBid)
+	for pair := range strings.FieldsSeq(*forks) {
+		name, slot, _ := strings.Cut(pair, "=")
+		fork, _ := builderapi.ParseFork(name) // The profile gives only valid ones.
+		s.forkSlots[fork], _ = strconv.ParseUint(slot, 10, 64)
+	}
 	add := func(address string) relay {
 		parsed, err := url.Parse(address)
 		if err != nil {
@@ -112,6 +117,15 @@ func (s *reference) parseFlags() (listen string) {
 		s.muxes[proposer] = append(s.muxes[proposer], add(address))
 	}
 	return listen
+}
+
+func (s *reference) forkAt(slot uint64) (active builderapi.Fork) {
+	for fork, first := range s.forkSlots {
+		if first <= slot {
+			active = max(active, fork)
+		}
+	}
+	return active
 }
 
 type reply struct {

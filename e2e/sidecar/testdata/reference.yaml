@@ -19,7 +19,7 @@ run:
   - -genesis-time={{.Chain.GenesisTime}}
   - -genesis-version={{.Chain.GenesisVersion}}
   - -slot-seconds={{.Chain.SlotTime.Seconds}}
-  - -fulu-slot={{.Chain.FuluSlot}}
+  - -forks={{range .Chain.Forks}}{{.Fork}}={{.Slot}} {{end}}
   - -min-bid={{.MinBid}}
   - -header-timeout={{.HeaderTimeout.Milliseconds}}
   - -payload-timeout={{.PayloadTimeout.Milliseconds}}

@@ -60,6 +60,14 @@ type Chain struct {
 	GenesisTime, File, GenesisVersion, ID string
 	SlotTime                              time.Duration
 	FuluSlot                              uint64
+	// Forks are in order. They are not known for Kurtosis.
+	Forks []ForkSlot
+}
+
+// ForkSlot is the slot at which a fork begins.
+type ForkSlot struct {
+	Fork builderapi.Fork
+	Slot uint64
 }
 
 // Relay is a relay as the sidecar knows it. With WrongKey, the key in its URL is not the one that it signs with.

@@ -101,6 +101,10 @@ func (r *rig) sidecarSettings() (settings *sidecar.Settings, err error) {
 		GenesisTime: fmt.Sprint(r.network.Genesis.Unix()), GenesisVersion: fmt.Sprintf("%#x", r.network.GenesisVersion[:]),
 		ID: strconv.Itoa(chainID), SlotTime: r.SlotTime, FuluSlot: math.MaxInt64,
 	}}
+	if r.ForkEpoch > 0 {
+		settings.Chain.Forks = []sidecar.ForkSlot{{Fork: r.genesisFork()}}
+	}
+	settings.Chain.Forks = append(settings.Chain.Forks, sidecar.ForkSlot{Fork: r.Fork, Slot: r.forkSlot()})
 	if r.Fork == builderapi.Fulu {
 		settings.Chain.FuluSlot = r.forkSlot()
 	}

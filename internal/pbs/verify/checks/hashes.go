@@ -109,6 +109,9 @@ func payloadHashMatch(b *facts) *outcome {
 		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain)).unread()
 	case data.Matched == 0:
 		found = inconclusive("none of %d delivered payload(s) is on the chain", len(claims))
+		if b.testsSidecar && rigFellBehind(b) {
+			found = lateInstead(found)
+		}
 	case data.Mismatched > 0:
 		found = warn("a reorg replaced %d delivered block(s), first at slot %d; %d match the chain", data.Mismatched, data.Mismatches[0].Slot, data.Matched)
 	default:
