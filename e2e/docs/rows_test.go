@@ -15,10 +15,11 @@ type row struct {
 }
 
 const (
-	allPassed     = `(?m)^PASS: [1-9]\d* passed, 0 failed`
-	setsVariable  = "it only sets a variable"
-	needsFork     = "it changes the checkout, and needs the reader's own go-ethereum"
-	needsKurtosis = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
+	allPassed       = `(?m)^PASS: [1-9]\d* passed, 0 failed`
+	needsOwnSidecar = "it needs the reader's own sidecar or config; e2e/sidecar runs the like"
+	setsVariable    = "it only sets a variable"
+	needsFork       = "it changes the checkout, and needs the reader's own go-ethereum"
+	needsKurtosis   = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
 )
 
 var rows = []row{
@@ -26,7 +27,7 @@ var rows = []row{
 	{line: "go install ./cmd/assay", cannot: "it writes outside the desk; e2e/release runs it in a clone"},
 	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
 	{line: "go run ./cmd/assay wirex", cannot: "it is the whole built-in suite, which e2e/wirex runs"},
-	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: 1 of 1 scenario`},
+	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: \d+ passed`},
 	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", program: realMevBoost},
 
@@ -98,8 +99,16 @@ var rows = []row{
 	{line: "./hive --sim assay …", cannot: "it needs Hive and Docker"},
 	{line: "HIVE_SIMULATOR=http://127.0.0.1:3000 assay wirex --wirex-bals both", cannot: "it needs Hive; e2e/hive runs the like on a stand-in"},
 
+	// sidecars.md
+	{line: "assay run --sidecar commit-boost=target/release/commit-boost …", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar-config cb-config.toml", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar-profile mine.yaml", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar commit-boost --attach 18550 --case bid.wrong-parent", cannot: needsOwnSidecar},
+	{line: "assay run all --sidecar commit-boost …", cannot: needsOwnSidecar},
+
 	// scenarios.md
-	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: 1 of 1 scenario"},
+	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: \\d+ passed"},
 	{line: "assay run cb-basic cb-mux", program: realCommitBoost, prints: "PASS: 2 of 2 scenarios"},
 	{line: "unshare -rn sh -c …", cannot: "it needs a network namespace; e2e/pbs runs the like with a real Commit-Boost"},
 	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", program: realMevBoost, prints: `PASS .* feature.min_bid`},

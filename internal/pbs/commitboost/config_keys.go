@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
 )
 
@@ -33,13 +34,8 @@ func keysOf(table reflect.Type, prefix string, keys map[string]bool) map[string]
 	return keys
 }
 
-const (
-	// maxUnknownKeys is there as finding the line of each takes a pass over the text.
-	maxUnknownKeys = 1000
-	// maxKeys is for those up to the next [[table]], each of which the decoder
-	// compares with every other.
-	maxKeys = 10_000
-)
+// maxUnknownKeys is there as finding the line of each takes a pass over the text.
+const maxUnknownKeys = 1000
 
 // keyWalk finds unknown keys. The decoder's strict mode would not do: it takes
 // keys in any letter case, and Commit-Boost does not.
@@ -51,18 +47,14 @@ type keyWalk struct {
 }
 
 func walkKeys(text []byte) (*keyWalk, error) {
+	if err := bounded.CheckTOML(text); err != nil {
+		return nil, err
+	}
 	walk := &keyWalk{}
 	walk.parser.Reset(text)
 	table, inKnownTable := toml.Key(nil), true
-	for keys := 0; walk.parser.NextExpression(); {
-		node := walk.parser.Expression()
-		if keys += countKeys(node); node.Kind == unstable.ArrayTable {
-			keys = 0
-		}
-		if keys > maxKeys {
-			return nil, fmt.Errorf("a table has more keys than the limit of %d", maxKeys)
-		}
-		switch {
+	for walk.parser.NextExpression() {
+		switch node := walk.parser.Expression(); {
 		case node.Kind != unstable.KeyValue:
 			table, inKnownTable = walk.key(nil, node)
 		case inKnownTable:
@@ -73,21 +65,6 @@ func walkKeys(text []byte) (*keyWalk, error) {
 		return nil, fmt.Errorf("line %d: more unknown keys than the limit of %d", walk.unknown[maxUnknownKeys].Line, maxUnknownKeys)
 	}
 	return walk, nil
-}
-
-func countKeys(node *unstable.Node) (count int) {
-	if node.Kind == unstable.Key {
-		return 1
-	}
-	for children := node.Children(); children.Next(); {
-		// The elements of an array are tables apart.
-		if below := countKeys(children.Node()); node.Kind == unstable.Array {
-			count = max(count, below)
-		} else {
-			count += below
-		}
-	}
-	return count
 }
 
 // key extends a path, and says whether the keys under it are ours to check.

@@ -86,7 +86,7 @@ func TestMistakesAreRefusedWithoutQuotingSecrets(t *testing.T) {
 		"pbs.timeout_get_header_ms: want":        {configName: "cb.toml", config: "[pbs]\ntimeout_get_header_ms = 'hunter22'"},
 		"relays.frequency_get_header_ms: want a": {configName: "cb.toml", config: "[[relays]]\nfrequency_get_header_ms = 'hunter22'"},
 		"want a YAML mapping":                    {configName: "mb.yaml", config: "hunter22"},
-		"want lines of the form NAME=value":      {configName: "mb.env", config: "KEY='hunter22"},
+		"line 1 is not NAME=value":               {configName: "mb.env", config: "KEY='hunter22"},
 		"it has no relays":                       {configName: "mb.env", config: "KEY=hunter22"},
 		"reads no such config":                   {name: "mev-boost", configName: "cb.toml", config: "[pbs]"},
 	} {

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/joho/godotenv"
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
@@ -146,6 +145,9 @@ func parseDocument(name string, text []byte) (document, error) {
 	parsed := map[string]any{}
 	switch formatOf(name) {
 	case tomlFormat:
+		if err := bounded.CheckTOML(text); err != nil {
+			return nil, err
+		}
 		err := toml.Unmarshal(text, &parsed)
 		if broken, hasLine := errors.AsType[*toml.DecodeError](err); hasLine {
 			line, column := broken.Position()
@@ -158,9 +160,9 @@ func parseDocument(name string, text []byte) (document, error) {
 			return nil, errors.New("want a YAML mapping of keys to values")
 		}
 	default:
-		variables, err := godotenv.UnmarshalBytes(text)
+		variables, err := bounded.Variables(text)
 		if err != nil {
-			return nil, errors.New("want lines of the form NAME=value, or a name that ends in .toml or .yaml")
+			return nil, fmt.Errorf("%w, and the file's name does not end in .toml or .yaml", err)
 		}
 		for name, value := range variables {
 			parsed[name] = value
