@@ -37,6 +37,7 @@ func pipelineSuite(report *verdict.Report) *junitSuite {
 		c, message := junitCase{Name: Plain(check.ID), Class: suite.Name}, &junitMessage{Message: Plain(explain(check))}
 		switch {
 		case report.Gates(check) && outcome == verdict.Fail:
+			message.Text = strings.Join(caseEvidence(check), "\n")
 			c.Failure = message
 		case report.Gates(check) && outcome == verdict.Pass:
 			// A control fails as intended.
@@ -60,11 +61,22 @@ func pipelineSuite(report *verdict.Report) *junitSuite {
 	return suite
 }
 
+// caseEvidence is empty for a check that is no conformance case.
+func caseEvidence(check *verdict.Check) (lines []string) {
+	if data, isCase := check.CaseData(); isCase {
+		for _, line := range (sidecarCase{Check: check, CaseData: data}).evidence() {
+			lines = append(lines, Plain(line))
+		}
+	}
+	return lines
+}
+
 // PipelineMarkdown writes the summary of pbs reports, for a CI page. The batch is nil for a single report.
 func PipelineMarkdown(out io.Writer, reports []*verdict.Report, batch *verdict.Batch) error {
 	w := markdownWriter{bufio.NewWriter(out)}
 	var runs, failures, warnings, skips [][]string
 	var errors []string
+	var failedCases []*verdict.Check
 	columns, within := []string{"Check", "Detail"}, func(_ *verdict.Report, cells ...string) []string { return cells }
 	if batch == nil {
 		fmt.Fprintf(w, "## assay pbs %s\n", pbsHeadline(reports[0]))
@@ -73,12 +85,7 @@ func PipelineMarkdown(out io.Writer, reports []*verdict.Report, batch *verdict.B
 		}
 	} else {
 		fmt.Fprintf(w, "## assay pbs %s\n", batchHeadline(batch))
-		for _, run := range batch.Runs {
-			runs = append(runs, []string{run.Config, string(run.Result), run.Reason})
-		}
-		for _, run := range batch.Skipped {
-			runs = append(runs, []string{run.Config, string(verdict.Skip), run.Reason})
-		}
+		runs = scenarioRows(batch)
 		columns = slices.Insert(columns, 0, "Run")
 		within = func(report *verdict.Report, cells ...string) []string { return slices.Insert(cells, 0, report.Enclave) }
 	}
@@ -88,6 +95,9 @@ func PipelineMarkdown(out io.Writer, reports []*verdict.Report, batch *verdict.B
 			switch check := &report.Checks[i]; {
 			case report.Gates(check) && report.Outcome() != verdict.Pass:
 				failures = append(failures, within(report, check.ID, explain(check)))
+				if _, isCase := check.CaseData(); isCase && len(failedCases) < maxCasesInFull {
+					failedCases = append(failedCases, check)
+				}
 			case check.Result == verdict.Warn || (check.Result == verdict.Fail && !report.Gates(check)):
 				warnings = append(warnings, within(report, check.ID, explain(check)))
 			}
@@ -101,10 +111,23 @@ func PipelineMarkdown(out io.Writer, reports []*verdict.Report, batch *verdict.B
 	w.table("Scenarios", runs, "Scenario", "Result", "Reason")
 	w.list("Errors", errors)
 	w.table("Failures", failures, columns...)
+	for _, check := range failedCases {
+		w.list(code(check.ID), caseEvidence(check))
+	}
 	w.table("Warnings and known failures", warnings, columns...)
 	w.list("Stale known failures", staleInPipelines(reports...))
 	w.table("Skipped", skips, "Checks", "Reason")
 	return w.Flush()
+}
+
+func scenarioRows(batch *verdict.Batch) (rows [][]string) {
+	for _, run := range batch.Runs {
+		rows = append(rows, []string{run.Config, string(run.Result), run.Reason})
+	}
+	for _, run := range batch.Skipped {
+		rows = append(rows, []string{run.Config, string(verdict.Skip), run.Reason})
+	}
+	return rows
 }
 
 // staleInPipelines names the known failures whose checks pass in all the reports,

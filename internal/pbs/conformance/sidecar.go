@@ -100,6 +100,9 @@ func (s *setup) settings(relays []*relay) *sidecar.Settings {
 			ID: fmt.Sprint(chainID), SlotTime: clock.SlotTime, FuluSlot: firstSlot(builderapi.Fulu),
 		},
 	}
+	for fork := builderapi.Capella; fork <= builderapi.Fulu; fork++ {
+		settings.Chain.Forks = append(settings.Chain.Forks, sidecar.ForkSlot{Fork: fork, Slot: firstSlot(fork)})
+	}
 	for _, r := range relays {
 		settings.Relays = append(settings.Relays, sidecar.Relay{ID: r.name, URL: fmt.Sprintf("http://%s@%s", r.key.Public, r.address)})
 	}

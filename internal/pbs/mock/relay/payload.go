@@ -71,7 +71,7 @@ func (r *Relay) submit(request *http.Request, v2 bool) (*offer, error) {
 	}
 	first, err := r.deliver(made)
 	if first && r.Verbose {
-		r.logf("slot %d: delivered %s for %s wei", slot, made.trace.BlockHash, made.trace.Value.Dec())
+		r.logf("slot %d: delivered %s for %s", slot, made.trace.BlockHash, evidence.FormatEther(made.trace.Value))
 	}
 	if first {
 		r.background.Go(func() { r.publish(block, made, v2) })

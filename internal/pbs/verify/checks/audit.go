@@ -218,9 +218,9 @@ func (a *audit) judgeChoice() {
 		switch {
 		case !a.onTime(&o.Call, request, timeout):
 		case a.served == nil:
-			a.blame(request, timeout, "it served no bid, and %s had offered %s wei", o.relay.Name, o.Value.Dec())
+			a.blame(request, timeout, "it served no bid, and %s had offered %s", o.relay.Name, evidence.FormatEther(&o.Value))
 		case o.Value.Gt(&a.served.Value):
-			a.blame(request, timeout, "it served %s wei from %s, and %s had offered %s", a.served.Value.Dec(), a.served.relay.Name, o.relay.Name, o.Value.Dec())
+			a.blame(request, timeout, "it served %s from %s, and %s had offered %s", evidence.FormatEther(&a.served.Value), a.served.relay.Name, o.relay.Name, evidence.FormatEther(&o.Value))
 		}
 	}
 }

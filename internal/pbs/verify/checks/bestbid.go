@@ -85,7 +85,7 @@ func bestBid(b *facts) *outcome {
 	switch {
 	case data.SuboptimalCount > 0:
 		first := &data.Suboptimal[0]
-		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s wei for %s", data.SuboptimalCount, data.Verified, first.Slot, first.Delivered.Dec(), first.Best.Dec())
+		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s was delivered, and %s offered", data.SuboptimalCount, data.Verified, first.Slot, evidence.FormatEther(&first.Delivered), evidence.FormatEther(&first.Best))
 	case data.Competitive == 0 && b.auctions.incomplete():
 		found = inconclusive("no bids to compare: %s", b.auctions.unread)
 	case data.Competitive == 0:

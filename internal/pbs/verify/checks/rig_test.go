@@ -180,7 +180,7 @@ func faultCases(name FaultName) []testCase {
 	wrong := testCase{"a changed payload", all(faulty, func(b *Bundle) { b.Rig.Sidecar.Blocks[0].Root[1]++ }), "FAIL", "changed the payload"}
 	switch name {
 	case NoBids, HTTP5xx, Die:
-		wrong = testCase{"no bid from the other relay", all(faulty, serves(1, -1, 5)), "FAIL", "it served no bid, and a had offered 10 wei"}
+		wrong = testCase{"no bid from the other relay", all(faulty, serves(1, -1, 5)), "FAIL", "it served no bid, and a had offered 0.00000000000000001 ETH"}
 	case Slow:
 		wrong = testCase{"waiting in vain", all(faulty, serves(5, -1, 402)), "FAIL", "wrong in 5 of 8"}
 	case BadSignature:
@@ -197,7 +197,7 @@ var rigCases = map[string][]testCase{
 	"sidecar.auctions": {
 		{"correct", plainRig, "PASS", "in all 8"},
 		{"no sidecar", all(plainRig, direct), "SKIP", "no sidecar"},
-		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "it served 10 wei from a, and b had offered 20"},
+		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "it served 0.00000000000000001 ETH from a, and b had offered 0.00000000000000002 ETH"},
 		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
 		{"the lower bid at its deadline, in 3", all(plainRig, serves(3, 0, 400)), "FAIL", "3 of 8"},
 		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
@@ -311,7 +311,7 @@ var rigCases = map[string][]testCase{
 	}), "WARN", "whose doing"}},
 	"cb_status_matrix": {{"metrics that a rig turned on are dead", all(plainRig, func(b *Bundle) { b.Metrics = &Metrics{Error: "refused"} }), inconclusive, "refused"}},
 	"proposer_paid": {
-		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b promised 20 wei"},
+		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b promised 0.00000000000000002 ETH"},
 		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "all 101"},
 		{"to a contract that passes it on", paid(func(p *Payment) { p.Gain = new(wei(0)) }), "PASS", ""},
 		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the balances"},
