@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/attestantio/go-eth2-client/spec/deneb"
@@ -105,16 +106,27 @@ func (s *reference) deliver(block *builderapi.BlindedBlock, path string, encodin
 		timeout = s.headerTimeout
 	case s.has("no-payload-timeout"):
 		timeout = time.Minute
-	case s.has("waits-for-losing-relays"):
-		for _, to := range relays {
-			ctx, cancel := context.WithTimeout(context.Background(), timeout)
-			_, _ = s.deliverTo(ctx, to, block, path, encoding)
-			cancel()
-		}
 	}
-	return firstSuccess(relays, timeout, func(ctx context.Context, to relay) (*builderapi.Contents, error) {
+	ask := func(ctx context.Context, to relay) (*builderapi.Contents, error) {
 		return s.deliverTo(ctx, to, block, path, encoding)
-	})
+	}
+	switch s.bug {
+	case "block-sent-in-turn":
+		for ; len(relays) > 1; relays = relays[1:] {
+			if contents, err := firstSuccess(relays[:1], timeout, ask); err == nil {
+				return contents, nil
+			}
+		}
+	case "waits-for-losing-relays":
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		asking.Add(len(relays))
+		return firstSuccess(relays, timeout, func(ctx context.Context, to relay) (*builderapi.Contents, error) {
+			defer asking.Done()
+			return ask(ctx, to)
+		})
+	}
+	return firstSuccess(relays, timeout, ask)
 }
 
 // deliverTo gives no contents if the relay takes the block by v2.
