@@ -64,6 +64,11 @@ var rows = []row{
 	{line: "assay genesis --client geth --sim.limit 'id:invalid_state_root[fork_Prague]' --output-dir debug", needs: []need{realGeth}, prints: "--attach"},
 	{line: "assay wirex --client-profile mine.yaml --client mine --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
 
+	// modes.md
+	{line: "assay wirex --mode faulty --sim.limit id:storage", prints: allPassed},
+	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults transaction-changed,bodies-empty", prints: allPassed},
+	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults headers-silence …", cannot: "it waits for go-ethereum's own timeouts, which take a minute"},
+
 	// defects.md
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", nil, wholeCorpus),
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_invalid_layout", "FAIL wrong-reason: 20 tests", nil, wholeCorpus),

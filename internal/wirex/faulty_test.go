@@ -64,10 +64,10 @@ func TestFaultsOnAnInvalidChain(t *testing.T) {
 	require.Equal(t, []string{"headers-of-another-chain", "transaction-dropped"}, r.Faults)
 
 	r = run(t, lying(t, onRefusal(saying(engine.Valid, nil))), builtIn(invalidTest), faults)[0]
-	requireFailure(t, r, judge.Accepted, "after the fault transaction-dropped for #1")
+	requireFailure(t, r, judge.Accepted, "even with no faulty peer, ")
 	genesis := fixturetest.Generate(invalidTest).Genesis.Header.Hash()
 	r = run(t, lying(t, onRefusal(saying(engine.Invalid, &genesis))), builtIn(invalidTest), faults)[0]
-	requireFailure(t, r, judge.WrongBlame, "after the fault transaction-dropped for #1")
+	requireFailure(t, r, judge.WrongBlame, "even with no faulty peer, ")
 }
 
 func TestALateAnswerComesAfterTheClientHasMovedOn(t *testing.T) {
@@ -129,57 +129,50 @@ func gullible(t *testing.T, status func(instance *client.Instance, bodies [][]by
 
 func TestClientsThatFallForAFault(t *testing.T) {
 	t.Parallel()
-	// after answers SYNCING until so many bodies have come.
-	after := func(count int, status engine.Status) func(*client.Instance, [][]byte) engine.Status {
-		return func(_ *client.Instance, bodies [][]byte) engine.Status {
-			if len(bodies) < count {
-				return engine.Syncing
-			}
-			return status
-		}
+	whole, err := chain.FromRLP(fixturetest.Generate(validTest).Blocks[0].RLP, nil)
+	require.NoError(t, err)
+	isTrue := func(body []byte) bool { return slices.Equal(body, whole.RawBody) }
+	shorter := func(bodies [][]byte) bool {
+		return slices.ContainsFunc(bodies, func(body []byte) bool { return len(body) < len(whole.RawBody) })
 	}
+	answering := func(status engine.Status) func(*client.Instance) engine.Status {
+		return func(*client.Instance) engine.Status { return status }
+	}
+	const three, blamed = "transaction-changed,transaction-dropped,transaction-added", "after the fault transaction-dropped for #1"
 	for name, tt := range map[string]struct {
 		faults string
-		status func(*client.Instance, [][]byte) engine.Status
+		// The client waits for the true body. It then answers VALID, or does harm if it was fooled.
+		fooled func(bodies [][]byte) bool
+		harm   func(*client.Instance) engine.Status
 		class  judge.Class
 		detail string
 	}{
-		"keeps a body that executes alike": {"withdrawal-index-changed", after(1, engine.Valid), judge.ForgeryKept, "after the fault withdrawal-index-changed for #1"},
-		"calls the true block invalid":     {"transaction-dropped", after(1, engine.Invalid), judge.Rejected, "after the fault transaction-dropped for #1"},
-		"never gets over it":               {"transaction-dropped", after(9, engine.Valid), judge.Timeout, "after the fault transaction-dropped for #1"},
-		"fails only after two":             {"transaction-changed,transaction-added", after(3, engine.Invalid), judge.Rejected, "(earlier faults: transaction-changed)"},
-		"dies": {"transaction-dropped", func(instance *client.Instance, bodies [][]byte) engine.Status {
-			if len(bodies) > 0 {
-				kill(instance)
-			}
-			return engine.Syncing
-		}, judge.Crashed, "after the fault transaction-dropped for #1"},
+		"keeps a body that executes alike": {"withdrawal-index-changed", shorter, nil, judge.ForgeryKept, "after the fault withdrawal-index-changed for #1"},
+		"calls the true block invalid":     {three, shorter, answering(engine.Invalid), judge.Rejected, blamed},
+		"never gets over it":               {"transaction-dropped", shorter, answering(engine.Syncing), judge.Timeout, blamed},
+		"dies":                             {three, shorter, func(instance *client.Instance) engine.Status { kill(instance); return engine.Syncing }, judge.Crashed, blamed},
+		"fails only after two": {"transaction-changed,transaction-added", func(bodies [][]byte) bool {
+			return len(slices.DeleteFunc(slices.Clone(bodies), isTrue)) > 1
+		}, answering(engine.Invalid), judge.Rejected, "(earlier faults: transaction-changed)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := run(t, gullible(t, tt.status), builtIn(validTest), withFaults(tt.faults), func(o *wirex.Options) { o.SyncTimeout = time.Second })[0]
+			source := gullible(t, func(instance *client.Instance, bodies [][]byte) engine.Status {
+				if !slices.ContainsFunc(bodies, isTrue) {
+					return engine.Syncing
+				} else if tt.fooled(bodies) {
+					return tt.harm(instance)
+				}
+				return engine.Valid
+			})
+			r := run(t, source, builtIn(validTest), withFaults(tt.faults), func(options *wirex.Options) {
+				if tt.class == judge.Timeout {
+					options.SyncTimeout = time.Second
+				}
+			})[0]
 			requireFailure(t, r, tt.class, tt.detail)
 		})
 	}
-}
-
-func TestAFailureIsNarrowedDownToItsFault(t *testing.T) {
-	t.Parallel()
-	whole, err := chain.FromRLP(fixturetest.Generate(validTest).Blocks[0].RLP, nil)
-	require.NoError(t, err)
-	// Only a shorter body does harm, and that shows once the honest peer has been asked.
-	source := gullible(t, func(_ *client.Instance, bodies [][]byte) engine.Status {
-		switch {
-		case !slices.ContainsFunc(bodies, func(body []byte) bool { return slices.Equal(body, whole.RawBody) }):
-			return engine.Syncing
-		case slices.ContainsFunc(bodies, func(body []byte) bool { return len(body) < len(whole.RawBody) }):
-			return engine.Invalid
-		}
-		return engine.Valid
-	})
-	r := run(t, source, builtIn(validTest), withFaults("transaction-dropped,transaction-added"))[0]
-	requireFailure(t, r, judge.Rejected, "after the fault transaction-dropped for #1")
-	require.NotContains(t, r.Detail, "transaction-added")
 }
 
 func TestNoPassWithoutADeliveredFault(t *testing.T) {

@@ -158,6 +158,10 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 	for steps := plan.Steps; len(steps) > 0; {
 		outcome := w.runStep(ctx, test, steps[0])
 		if test.record(&outcome); outcome.Class == "" {
+			if outcome.ClientFailed {
+				test.keepLog(w.lease.Session)
+				w.dropClient()
+			}
 			steps = append(outcome.Next, steps[1:]...)
 			continue
 		}
@@ -165,7 +169,9 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 			w.loader.Forget() // The group's genesis came from one test, whose own may be wrong.
 		}
 		if w.lastUser == test && test.job.Client.Capabilities().Replace {
-			test.keepLog(w.lease.Session)
+			if !outcome.OfEarlierClient {
+				test.keepLog(w.lease.Session)
+			}
 			w.dropClient()
 		}
 		return outcome.Verdict

@@ -130,8 +130,9 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 		delivered := seen.Faults.Delivered
 		outcome := Outcome{Verdict: judge.Faulty(target, seen), Faults: judge.FaultNames(delivered)}
 		// A client that stands still has got past every fault but the last.
-		if outcome.Class.Fails() && len(delivered) > 1 && seen.Ending != judge.OutOfTime {
-			return Outcome{Faults: outcome.Faults, Next: []*Step{j.aloneStep(target, delivered, outcome.Verdict)}}
+		stalled := outcome.Class == judge.Timeout || outcome.Class == judge.Disconnected || outcome.Class == judge.Unresponsive
+		if outcome.Class.Fails() && len(delivered) > 0 && !stalled {
+			return Outcome{Faults: outcome.Faults, ClientFailed: true, Next: []*Step{j.controlStep(target, delivered, outcome.Verdict)}}
 		} else if outcome.Class != "" {
 			return outcome
 		}
@@ -153,6 +154,21 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 	return step
 }
 
+// controlStep keeps a fault from being blamed for a failure that needs none.
+func (j *Job) controlStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, failure judge.Verdict) *Step {
+	step := j.lineStep(target, nil)
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		switch control := judge.Faulty(target, seen); {
+		case control.Class == failure.Class:
+			return Outcome{Verdict: control.Class.Because("even with no faulty peer, %s", control.Detail)}
+		case len(suspects) > 1:
+			return Outcome{Next: []*Step{j.aloneStep(target, suspects, failure)}}
+		}
+		return Outcome{Verdict: failure, OfEarlierClient: true}
+	}
+	return step
+}
+
 // aloneStep finds the cause of a failure, by trying each fault alone, the last first.
 // If none fails alone, the failure stands as it was.
 func (j *Job) aloneStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, failure judge.Verdict) *Step {
@@ -165,7 +181,7 @@ func (j *Job) aloneStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, f
 		case len(rest) > 0:
 			return Outcome{Next: []*Step{j.aloneStep(target, rest, failure)}}
 		}
-		return Outcome{Verdict: failure, Notes: []string{"none of the faults caused this failure when it was tried alone"}}
+		return Outcome{Verdict: failure, OfEarlierClient: true, Notes: []string{"none of the faults caused this failure when it was tried alone"}}
 	}
 	return step
 }

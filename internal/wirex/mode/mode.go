@@ -166,6 +166,9 @@ type Outcome struct {
 	judge.Verdict
 	// Next are steps that the evidence calls for. They run before the rest of the plan.
 	Next []*Step
+	// ClientFailed ends the client and keeps its log, while the steps in Next look for
+	// the cause. OfEarlierClient marks a verdict of theirs that is about that client.
+	ClientFailed, OfEarlierClient bool
 	// Target, Notes, Rejections and Faults go into the test's result.
 	Target     chain.TargetKind
 	Notes      []string
