@@ -101,6 +101,10 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 		return &Plan{Verdict: judge.Unsupported.Because("%s", reason)}
 	}
 	blocks, headers, bodies := chain.OnWire(target.Blocks), chain.OnWire(target.Headers), chain.OnWire(target.Bodies)
+	if target.Want == chain.WantInvalid && target.Kind == chain.ByHash {
+		// A client need not fetch these to reject the chain, but most do.
+		bodies = slices.DeleteFunc(slices.Clone(blocks[1:target.Invalid.Number()+1]), func(block *devp2p.Block) bool { return block.Header.EmptyBody() })
+	}
 	headers = slices.DeleteFunc(headers, func(block *devp2p.Block) bool { return block.Hash == sparedHeader(target) })
 	faults := slices.DeleteFunc(j.Settings.faultsFor(j.Test.ID), func(fault *devp2p.Fault) bool {
 		return fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
