@@ -100,6 +100,9 @@ func (d *desk) try(t *testing.T, c command) {
 	d.lacks = false
 	output := d.run(t, c.line, r.exit)
 	assert.Regexp(t, r.prints, output)
+	if r.omits != "" {
+		assert.NotContains(t, output, r.omits)
+	}
 	for line := range strings.Lines(c.shown) {
 		assert.Regexp(t, shownPattern(line), output, "the page shows other output")
 	}

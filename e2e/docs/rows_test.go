@@ -10,6 +10,8 @@ type row struct {
 	exit    int
 	// prints is a pattern for its output.
 	prints string
+	// omits, if set, is text that the output must not hold.
+	omits string
 	// cannot is why it is not run. If it calls assay, its flags are still parsed.
 	cannot string
 }
@@ -47,7 +49,11 @@ var rows = []row{
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --sim.limit eip3855", needs: []need{corpus}, prints: allPassed},
 	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
 
-	{line: "assay wirex --mode engine --fork Osaka", prints: allPassed},
+	{line: "assay wirex --mode engine --fork BPO1", prints: allPassed},
+	{line: "assay wirex --input fixtures.tar.gz --quick --mode full,engine --sim.limit eip3855", needs: []need{corpus}, prints: `PASS: .* quick: \d+ of \d+ tests`},
+
+	// suite.md
+	{line: "assay wirex --list --fork Osaka", prints: "invalid_block_size"},
 	{line: "assay wirex --mode snap --sim.limit id:single_block", prints: allPassed},
 
 	{line: "assay wirex --mode reorg --sim.limit transactions.fork_Osaka", prints: allPassed},
@@ -72,6 +78,7 @@ var rows = []row{
 	// defects.md
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", nil, wholeCorpus),
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_invalid_layout", "FAIL wrong-reason: 20 tests", nil, wholeCorpus),
+	defect("--mode full --sim.limit invalid_early_empty_requests_hash", "FAIL accepted: 1 test", nil),
 	defect("--client reth --mode full --sim.limit invalid_difficulty", "FAIL accepted: 1 test", realReth),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_invalid_log_length", "FAIL wrong-reason: 2 tests", realReth, wholeCorpus),
@@ -92,7 +99,7 @@ var rows = []row{
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-(transactions|withdrawals)|register.ssz'", program: realMevBoost, exit: 1, prints: "3 failed"},
 
 	// ci.md
-	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed"},
+	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed", omits: "STALE"},
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --output-dir failed", needs: []need{corpus}, exit: 1, prints: "FAIL: 39 passed, 10 failed"},
 	{line: "assay wirex --rerun-failed failed/report.json --confirm 2", exit: 1, prints: "FAIL: 0 passed, 10 failed"},
 	{line: "assay wirex --resume results", prints: "PASS: 39 passed"},

@@ -100,11 +100,12 @@ func megabytesOfData(b *block) {
 	}
 }
 
-// megabytesOfLogs gives block 1 more receipts than an eth message holds.
+// megabytesOfLogs gives block 1 more receipts than an eth message holds. Those of
+// block 2 are small, but fill a message if they are asked for again and again.
 func megabytesOfLogs(b *block) {
-	const transactions, size = 12, 900 << 10
+	transactions, size := 12, 900<<10
 	if oneCall(b); b.number > 1 {
-		return
+		transactions, size = 1, 16<<10
 	}
 	for range transactions {
 		tx := b.legacyTx(nil, program.New().Push(size).Push(0).Op(vm.LOG0).Bytes())

@@ -58,7 +58,9 @@ exceptions:
   'invalid excessBlobGas: have': INCORRECT_EXCESS_BLOB_GAS
   'header is missing|before fork: have|unexpected (withdrawals|requests)': INCORRECT_BLOCK_FORMAT
   '(missing|unexpected) (withdrawalsHash|requestsHash|slotNumber|bal hash)': INCORRECT_BLOCK_FORMAT
+  '(^|: )invalid nonce$': INCORRECT_BLOCK_FORMAT
   # Bodies
+  'non empty uncle hash': [TOO_MANY_UNCLES, INVALID_UNCLES_HASH]
   'too many uncles': TOO_MANY_UNCLES
   'duplicate uncle': [UNCLE_IN_CHAIN, UNCLE_IS_BROTHER]
   'uncle is ancestor': [UNCLE_IS_ANCESTOR, UNCLE_IN_CHAIN]
