@@ -85,6 +85,7 @@ var rows = []row{
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
 	defect("--client reth --mode serve --sim.limit ::receipts.fork_Homestead", "FAIL wrong-reply: 1 test", realReth),
 	defect("--client reth --mode full --sim.limit ::storage.fork_Shanghai", "FAIL rejected: 1 test", realReth),
+	defect("--client erigon --mode reorg --sim.limit invalid_state_root_in_batch.fork_Prague", "FAIL engine-error: 1 test", realErigon),
 	defect("--client erigon --mode reorg --sim.limit invalid_extra_data.fork_Prague", "FAIL wrong-chain: 1 test", realErigon),
 	defect("--client erigon --input fixtures.tar.gz --fork Prague --sim.limit emptyBlobhashList", "FAIL timeout: 1 test", realErigon, wholeCorpus),
 	defect("--client erigon --input fixtures.tar.gz --fork Shanghai --sim.limit 'test_large_amount|same_address.*single' --wirex-no-sort-by-chain-length", "empty branch data", realErigon, wholeCorpus),

@@ -29,6 +29,22 @@ func TestAClientRestartsOnItsOwnData(t *testing.T) {
 	})
 }
 
+// A coverage build writes its counters only if it exits by itself.
+func TestAClientIsAskedToStopBeforeItIsKilled(t *testing.T) {
+	t.Parallel()
+	described, err := profile.Catalog.Builtin("geth")
+	require.NoError(t, err)
+	source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
+	require.NoError(t, err)
+	defer source.Close()
+	require.NotEmpty(t, source.Profile().DraftForks, "it is the release that assay links")
+	session, err := client.Open(t.Context(), source, fixturetest.Generate("single_block[fork_Prague]").Genesis, 0)
+	require.NoError(t, err)
+	require.NoError(t, session.API.Ping(t.Context()))
+	session.Close()
+	require.Equal(t, "exit status 0", session.Monitor.ExitStatus())
+}
+
 func restartsOnItsOwnData(t *testing.T, source client.Source) {
 	t.Helper()
 	defer source.Close()
