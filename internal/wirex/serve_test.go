@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -138,6 +139,35 @@ func TestServeModeCatchesWrongReplies(t *testing.T) {
 			requireFailure(t, r, judge.WrongReply, tt.problem)
 			require.Contains(t, r.Detail, tt.request)
 		})
+	}
+}
+
+func TestServeModeProvokesAnOversizedReply(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		test, request string
+		code          uint64
+	}{
+		{"large_bodies[fork_Prague]", "GetBlockBodies", eth.GetBlockBodiesMsg},
+		{"large_receipts[fork_Prague]", "GetReceipts", eth.GetReceiptsMsg},
+	} {
+		// This client knows no limit when it is asked for one block many times.
+		var copies atomic.Int64
+		count := changingOurs(ethCode(tt.code), -1, func(hashes []common.Hash) []common.Hash {
+			if copies.Store(0); len(hashes) > 2 && len(slices.Compact(slices.Clone(hashes))) == 1 {
+				copies.Store(int64(len(hashes)))
+			}
+			return hashes
+		})
+		repeat := changing(ethCode(tt.code+1), -1, func(list items) items {
+			if n := int(copies.Load()); n > 0 {
+				return slices.Repeat(list[:1], n)
+			}
+			return list
+		})
+		r := run(t, lyingOnTheWire(t, func(m *relayed) { count(m); repeat(m) }), builtIn(tt.test), inServeMode)[0]
+		requireFailure(t, r, judge.WrongReply, "clients drop a peer that sends more than 10485760")
+		require.Contains(t, r.Detail, tt.request)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 
 // Serving is what was seen of a client that other peers asked for its chain.
 type Serving struct {
+	// Head is the block that the client has synced to.
+	Head *chain.Block
 	// Request is the last that was sent, with the versions of its connection.
 	Request string
 	// At most one is set: why Request got no reply, or the rule that its reply broke.
@@ -44,16 +46,16 @@ func (s *Serving) Replies() Verdict {
 	return Verdict{}
 }
 
-// Head fails a client whose Status, on the first connection, does not name its head.
-func (s *Serving) Head(head *chain.Block) Verdict {
+// NamesHead fails a client whose Status, on the first connection, does not name its head.
+func (s *Serving) NamesHead() Verdict {
 	if len(s.Peers) == 0 || len(s.Peers[0].Greetings) == 0 {
 		return Verdict{}
 	}
 	named := s.Peers[0].Greetings[0].Range.LatestBlockHash
-	if named == head.Hash {
+	if named == s.Head.Hash {
 		return Verdict{}
 	}
-	return WrongStatus.Because("the client has synced to %s, but its Status to a new peer still names %s as its latest block", head, nameBlock(named, &s.Peers[0]))
+	return WrongStatus.Because("the client has synced to %s, but its Status to a new peer still names %s as its latest block", s.Head, nameBlock(named, &s.Peers[0]))
 }
 
 func nameBlock(hash common.Hash, seen *Notices) string {

@@ -52,7 +52,11 @@ func planServe(job *Job) (*Plan, error) {
 		})
 	}
 	ask := job.serveStep(asked)
-	ask.Heavy = sync.Heavy
+	ask.Heavy, ask.Drive = sync.Heavy, func(ctx context.Context, d *Driver) {
+		// The sync leaves out a child of ours that go-ethereum rejects too.
+		asked.Chain = d.Longest
+		d.askBack(ctx, asked)
+	}
 	plan.Steps = append(plan.Steps, sync, ask)
 	return plan, nil
 }
@@ -84,7 +88,7 @@ func (j *Job) serveStep(asked holdings) *Step {
 				}
 				return Outcome{Verdict: found}
 			}
-			found := served.Head(asked.Chain[len(asked.Chain)-1])
+			found := served.NamesHead()
 			for i := range served.Peers {
 				found = cmp.Or(found, judge.Status(genesis, &served.Peers[i]))
 			}

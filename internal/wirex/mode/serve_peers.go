@@ -53,6 +53,7 @@ type visitor struct {
 func (d *Driver) askBack(ctx context.Context, asked holdings) {
 	a := &asker{Driver: d, holdings: asked, blocks: chain.OnWire(asked.Chain), protocols: devp2p.Eth(d.settings.EthVersions...)}
 	defer a.leave()
+	d.Seen.Serving.Head = asked.Chain[len(asked.Chain)-1]
 	if d.Features.Has(profile.SnapServe) {
 		a.protocols = append(a.protocols, devp2p.Snap(snap.SNAP1, snap.SNAP2)...)
 	}
