@@ -130,6 +130,9 @@ var bugs = []bug{
 	snapSync.bug("partial-receipts", "The rest of an eth/70 partial receipt list is dropped", `receipts`, skipCall("eth/protocols/eth Peer.bufferReceipts", "Append")),
 	snapSync.bug("heal-code", "Healing does not fetch the code of a new contract", `eth_getCode`, skipCall("core/state NewStateSync", "AddCodeEntry")),
 	snapSync.bug("heal-storage", "Healing does not descend into storage", `missing trie node|eth_getStorageAt`, skipCall("core/state NewStateSync", "AddSubTrie")),
+	snapSync.bug("trie-node-hash", "A trie node is not checked against its hash", `TrieNodes`,
+		before(`if j < len(req.hashes) && !bytes.Equal(hash, req.hashes[j][:]) && BUG { copy(hash, req.hashes[j][:]) }`, "eth/protocols/snap syncer.OnTrieNodes", "Equal")),
+	snapSync.bug("access-list-hash", "snap/2 does not check an access list against the header", `AccessLists`, skipCheck("eth/protocols/snap verifyAccessList", "have")),
 	snapSync.bug("access-list-deletion", "snap/2 keeps a slot that an access list clears", `eth_getStorageAt|root`, skipCall("eth/protocols/snap syncerV2.applyAccessList", "DeleteStorageSnapshot")),
 
 	reorg.bug("stale-numbers", "Block numbers above a shorter branch stay canonical", ``, skipCall(reorgChain, "DeleteCanonicalHash")),
