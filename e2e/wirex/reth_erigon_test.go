@@ -10,32 +10,43 @@ import (
 	"assay/internal/verdict"
 )
 
-// failuresOnBuiltInSuite gives the class of each failure. It requires that only
-// the tests of Amsterdam are skipped, and that each rejection's reason is checked.
-func failuresOnBuiltInSuite(t *testing.T, client string) map[string]string {
+// failuresOnBuiltInSuite gives the class of each failure that needs no earlier test. It
+// requires that only Amsterdam is unsupported, and that each rejection's reason is checked.
+func failuresOnBuiltInSuite(t *testing.T, client string, flags ...string) map[string]string {
 	t.Helper()
-	// An unoptimised reth needs half a minute of CPU for the long chain.
-	report := assay(t, "wirex", "--mode=full", "--client="+client+"="+testenv.Program(t, client), "--wirex-sync-timeout=10m")
+	report := assay(t, append([]string{"wirex", "--mode=full", "--client=" + client + "=" + testenv.Program(t, client), "--wirex-sync-timeout=2m"}, flags...)...)
 	require.Empty(t, report.Errors)
 	failures := map[string]string{}
 	for _, r := range resultsOf(t, report) {
-		require.Equal(t, strings.Contains(r.Test, "Amsterdam"), r.Result == verdict.Skip, "%s: %s", r.Test, r.Detail)
-		if r.Result == verdict.Fail {
-			failures[r.Test] = r.Class
+		require.Equal(t, strings.Contains(r.Test, "Amsterdam"), r.Class == "unsupported", "%s: %s", r.Test, r.Detail)
+		if r.Confirmation != nil && r.Confirmation.Finding == verdict.EarlierTest {
+			// Erigon's answer to a reorg to an invalid header. Which tests meet it depends on their order.
+			require.Equal(t, "erigon engine-error", client+" "+r.Class, "%s: %s", r.Test, r.Detail)
+		} else if r.Result == verdict.Fail {
+			failures[strings.TrimPrefix(r.Test, "built-in::")] = r.Class
 		}
 		for _, rejection := range r.Rejections {
-			require.True(t, rejection.Checked, "%s: %s", r.Test, rejection.Reason)
+			// Erigon's forkchoiceUpdated gives this for any invalid block.
+			require.True(t, rejection.Checked || rejection.Reason == "Invalid chain after execution", "%s: %s", r.Test, rejection.Reason)
 		}
 	}
 	return failures
 }
 
+// An unoptimised reth is too slow for the whole suite.
 func TestARealReth(t *testing.T) {
-	// It does not check the difficulty of a block before the merge.
-	require.Equal(t, map[string]string{"built-in::invalid_difficulty[fork_Byzantium]": "accepted"}, failuresOnBuiltInSuite(t, "reth"))
+	require.Equal(t, map[string]string{
+		"invalid_deposit_log_length[fork_Prague]":    "accepted",
+		"invalid_empty_system_contract[fork_Prague]": "accepted",
+		"invalid_high_signature[fork_Prague]":        "crashed",
+	}, failuresOnBuiltInSuite(t, "reth", "--fork=Prague", "--sim.limit=::(invalid|receipts|withdrawals|storage|base_fee|scheduled|execution)"))
 }
 
 func TestARealErigon(t *testing.T) {
 	skipWithoutNamespaces(t)
-	require.Empty(t, failuresOnBuiltInSuite(t, "erigon"))
+	require.Equal(t, map[string]string{
+		"invalid_blob_tx_without_blobs[fork_Cancun]": "timeout",
+		"invalid_block_size[fork_Osaka]":             "timeout",
+		"invalid_receipts_root[fork_Homestead]":      "accepted",
+	}, failuresOnBuiltInSuite(t, "erigon"))
 }

@@ -74,6 +74,7 @@ exceptions:
   'nonce has max value': NONCE_IS_MAX
   'sender not an eoa': SENDER_NOT_EOA
   'invalid transaction v, r, s values': INVALID_SIGNATURE_VRS
+  'protected txn is not supported by signer': [INVALID_CHAINID, INVALID_SIGNATURE_VRS]
   'invalid chain id for signer': [INVALID_CHAINID, INVALID_SIGNATURE_VRS]
   'accessList txn is not supported by signer': TYPE_1_TX_PRE_FORK
   'dynamicFee txn is not supported by signer': TYPE_2_TX_PRE_FORK

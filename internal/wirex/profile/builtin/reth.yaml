@@ -50,9 +50,10 @@ exceptions:
   'invalid excess blob gas': INCORRECT_EXCESS_BLOB_GAS
   'blob gas used \d+ exceeds maximum allowance': BLOB_GAS_USED_ABOVE_LIMIT
   'blob gas used (mismatch|\d+ is not a multiple)': INCORRECT_BLOB_GAS_USED
-  'base fee missing': INCORRECT_BLOCK_FORMAT
+  'base fee missing|nonce after merge is not zero': INCORRECT_BLOCK_FORMAT
   '(missing|unexpected) (withdrawals|requests|blob gas used|excess blob gas|parent beacon block root|block access list hash|slot number)': INCORRECT_BLOCK_FORMAT
   # Bodies
+  'ommer root after merge is not empty': [TOO_MANY_UNCLES, INVALID_UNCLES_HASH]
   'block is too large': RLP_BLOCK_LIMIT_EXCEEDED
   'mismatched block withdrawals root': INVALID_WITHDRAWALS_ROOT
   'blob versioned hashes do not match the given transactions': INVALID_VERSIONED_HASHES
