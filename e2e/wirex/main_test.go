@@ -38,7 +38,7 @@ func readReport(tb testing.TB, dir string) *verdict.Report {
 
 type result struct {
 	verdict.Check
-	verdict.TestData
+	verdict.TestData `json:"-"`
 }
 
 func resultsOf(tb testing.TB, report *verdict.Report) []result {

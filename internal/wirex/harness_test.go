@@ -42,8 +42,8 @@ const (
 // result is a check with its data.
 type result struct {
 	verdict.Check
-	verdict.TestData
-	transcript string
+	verdict.TestData `json:"-"`
+	transcript       string
 }
 
 func builtIn(names ...string) []*fixture.Entry {
