@@ -14,8 +14,8 @@ func newRelay() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "relay --beacon URL --execution URL",
 		Short: "Run a relay and its builder for a devnet of your own",
-		Long: "Run a relay and its builder for a devnet of your own, until it is interrupted.
-Its URL goes to stdout.\n\n" +
+		Long: "Run a relay and its builder for a devnet of your own, until it is interrupted.\n" +
+			"Its URL goes to stdout.\n\n" +
 			pbs.BuilderKeyVariable + " holds, in hex, the key of a funded account that pays the proposers.\n" +
 			pbs.RelayKeyVariable + " may hold the relay's BLS key. Without it, the key is derived from --name.",
 		Example: "  " + pbs.BuilderKeyVariable + "=0x... assay relay --beacon localhost:5052 --execution localhost:8545 \
