@@ -18,10 +18,10 @@ func newRelay() *cobra.Command {
 			"Its URL goes to stdout.\n\n" +
 			pbs.BuilderKeyVariable + " holds, in hex, the key of a funded account that pays the proposers.\n" +
 			pbs.RelayKeyVariable + " may hold the relay's BLS key. Without it, the key is derived from --name.",
-		Example: "  " + pbs.BuilderKeyVariable + "=0x... assay relay --beacon localhost:5052 --execution localhost:8545 \
-    --fault withhold:100..110",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return pbs.Relay(cmd.Context(), &c) },
+		Example: "  " + pbs.BuilderKeyVariable + "=0x... assay relay --beacon localhost:5052 --execution localhost:8545 \\\n" +
+			"    --fault withhold:100..110",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return pbs.Relay(cmd.Context(), &c) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
