@@ -3,6 +3,7 @@ package devp2p
 import (
 	"bytes"
 	"math/big"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -59,4 +60,12 @@ func TestNoFaultSendsTheHonestAnswerAloneOrChangesTheChain(t *testing.T) {
 		}
 	})
 	require.Len(t, applied, len(Faults), "each fault has a name of its own, and applies to some chain")
+}
+
+func TestTheManualNamesEveryFault(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/modes.md")
+	require.NoError(t, err)
+	for _, fault := range Faults {
+		require.True(t, bytes.Contains(manual, []byte("`"+fault.Name+"`")), fault.Name)
+	}
 }

@@ -190,7 +190,7 @@ func TestABodyThatDoesNotMatchItsHeaderGetsAVerdict(t *testing.T) {
 	r := run(t, honest(t), builtIn(mismatchTest), withFaults("auto"))[0]
 	requirePass(t, r)
 	require.Equal(t, []string{"test-body"}, r.Faults)
-	require.Contains(t, r.Detail, "then synced to valid block")
+	require.Contains(t, r.Detail, "then followed the valid chain")
 
 	r = run(t, lying(t, when(method("engine"), saying(engine.Valid, nil))), builtIn(mismatchTest), withFaults("auto"))[0]
 	requireFailure(t, r, judge.Accepted, "after a body that does not match the header")

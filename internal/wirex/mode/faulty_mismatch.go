@@ -38,7 +38,7 @@ func (j *Job) planMismatches(mismatches []chain.Mismatch) *Plan {
 		proven = append(proven, fmt.Sprintf("did not import block #%d, whose body is unusable", target.Invalid.Number()))
 		if recovery := mismatch.Recovery; recovery != nil && j.Profile.Quirks.CannotSync(recovery) == "" {
 			plan.Steps = append(plan.Steps, recoveryStep(recovery, target.Invalid))
-			proven = append(proven, fmt.Sprintf("then synced to valid block #%d", recovery.Head().Number()))
+			proven = append(proven, fmt.Sprintf("then followed the valid chain to block #%d", recovery.Head().Number()))
 		}
 	}
 	plan.Verdict.Detail = strings.Join(proven, "; ")
