@@ -111,6 +111,8 @@ var bugs = []bug{
 	download.bug("body-ommers", "A downloaded body's ommers are not checked against the header", `ommer|uncle`, skipCheck(deliverBodies, "UncleHash")),
 	download.bug("body-never-checked", "No part of the client checks the transactions root", `transaction|body`,
 		skipCheck(deliverBodies, "TxHash"), skipCheck(validateBody, "TxHash")),
+	download.bug("withdrawals-never-checked", "No part of the client checks the withdrawals root", `withdrawal|body`,
+		skipCheck(deliverBodies, "WithdrawalRoots"), skipCheck(validateBody, "DeriveWithdrawalsHash")),
 	download.bug("header-links", "Downloaded headers need not link to each other", `header`, skipCheck(fetchHeaders, "ParentHash")),
 	download.bug("empty-headers", "An empty list of headers crashes the client", `index out of range`,
 		before(`if len(headers) == 0 && BUG { _ = headers[0] }`, fetchHeaders, "headerReqTimer")),
