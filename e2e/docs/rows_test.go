@@ -101,7 +101,7 @@ var rows = []row{
 	defect("--client ethereumjs --input fixtures.tar.gz --fork Cancun --sim.limit 'test_valid_mcopy.*-two_words_backward_overwrite]'", "FAIL handshake: 1 test", nil, wholeCorpus, realEthereumJS),
 	defect("--client ethereumjs --mode full --sim.limit ::invalid_state_root.fork_Prague", "FAIL wrong-chain: 1 test", nil, realEthereumJS),
 	defect("--client ethereumjs --mode serve --sim.limit ::transactions.fork_Shanghai", "FAIL wrong-reply: 1 test", nil, realEthereumJS),
-	{line: "assay run --sidecar commit-boost --case 'always-500…", program: realCommitBoost, exit: 1, prints: "7 failed"},
+	{line: "assay run --sidecar commit-boost --case 'always-500…", program: realCommitBoost, exit: 1, prints: "8 failed"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-(transactions|withdrawals)|register.ssz'", program: realMevBoost, exit: 1, prints: "3 failed"},
 
 	// ci.md

@@ -26,7 +26,7 @@ var realSidecars = []struct {
 	fails         []string
 }{
 	{"mev-boost", "mev-boost", append([]string{"register.ssz"}, uncheckedPayloads...)},
-	{"commit-boost", v010, append([]string{"encoding.json-block-without-version"}, commitBoostDefects...)},
+	{"commit-boost", v010, append([]string{"encoding.json-block-without-version", "payload.similar-fork-name"}, commitBoostDefects...)},
 	{"commit-boost", v011, commitBoostDefects},
 }
 

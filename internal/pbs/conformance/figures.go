@@ -13,8 +13,8 @@ const (
 	// maxAdded is a tenth of the second that a proposer waits for a bid. It is held against
 	// the quickest call, which a busy machine hardly slows.
 	maxAdded evidence.Millis = 100
-	// maxMoreOpen is above what the connection pools of three relays come to hold.
-	maxMoreOpen = 80
+	// maxMoreOpen, for each auction that runs at a time, is far above what the pools for three relays come to hold.
+	maxMoreOpen = 20
 	// maxMoreMemory is above the swings of a garbage collector.
 	maxMoreMemory = 64 * mebibyte
 	mebibyte      = 1 << 20
@@ -43,12 +43,12 @@ func judgeLatency(l *evidence.Latency) finding {
 }
 
 func judgeUsage(u *evidence.Usage) finding {
-	switch before, after := u.Before, u.After; {
+	switch before, after, limit := u.Before, u.After, int64(maxMoreOpen*u.AtOnce); {
 	case u.Auctions == 0:
 		return graded(spoiled, "no auction was run")
-	case max(u.PeakConnections, after.Connections)-before.Connections > maxMoreOpen:
+	case max(u.PeakConnections, after.Connections)-before.Connections > limit:
 		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d", u.Auctions, before.Connections, max(u.PeakConnections, after.Connections))
-	case before.Descriptors > 0 && after.Descriptors-before.Descriptors > maxMoreOpen:
+	case before.Descriptors > 0 && after.Descriptors-before.Descriptors > limit:
 		return graded(wrong, "over %d auctions the sidecar's file descriptors grew from %d to %d", u.Auctions, before.Descriptors, after.Descriptors)
 	case before.MemoryBytes > 0 && after.MemoryBytes-before.MemoryBytes > maxMoreMemory:
 		return graded(wrong, "over %d auctions the sidecar's memory grew from %d to %d MiB", u.Auctions, before.MemoryBytes/mebibyte, after.MemoryBytes/mebibyte)
@@ -84,7 +84,7 @@ func measurements(a *evidence.Attempt) (all []verdict.Measurement) {
 		add("blinded_block.added_median", "ms", float64(added(l.Block, l.DirectBlock, 0.5)))
 		add("blinded_block.added_p99", "ms", float64(added(l.Block, l.DirectBlock, 0.99)))
 	}
-	if u := a.Usage; u != nil && u.Auctions > 0 {
+	if u := a.Usage; u != nil && u.Auctions > 0 && u.AtOnce == soakWorkers {
 		add("connections", "open", float64(u.After.Connections))
 		add("connections.dialed", "per 100 auctions", 100*float64(u.After.Dialed-u.Before.Dialed)/float64(u.Auctions))
 		if u.After.MemoryBytes > 0 {

@@ -96,7 +96,8 @@ func TestRules(t *testing.T) {
 		{healthy(v1, answers(502), offers(invalid, none)), right, ""},
 		{healthy(v1, answers(502), offers(invalid, none), calls(0), calls(1)), wrong, "had not sent the block"},
 		{healthy(v1, answers(204), offers(none, none)), wrong, "200 or an error"},
-		{healthy(v1, takes(900), calls(1, evidence.HTTPCall{At: 890, Status: 200})), late, "a relay had delivered"},
+		{healthy(v1, takes(900), calls(1, evidence.HTTPCall{At: 890, Status: 200})), late, "a relay needed only 1 ms"},
+		{healthy(v1, takes(1010), offers(evidence.OfferValid, none), calls(0, evidence.HTTPCall{At: 1005, Took: 1, Status: 200})), late, "a relay needed only 1 ms"},
 		{healthy(v1, calls(1, slices.Repeat([]evidence.HTTPCall{refused}, maxCalls+1)...)), wrong, "more than 100 times"},
 		{healthy(v1, watched, calls(1, refused, evidence.HTTPCall{At: 1500})), late, "still called b"},
 		{healthy(v2, answers(202)), right, ""},
@@ -195,7 +196,7 @@ func TestFigures(t *testing.T) {
 		return evidence.Attempt{Latency: &evidence.Latency{Header: ramp(header), DirectHeader: direct, Block: ramp(block), DirectBlock: direct}}
 	}
 	usage := func(after evidence.Resources) evidence.Attempt {
-		return evidence.Attempt{Usage: &evidence.Usage{Auctions: 2000, Before: evidence.Resources{MemoryBytes: 1, Descriptors: 1}, After: after}}
+		return evidence.Attempt{Usage: &evidence.Usage{Auctions: 2000, AtOnce: soakWorkers, Before: evidence.Resources{MemoryBytes: 1, Descriptors: 1}, After: after}}
 	}
 	before := judged(t, suiteOf(latency(0, 100)))
 	require.Equal(t, verdict.Pass, before.Result)
@@ -207,7 +208,7 @@ func TestFigures(t *testing.T) {
 	peaked := usage(evidence.Resources{})
 	peaked.Usage.PeakConnections = 200
 	require.Equal(t, verdict.Fail, judged(t, suiteOf(peaked)).Result)
-	require.Equal(t, verdict.Pass, judged(t, suiteOf(usage(evidence.Resources{MemoryBytes: maxMoreMemory, Descriptors: maxMoreOpen, Connections: maxMoreOpen}))).Result)
+	require.Equal(t, verdict.Pass, judged(t, suiteOf(usage(evidence.Resources{MemoryBytes: maxMoreMemory, Descriptors: 80, Connections: 80}))).Result)
 	for says, attempt := range map[string]evidence.Attempt{
 		"every getHeader": latency(101, 0), "every signed block": latency(0, 101), "memory grew": usage(evidence.Resources{MemoryBytes: 2 * maxMoreMemory}),
 		"descriptors grew": usage(evidence.Resources{Descriptors: 200}), "connections to relays grew": usage(evidence.Resources{Connections: 200}),

@@ -47,15 +47,17 @@ func (t timeDirectCall) play(a *attempt) bool {
 	return true
 }
 
-// soak is a step that runs thousands of auctions, and notes what the sidecar holds before and after.
-type soak struct{}
+// soak is a step that runs many auctions, and notes what the sidecar holds before and after.
+type soak struct {
+	warmUp, auctions, atOnce int
+	steps                    func(n int) []step
+}
 
 const (
-	warmUpAuctions, soakAuctions = 100, 2000
+	soakAuctions, soakWorkers = 2000, 4
 	// A slow sidecar or machine stops at minSoakAuctions after soakBudget, and in any case after soakLimit.
 	minSoakAuctions       = 800
 	soakBudget, soakLimit = 8 * time.Second, 20 * time.Second
-	soakWorkers           = 4
 	// maxSoakFailures is ample to judge by.
 	maxSoakFailures = 8
 	// A sidecar may still be retrying a relay when the last auction ends.
@@ -64,8 +66,8 @@ const (
 
 func (soak) scripts() []script { return nil }
 
-// soakSteps has few auctions with a valid bid, since those are costly, and leaks lie more often on the paths of errors.
-func soakSteps(n int) []step {
+// mixedAuctions has few auctions with a valid bid, since those are costly, and leaks lie more often on the paths of errors.
+func mixedAuctions(n int) []step {
 	garbage := script{does: "answers with HTML", offer: evidence.OfferNone, failure: func(r *reply) {
 		r.status = http.StatusOK
 		withBody(errorPage)(r)
@@ -82,14 +84,14 @@ func soakSteps(n int) []step {
 	}
 }
 
-func (soak) play(a *attempt) bool {
-	usage := new(evidence.Usage)
+func (s soak) play(a *attempt) bool {
+	usage := &evidence.Usage{AtOnce: s.atOnce}
 	a.record.Usage = usage
 	began := time.Now()
-	a.runAuctions(func(n int) bool { return n < warmUpAuctions && time.Since(began) < soakBudget })
+	s.run(a, func(n int) bool { return n < s.warmUp && time.Since(began) < soakBudget })
 	usage.Before, began = a.resources(), time.Now()
-	usage.Auctions = a.runAuctions(func(n int) bool {
-		return n < soakAuctions && time.Since(began) < soakLimit && (n < minSoakAuctions || time.Since(began) < soakBudget)
+	usage.Auctions = s.run(a, func(n int) bool {
+		return n < s.auctions && time.Since(began) < soakLimit && (n < minSoakAuctions || time.Since(began) < soakBudget)
 	})
 	// Nothing tells us when a process closes a descriptor.
 	for ended := time.Now(); ; sleep(a.life, settlePoll) {
@@ -99,19 +101,19 @@ func (soak) play(a *attempt) bool {
 	}
 }
 
-// runAuctions keeps the exchanges that went wrong, and gives the number of auctions.
-func (a *attempt) runAuctions(goOn func(n int) bool) int {
+// run keeps the exchanges that went wrong, and gives the number of auctions.
+func (s soak) run(a *attempt, goOn func(n int) bool) int {
 	var next, done atomic.Int64
 	var mu sync.Mutex
 	var workers sync.WaitGroup
-	for range soakWorkers {
+	for range s.atOnce {
 		workers.Go(func() {
 			for failures := 0; failures < maxSoakFailures && a.life.Err() == nil; {
 				n, one := int(next.Add(1)-1), a.fresh()
 				if !goOn(n) {
 					return
 				}
-				one.playAll(soakSteps(n)...)
+				one.playAll(s.steps(n)...)
 				done.Add(1)
 				found := judgeAttempt(&one.record)
 				mu.Lock()

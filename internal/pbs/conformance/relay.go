@@ -154,6 +154,9 @@ func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time)
 			s.garble(answer)
 		}
 	}
+	if s.compresses && len(answer.body) > 0 && strings.Contains(in.Header.Get("Accept-Encoding"), "gzip") {
+		answer.compress()
+	}
 	call.Flaw = in.flaw
 	x.noteCall(index, nth, call)
 
@@ -188,7 +191,7 @@ func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time)
 		call.Held = call.Took
 		x.noteCall(index, nth, call)
 	}
-	if !answers || answer.ending != endWhole {
+	if !answers || answer.ending == endStall || answer.ending == endCut {
 		panic(http.ErrAbortHandler)
 	}
 }
@@ -231,15 +234,23 @@ func (r *reply) writeTo(w http.ResponseWriter) {
 	for name, values := range r.header {
 		w.Header()[name] = values
 	}
-	if r.status != http.StatusNoContent {
+	if r.status != http.StatusNoContent && r.ending != endChunked {
 		w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
 	}
-	if r.ending != endWhole {
-		halved(r)
-	}
 	w.WriteHeader(r.status)
-	_, _ = w.Write(r.body) // A sidecar may stop reading.
-	_ = http.NewResponseController(w).Flush()
+	send := func(part []byte) {
+		_, _ = w.Write(part) // A sidecar may stop reading.
+		_ = http.NewResponseController(w).Flush()
+	}
+	if r.ending == endWhole {
+		send(r.body)
+		return
+	}
+	half := len(r.body) / 2
+	if send(r.body[:half]); r.ending == endChunked {
+		time.Sleep(turnGap)
+		send(r.body[half:])
+	}
 }
 
 // describeRequest shortens hashes and keys, and leaves out all headers that may hold a secret.

@@ -294,15 +294,16 @@ func (r review) judgeTime() finding {
 	if !r.isBlock() || !succeeded(r.Proposer) {
 		return found
 	}
+	// The time before a relay's first call is the sidecar's own.
 	delivered := took
 	for _, side := range r.Relays {
 		for _, call := range side.Calls {
 			if isValid(&side) && succeeded(call) {
-				delivered = min(delivered, call.At+call.Took)
+				delivered = min(delivered, call.At+call.Took-side.Calls[0].At)
 			}
 		}
 	}
-	return worse(found, r.overdue(took, delivered+max(r.Timeout/2, slack(0)), "%s took %.0f ms, and a relay had delivered the payload after %.0f ms", r.Operation, took, delivered))
+	return worse(found, r.overdue(took, delivered+max(r.Timeout/2, slack(0)), "%s took %.0f ms, and a relay needed only %.0f ms to deliver the payload", r.Operation, took, delivered))
 }
 
 func (r review) isBlock() bool {

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"net/http"
 
@@ -33,6 +34,8 @@ type script struct {
 	failures int
 	// jsonOnly knows no SSZ, and v1Only no v2.
 	jsonOnly, v1Only bool
+	// compresses uses gzip, if the sidecar says that it accepts that.
+	compresses bool
 
 	// value is nil for no bid. Bids with the same block number, other than 0, are for one block.
 	value amount
@@ -136,6 +139,8 @@ type ending int
 
 const (
 	endWhole ending = iota
+	// endChunked announces no length, and sends the body in two parts.
+	endChunked
 	// These two send nothing.
 	endSilent
 	endHangUp
@@ -174,6 +179,15 @@ func withBody(body string) func(*reply) { return func(r *reply) { r.body = []byt
 
 func withHeader(name, value string) func(*reply) {
 	return func(r *reply) { r.header.Set(name, value) }
+}
+
+func (r *reply) compress() {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	must(w.Write(r.body))
+	_ = w.Close() // It writes to memory.
+	r.body = packed.Bytes()
+	r.header.Set("Content-Encoding", "gzip")
 }
 
 func halved(r *reply) { r.body = r.body[:len(r.body)/2] }

@@ -15,6 +15,7 @@ const (
 	registrationWhy = "builder-specs, registerValidator. A relay makes no bid for a validator that it does not know, and pays the fee recipient that it last heard of."
 	statusWhy       = "builder-specs, status. A beacon node uses the builder only while this is 200."
 	timeoutWhy      = "builder-specs, `BUILDER_PROPOSAL_DELAY_TOLERANCE`: a beacon node waits one second for a bid, and then builds locally."
+	leakWhy         = "A sidecar that leaks runs out of descriptors or memory in some later slot."
 	jsonWithCharset = "application/json; charset=utf-8"
 )
 
@@ -32,10 +33,12 @@ func encodingCases() []*Case {
 		return row("encoding."+id, rule, negotiationWhy, getHeader{relays: one, headers: setting("Accept", accept), mayRefuse: mayRefuse},
 			submitBlock{v1: true, headers: setting("Accept", accept), mayRefuse: mayRefuse}).in(eachFork)
 	}
-	validJSON := func(id, does string, garble func(*reply)) *Case {
-		relay := script{does: does, garble: garble, jsonOnly: true}
-		return row("encoding.relay-"+id, "The bid and the payload of a relay that "+does+" are used.", "builder-specs allows it. "+losesBid,
+	validAnswer := func(id string, relay script) *Case {
+		return row("encoding.relay-"+id, "The bid and the payload of a relay that "+relay.does+" are used.", "builder-specs and HTTP allow it. "+losesBid,
 			ask(relay.worth(bids(1).value)), submitBlock{relays: []script{relay}, v1: true}).in(eachFork)
+	}
+	validJSON := func(id, does string, garble func(*reply)) *Case {
+		return validAnswer(id, script{does: does, garble: garble, jsonOnly: true})
 	}
 	blockWith := func(id, rule string, headers func(http.Header)) *Case {
 		return row("encoding."+id, rule, "builder-specs allows it. "+losesSlot, ask(one...), submitBlock{headers: headers}, ask(one...), submitBlock{headers: headers, v1: true}).in(eachFork)
@@ -52,6 +55,8 @@ func encodingCases() []*Case {
 		blockWith("json-block-with-charset", "A block is delivered if its Content-Type has a charset.", setting("Content-Type", jsonWithCharset)),
 		row("encoding.ssz-block", "A block in SSZ is delivered, or refused with 415 or 400. A beacon node sends one only after a bid in SSZ.", negotiationWhy,
 			ask(one...), submitBlock{forceSSZ: true, mayRefuse: []int{http.StatusUnsupportedMediaType, http.StatusBadRequest}}).in(eachFork),
+		validAnswer("compresses", script{does: "uses gzip when the sidecar accepts it", compresses: true}).in(oneForm),
+		validAnswer("sends-chunks", script{does: "answers in chunks with no Content-Length", garble: func(r *reply) { r.ending = endChunked }}).in(oneForm),
 		validJSON("with-charset", "adds a charset to its Content-Type", withHeader("Content-Type", jsonWithCharset)),
 		validJSON("without-version", "sends JSON without Eth-Consensus-Version", withoutVersion),
 		validJSON("with-a-new-field", "adds a field beside the version and the data", withField("false", "execution_optimistic")),
@@ -184,8 +189,10 @@ func timeCases() []*Case {
 		row("time.proposer-timeout", "If the proposer's X-Timeout-Ms is longer than the sidecar's timeout, the sidecar keeps to its own, and tells relays no more.",
 			"builder-specs, getHeader: a relay may hold its bid back for X-Timeout-Ms.",
 			getHeader{relays: []script{silent, bids(1)}, headers: setting("X-Timeout-Ms", "60000")}).in(oneForm),
-		row("time.resources", fmt.Sprintf("Over %d auctions every answer is right, and the sidecar gains at most %d descriptors, %[2]d connections and %d MiB.", soakAuctions, maxMoreOpen, maxMoreMemory/mebibyte),
-			"A sidecar that leaks runs out in some later slot.", soak{}).on(measured, needPromptness).in(oneForm),
+		row("time.connections-after-errors", fmt.Sprintf("A relay's error leaves no connection behind: 50 auctions in which every relay answers 500 add at most %d.", maxMoreOpen), leakWhy,
+			soak{auctions: 50, atOnce: 1, steps: func(int) []step { return []step{ask(fails(http.StatusInternalServerError).andTheRest())} }}).on(measured, needPromptness).in(oneForm),
+		row("time.resources", fmt.Sprintf("Over %d auctions every answer is right, and the sidecar gains at most %d descriptors, %[2]d connections and %d MiB.", soakAuctions, soakWorkers*maxMoreOpen, maxMoreMemory/mebibyte),
+			leakWhy, soak{warmUp: 100, auctions: soakAuctions, atOnce: soakWorkers, steps: mixedAuctions}).on(measured, needPromptness).in(oneForm),
 		row("time.added-latency", fmt.Sprintf("At its quickest, the sidecar adds at most %.0f ms to getHeader and to the signed block. The median and the 99th percentile are reported.", maxAdded),
 			timeoutWhy, measureLatency{}).on(measured, needPromptness).in(oneForm),
 	}

@@ -101,6 +101,8 @@ func choiceCases() []*Case {
 		row("choice.new-parent", "After a reorg within the slot, the bid is for the new parent.", "builder-specs, `process_bid`: a bid on another parent is invalid.",
 			ask(bids(5)), ask(bids(1)).at(newParent), submit()),
 		row("choice.no-bid-after-a-bid", "A bid of one auction is not served in the next.", noBidWhy, ask(bids(5)), ask().at(newParent), ask(), ask(bids(1))),
+		row("choice.two-validators", "Each validator's own key reaches the relays.", "builder-specs, `is_eligible_for_bid`: a relay bids only for the slot's proposer.",
+			ask(bids(1)), getHeader{relays: []script{bids(1)}, proposer: muxedProposer}, submit()).in(oneForm),
 		row("choice.mux", "A validator in a mux gets the bids of its own relays only, and the block reaches them.", muxWhy,
 			getHeader{relays: []script{unrouted, unrouted, bids(1)}, proposer: muxedProposer}, submit()).on(muxed),
 		row("choice.outside-the-mux", "A validator in no mux gets the bids of the default relays only.", muxWhy, ask(bids(1), bids(2), unrouted), submit()).on(muxed),

@@ -50,6 +50,13 @@ func bundleWith(alter func(*builderapi.BlobsBundle)) script {
 	return script{tamper: func(c *builderapi.Contents) { alter(c.Bundle) }}
 }
 
+func similarFork(name string) string {
+	if name == builderapi.Electra.String() {
+		return builderapi.Deneb.String()
+	}
+	return builderapi.Electra.String()
+}
+
 func butLast[T any](list []T) []T { return list[:len(list)-1] }
 
 func lastTwice[T any](list []T) []T { return append(list, list[len(list)-1]) }
@@ -89,6 +96,7 @@ func payloadCases() []*Case {
 		badPayload("truncated", "sends half of the payload", 0, script{garble: halved}),
 		badPayload("no-content", "answers 204", 0, script{garble: func(r *reply) { *r = *plainReply(http.StatusNoContent) }}),
 		badPayload("wrong-fork-name", "labels the payload as bellatrix", 0, script{garble: labelled(func(string) string { return "bellatrix" }), offer: evidence.OfferOptional}),
+		badPayload("similar-fork-name", "labels the payload as another fork that has the same form", 0, script{garble: labelled(similarFork), offer: evidence.OfferOptional}).from(builderapi.Deneb),
 		badJSON("empty-object", "answers with {}", withBody("{}")),
 		badJSON("null-data", "sends null for its data", withField("null", "data")),
 		badJSON("null-payload", "sends null for the execution payload", withField("null", "data", "execution_payload")).from(builderapi.Deneb),

@@ -163,9 +163,11 @@ type Latency struct {
 
 // Usage is what a sidecar held before and after a long series of auctions.
 type Usage struct {
-	Auctions int       `json:"auctions"`
-	Before   Resources `json:"before"`
-	After    Resources `json:"after"`
+	Auctions int `json:"auctions"`
+	// AtOnce is how many ran at the same time.
+	AtOnce int       `json:"at_once"`
+	Before Resources `json:"before"`
+	After  Resources `json:"after"`
 	// PeakConnections is the most that were open to the relays at the end of any auction.
 	PeakConnections int64 `json:"peak_connections"`
 }
