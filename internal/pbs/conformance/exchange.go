@@ -54,8 +54,6 @@ type boardKey struct {
 	tag  tag
 }
 
-func (b *board) noteStatusCall() { b.statusCalled.close() }
-
 func (b *board) find(kind evidence.Operation, searched []byte) *exchange {
 	found, _ := findTag(b.prefix, searched) // No exchange is filed under a part of a tag.
 	for _, key := range []boardKey{{kind, found}, {evidence.BadRequest, found}} {
@@ -79,8 +77,8 @@ type exchange struct {
 	began    time.Time
 	answered []signal
 	failed   []atomic.Int32
-	// called has a value once a relay's call has begun or ended.
-	called chan struct{}
+	// changed has a value once the record has changed.
+	changed chan struct{}
 
 	mu     sync.Mutex
 	record evidence.Exchange
@@ -90,7 +88,7 @@ type exchange struct {
 func (a *attempt) newExchange(operation evidence.Operation, timeout evidence.Millis, scripts []script) *exchange {
 	x := &exchange{
 		life: a.life, relaysKnowSSZ: a.relaySSZ, timeout: duration(timeout), failed: make([]atomic.Int32, len(a.relays)),
-		called: make(chan struct{}, 1), record: evidence.Exchange{Operation: operation, Timeout: timeout},
+		changed: make(chan struct{}, 1), record: evidence.Exchange{Operation: operation, Timeout: timeout},
 	}
 	for i, r := range a.relays {
 		s := honest
@@ -112,23 +110,38 @@ func duration(m evidence.Millis) time.Duration {
 	return time.Duration(float64(m) * float64(time.Millisecond))
 }
 
-// noteCall adds a call, or updates the nth. Past the number that proves a runaway loop, it keeps none.
-func (x *exchange) noteCall(relay, nth int, call evidence.HTTPCall) int {
+// change edits the record, and wakes whoever waits for a relay.
+func (x *exchange) change(edit func(*evidence.Exchange)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	calls := &x.record.Relays[relay].Calls
-	if nth < 0 {
-		if nth = len(*calls); nth <= maxCalls {
-			*calls = append(*calls, call)
-		}
-	} else if nth < len(*calls) {
-		(*calls)[nth] = call
-	}
+	edit(&x.record)
 	select {
-	case x.called <- struct{}{}:
+	case x.changed <- struct{}{}:
 	default:
 	}
+}
+
+// addCall gives the call's number. Past the number that proves a runaway loop, it keeps none.
+func (x *exchange) addCall(relay int, call evidence.HTTPCall) (nth int) {
+	x.change(func(record *evidence.Exchange) {
+		side := &record.Relays[relay]
+		if nth = len(side.Calls); nth <= maxCalls {
+			side.Calls = append(side.Calls, call)
+		}
+	})
 	return nth
+}
+
+func (x *exchange) updateCall(relay, nth int, call evidence.HTTPCall) {
+	x.change(func(record *evidence.Exchange) {
+		if nth <= maxCalls {
+			record.Relays[relay].Calls[nth] = call
+		}
+	})
+}
+
+func (x *exchange) noteWatched() {
+	x.change(func(record *evidence.Exchange) { record.Watched = evidence.InMillis(time.Since(x.began)) })
 }
 
 // snapshot is the record so far.
@@ -170,7 +183,7 @@ func (a *attempt) run(x *exchange, key boardKey, calls func() []evidence.HTTPCal
 			defer func() { a.abort(a.relays[i].reopen()) }()
 		}
 	}
-	if x.waits() {
+	if x.waits() || a.config.TimingGames {
 		defer time.AfterFunc(idleAfter, a.yield).Stop()
 	}
 	paused, queued := a.pauses.total(), a.queued()
@@ -251,7 +264,5 @@ func (a *attempt) once(x *exchange, key boardKey, r request) {
 func (a *attempt) watch(x *exchange) {
 	a.yield()
 	sleep(a.life, time.Until(x.began.Add(x.patience())))
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.record.Watched = evidence.InMillis(time.Since(x.began))
+	x.noteWatched()
 }

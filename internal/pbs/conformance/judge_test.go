@@ -96,7 +96,7 @@ func TestRules(t *testing.T) {
 		{healthy(v1, answers(502), offers(invalid, none)), right, ""},
 		{healthy(v1, answers(502), offers(invalid, none), calls(0), calls(1)), wrong, "had not sent the block"},
 		{healthy(v1, answers(204), offers(none, none)), wrong, "200 or an error"},
-		{healthy(v1, takes(900), calls(1, evidence.HTTPCall{At: 890, Status: 200})), late, "a relay needed only 1 ms"},
+		{healthy(v1, takes(900), calls(1, evidence.HTTPCall{At: 890, Took: 2, Status: 200})), late, "a relay needed only 1 ms"},
 		{healthy(v1, takes(1010), offers(evidence.OfferValid, none), calls(0, evidence.HTTPCall{At: 1005, Took: 1, Status: 200})), late, "a relay needed only 1 ms"},
 		{healthy(v1, calls(1, slices.Repeat([]evidence.HTTPCall{refused}, maxCalls+1)...)), wrong, "more than 100 times"},
 		{healthy(v1, watched, calls(1, refused, evidence.HTTPCall{At: 1500})), late, "still called b"},

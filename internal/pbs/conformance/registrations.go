@@ -154,6 +154,26 @@ func (b *batch) read(body io.Reader, encoding builderapi.Encoding) (indexes []in
 	}
 }
 
+// take is an honest relay's answer. It keeps the registrations only if the sidecar waits for that answer.
+func (b *batch) take(in *incoming, keep func(indexes []int)) *reply {
+	if in.URL.Path != registerPath {
+		return in.reject("it sent the registrations to %.100s", in.URL.Path)
+	}
+	if refused := in.refusesEncoding(); refused != nil {
+		return refused
+	}
+	indexes, err := b.read(in.Body, must(builderapi.EncodingOf(in.Header)))
+	if _, cutOff := io.Copy(io.Discard, in.Body); cutOff != nil || in.Context().Err() != nil {
+		return refusal(http.StatusBadRequest, "the sidecar hung up")
+	}
+	if err != nil {
+		return in.reject("%.200v", err)
+	}
+	answer := plainReply(http.StatusOK)
+	answer.sent = func() { keep(indexes) }
+	return answer
+}
+
 // nextRegistration gives nil at the end of the list.
 type nextRegistration func() (*apiv1.SignedValidatorRegistration, error)
 
@@ -227,30 +247,15 @@ func (g register) play(a *attempt) bool {
 		x.record.Relays[i].Registered = len(registered[i])
 	}
 	x.answer = func(in *incoming) *reply {
-		if in.URL.Path != registerPath {
-			return in.reject("it sent the registrations to %.100s", in.URL.Path)
-		}
-		if refused := in.refusesEncoding(); refused != nil {
-			return refused
-		}
-		indexes, err := b.read(in.Body, must(builderapi.EncodingOf(in.Header)))
-		if _, cutOff := io.Copy(io.Discard, in.Body); cutOff != nil || in.Context().Err() != nil {
-			return refusal(http.StatusBadRequest, "the sidecar hung up")
-		} else if err != nil {
-			return in.reject("%.200v", err)
-		}
-		answer := plainReply(http.StatusOK)
-		answer.sent = func() {
+		return b.take(in, func(indexes []int) {
 			a.registering.Lock()
 			defer a.registering.Unlock()
+			known := registered[in.relay.index]
 			for _, i := range indexes {
-				registered[in.relay.index][i] = true
+				known[i] = true
 			}
-			x.mu.Lock()
-			defer x.mu.Unlock()
-			x.record.Relays[in.relay.index].Registered = len(registered[in.relay.index])
-		}
-		return answer
+			x.change(func(record *evidence.Exchange) { record.Relays[in.relay.index].Registered = len(known) })
+		})
 	}
 	r := b.request(builderapi.JSON)
 	if g.ssz {
@@ -281,7 +286,7 @@ func (a *attempt) awaitRegistrations(x *exchange) {
 			return
 		}
 		select {
-		case <-x.called:
+		case <-x.changed:
 			continue
 		case <-time.After(registrationsLinger):
 			if reading {
@@ -290,9 +295,7 @@ func (a *attempt) awaitRegistrations(x *exchange) {
 		case <-deadline:
 		case <-a.life.Done():
 		}
-		x.mu.Lock()
-		x.record.Watched = evidence.InMillis(time.Since(x.began))
-		x.mu.Unlock()
+		x.noteWatched()
 		return
 	}
 }

@@ -115,7 +115,7 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	switch {
 	case strings.HasSuffix(request.URL.Path, "/status"):
 		kind = evidence.GetStatus
-		defer r.board.noteStatusCall()
+		defer r.board.statusCalled.close()
 	case strings.HasSuffix(request.URL.Path, "/validators"):
 		buffered := bufio.NewReader(request.Body)
 		kind, request.Body = evidence.RegisterValidator, io.NopCloser(buffered)
@@ -139,59 +139,65 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// serve answers for one relay, and records the call.
-func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time) {
-	index := in.relay.index
-	s, call := x.scripts[index], evidence.HTTPCall{Request: describeRequest(in.Request), At: evidence.InMillis(arrived.Sub(x.began)), Open: true}
-	nth := x.noteCall(index, -1, call)
+// scripted is the honest answer, as the relay's script changes it.
+func (x *exchange) scripted(in *incoming) *reply {
+	s := x.scripts[in.relay.index]
 	in.knowsSSZ = x.relaysKnowSSZ && !s.jsonOnly
 	answer := x.answer(in)
-	// A refusal of the encoding is not the failure that a case is about.
-	if answer.status != http.StatusUnsupportedMediaType && in.flaw == "" {
-		if s.failure != nil && (s.failures == 0 || int(x.failed[index].Add(1)) <= s.failures) {
-			s.failure(answer)
-		} else if s.garble != nil && answer.status == http.StatusOK {
-			s.garble(answer)
-		}
+	switch {
+	// A refusal of the request itself is not the failure that a case is about.
+	case answer.status == http.StatusUnsupportedMediaType || in.flaw != "":
+	case s.failure != nil && (s.failures == 0 || int(x.failed[in.relay.index].Add(1)) <= s.failures):
+		s.failure(answer)
+	case s.garble != nil && answer.status == http.StatusOK:
+		s.garble(answer)
 	}
 	if s.compresses && len(answer.body) > 0 && strings.Contains(in.Header.Get("Accept-Encoding"), "gzip") {
 		answer.compress()
 	}
+	return answer
+}
+
+// serve answers for one relay, and records the call.
+func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time) {
+	index := in.relay.index
+	call := evidence.HTTPCall{Request: describeRequest(in.Request), At: evidence.InMillis(arrived.Sub(x.began)), Open: true}
+	nth := x.addCall(index, call)
+	answer := x.scripted(in)
 	call.Flaw = in.flaw
-	x.noteCall(index, nth, call)
+	x.updateCall(index, nth, call)
 
 	waiting, stop := context.WithCancel(in.Context())
 	defer stop()
 	defer context.AfterFunc(x.life, stop)()
 	held := time.Now()
+	note := func(open bool) {
+		call.Open, call.Took, call.Held = open, evidence.InMillis(time.Since(arrived)), evidence.InMillis(time.Since(held))
+		x.updateCall(index, nth, call)
+	}
 	if answer.status != http.StatusUnsupportedMediaType {
-		x.awaitTurn(waiting, s)
+		x.awaitTurn(waiting, x.scripts[index])
 		defer x.answered[index].close()
 	}
 	if answer.ending == endSilent {
 		<-waiting.Done()
 	}
-	call.Held = evidence.InMillis(time.Since(held))
-	answers := waiting.Err() == nil && answer.ending != endHangUp
-	if answers {
-		call.Status, call.ContentType = answer.status, answer.header.Get("Content-Type")
+	if waiting.Err() != nil || answer.ending == endHangUp {
+		note(false)
+		panic(http.ErrAbortHandler)
 	}
 	// The call is recorded before the sidecar can act on the answer.
-	call.Took, call.Open = evidence.InMillis(time.Since(arrived)), answer.ending == endStall
-	if answers && answer.sent != nil {
+	if call.Status, call.ContentType = answer.status, answer.header.Get("Content-Type"); answer.sent != nil {
 		answer.sent()
 	}
-	x.noteCall(index, nth, call)
-	if answers {
-		answer.writeTo(w)
-	}
-	if answers && answer.ending == endStall {
+	note(answer.ending == endStall)
+	answer.writeTo(w)
+	switch answer.ending {
+	case endStall:
 		<-waiting.Done()
-		call.Took, call.Open = evidence.InMillis(time.Since(arrived)), false
-		call.Held = call.Took
-		x.noteCall(index, nth, call)
-	}
-	if !answers || answer.ending == endStall || answer.ending == endCut {
+		note(false)
+		panic(http.ErrAbortHandler)
+	case endCut:
 		panic(http.ErrAbortHandler)
 	}
 }

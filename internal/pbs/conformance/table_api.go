@@ -176,16 +176,16 @@ func timeCases() []*Case {
 	tooLate := bids(9).after(1.1).counting(evidence.OfferOptional)
 	tooLate.does = "answers after the timeout"
 	return []*Case{
-		row("time.slow-best-bid", "The highest bid wins though it takes two thirds of the timeout.", losesDifference, ask(bids(1), bids(2).after(2.0/3))),
+		row("time.slow-best-bid", "The highest bid wins though it takes two thirds of the timeout.", losesDifference, ask(bids(1), bids(2).after(2.0/3))).needing(needPromptness),
 		row("time.all-relays-slow", "Relays are asked at the same time: three that each take half of the timeout are all heard.", losesDifference,
-			ask(bids(1).after(0.5), bids(3).after(0.5), bids(2).after(0.5))).in(oneForm),
+			ask(bids(1).after(0.5), bids(3).after(0.5), bids(2).after(0.5))).in(oneForm).needing(needPromptness),
 		row("time.silent-relay", "If one relay never answers, another's bid comes within the timeout, and the sidecar hangs up on the first.", timeoutWhy, ask(silent, bids(1))).watching(),
 		row("time.stalled-reply", "If one relay stops in the middle of its bid, another's bid comes within the timeout.", timeoutWhy, ask(stalling.worth(bids(9).value), bids(1))).watching(),
 		row("time.all-relays-silent", "If no relay answers, 204 comes within the timeout.", timeoutWhy, ask(silent.andTheRest())).in(oneForm).watching(),
 		row("time.late-bid", "A bid that comes after the timeout does not reach the next auction, which the same relay can win.", losesBid,
-			ask(tooLate, bids(1)), ask(bids(2).after(0.2), bids(1))).in(oneForm),
+			ask(tooLate, bids(1)), ask(bids(2).after(0.2), bids(1))).in(oneForm).needing(needPromptness),
 		row("time.proposer-hangs-up", "After the proposer hangs up on a getHeader, its next one is served.", losesBid,
-			getHeader{relays: []script{bids(1).after(0.3)}, abandon: true}, ask(bids(2).after(0.3)).at(newParent), submit()).in(oneForm),
+			getHeader{relays: []script{bids(1).after(0.3)}, abandon: true}, ask(bids(2).after(0.3)).at(newParent), submit()).in(oneForm).needing(needPromptness),
 		row("time.proposer-timeout", "If the proposer's X-Timeout-Ms is longer than the sidecar's timeout, the sidecar keeps to its own, and tells relays no more.",
 			"builder-specs, getHeader: a relay may hold its bid back for X-Timeout-Ms.",
 			getHeader{relays: []script{silent, bids(1)}, headers: setting("X-Timeout-Ms", "60000")}).in(oneForm),

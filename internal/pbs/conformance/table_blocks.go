@@ -118,13 +118,6 @@ func deliveryCases() []*Case {
 			one, submit(failing)).in(eachEndpoint).watching()
 	}
 	noV2 := script{does: "answers v2 with 404", v1Only: true}
-	stalls := withheld("stalls", stalling).in(eachForm)
-	for i, s := range stalls.steps {
-		if submission, ok := s.(submitBlock); ok {
-			submission.v1 = true
-			stalls.steps[i] = submission
-		}
-	}
 	return []*Case{
 		row("delivery.losers-refuse-first", "The winner delivers, though the other relays refuse the block before it answers.", losesSlot,
 			ask(bids(1), bids(2)), submit(honest.inTurn(1), honest.inTurn(2))).in(eachEndpoint),
@@ -138,7 +131,8 @@ func deliveryCases() []*Case {
 		withheld("withholds", silent),
 		withheld("refuses", fails(http.StatusBadRequest)),
 		withheld("fails", fails(http.StatusInternalServerError)),
-		stalls,
+		row("delivery.one-of-two-stalls", "If two relays offered the block and one "+stalling.does+", the other delivers it.", losesSlot,
+			oneBlockTwice(), submitBlock{relays: []script{stalling, honest.after(0.02)}, v1: true}),
 		row("delivery.both-relays-deliver", "If two relays deliver at once, the proposer gets one whole answer.", losesSlot, oneBlockTwice(), submit()).in(eachEndpoint),
 		row("delivery.same-block-again", "The same block is delivered again when it is submitted a second time.", "A beacon node retries, or a second one submits too. An error makes it give the block up.",
 			one, submit(), submit()).in(eachEndpoint),
