@@ -183,7 +183,8 @@ func (a *attempt) run(x *exchange, key boardKey, calls func() []evidence.HTTPCal
 			defer func() { a.abort(a.relays[i].reopen()) }()
 		}
 	}
-	if x.waits() || a.config.TimingGames {
+	// A repeat keeps its room, so that repeats do not crowd each other.
+	if !a.isRepeat && (x.waits() || a.config.TimingGames) {
 		defer time.AfterFunc(idleAfter, a.yield).Stop()
 	}
 	paused, queued := a.pauses.total(), a.queued()

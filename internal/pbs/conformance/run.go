@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 )
@@ -53,7 +55,7 @@ type runner struct {
 	traits    Traits
 	client    *http.Transport
 	pauses    *pauseMeter
-	busy      chan struct{}
+	busy      *semaphore.Weighted
 	instances []*instance
 
 	prefix      [tagPrefixSize]byte
@@ -73,7 +75,7 @@ type caseRun struct {
 
 // Run plays the cases. All that goes wrong is in the evidence.
 func Run(ctx context.Context, subject Sidecar, options Options) *evidence.Suite {
-	r := &runner{Options: options, subject: subject, traits: subject.Traits(), busy: make(chan struct{}, maxBusy)}
+	r := &runner{Options: options, subject: subject, traits: subject.Traits(), busy: semaphore.NewWeighted(maxBusy)}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
 	// A connection that the sidecar closes as it is used again would look like a failure.
@@ -311,7 +313,7 @@ func (in *instance) playPass(withLatency bool) {
 	slices.SortStableFunc(shared, func(a, b job) int { return order(a) - order(b) })
 	var playing sync.WaitGroup
 	for _, j := range shared {
-		yield := in.admit()
+		yield := in.admit(j)
 		playing.Go(func() { in.play(j, false, yield) })
 	}
 	playing.Wait()
@@ -319,25 +321,31 @@ func (in *instance) playPass(withLatency bool) {
 		if hasStep[getStatus](j.Case, nil) {
 			in.awaitStartCheck()
 		}
-		in.play(j, true, in.admit())
+		in.play(j, true, in.admit(j))
 	}
 	if !slices.ContainsFunc(in.runs, func(run *caseRun) bool { return len(run.due()) > 0 }) {
 		in.stop()
 	}
 }
 
-// admit waits for room, and gives the function that makes it free again.
-func (r *runner) admit() func() {
-	r.busy <- struct{}{}
-	return sync.OnceFunc(func() { <-r.busy })
+// admit waits for room, and gives the function that makes it free again. From the
+// third attempt on, each takes twice the room, until it has the machine to itself.
+func (r *runner) admit(j job) func() {
+	room := int64(min(maxBusy, 1<<max(0, j.attempts()-1)))
+	if r.busy.Acquire(r.ctx, room) != nil {
+		return func() {}
+	}
+	return sync.OnceFunc(func() { r.busy.Release(room) })
 }
+
+func (j job) attempts() int { return len(j.record.Variants[j.index].Attempts) }
 
 func (in *instance) play(j job, alone bool, yield func()) {
 	defer yield()
 	if in.ctx.Err() != nil || !slices.Contains(j.due(), j.index) {
 		return
 	}
-	record := in.attempt(j.Case, j.variants[j.index], alone, len(j.record.Variants[j.index].Attempts) > 0, yield)
+	record := in.attempt(j.Case, j.variants[j.index], alone, j.attempts() > 0, yield)
 	if record == nil {
 		in.abort(errors.New("a case was cut short"))
 		return
