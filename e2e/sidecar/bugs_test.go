@@ -62,6 +62,7 @@ var bugs = map[string]string{
 	"404-retried-without-end":    "delivery.404-on-both",
 	"v2-always-accepted":         "delivery.always-400",
 	"waits-for-losing-relays":    "delivery.slow-loser",
+	"block-sent-in-turn":         "delivery.slow-loser",
 	"no-payload-timeout":         "delivery.withheld",
 	"header-timeout-for-blocks":  "delivery.slow-winner",
 

@@ -131,14 +131,16 @@ func needThat(holds func(*instance) bool, otherwise string) need {
 }
 
 var (
-	needNoMinBid    = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "the sidecar has a min-bid")
-	needMinBid      = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "the sidecar has no min-bid")
-	needExactMinBid = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "the sidecar's min-bid is not assay's, and may be rounded")
-	needSigverify   = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "the sidecar is set to verify no signature")
-	needNoSigverify = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "the sidecar is set to verify signatures")
-	needRelayCheck  = needThat(func(in *instance) bool { return in.config.RelayCheck }, "the sidecar is not set to check its relays")
-	needOneRelay    = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "the sidecar has several relays")
-	needPromptness  = needThat(func(in *instance) bool { return !in.config.TimingGames }, "with timing games the sidecar delays getHeader on purpose")
+	needNoMinBid         = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "the sidecar has a min-bid")
+	needMinBid           = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "the sidecar has no min-bid")
+	needExactMinBid      = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "the sidecar's min-bid is not assay's, and may be rounded")
+	needSigverify        = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "the sidecar is set to verify no signature")
+	needNoSigverify      = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "the sidecar is set to verify signatures")
+	needRelayCheck       = needThat(func(in *instance) bool { return in.config.RelayCheck }, "the sidecar is not set to check its relays")
+	needOneRelay         = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "the sidecar has several relays")
+	needLongRegistration = needThat(func(in *instance) bool { return in.config.RegisterTimeout >= evidence.InMillis(largePatience) },
+		"with a timeout for registrations under 20 s, the speed of the machine would decide so large a batch")
+	needPromptness = needThat(func(in *instance) bool { return !in.config.TimingGames }, "with timing games the sidecar delays getHeader on purpose")
 )
 
 // variant is one way to run a case.

@@ -76,7 +76,7 @@ func registrationCases() []*Case {
 	}
 	broken, notItsOwn := fails(http.StatusInternalServerError), honest.counting(evidence.OfferOptional)
 	return []*Case{
-		batchOf(1), batchOf(maxSigned), batchOf(1001), batchOf(10_000).on(oneRelay), batchOf(100_000).on(oneRelay),
+		batchOf(1), batchOf(maxSigned), batchOf(1001), batchOf(10_000).on(oneRelay, needLongRegistration), batchOf(100_000).on(oneRelay, needLongRegistration),
 		registering("16-relays", "Each of 16 relays gets the registrations.", register{size: 3, relays: make([]script, 16)}).on(manyRelays),
 		registering("mux", "A validator in a mux is registered with the mux's relays, and any other with the default ones.",
 			register{size: 1, validator: muxedProposer, relays: []script{notItsOwn, notItsOwn, honest}}, register{size: 2, relays: []script{honest, honest, notItsOwn}}).on(muxed),
