@@ -111,9 +111,8 @@ func proposerPaid(b *facts) *outcome {
 	switch {
 	case len(data.Underpaid) > 0:
 		first := &data.Underpaid[0]
-		found = fail("%d of %d block(s) paid less than their bid. At slot %d, %s promised %s, and %s got %s, which is %s short",
-			len(data.Underpaid), len(data.Underpaid)+data.Paid, first.Slot, first.Relay, evidence.FormatEther(&first.Promised), first.Recipient,
-			evidence.FormatEther(&first.Paid), evidence.FormatEther(new(uint256.Int).Sub(&first.Promised, &first.Paid)))
+		found = fail("%d of %d block(s) paid less than their bid. At slot %d, with the fee recipient %s, %s %s",
+			len(data.Underpaid), len(data.Underpaid)+data.Paid, first.Slot, first.Recipient, first.Relay, bidAndPaid(&first.Promised, &first.Paid))
 	case data.Unread > 0:
 		found = inconclusive("%d of %d payment(s) could not be read: %s", data.Unread, data.Unread+data.Paid, data.firstError).unread()
 	case data.Paid == 0:

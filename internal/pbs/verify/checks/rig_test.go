@@ -311,7 +311,7 @@ var rigCases = map[string][]testCase{
 	}), "WARN", "whose doing"}},
 	"cb_status_matrix": {{"metrics that a rig turned on are dead", all(plainRig, func(b *Bundle) { b.Metrics = &Metrics{Error: "refused"} }), inconclusive, "refused"}},
 	"proposer_paid": {
-		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b promised 0.00000000000000002 ETH"},
+		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b bid 0.00000000000000002 ETH and paid 0.000000000000000019 ETH, 0.000000000000000001 ETH short"},
 		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "all 101"},
 		{"to a contract that passes it on", paid(func(p *Payment) { p.Gain = new(wei(0)) }), "PASS", ""},
 		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the balances"},
