@@ -47,7 +47,7 @@ func TestCommands(t *testing.T) {
 		p := pages[name]
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t, p, "BEACON="+network.Beacon.URL, "RELAY="+network.Relays[0].URL)
+			d := newDesk(t, p, "BEACON="+network.Beacon.URL, "RELAY="+network.Relays[0].URL, "EXECUTION="+network.Execution.URL, "FEE_RECIPIENT="+pbstest.FeeRecipient.Hex())
 			for _, c := range p.commands {
 				t.Run(c.line, func(t *testing.T) { d.try(t, c) })
 			}

@@ -152,6 +152,11 @@ var rows = []row{
 	{line: "assay verify --enclave CB-Testnet --config cb-mux.yml", cannot: needsKurtosis},
 	{line: "assay checks", prints: "proposer_paid"},
 
+	// validators.md, with the same stand-ins
+	{line: `printf '%s\n' 3 5 > validators.txt`},
+	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT" --gas-limit 45000000 --html report.html`, exit: 1},
+	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT" --watch`, cannot: "it runs until it is stopped; e2e/pbs runs the like"},
+
 	// reports.md
 	{line: "assay wirex --mode full --fork London --output-dir results", prints: allPassed},
 	{line: `jq -r 'select(.check.id // "" | contains("ommers")) | .transcript[].text' results/journal.jsonl`, needs: []need{jq}, prints: "forkchoiceUpdated"},

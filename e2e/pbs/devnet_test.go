@@ -57,10 +57,11 @@ type devnet struct {
 // startDevnet gives a devnet that has a block. A node that has none after an
 // epoch takes itself for out of sync, and serves its validators no duties ever
 // after. So a machine that was too busy to start them in time starts anew.
-func startDevnet(t *testing.T) *devnet {
+func startDevnet(t *testing.T, find func(tb testing.TB, program string) string) *devnet {
 	t.Helper()
+	lodestar, geth := findLodestar(t), find(t, "geth")
 	for delay := firstGenesisDelay; delay <= lastGenesisDelay; delay *= 2 {
-		d := launchDevnet(t, delay)
+		d := launchDevnet(t, lodestar, geth, delay)
 		for deadline := d.clock.Genesis.Add(time.Duration(d.clock.SlotsPerEpoch) * d.clock.SlotTime); time.Now().Before(deadline); time.Sleep(pollInterval) {
 			if head, err := d.beacon.SlotOf(t.Context(), "head"); err == nil && head > 0 {
 				return d
@@ -84,20 +85,13 @@ func findLodestar(tb testing.TB) string {
 	return lodestar
 }
 
-func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
+func launchDevnet(t *testing.T, lodestar, geth string, genesisDelay time.Duration) *devnet {
 	t.Helper()
-	lodestar, geth := findLodestar(t), testenv.GoTool(t, "geth")
 	d := &devnet{t: t, dir: t.TempDir()}
 	for name, text := range map[string]string{"genesis.json": executionGenesis, "geth.toml": gethConfig, "jwt.hex": strings.Repeat("5a", 32)} {
 		require.NoError(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))
 	}
-	<-d.start(geth, "init --datadir el genesis.json").Exited()
-	rpc, engine := freePort(t), freePort(t)
-	d.start(geth, "--config geth.toml --datadir el --networkid 1337 --syncmode full --cache 128 --nodiscover --nat none --maxpeers 0 --discovery.dns= --ipcdisable "+
-		"--http --http.addr 127.0.0.1 --http.port %d --authrpc.addr 127.0.0.1 --authrpc.port %d --authrpc.jwtsecret jwt.hex", rpc, engine)
-	var err error
-	d.geth, err = ethclient.Dial(fmt.Sprint("http://127.0.0.1:", rpc))
-	require.NoError(t, err)
+	_, engine := d.startGeth(geth)
 	genesis := eventually(t, func() (*types.Header, error) { return d.geth.HeaderByNumber(t.Context(), nil) })
 
 	rest := freePort(t)
@@ -105,11 +99,25 @@ func launchDevnet(t *testing.T, genesisDelay time.Duration) *devnet {
 	d.start(lodestar, "dev --dataDir cl --genesisValidators 64 --genesisTime %d --genesisEth1Hash %s --execution.urls http://127.0.0.1:%d --jwt-secret jwt.hex "+
 		"--listenAddress 127.0.0.1 --port %d --discv5 false --mdns false --targetPeers 0 --rest.address 127.0.0.1 --rest.port %d --rest.namespace * "+chainFlags,
 		time.Now().Add(genesisDelay).Unix(), genesis.Hash(), engine, freePort(t), rest)
+	var err error
 	d.beacon.Endpoint, err = api.NewEndpoint(d.beaconURL)
 	require.NoError(t, err)
 	d.clock = eventually(t, func() (api.Schedule, error) { return d.beacon.Schedule(t.Context()) }).Clock
 	d.validators = d.start(lodestar, "validator --network dev --dataDir vc --interopIndexes 0..63 --beaconNodes %s "+chainFlags, d.beaconURL)
 	return d
+}
+
+// startGeth takes the files in the devnet's folder, and gives the port of the Engine API too.
+func (d *devnet) startGeth(geth string) (url string, engine int) {
+	<-d.start(geth, "init --datadir el genesis.json").Exited()
+	rpc, engine := freePort(d.t), freePort(d.t)
+	d.start(geth, "--config geth.toml --datadir el --networkid 1337 --syncmode full --cache 128 --nodiscover --nat none --maxpeers 0 --discovery.dns= --ipcdisable "+
+		"--http --http.addr 127.0.0.1 --http.port %d --authrpc.addr 127.0.0.1 --authrpc.port %d --authrpc.jwtsecret jwt.hex", rpc, engine)
+	url = fmt.Sprint("http://127.0.0.1:", rpc)
+	var err error
+	d.geth, err = ethclient.Dial(url)
+	require.NoError(d.t, err)
+	return url, engine
 }
 
 func (d *devnet) start(program, format string, args ...any) *launch.Process {

@@ -2,16 +2,22 @@ package pbs_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/big"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"assay/e2e/e2etest"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/pbstest"
+	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
 
@@ -30,7 +36,7 @@ func (d *devnet) gethBlocks(window *verdict.Window) []evidence.Delivery {
 	var blocks []evidence.Delivery
 	header, err := d.geth.HeaderByNumber(d.t.Context(), nil)
 	for ; err == nil && header.Number.Sign() > 0; header, err = d.geth.HeaderByNumber(d.t.Context(), new(big.Int).Sub(header.Number, big.NewInt(1))) {
-		if slot := header.Time - uint64(d.clock.Genesis.Unix()); window.Start <= slot && slot < window.End {
+		if slot := d.clock.SlotAt(time.Unix(int64(header.Time), 0)); window.Start <= slot && slot < window.End {
 			blocks = append(blocks, evidence.Delivery{Slot: slot, BlockHash: header.Hash()})
 		}
 	}
@@ -40,7 +46,7 @@ func (d *devnet) gethBlocks(window *verdict.Window) []evidence.Delivery {
 
 func TestLodestarFinalizesAndThenStops(t *testing.T) {
 	t.Parallel()
-	d := startDevnet(t)
+	d := startDevnet(t, testenv.GoTool)
 	d.awaitAtLeast(2, func() (uint64, error) { return d.beacon.FinalizedEpoch(t.Context()) })
 
 	// A busy machine may miss some slots, so geth says how many.
@@ -75,9 +81,40 @@ func TestLodestarFinalizesAndThenStops(t *testing.T) {
 	require.NoError(t, hasCheck(report, "chain_finality", verdict.Pass))
 }
 
+// Lodestar 1.5 serves no duties of a past epoch, so the watch must have read them in time.
+func TestLodestarShowsAnOperatorItsDuties(t *testing.T) {
+	t.Parallel()
+	d := startDevnet(t, testenv.Program)
+	keys, err := d.beacon.Validators(t.Context(), "active_ongoing")
+	require.NoError(t, err)
+	// This key is of no validator.
+	encoded, err := json.Marshal(append(keys, pbstest.Validator(1)))
+	file := filepath.Join(t.TempDir(), "keys.json")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(file, encoded, 0o600))
+	epoch := d.nextEpoch()
+	w := startWatch(t, "--beacon %s --validators %s --fee-recipient %s --target-epoch %d --json", d.beaconURL, file, pbstest.Builder, epoch)
+
+	// The validator client is stopped for three slots of the epoch.
+	first := epoch * d.clock.SlotsPerEpoch
+	d.awaitAtLeast(first+1, func() (uint64, error) { return d.beacon.SlotOf(t.Context(), "head") })
+	require.NoError(t, syscall.Kill(d.validators.PID(), syscall.SIGSTOP))
+	time.Sleep(3 * d.clock.SlotTime)
+	require.NoError(t, syscall.Kill(d.validators.PID(), syscall.SIGCONT))
+
+	w.await(fmt.Sprintf("^epoch %d  FAIL .* your duties: %d", epoch, d.clock.SlotsPerEpoch))
+	report, err := verdict.ReadReport(strings.NewReader(w.await("^{")))
+	require.NoError(t, err)
+	require.Equal(t, verdict.ExitFail, w.stop())
+	missed := int(d.clock.SlotsPerEpoch) - len(d.gethBlocks(&verdict.Window{Start: first, End: first + d.clock.SlotsPerEpoch}))
+	require.NoError(t, hasCheck(report, "validators.proposed", verdict.Fail, fmt.Sprintf(" %d of %d proposal duties", missed, d.clock.SlotsPerEpoch)))
+	require.NoError(t, hasCheck(report, "validators.fee_recipient", verdict.Fail, pbstest.FeeRecipient.Hex()+" instead of"))
+	require.NoError(t, hasCheck(report, "validators.active", verdict.Warn, "1 of 65 .* unknown to the beacon node"))
+}
+
 func TestLodestarStopsBeforeFinality(t *testing.T) {
 	t.Parallel()
-	d := startDevnet(t)
+	d := startDevnet(t, testenv.GoTool)
 	d.validators.Kill()
 	report := verify(t, verdict.ExitFail, "--beacon %s --target-epoch %d --min-epochs 1", d.beaconURL, max(d.nextEpoch(), 4))
 	require.NoError(t, hasCheck(report, "chain_finality", verdict.Fail, `"finalized_epoch":0`))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,6 +19,9 @@ import (
 
 // MaxValidators is a tenth of mainnet.
 const MaxValidators = 100_000
+
+// maxGasLimit is where a float64 stops being exact.
+const maxGasLimit = 1 << 53
 
 var (
 	pubkeyPattern  = regexp.MustCompile(`^(?i)(?:0x)?([0-9a-f]{96})$`)
@@ -125,13 +129,13 @@ func ParseAddress(text string) (*common.Address, error) {
 	return &address, nil
 }
 
-// ParseGasLimit also takes separators between the thousands.
+// ParseGasLimit also takes separators between the thousands, and a spreadsheet's 6E+07.
 func ParseGasLimit(text string) (uint64, error) {
 	if groupedNumber.MatchString(text) {
 		text = nonDigits.ReplaceAllString(text, "")
 	}
-	if limit, valid := parseNumber(text); valid && limit > 0 {
-		return limit, nil
+	if limit, err := strconv.ParseFloat(text, 64); err == nil && limit >= 1 && limit < maxGasLimit && limit == math.Trunc(limit) {
+		return uint64(limit), nil
 	}
 	return 0, errors.New("want a whole number above 0, such as 60000000")
 }

@@ -45,9 +45,9 @@ func TestTheFormsThatOperatorsKeep(t *testing.T) {
 		"5,$A,36000000":  "5 $A 36000000",
 		"node a,$K,$A\n": "$K $A",
 
-		"Our validators\n\nIndex;Public Key;Fee Recipient;Gas Limit;Note\n1;$K;$A;60,000,000;a, b\n2.0;;;;\n": "$K $A 60000000, 2",
-		"index\tvalidator_index\tbalance\n0\t77\t32\n":                                                        "77",
-		"\"pubkey\",\"suggested_fee_recipient\"\n\"$K\",\"$A\"\n":                                             "$K $A",
+		"Validators\n\nIndex;Public Key;Fee Recipient;Gas Limit;Note\n1;$K;$A;60,000,000;a, b\n2.0;;;;\n": "$K $A 60000000, 2",
+		"index\tvalidator_index\tbalance\n0\t77\t32\n":                                                    "77",
+		"\"pubkey\",\"suggested_fee_recipient\"\n\"$K\",\"$A\"\n":                                         "$K $A",
 
 		`{"data":[{"validating_pubkey":"$K","derivation_path":"m/12381/3600/0/0/0","readonly":false}]} {"data":[{"pubkey":"$L","url":"https://signer"}]}`: "$K, $L",
 
@@ -60,9 +60,9 @@ func TestTheFormsThatOperatorsKeep(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Equal(t, expand.Replace(want), got, text)
 	}
-	got, err := parse("pubkey,gas_limit\n$K,5\n$L,\n", evidence.Preferences{GasLimit: 9})
+	got, err := parse("pubkey,gas_limit\n$K,6E+07\n$L,\n", evidence.Preferences{GasLimit: 9})
 	require.NoError(t, err)
-	require.Equal(t, expand.Replace("$K 5, $L 9"), got)
+	require.Equal(t, expand.Replace("$K 60000000, $L 9"), got)
 }
 
 func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
@@ -78,7 +78,7 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		"index\n1,234":  "more cells than the header",
 		"$K,$A\n$K":     "line 2: the validator of line 1 is listed again",
 		"$K,0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAee": "checksum",
-		"pubkey,gas_limit\n$K,6E+07":                    "the gas limit",
+		"pubkey,gas_limit\n$K,60M":                      "the gas limit",
 		"pubkey,public_key\n$K,$L":                      "columns 1 and 2 mean the same",
 		`{"message":"Unauthorized"}`:                    "entry 1 has no",
 		"[\n\"" + secret + "\" oops]":                   "line 2 is not valid JSON",

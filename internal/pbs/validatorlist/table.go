@@ -61,13 +61,17 @@ func tableEntries(text []byte) ([]entry, error) {
 		return nil, err
 	}
 	// Titles may stand above a header, but no validator does.
+	header := -1
 	for i, row := range rows {
 		if slices.ContainsFunc(row.cells, isID) {
 			break
 		}
 		if slices.ContainsFunc(row.cells, func(cell string) bool { return columnOf(cell) == pubkeyColumn || columnOf(cell) == indexColumn }) {
-			return entriesUnder(row, rows[i+1:])
+			header = i
 		}
+	}
+	if header >= 0 {
+		return entriesUnder(rows[header], rows[header+1:])
 	}
 	var entries []entry
 	for _, row := range rows {
@@ -92,7 +96,7 @@ func readRows(text []byte) (rows []row, _ error) {
 		if errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("it does not start as JSON does, and is not valid CSV: %w", err)
 		}
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)

@@ -38,5 +38,5 @@ function proposalSection(checks) {
     { title: "Best bid", class: "number", cell: (p) => el("span", { title: p.best_bid_relay }, amount(p.best_bid)) },
     { title: "Short of it", class: "number", cell: (p) => amount(p.shortfall) },
   ];
-  return section("Proposals", el("div", { class: "card" }, table(columns, proposals)));
+  return section("Proposals", table(columns, proposals));
 }
