@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -69,7 +70,7 @@ func TestRestartModeCatchesFaults(t *testing.T) {
 		"it saves nothing":       {stop: dying(nil), class: judge.LostData, detail: "before it stopped, and is now #0"},
 		"it crashes as it stops": {stop: dying(client.ErrCrashed), class: judge.Crashed, detail: "asked to stop, and crashed: signal: killed"},
 		"it does not stop":       {stop: func(client.Lifecycle) error { return context.DeadlineExceeded }, class: judge.Unresponsive, detail: "still ran"},
-		"it does not come up":    {startError: errors.New("corrupt database"), class: judge.NoRestart, detail: "corrupt database"},
+		"it does not come up":    {startError: &client.StartError{Err: errors.New("corrupt database")}, class: judge.NoRestart, detail: "corrupt database"},
 		"a head from nowhere":    {lie: showingBlock("latest", &common.Hash{1}), restarts: 2, class: judge.WrongChain, detail: "never told to follow"},
 		"a gap below the head":   {lie: showingBlock("0x1", nil), restarts: 2, class: judge.WrongChain, detail: "after a kill during the sync: eth_getBlockByNumber for #1"},
 		"a stored bad block":     {lie: when(isAbout(bad.Hash), saying(engine.Valid, nil)), restarts: 4, class: judge.Accepted, detail: "newPayload for the bad block"},
@@ -85,6 +86,14 @@ func TestRestartModeCatchesFaults(t *testing.T) {
 			requireFailure(t, run(t, source, builtIn(forkedTest), inRestartMode)[0], tt.class, tt.detail)
 		})
 	}
+}
+
+func TestATakenPortIsNotChargedToARestartedClient(t *testing.T) {
+	t.Parallel()
+	source := newRigged(t, func(instance *client.Instance, _ int) {
+		instance.Lifecycle = &riggedLifecycle{Lifecycle: instance.Lifecycle, startError: &client.StartError{Err: syscall.EADDRINUSE}}
+	})
+	require.Equal(t, string(judge.Setup), run(t, source, builtIn(forkedTest), inRestartMode)[0].Class)
 }
 
 // inHive has a client's features, less the one that Hive takes away.

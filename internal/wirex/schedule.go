@@ -167,7 +167,7 @@ func (b batch) cost() int {
 		} else if job.needsOwnClient() {
 			cost += bootCost(job.Client)
 		}
-		cost += 1 + job.Entry.Blocks/blocksPerUnit
+		cost += 1 + job.Mode.Cost + job.Entry.Blocks/blocksPerUnit
 	}
 	return cost
 }

@@ -52,7 +52,7 @@ func Unrefused(target *chain.SyncTarget, seen *Evidence) Verdict {
 	if answer := seen.last(); answer != nil && answer.Error != nil {
 		return EngineError.Because("%s got %s", answer.Method, answer)
 	}
-	return cmp.Or(wrongRejection(target, seen), Breakdown(seen), payloadError(seen))
+	return cmp.Or(wrongRejection(target, seen), Breakdown(seen))
 }
 
 // Restart is what was seen of a client that was stopped or killed, and started again.
@@ -61,9 +61,10 @@ type Restart struct {
 	Gentle bool
 	// Hung and Crash are how a gentle stop went wrong, if it did.
 	Hung, Crash string
-	// StartError is why the client did not come up again, and PortTaken says that this was another program's fault.
+	// StartError is why the client did not come up again. It is Blameless if
+	// assay could not launch it, or another program had taken its port.
 	StartError string
-	PortTaken  bool
+	Blameless  bool
 	// Before and After are the client's latest block.
 	Before, After *engine.Block
 	// Chain leads to After. It is nil if that is no block that the client was ever told to follow.
@@ -77,8 +78,8 @@ func (r *Restart) Verdict() Verdict {
 		return Unresponsive.Because("the client was asked to stop, and %s", r.Hung)
 	case r.Crash != "":
 		return Crashed.Because("the client was asked to stop, and crashed: %s", r.Crash)
-	case r.PortTaken:
-		return Setup.Because("another program took the client's port: %s", r.StartError)
+	case r.Blameless:
+		return Setup.Because("the client could not be started again: %s", r.StartError)
 	case r.StartError != "":
 		return NoRestart.Because("the client did not start again on its own data: %s", r.StartError)
 	case r.After == nil:

@@ -26,9 +26,9 @@ var All = []*Mode{
 	{Name: "serve", Plan: planServe},
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
-	{Name: "snap", Plan: planSnap, FreshPerTest: true},
-	{Name: "reorg", Plan: planReorg, FreshPerTest: true},
-	{Name: "restart", Plan: planRestart, FreshPerTest: true},
+	{Name: "snap", Plan: planSnap, FreshPerTest: true, Cost: 200},
+	{Name: "reorg", Plan: planReorg, FreshPerTest: true, Cost: 20},
+	{Name: "restart", Plan: planRestart, FreshPerTest: true, Cost: 40},
 }
 
 // Default is the mode whose checks have no mode in their ids.
@@ -49,6 +49,9 @@ type Mode struct {
 	// Waits is for tests that mostly wait on a client's timers. Each has a new client,
 	// and they run beside the workers, so that their waits overlap.
 	Waits bool
+	// Cost is about how many small full syncs fit into the time that the mode adds to a test.
+	// Costly tests start first, so that the run does not end on one of them alone.
+	Cost int
 
 	variants func(*fixture.Entry, *profile.Profile, *Settings) []*Mode
 }

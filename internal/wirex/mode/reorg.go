@@ -16,8 +16,12 @@ import (
 	"assay/internal/wirex/profile"
 )
 
-// shorterSyncWait is how long a client has to fetch a branch that ends below its head.
-const shorterSyncWait = 2 * time.Second
+const (
+	// maxReorgBlocks is enough of a chain for the deepest fork.
+	maxReorgBlocks = 40
+	// shorterSyncWait is how long a client has to fetch a branch that ends below its head.
+	shorterSyncWait = 2 * time.Second
+)
 
 // planReorg moves a client between branches, and audits it after each move. On a test with
 // an invalid block, the move is from that block's chain to a valid one.
@@ -37,7 +41,7 @@ func planReorg(job *Job) (*Plan, error) {
 	} else if len(blocks) == 1 {
 		blocks = nil
 	}
-	t, unsuited := job.newTour(chains, blocks, 0)
+	t, unsuited := job.newTour(chains, blocks, 0, maxReorgBlocks)
 	if t == nil {
 		return skip(unsuited)
 	}
@@ -153,7 +157,7 @@ func (t *tour) rewind(head, ancestor *chain.Tip) {
 	stayed, wentBack := within(doing, t.auditStep(head)), within(doing, t.auditStep(ancestor))
 	t.add(doing, &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			if d.forkchoice(ctx, ancestor.ForkchoiceVersion, ancestor.Forkchoice, ancestor.Head().String()); !d.done {
+			if d.nameHead(ctx, ancestor, ancestor.Forkchoice); !d.done {
 				d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
 			}
 		},
@@ -174,9 +178,7 @@ func (t *tour) finalizeOtherBranch(head *chain.Tip) {
 	safe.Safe, finalized.Finalized = foreign, foreign
 	for i, state := range []engine.Forkchoice{safe, finalized} {
 		t.add(fmt.Sprintf("a %s block on another branch", []string{"safe", "finalized"}[i]), &Step{
-			Drive: func(ctx context.Context, d *Driver) {
-				d.forkchoice(ctx, head.ForkchoiceVersion, state, head.Head().String())
-			},
+			Drive: func(ctx context.Context, d *Driver) { d.nameHead(ctx, head, state) },
 			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ForeignFinality(seen)} },
 		})
 	}

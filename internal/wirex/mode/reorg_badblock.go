@@ -2,7 +2,6 @@ package mode
 
 import (
 	"context"
-	"time"
 
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
@@ -42,14 +41,11 @@ func badPayloadStep(bad *chain.SyncTarget, block *chain.Block, call *engine.NewP
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			d.Announced[block.Hash], d.SawBadBlock = true, true
-			// A client that is busy may put the answer off.
-			deadline := after(d.settings.VerdictGrace)
-			for pause := d.settings.PollInterval; ; pause = min(2*pause, slowestPoll) {
-				answer := d.newPayload(ctx, call, block.String())
-				undecided := answer.Status == engine.Syncing || answer.Status == engine.Accepted
-				if !mustValidate || !undecided || time.Now().After(deadline) || d.ExitsWithin(ctx, pause) {
-					return
-				}
+			ask := func() judge.Answer { return d.newPayload(ctx, call, block.String()) }
+			if mustValidate {
+				d.askUntilDecided(ctx, ask)
+			} else {
+				ask()
 			}
 		},
 		Judge: func(seen *judge.Evidence) Outcome {

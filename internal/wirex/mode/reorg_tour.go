@@ -5,21 +5,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
 )
 
-const (
-	// maxTourBlocks is well above the 128 recent states that clients keep apart from the rest.
-	// A longer chain would only take longer.
-	maxTourBlocks = 160
-	// These bound the state that is read back at each head.
-	maxTourAccounts, maxTourSlots = 48, 32
-)
+// These bound the state that is read back at each head.
+const maxTourAccounts, maxTourSlots = 48, 32
 
 // tour plans the way of one new client from head to head.
 type tour struct {
@@ -32,7 +29,7 @@ type tour struct {
 }
 
 // newTour builds branches beside a valid chain, or gives the reason to skip the test.
-func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork int) (*tour, judge.Verdict) {
+func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork, maxBlocks int) (*tour, judge.Verdict) {
 	switch {
 	case !j.Capabilities.Replace:
 		return nil, judge.Unsupported.Because("the test needs a new client, and an attached one cannot be replaced")
@@ -44,8 +41,8 @@ func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork int)
 		return nil, judge.Uncarriable.Because("the test has no valid chain that devp2p can carry")
 	}
 	plan := &Plan{SpoilsClient: "it has been through reorgs"}
-	if len(blocks)-1 > maxTourBlocks {
-		blocks, plan.Notes = blocks[:maxTourBlocks+1], []string{fmt.Sprintf("only the first %d blocks of the chain were used", maxTourBlocks)}
+	if len(blocks)-1 > maxBlocks {
+		blocks, plan.Notes = blocks[:maxBlocks+1], []string{fmt.Sprintf("only the first %d blocks of the chain were used", maxBlocks)}
 	}
 	branches, err := j.Builder.Branches(blocks, lowestFork)
 	if err != nil {
@@ -79,6 +76,21 @@ func within(doing string, step *Step) *Step {
 		return outcome
 	}
 	return step
+}
+
+// askUntilDecided repeats a call that a busy client may answer with SYNCING or ACCEPTED.
+func (d *Driver) askUntilDecided(ctx context.Context, ask func() judge.Answer) {
+	deadline := after(d.settings.VerdictGrace)
+	for pause := d.settings.PollInterval; ; pause = min(2*pause, slowestPoll) {
+		if status := ask().Status; status != engine.Syncing && status != engine.Accepted || time.Now().After(deadline) || d.ExitsWithin(ctx, pause) {
+			return
+		}
+	}
+}
+
+// nameHead sends forkchoiceUpdated for a head that the client has validated.
+func (d *Driver) nameHead(ctx context.Context, head *chain.Tip, state engine.Forkchoice) {
+	d.askUntilDecided(ctx, func() judge.Answer { return d.forkchoice(ctx, head.ForkchoiceVersion, state, head.Head().String()) })
 }
 
 // moveTo announces a head that the peer has, and audits the client there.

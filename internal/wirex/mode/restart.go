@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// maxRestartBlocks is well above the 128 recent states that clients keep apart from the rest.
+	maxRestartBlocks = 160
 	// importWait is how long a client whose sync is held up may take to import a block.
 	// It is stopped either way: the wait only makes it likelier that it has written some.
 	importWait = 300 * time.Millisecond
@@ -43,7 +45,7 @@ func planRestart(job *Job) (*Plan, error) {
 	if len(blocks) == 1 {
 		blocks = nil
 	}
-	t, unsuited := job.newTour(chains, blocks, 1)
+	t, unsuited := job.newTour(chains, blocks, 1, maxRestartBlocks)
 	if t == nil {
 		return skip(unsuited)
 	}
@@ -186,7 +188,8 @@ func (d *Driver) startAgain(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, d.settings.Limit(restartTime))
 	defer cancel()
 	if err := d.Lifecycle.Restart(ctx); err != nil {
-		d.Seen.Restart.StartError, d.Seen.Restart.PortTaken = err.Error(), client.PortTaken(err)
+		_, launched := errors.AsType[*client.StartError](err)
+		d.Seen.Restart.StartError, d.Seen.Restart.Blameless = err.Error(), !launched || client.PortTaken(err)
 		return false
 	}
 	d.transcript.Decision("the client has started again")
