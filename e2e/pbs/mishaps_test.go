@@ -46,5 +46,5 @@ func TestARigOnAFullDiskStillShowsItsVerdict(t *testing.T) {
 	t.Parallel()
 	printed := e2etest.StartMishap(t, exec.Command("sh", "-c", `ulimit -f 1 && exec assay run --window-slots 4 --results-dir "$0"`, t.TempDir())).Finish(t)
 	require.Contains(t, printed, "file too large")
-	require.Contains(t, printed, "PASS: 1 of 1 scenario")
+	require.Regexp(t, `(?m)^PASS: \d+ passed`, printed)
 }

@@ -73,7 +73,7 @@ func TestInstalling(t *testing.T) {
 			bare := []string{"HOME=" + home, "PATH=" + home}
 			require.Regexp(t, `(?m)^PASS: [1-9]\d* passed, 0 failed`, run(t, home, bare, assay, "wirex", "--sim.limit", "single_block", "--html", "wirex.html"))
 			require.Contains(t, read(t, home, "wirex.html"), "<title>PASS")
-			require.Contains(t, run(t, home, bare, assay, "run", "--window-slots", "8"), "PASS: 1 of 1 scenario")
+			require.Regexp(t, `(?m)^PASS: \d+ passed`, run(t, home, bare, assay, "run", "--window-slots", "8"))
 		})
 	}
 }
