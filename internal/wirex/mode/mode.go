@@ -24,7 +24,7 @@ import (
 var All = []*Mode{
 	{Name: Default, Plan: planFull, variants: accessListVariants},
 	{Name: "serve", Plan: planServe},
-	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, variants: faultyVariants},
+	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, Cost: 30, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
 	{Name: "snap", Plan: planSnap, FreshPerTest: true, Cost: 200},
 	{Name: "reorg", Plan: planReorg, FreshPerTest: true, Cost: 20},
