@@ -65,7 +65,9 @@ var SnapFaults = slices.Concat(
 		{Reply: TrieNodes, What: "a node that is not RLP", apply: inBlob(func(node []byte) []byte { return node[:len(node)-1] })},
 		{Reply: TrieNodes, What: "more nodes than were asked for", KeepsData: true, apply: repeatBlob},
 
-		{Reply: AccessLists, What: "a nonce change added to a list", apply: inBlob(addNonceChange)},
+		// It leaves the state root as it is, so only the list's own hash gives it away.
+		{Reply: AccessLists, What: "an unchanged account added to a list", apply: inBlob(addAccount(0))},
+		{Reply: AccessLists, What: "a nonce change added to a list", apply: inBlob(addAccount(1))},
 		{Reply: AccessLists, What: "an empty list in place of the block's", apply: inBlob(func([]byte) []byte { return rlp.EmptyList })},
 		{Reply: AccessLists, What: "more lists than were asked for", KeepsData: true, apply: repeatBlob},
 	},
@@ -214,13 +216,18 @@ func changeSlot(encoded []byte) []byte {
 	return []byte{1}
 }
 
-func addNonceChange(encoded []byte) []byte {
-	var list bal.BlockAccessList
-	_ = rlp.DecodeBytes(encoded, &list) // It is the list of a valid block.
-	added := bal.NewConstructionBlockAccessList()
-	added.NonceChange(common.MaxAddress, 0, 1)
-	encoded, _ = rlp.EncodeToBytes(append(list, *added.ToEncodingObj()...))
-	return encoded
+// addAccount appends an account to an access list, with a change of its nonce unless that is zero.
+func addAccount(nonce uint64) func([]byte) []byte {
+	return func(encoded []byte) []byte {
+		var list bal.BlockAccessList
+		_ = rlp.DecodeBytes(encoded, &list) // It is the list of a valid block.
+		added := bal.NewConstructionBlockAccessList()
+		if added.AccountRead(common.MaxAddress); nonce > 0 {
+			added.NonceChange(common.MaxAddress, 0, nonce)
+		}
+		encoded, _ = rlp.EncodeToBytes(append(list, *added.ToEncodingObj()...))
+		return encoded
+	}
 }
 
 // inReceipts ends the reply with the first list that it completes, so the client has all that it

@@ -59,6 +59,12 @@ type SnapDelivery struct {
 	spoilt snapItem
 }
 
+// leavesToServe lets a peer that has spoilt one access list serve the others. A client
+// that lacks one list of a batch may drop them all, and would then ask again for the spoilt one.
+func (d *SnapDelivery) leavesToServe(found *snapAnswer, items []snapItem) bool {
+	return found.kind == AccessLists && d.Fault.Reply == AccessLists && !slices.Contains(items, d.spoilt)
+}
+
 // NewSnapServer makes a server that has no peer yet.
 func NewSnapServer(archive *Archive, pages Pages, faults []*SnapFault) *SnapServer {
 	return &SnapServer{
@@ -126,7 +132,10 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 	s.noteRequest(found.root, items)
 
 	summary, sent := found.String(), func() {}
-	if slices.ContainsFunc(s.record.Deliveries, func(delivery SnapDelivery) bool { return delivery.peer == peer }) {
+	spent := slices.IndexFunc(s.record.Deliveries, func(delivery SnapDelivery) bool { return delivery.peer == peer })
+	if spent >= 0 && s.record.Deliveries[spent].leavesToServe(found, items) {
+		sent = func() { s.noteServed(found, items) }
+	} else if spent >= 0 {
 		found = found.empty()
 		summary = found.String() + ", as this peer has delivered its fault"
 	} else if fault, spoilt := s.spoil(found); fault != nil {
