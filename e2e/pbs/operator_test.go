@@ -71,6 +71,7 @@ func TestRequestsDoNotGrowWithTheChain(t *testing.T) {
 }
 
 // BenchmarkOperator judges 64 slots for 100 validators of a million. Every slot is theirs, which is the most that it can cost.
+// Run it alone: Linux counts the memory of this process towards the peak of a child.
 func BenchmarkOperator(b *testing.B) {
 	n, keys := mainnetSized(b), keyFile(b, 1, 100)
 	n.Advance(64)
