@@ -76,6 +76,8 @@ func readPage(t *testing.T, source []byte) *page {
 			p.anchors = append(p.anchors, strings.ReplaceAll(words, " ", "-"))
 		case *ast.Link:
 			p.links = append(p.links, string(node.Destination))
+		case *ast.Image:
+			p.links = append(p.links, string(node.Destination))
 		case *ast.Text:
 			if node.Parent().Kind() == ast.KindCodeSpan {
 				p.code = append(p.code, string(node.Value(source)))

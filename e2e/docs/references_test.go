@@ -2,6 +2,7 @@ package docs_test
 
 import (
 	"maps"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -34,7 +35,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 				delete(unlisted, target)
 			}
 			if linked, found := pages[target]; !found {
-				assert.DirExists(t, filepath.Join(testenv.Root(), target), "%s links to %s", name, link)
+				_, err := os.Stat(filepath.Join(testenv.Root(), target))
+				assert.NoError(t, err, "%s links to %s", name, link)
 			} else if anchor != "" {
 				assert.Contains(t, linked.anchors, anchor, "%s links to %s", name, link)
 			}
@@ -47,8 +49,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 var foreignFlags = []string{
 	"--sim.parallelism",                    // Hive
 	"--netrestrict", "--p2p.allowed-ports", // erigon
-	"--useJsCrypto",                  // EthereumJS
-	"--http.api", "--miner.gaslimit", // geth
+	"--useJsCrypto",                                                            // EthereumJS
+	"--http.api", "--miner.gaslimit", "--syncmode", "--verbosity", "--version", // geth
 	"--accept-terms-of-use", "--disable-builder-ssz", // Prysm
 }
 
