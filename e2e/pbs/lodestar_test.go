@@ -25,7 +25,7 @@ import (
 func verify(tb testing.TB, wantExit int, format string, args ...any) *verdict.Report {
 	tb.Helper()
 	ran := e2etest.Exits(tb, wantExit, "assay", strings.Fields("verify --json "+fmt.Sprintf(format, args...))...)
-	require.NotContains(tb, ran.Stderr, "for want of events")
+	require.NotContains(tb, ran.Stderr, "its event stream cannot be read")
 	report, err := verdict.ReadReport(bytes.NewReader(ran.Stdout))
 	require.NoError(tb, err)
 	return report

@@ -132,7 +132,7 @@ func TestEachLimit(t *testing.T) {
 		{command: "assay wirex --sim.limit ::ommers --attach $SERVER --enode $SERVER --jwt-secret jwt", want: "larger than the limit of 32 MiB", moreMiB: 512},
 		{command: "assay verify --beacon $SERVER", want: "larger than the limit of 32 MiB"},
 		{command: `PATH="$PWD:$PATH" assay verify --enclave endless`, want: "its output is larger than the limit of 32 MiB"},
-		{command: "assay verify --cb-log line.log", want: "none of its 1 line(s)"},
+		{command: "assay verify --cb-log line.log", want: "read 1 line, and found neither"},
 		{command: "assay verify --replay huge.json", want: "larger than the limit of 8 GiB"},
 		{command: "assay verify --replay deep.json", want: "exceeded max depth"},
 		{command: "assay merge huge.json", want: "larger than the limit of 8 GiB"},

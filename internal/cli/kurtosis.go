@@ -21,7 +21,7 @@ func newPreflight() *cobra.Command {
 	var c pbs.PreflightConfig
 	cmd := &cobra.Command{
 		Use:     "preflight SCENARIO|FILE",
-		Short:   "Tell whether helix and Commit-Boost would take a scenario's configs",
+		Short:   "Tell whether helix and Commit-Boost would accept a scenario's configs",
 		Example: "  assay preflight configs/generated/cb-mux.yml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -60,7 +60,7 @@ func newDoctor() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:       "doctor [" + strings.Join(names, "|") + "]...",
-		Short:     "Say what each mode needs, what is missing here, and how to get it",
+		Short:     "Say what each task needs, what is missing here, and how to get it",
 		ValidArgs: names,
 		Args:      cobra.OnlyValidArgs,
 		RunE: func(cmd *cobra.Command, asked []string) error {

@@ -30,8 +30,8 @@ func newRun() *cobra.Command {
 	owners := map[string]pbs.Backend{}
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|all|FILE|FOLDER...]",
-		Short: "Launch scenarios, verify them and tear them down",
-		Long: `Launch scenarios, verify them and tear them down. "assay scenario --list" names them.
+		Short: "Test a sidecar such as mev-boost or Commit-Boost, on a network that assay starts",
+		Long: `Start a network for each scenario, check it, and stop it. "assay scenario --list" names them.
 "all" runs each that the sidecar supports, and lists the rest as skipped.
 
 With --sidecar, and no scenario or --fault, it runs the conformance cases and a short live window.

@@ -25,7 +25,7 @@ func newVerify() *cobra.Command {
 	var config pbs.VerifyConfig
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Check that blocks flow through relay, sidecar and beacon node",
+		Short: "Check a running network's builder pipeline, or your validators on it",
 		Example: `  assay verify --enclave CB-Testnet --config cb-mux.yml --output-dir results
   assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
   assay verify --beacon localhost:5052 --relay https://relay.example --validators keys.txt --watch
@@ -54,7 +54,7 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	flags.StringArrayVar(&c.Metrics, "cb-metrics", nil, "the `URL` of Commit-Boost's metrics (repeatable)")
 	flags.StringArrayVar(&c.LogFiles, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
 	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; "+pbs.JWTVariable+" holds MODULE_ID=secret")
-	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: its features must be seen to fire")
+	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: each feature that it turns on must be seen to work")
 	flags.StringVar(&c.Replay, "replay", "", "judge this stored `bundle` again, offline")
 	flags.StringVar(&c.ValidatorsFile, "validators", "", "judge only the validators in this `file`: public keys or indices, one a line, as CSV or as the key manager API's JSON")
 	flags.Var(&parsedValue[*common.Address]{&c.Expected.FeeRecipient, validatorlist.ParseAddress, "address", ""}, "fee-recipient", "the fee recipient that they should have, unless the file gives one")
@@ -123,7 +123,7 @@ func addWindowFlags(flags *pflag.FlagSet, plan *verify.Plan) {
 
 // addRuleFlags takes the rules' present values as the defaults.
 func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
-	flags.Var(oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1), "gate", "default also fails on an anomaly or an inconclusive check; tier1 only on a tier-1 FAIL")
+	flags.Var(oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1), "gate", "which tier-1 results fail the run: with tier1 only a FAIL; with default also a WARN that proves misbehaviour or that measured nothing")
 	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
 	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
 	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")

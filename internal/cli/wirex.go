@@ -25,7 +25,7 @@ func newWirex() *cobra.Command {
 	var config wirex.Config
 	cmd := &cobra.Command{
 		Use:   "wirex",
-		Short: "Make execution clients full-sync consensus tests over devp2p",
+		Short: "Test execution clients by making them sync test chains over devp2p",
 		Example: `  assay wirex
   assay wirex --input fixtures.tar.gz --fork Osaka --output-dir results
   assay wirex --input tests@latest --client geth --client reth=target/release/reth`,
@@ -96,7 +96,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 
 	addTestFlags(cmd, &f.Tests)
 	flags.StringSliceVar(&f.ModeNames, "mode", nil, "how to test: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all (default: all for the built-in suite, else full)")
-	flags.BoolVar(&f.Quick, "quick", false, "run one test of each shape on the wire: fork, transaction types, exception, size and so on")
+	flags.BoolVar(&f.Quick, "quick", false, "run one test for each combination of fork, transaction types, exception, size and so on")
 	flags.BoolVar(&f.List, "list", false, "print the ids of the selected tests, and run none")
 	addClientFlags(cmd, &f.Clients, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
 	flags.StringVar(&f.Attach.EngineURL, "attach", "", "test the running client whose Engine API is at this `URL`, or host:port")

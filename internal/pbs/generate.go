@@ -14,6 +14,7 @@ import (
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/pbs/devnet/scenario"
+	"assay/internal/plural"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -106,7 +107,7 @@ func (c *GenerateConfig) check(files []generated) error {
 		stale++
 		fmt.Fprintln(c.Stdout, render.Plain(file.path), problem)
 	}
-	fmt.Fprintf(c.Stdout, "%d of %d file(s) are up to date\n", len(files)-stale, len(files))
+	fmt.Fprintf(c.Stdout, "%d of %s up to date\n", len(files)-stale, plural.Of(len(files), "file"))
 	if stale > 0 {
 		return verdict.Exit(verdict.ExitFail)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -43,7 +44,7 @@ func (p *progress) Waiting(window verdict.Window, head uint64, delivered int) {
 	if head < window.Start {
 		p.Note(fmt.Sprintf("slot %d: waiting for the window, slots %d to %d", head, window.Start, window.End))
 	} else {
-		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %d payload(s) delivered", head, head-window.Start+1, window.End-window.Start+1, delivered))
+		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %s delivered", head, head-window.Start+1, window.End-window.Start+1, plural.Of(delivered, "payload")))
 	}
 }
 

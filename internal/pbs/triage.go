@@ -9,6 +9,7 @@ import (
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/pbs/verify"
+	"assay/internal/plural"
 )
 
 // TriageConfig is what assay triage is asked to do.
@@ -53,5 +54,5 @@ func triageLines(report *kurtosis.TriageReport) []string {
 			lines = append(lines, "  | "+strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
 		}
 	}
-	return append(lines, fmt.Sprintf("%s has %d dead service(s)", report.Enclave, len(report.Failed)))
+	return append(lines, fmt.Sprintf("%s has %s", report.Enclave, plural.Of(len(report.Failed), "dead service")))
 }

@@ -17,6 +17,7 @@ import (
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify"
 	"assay/internal/pbs/verify/checks"
+	"assay/internal/plural"
 	"assay/internal/render"
 	"assay/internal/verdict"
 )
@@ -60,7 +61,7 @@ func (c *VerifyConfig) watch(ctx context.Context, target *verify.Target) (err er
 		return err
 	}
 	passed, failed, unjudged := w.results[verdict.Pass], w.results[verdict.Fail], w.results[verdict.NoVerdict]
-	out.Note(fmt.Sprintf("stopped: %d epoch(s) passed, %d failed, %d had no verdict", passed, failed, unjudged))
+	out.Note(fmt.Sprintf("stopped: %s passed, %d failed, %d had no verdict", plural.Of(passed, "epoch"), failed, unjudged))
 	switch {
 	case failed > 0:
 		return verdict.Exit(verdict.ExitFail)

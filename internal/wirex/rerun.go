@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"assay/internal/output"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
@@ -102,7 +103,7 @@ func (f *failures) leftOut(sources []client.Source) (problems []fixture.FileErro
 			return source.Name() == name || (!f.clients[source.Name()] && verdict.WithoutLabel(source.Name()) == verdict.WithoutLabel(name))
 		}
 		if len(f.clients) > 1 && !slices.ContainsFunc(sources, standsFor) {
-			problems = append(problems, fixture.FileError{File: "client " + name, Err: fmt.Errorf("its %d failed test(s) were not run again: name it with --client", count)})
+			problems = append(problems, fixture.FileError{File: "client " + name, Err: fmt.Errorf("it was left out, with %s to run again: name it with --client", plural.Of(count, "failed test"))})
 		}
 	}
 	return problems

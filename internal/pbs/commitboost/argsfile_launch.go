@@ -58,7 +58,7 @@ func (a *ArgsFile) WithHelixImage(image string) ([]byte, error) {
 }
 
 // ErrUnknownHole is a hole that only some other package could fill.
-var ErrUnknownHole = errors.New("it has a hole that assay has no value for")
+var ErrUnknownHole = errors.New("it has a template placeholder that assay has no value for")
 
 // sampleGenesis lies in the past, so that no program waits for it.
 const sampleGenesis = 1700000000

@@ -44,7 +44,7 @@ func CheckLoad(config string) ([]evidence.UnknownKey, *Refusal) {
 		err = file.parse(config, nil, false)
 	}
 	if err != nil {
-		return nil, &Refusal{Reason: "with its holes filled, " + err.Error()}
+		return nil, &Refusal{Reason: "with its template placeholders filled in, " + err.Error()}
 	}
 	for _, key := range file.Features.UnknownKeys {
 		if strings.HasPrefix(key.Key, "relays.") || strings.HasPrefix(key.Key, "mux.relays.") {

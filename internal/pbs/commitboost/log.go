@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -203,13 +204,13 @@ func (d *Digest) problem() error {
 	switch {
 	case len(d.lacking) > 0:
 		field := slices.Min(slices.Collect(maps.Keys(d.lacking)))
-		return errors.New("log format not recognised: " + strconv.Itoa(d.lacking[field]) + " line(s) lack a " + field)
+		return errors.New("log format not recognised: no " + field + " in " + plural.Of(d.lacking[field], "line"))
 	case d.lines[current] > 0:
 		return nil
 	case d.lines[obsolete] > 0:
 		return errors.New("log format not recognised: it is Commit-Boost's layout of 2024, with a request's fields in braces")
 	case d.lines[foreign] > 0:
-		return errors.New("log format not recognised: none of its " + strconv.Itoa(d.lines[foreign]) + " line(s) is Commit-Boost's text or JSON")
+		return errors.New("log format not recognised: read " + plural.Of(d.lines[foreign], "line") + ", and found neither Commit-Boost's text nor its JSON")
 	default:
 		return errors.New("the log is empty")
 	}

@@ -159,7 +159,7 @@ func TestAnUnknownFormatIsNamed(t *testing.T) {
 		`time="2026-08-20T10:00:00Z" level=info msg="auction winner"`:            "not recognised",
 		`{"level":"info","msg":"best bid","time":"2026-08-20T10:00:00Z"}`:        "not recognised",
 		`2026-08-20T10:00:00Z  INFO get_header{req_id=1}: received header`:       "layout of 2024",
-		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" method=x slot=10`: "lack a relay_id",
+		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" method=x slot=10`: "no relay_id in",
 		strings.Repeat("x", 1<<20): "not recognised",
 	} {
 		if _, err := digest(text, 1<<12); err == nil || !strings.Contains(err.Error(), want) {
@@ -188,7 +188,7 @@ func TestAMissingFieldIsNotReadAsZero(t *testing.T) {
 		c.line.Fields, c.line.Span = slices.DeleteFunc(c.line.Fields, named), slices.DeleteFunc(c.line.Span, named)
 		for name, format := range formats {
 			log, err := digest(format(c.line), 1<<16)
-			if err == nil || !strings.HasSuffix(err.Error(), "lack a "+c.field) || len(log.Routes)+len(log.Auctions) > 0 {
+			if err == nil || !strings.Contains(err.Error(), "no "+c.field+" in ") || len(log.Routes)+len(log.Auctions) > 0 {
 				t.Errorf("%q without %s, as %s: got %+v (%v)", c.line.Message, c.field, name, log, err)
 			}
 		}

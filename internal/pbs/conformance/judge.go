@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -141,7 +142,7 @@ func judgeCase(run *evidence.CaseRun) (check verdict.Check, data verdict.CaseDat
 func judgeSurvival(crashes []string) verdict.Check {
 	check := verdict.Check{ID: SurvivalID, Tier: verdict.TierMust, Result: verdict.Pass, Detail: "the sidecar never crashed during the cases", Data: []byte("{}")}
 	if len(crashes) > 0 {
-		check.Result, check.Detail = verdict.Fail, fmt.Sprintf("the sidecar crashed %d time(s), first with %s", len(crashes), crashes[0])
+		check.Result, check.Detail = verdict.Fail, fmt.Sprintf("the sidecar crashed %s, first with %s", plural.Of(len(crashes), "time"), crashes[0])
 	}
 	return check
 }

@@ -105,7 +105,7 @@ func TestRules(t *testing.T) {
 		{healthy(v2, answers(202), calls(0, refused), calls(1, refused)), wrong, "no relay had accepted"},
 
 		{healthy(registering), right, ""},
-		{healthy(registering, func(x *evidence.Exchange) { x.Relays[1].Registered = 1 }), wrong, "only 1 of 2 registration(s) reached b"},
+		{healthy(registering, func(x *evidence.Exchange) { x.Relays[1].Registered = 1 }), wrong, "only 1 of 2 registrations reached b"},
 		{healthy(registering, offers(none, none)), wrong, "no relay had taken"},
 		{healthy(registering, answers(415), func(x *evidence.Exchange) { x.MayRefuse = []int{415} }), right, ""},
 		{healthy(registering, answers(400), func(x *evidence.Exchange) { x.MayRefuse = []int{415} }), wrong, "200 or 415"},

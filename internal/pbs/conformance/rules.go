@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 // grade orders findings from best to worst.
@@ -258,10 +259,10 @@ func (r review) judgeRegistrations() finding {
 	case status != http.StatusOK && len(r.MayRefuse) > 0:
 		return r.omitted("%s, where 200 or %d was due", r.answered(), r.MayRefuse[0])
 	case status != http.StatusOK:
-		return r.omitted("%s to %d valid registration(s)", r.answered(), r.Registrations)
+		return r.omitted("%s to %s", r.answered(), plural.Of(r.Registrations, "valid registration"))
 	}
 	if short := r.find(func(side *evidence.RelaySide) bool { return isValid(side) && side.Registered < r.Registrations }); short != nil {
-		return r.omitted("only %d of %d registration(s) reached %s", short.Registered, r.Registrations, short.Name)
+		return r.omitted("only %d of %s reached %s", short.Registered, plural.Of(r.Registrations, "registration"), short.Name)
 	}
 	return finding{}
 }

@@ -18,6 +18,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 const (
@@ -197,7 +198,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 	for _, fork := range r.forks {
 		suite.Forks = append(suite.Forks, fork.String())
 	}
-	r.Note(fmt.Sprintf("running %d case(s) against %s, on %s", len(r.Cases), r.traits.Name, strings.Join(suite.Forks, ", ")))
+	r.Note(fmt.Sprintf("running %s against %s, on %s", plural.Of(len(r.Cases), "case"), r.traits.Name, strings.Join(suite.Forks, ", ")))
 	for _, in := range r.instances {
 		for _, run := range in.runs {
 			run.plan(in)
@@ -210,7 +211,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 			return
 		}
 		if pass > 0 && others > 0 {
-			r.Note(fmt.Sprintf("running %d variant(s) that timing or a crash has left in doubt", others))
+			r.Note(fmt.Sprintf("repeating %s whose result may be due to timing or to a crash", plural.Of(others, "variant")))
 		}
 		r.eachInstance(func(in *instance) { in.playPass(others == 0 || pass > 0 && others <= maxBesideLatency) })
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -62,7 +63,7 @@ func describeOffer(x *evidence.Exchange, side *evidence.RelaySide) string {
 	case x.Operation == evidence.GetHeader:
 		parts = append(parts, "has no bid")
 	case x.Operation == evidence.RegisterValidator:
-		parts = append(parts, fmt.Sprintf("has %d of %d registration(s)", side.Registered, x.Registrations))
+		parts = append(parts, fmt.Sprintf("has %d of %s", side.Registered, plural.Of(x.Registrations, "registration")))
 	case hasMessage:
 		parts = append(parts, "has the block")
 	case (review{Exchange: x}).isBlock():

@@ -150,7 +150,7 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 		})
 		if !r.notedEvents && ctx.Err() == nil {
 			r.notedEvents = true
-			r.Listener.Note(fmt.Sprintf("%s: polling, for want of events: %v", r.beacon.Name, err))
+			r.Listener.Note(fmt.Sprintf("%s: polling, because its event stream cannot be read: %v", r.beacon.Name, err))
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(r.clock.SlotTime)), backoff.WithMaxElapsedTime(0))

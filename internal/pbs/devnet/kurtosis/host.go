@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/shirou/gopsutil/v4/mem"
+
+	"assay/internal/plural"
 )
 
 // KnownVersion is the Kurtosis whose output assay was written for.
@@ -45,7 +47,7 @@ func CheckMemory(ctx context.Context, devnets int) (string, error) {
 	}
 	available, wanted := int(memory.Available>>20), devnets*devnetMegabytes
 	if available < wanted {
-		return "", fmt.Errorf("%d MB of memory are available, and %d devnet(s) may take %d MB", available, devnets, wanted)
+		return "", fmt.Errorf("%d MB of memory are available, and %s may take %d MB", available, plural.Of(devnets, "devnet"), wanted)
 	}
 	return fmt.Sprintf("%d MB available", available), nil
 }

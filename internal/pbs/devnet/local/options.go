@@ -18,6 +18,7 @@ import (
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/sidecar"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -134,7 +135,7 @@ func (o *Options) checkRelays() error {
 	case relays > MaxRelays:
 		return fmt.Errorf("%d relays are more than the limit of %d", relays, MaxRelays)
 	case relays != o.Spec.Relays() && (o.Spec.Topology == scenario.Mux || o.Spec.Poisoned()):
-		return UnsupportedError{fmt.Errorf("this scenario takes %d relay(s)", o.Spec.Relays())}
+		return UnsupportedError{fmt.Errorf("this scenario takes %s", plural.Of(o.Spec.Relays(), "relay"))}
 	case relays > 1 && o.BeaconNode != nil && o.Sidecar == nil:
 		return errors.New("a beacon node speaks to one builder: for several relays give --sidecar")
 	}

@@ -29,6 +29,7 @@ import (
 	"assay/internal/pbs/mock/proposer"
 	"assay/internal/pbs/mock/relay"
 	"assay/internal/pbs/verify"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -133,9 +134,9 @@ func (r *rig) close() {
 
 func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	if r.Sidecar == nil {
-		r.note(fmt.Sprintf("no sidecar is under test: the proposer speaks straight to %d relay(s), on %s", len(r.Subsidies), r.Fork))
+		r.note(fmt.Sprintf("no sidecar is under test: the proposer speaks straight to %s, on %s", plural.Of(len(r.Subsidies), "relay"), r.Fork))
 	} else {
-		r.note(fmt.Sprintf("testing %s with %d relay(s), on %s", r.Sidecar, len(r.Subsidies), r.Fork))
+		r.note(fmt.Sprintf("testing %s with %s, on %s", r.Sidecar, plural.Of(len(r.Subsidies), "relay"), r.Fork))
 	}
 	r.validators, r.target.Supervisor = validatorKeys(), r
 	var beacon beaconNode = &builtIn{rig: r}

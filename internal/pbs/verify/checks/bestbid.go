@@ -7,6 +7,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 type shortfall struct {
@@ -89,13 +90,13 @@ func bestBid(b *facts) *outcome {
 	case data.Competitive == 0 && b.auctions.incomplete():
 		found = inconclusive("no bids to compare: %s", b.auctions.unread)
 	case data.Competitive == 0:
-		found = warn("not exercised: none of %d slot(s) with bids had them from two relays", data.WithBids).absent()
+		found = warn("not exercised: %s had bids, but never from two relays", plural.Of(data.WithBids, "slot")).absent()
 	case data.Verified == 0:
-		found = warn("not verified: none of %d contested slot(s) has a delivered payload", data.Competitive).absent()
+		found = warn("not verified: several relays bid in %s, but no payload was delivered there", plural.Of(data.Competitive, "slot")).absent()
 	case data.Divergent == 0:
-		found = warn("not proven: the bids tied in all %d contested slot(s), so any choice was the best", data.Verified).absent()
+		found = warn("not proven: the bids tied wherever several relays bid, in %s, so any choice was the best", plural.Of(data.Verified, "slot")).absent()
 	default:
-		found = pass("the best bid was delivered in all %d contested slot(s), %d of them with unequal bids", data.Verified, data.Divergent)
+		found = pass("the best bid was delivered wherever several relays bid: in %s, %d of them with unequal bids", plural.Of(data.Verified, "slot"), data.Divergent)
 	}
 	return found.with(data)
 }

@@ -35,7 +35,7 @@ var sidecarEntries = []Entry{
 		ID: "feature.extra_validation", Tier: verdict.TierMust, Source: fromLog, Feature: true,
 		judge: when(func(c *evidence.Config) bool { return c.ExtraValidation }, extraValidation),
 		Title: "extra validation ran: the log shows a parent block fetched",
-		Note:  "Only with extra_validation_enabled. " + markerNote + " Also if every bid skipped validation for want of that block, or in a rig no verdict if the block came too late.",
+		Note:  "Only with extra_validation_enabled. " + markerNote + " Also if every bid skipped validation because that block was missing, or in a rig no verdict if the block came too late.",
 	},
 	{
 		ID: "feature.min_bid", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(hasMinBid, minBid),
@@ -113,7 +113,7 @@ var sidecarEntries = []Entry{
 	},
 	{
 		ID: "cb_relay_v2_unsupported", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: measured(despiteFaults(v2Unsupported)),
-		Title: "no v2 submission met a relay's 404",
+		Title: "no relay answered 404 to a v2 submission",
 		Note: "FAIL otherwise, which moves to tier 1. Commit-Boost v0.10 has no counter for this: there a relay's 404 to a signed block is an anomaly, in tier 1 too. " +
 			"The usual cause is the relay's list of routes.",
 	},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -60,7 +61,7 @@ func marked(b *facts, f feature, hint string, markers ...evidence.Marker) *outco
 	if data.Lines == 0 {
 		return unseen(b.Log.Error, "%s is set, and the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
 	}
-	return pass("%d log line(s) show %s at work", data.Lines, f.Name).with(data)
+	return pass("%s showed that %s ran", plural.Of(data.Lines, "log line"), f.Name).with(data)
 }
 
 func timingGames(b *facts) *outcome {
@@ -72,7 +73,7 @@ func timingGames(b *facts) *outcome {
 		}
 	}
 	if len(polled) > 0 {
-		return pass("a relay was polled more than once in %d slot(s)", len(polled)).with(games)
+		return pass("a relay was polled more than once in %s", plural.Of(len(polled), "slot")).with(games)
 	} else if b.testsSidecar {
 		return inconclusive("%s is set, and no relay was polled more than once in a slot", games.ConfigKey).with(games)
 	}
@@ -90,11 +91,11 @@ func extraValidation(b *facts) *outcome {
 	skipped := seen(b.Log, evidence.MarkValidationSkipped)
 	// A rig's relays wait for the fetch as long as the sidecar's deadline allows.
 	if skipped > 0 && skipped >= accepted && b.mockRelays && seen(b.Log, evidence.MarkFetchedParent) > 0 {
-		return tooBusy("the parent block was fetched too late for all %d bid(s)", skipped).with(found.data)
+		return tooBusy("the parent block was fetched too late to validate any bid (%d seen)", skipped).with(found.data)
 	} else if skipped > 0 && skipped >= accepted {
-		return inconclusive("the parent block was asked for and never there in time, so all %d bid(s) went without extra validation: check rpc_url", skipped).with(found.data)
+		return inconclusive("the parent block never arrived in time, so %s went without extra validation: check rpc_url", plural.Of(skipped, "bid")).with(found.data)
 	}
-	return found.noting(skipped > 0, "%d of %d bid(s) went without it, for want of the parent block", skipped, accepted)
+	return found.noting(skipped > 0, "%d of %s went without it, because the parent block had not arrived", skipped, plural.Of(accepted, "bid"))
 }
 
 func relayHeaderFile(b *facts) *outcome {
@@ -112,14 +113,14 @@ func skipSigverify(b *facts) *outcome {
 	// A win of any other bid passes the signature check, and proves nothing.
 	switch {
 	case all.unverifiableWins > 0:
-		return pass("a bid with a wrong signature or key won %d auction(s), which the signature check would have prevented", all.unverifiableWins).with(data)
+		return pass("a bid with a wrong signature or key won %s, which the signature check would have prevented", plural.Of(all.unverifiableWins, "auction")).with(data)
 	case !data.Verifiable:
 		data.Winners = nil
 		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would, or --fault bad-signature in a local rig").with(data)
 	case b.auctions == nil:
 		return needs("--cb-log")
 	case all.unverifiableBest > 0:
-		return inconclusive("none of %d best bid(s) with a wrong signature or key was served", all.unverifiableBest).with(data)
+		return inconclusive("the best bid had a wrong signature or key in %s, and getHeader never returned it", plural.Of(all.unverifiableBest, "slot")).with(data)
 	default:
 		return unseen(all.unread, "%s has a wrong key in its URL, and won no auction", strings.Join(poisoned, ", ")).with(data)
 	}
@@ -139,13 +140,13 @@ func minBid(b *facts) *outcome {
 	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, all.rejectedUnderMinBid, all.wins, all.winsUnderMinBid}
 	switch {
 	case data.Below > 0:
-		return fail("%d of %d auction winner(s) bid under the min-bid of %g ETH, so the min-bid was not applied", data.Below, data.Winners, data.MinBid).with(data)
+		return fail("%d of %s bid under the min-bid of %g ETH, so the min-bid was not applied", data.Below, plural.Of(data.Winners, "auction winner"), data.MinBid).with(data)
 	case data.Rejections == 0 && b.testsSidecar && b.Expects != nil && !slices.Contains(b.Expects.Features, "feature.min_bid"):
 		return skip("the min-bid of %g ETH is the user's own, and every bid in the window cleared it", data.MinBid).with(data)
 	case data.Rejections == 0 || all.incomplete():
 		return unseen(all.unread, "no bid was rejected: either all cleared the min-bid of %g ETH, or it was ignored", data.MinBid).with(data)
 	default:
-		return pass("%d bid(s) under the min-bid of %g ETH were rejected, and none won", data.Rejections, data.MinBid).with(data)
+		return pass("the sidecar rejected %s under the min-bid of %g ETH, and no such bid won", plural.Of(data.Rejections, "bid"), data.MinBid).with(data)
 	}
 }
 
@@ -163,10 +164,10 @@ func relaySawAPIKey(b *facts) *outcome {
 	case keys.KeyBytes == 0:
 		return inconclusive("the key's file is not among the args-file's commit_boost_extra_files").with(keys)
 	case keys.WithThisKey > 0:
-		return pass("the relay admitted %d stream(s) with the key from the file", keys.WithThisKey).with(keys)
+		return pass("the relay admitted %s with the key from the file", plural.Of(keys.WithThisKey, "stream")).with(keys)
 	case keys.WithAnyKey > 0:
-		return fail("the relay admitted %d stream(s) with a key, and none with the one from the file", keys.WithAnyKey).with(keys)
+		return fail("the relay admitted %s with a key, and none with the one from the file", plural.Of(keys.WithAnyKey, "stream")).with(keys)
 	default:
-		return inconclusive("the relay logged %d admitted stream(s) and no key: a stock helix logs none", keys.Admitted).with(keys)
+		return inconclusive("the relay logged %s and no key: a stock helix logs none", plural.Of(keys.Admitted, "admitted stream")).with(keys)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -130,7 +131,7 @@ func builderShare(b *facts) *outcome {
 	case rate >= threshold:
 		return pass("%s", share).with(data)
 	case ratio(won+unread, total+unread) >= threshold:
-		return inconclusive("%s, and %d slot(s) could not be read", share, unread).unread().with(data)
+		return inconclusive("%s, and %s could not be read", share, plural.Of(unread, "slot")).unread().with(data)
 	case total < minBuilderSample && !b.Rules.Given.Builder:
 		return warn("%s, under the threshold of %s, but so few blocks may be chance", share, percent(threshold)).with(data)
 	default:
@@ -189,6 +190,6 @@ func builderPaid(b *facts) *outcome {
 	default:
 		found = pass("%d builders' bids were paid in full", settled)
 	}
-	return found.noting(notDue > 0, "%d payment(s) are not due yet", notDue).
-		noting(unasked > 0, "give --execution to check %d execution payment(s)", unasked).with(b.payloadData(settled, slices.Concat(short, unread)))
+	return found.noting(notDue > 0, "%s not due yet", plural.Of(notDue, "payment")).
+		noting(unasked > 0, "give --execution to check %s", plural.Of(unasked, "execution payment")).with(b.payloadData(settled, slices.Concat(short, unread)))
 }

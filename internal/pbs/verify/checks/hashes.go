@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 type relayHash struct {
@@ -94,30 +95,30 @@ func payloadHashMatch(b *facts) *outcome {
 		for _, claim := range first.Relays {
 			parts = append(parts, claim.Relay+" "+claim.BlockHash.Hex())
 		}
-		found = anomaly("different blocks were delivered for one slot %d time(s), first at slot %d: %s", data.ConflictCount, first.Slot, strings.Join(parts, ", "))
+		found = anomaly("different blocks were delivered for one slot %s, first at slot %d: %s", plural.Of(data.ConflictCount, "time"), first.Slot, strings.Join(parts, ", "))
 	case unexplained >= 0:
 		first := data.Mismatches[unexplained]
-		found = anomaly("%d delivery report(s) contradict the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
-			data.Mismatched, first.Slot, strings.Join(first.Relays, ", "), first.RelayHashes[0], first.ChainHash)
+		found = anomaly("%s contradicted the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
+			plural.Of(data.Mismatched, "delivery report"), first.Slot, strings.Join(first.Relays, ", "), first.RelayHashes[0], first.ChainHash)
 	case b.Chain == nil:
 		return needs("--beacon")
 	case unreadRelays(b) != "":
-		found = inconclusive("%d delivered payload(s) match the chain, and there may be others: %s", data.Matched, unreadRelays(b)).unread()
+		found = inconclusive("%s matched the chain, and there may be others: %s", plural.Of(data.Matched, "delivered payload"), unreadRelays(b)).unread()
 	case len(claims) == 0:
 		found = skip("no delivered payload to compare")
 	case data.Unread > 0:
 		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain)).unread()
 	case data.Matched == 0:
-		found = inconclusive("none of %d delivered payload(s) is on the chain", len(claims))
+		found = inconclusive("the relays delivered %s, and the chain has none of them", plural.Of(len(claims), "payload"))
 		if b.testsSidecar && rigFellBehind(b) {
 			found = lateInstead(found)
 		}
 	case data.Mismatched > 0:
-		found = warn("a reorg replaced %d delivered block(s), first at slot %d; %d match the chain", data.Mismatched, data.Mismatches[0].Slot, data.Matched)
+		found = warn("a reorg replaced %s, first at slot %d; %d matched the chain", plural.Of(data.Mismatched, "delivered block"), data.Mismatches[0].Slot, data.Matched)
 	default:
-		found = pass("%d delivered payload(s) match the chain", data.Matched)
+		found = pass("%s matched the chain", plural.Of(data.Matched, "delivered payload"))
 	}
-	return found.noting(data.Missed > 0, "%d delivered slot(s) have no block, %d of them by a reorg", data.Missed, data.Orphaned).with(data)
+	return found.noting(data.Missed > 0, "%s had a delivered payload but no block, %d of them because of a reorg", plural.Of(data.Missed, "slot"), data.Orphaned).with(data)
 }
 
 // A healthy network loses the odd delivered block, to a late proposer or a reorg,

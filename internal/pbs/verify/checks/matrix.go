@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -144,7 +145,7 @@ func relayCodes(b *facts, m *matrix, rule codeRule) *outcome {
 func headerCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0:
-		return pass("relays gave %d bid(s): %s", c[ok], c)
+		return pass("relays gave %s: %s", plural.Of(c[ok], "bid"), c)
 	case c[noBid] > 0:
 		return strictly(b, "the relays answer, and had no bid").absent()
 	case c[refused] > 0:
@@ -157,7 +158,7 @@ func headerCodes(b *facts, m *matrix) *outcome {
 func registrationCodes(_ *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0 && c[refused] == 0:
-		return pass("relays accepted %d batch(es), and refused none", c[ok])
+		return pass("relays accepted %s, and refused none", plural.Of(c[ok], "batch"))
 	case c[ok] > 0:
 		return warn("relays refused %d of %d batches", c[refused], c[ok]+c[refused]).
 			noting(m.Beacon.Totals[broken] > 0, "the beacon node got %d×5xx for it", m.Beacon.Totals[broken])
@@ -172,11 +173,11 @@ func payloadsServed(b *facts, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {
 	// A fault, or a relay of ours that is late, causes one behind a correct sidecar too.
 	case c[broken] > 0 && b.mockRelays:
-		return warn("the proposer signed %d block(s) and got no payload; sidecar.auctions and the faults' checks say whose doing that was", c[broken])
+		return warn("the proposer signed %s and got no payload; sidecar.auctions and the faults' checks say whether the sidecar or a relay is at fault", plural.Of(c[broken], "block"))
 	case c[broken] > 0:
-		return fail("the proposer signed %d block(s) and got no payload; the beacon node was given %s", c[broken], c)
+		return fail("the proposer signed %s and got no payload; the beacon node was given %s", plural.Of(c[broken], "block"), c)
 	case c[ok]+c[accepted] > 0:
-		return pass("the beacon node was served %d block(s): %s", c[ok]+c[accepted], c)
+		return pass("the beacon node was served %s: %s", plural.Of(c[ok]+c[accepted], "block"), c)
 	default:
 		return strictly(b, "the beacon node was served no block: %s", c).absent()
 	}
@@ -185,10 +186,10 @@ func payloadsServed(b *facts, m *matrix) *outcome {
 func submissionCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok]+c[accepted] > 0:
-		return pass("relays took %d blinded block(s): %s", c[ok]+c[accepted], c)
+		return pass("relays took %s: %s", plural.Of(c[ok]+c[accepted], "blinded block"), c)
 	// A block that is still on its way to the winner has been refused by all others.
 	case c[refused] > 0 && b.mockRelays:
-		return warn("the relays refused every signed block that was counted; sidecar.auctions says whose doing that was")
+		return warn("the relays refused every signed block that was counted; sidecar.auctions says whether the sidecar or a relay is at fault")
 	case c[refused] > 0:
 		return fail("the proposer signed builder blocks, and the relays refused every one")
 	default:

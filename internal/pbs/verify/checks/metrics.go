@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -35,7 +36,7 @@ func measured(judge func(*facts) *outcome) func(*facts) *outcome {
 			noting(metrics.Stale, "the last scrape failed, so the window's end is not counted").
 			noting(metrics.Partial, "one of the sidecars gave no metrics, so it is not counted").
 			noting(metrics.Lifetime, "counted since the sidecar started, as there was no live window").
-			noting(metrics.Restarts > 0, "summed across %d restart(s)", metrics.Restarts)
+			noting(metrics.Restarts > 0, "summed across %s", plural.Of(metrics.Restarts, "restart"))
 	}
 }
 
@@ -65,12 +66,12 @@ const v2Advice = "Look at the relay's config first: helix needs GetPayloadV2 in 
 func v2Unsupported(b *facts) *outcome {
 	lost := countByRelay(b.Metrics.Samples, evidence.V2Unsupported)
 	if lost.Total > 0 {
-		return fail("%d v2 submission(s) met a 404 at %s. %s", lost.Total, lost.relays(), v2Advice).with(lost)
+		return fail("%s got a 404 from %s. %s", plural.Of(lost.Total, "v2 submission"), lost.relays(), v2Advice).with(lost)
 	}
 	if notFound := uncounted404s(b.Metrics); !lost.exposed && notFound.Total > 0 {
-		return anomaly("%s answered 404 to %d signed block(s), and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), notFound.Total, v2Advice).with(notFound)
+		return anomaly("%s answered 404 to %s, and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), plural.Of(notFound.Total, "signed block"), v2Advice).with(notFound)
 	}
-	return pass("no v2 submission met a 404").with(lost)
+	return pass("no v2 submission got a 404").with(lost)
 }
 
 // uncounted404s finds what Commit-Boost v0.10 has no counter of its own for. It
@@ -88,7 +89,7 @@ func v2Fallback(b *facts) *outcome {
 	case !fallbacks.exposed:
 		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
 	case fallbacks.Total > 0:
-		return warn("%d submission(s) fell back from v2 to v1 at %s", fallbacks.Total, fallbacks.relays()).with(fallbacks)
+		return warn("%s fell back from v2 to v1 at %s", plural.Of(fallbacks.Total, "submission"), fallbacks.relays()).with(fallbacks)
 	default:
 		return pass("no submission fell back from v2 to v1").with(fallbacks)
 	}

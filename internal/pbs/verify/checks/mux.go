@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 type misrouting struct {
@@ -77,7 +78,7 @@ func muxRouting(b *facts) *outcome {
 	switch {
 	case len(data.Violations) > 0:
 		first := data.Violations[0]
-		found = fail("%d request(s) or bid(s) were misrouted. At slot %d, validator %s went to %s, and belongs to %s", data.ViolationCount,
+		found = fail("a request or a bid was misrouted %s. At slot %d, validator %s went to %s, and belongs to %s", plural.Of(data.ViolationCount, "time"),
 			first.Slot, first.Proposer, describeRoute(first.Mux, first.Relay), describeRoute(first.ExpectedMux, first.ExpectedRelay))
 	case !listed:
 		found = warn("every mux takes its keys from a loader, so the config does not say where a validator belongs")
@@ -88,7 +89,7 @@ func muxRouting(b *facts) *outcome {
 	case data.Decisions == 0:
 		found = inconclusive(`the log shows no routing decision for a validator of a mux: %s`, needsDebug)
 	default:
-		found = pass("%d request(s) of %d validator(s) went to their own mux, in %d of %d muxes", data.Decisions, data.Pubkeys, len(data.Seen), data.Entries)
+		found = pass("%s of %s went to the right mux, in %d of %d muxes", plural.Of(data.Decisions, "request"), plural.Of(data.Pubkeys, "validator"), len(data.Seen), data.Entries)
 	}
 	return found.with(data)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 const (
@@ -171,7 +172,7 @@ func feeRecipientRight(_ *facts, blocks []*Proposal) *outcome {
 	default:
 		found = pass("all %d blocks have the expected fee recipient", len(known))
 	}
-	return found.noting(len(expecting) < len(blocks), "no fee recipient was given for %d other block(s)", len(blocks)-len(expecting))
+	return found.noting(len(expecting) < len(blocks), "no fee recipient was given for %s", plural.Of(len(blocks)-len(expecting), "other block"))
 }
 
 func promisesKept(b *facts, blocks []*Proposal) *outcome {
@@ -229,7 +230,7 @@ func nearBestBid(b *facts, blocks []*Proposal) *outcome {
 		found = pass("all %d blocks were within %d%% of the best listed bid", len(compared), usualShortfallPercent)
 	}
 	return found.noting(len(compared) > 0, "the shortfall is %s in all", evidence.FormatEther(total)).
-		noting(unvalued > 0, "the value of %d block(s) that no relay lists is not known, which takes --execution", unvalued).
+		noting(unvalued > 0, "the value of %s that no relay lists is not known, which takes --execution", plural.Of(unvalued, "block")).
 		with(struct {
 			Shortfall *uint256.Int `json:"shortfall"`
 			Far       []*Proposal  `json:"proposals"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 // registrationFault is something wrong at one relay, and the validators that it is wrong for.
@@ -111,7 +112,7 @@ func ownRegistrations(b *facts) *outcome {
 	case audit.unasked > 0:
 		found = pass("the %d registrations asked about so far are as expected, and %d are yet to be asked about", len(active)*len(b.Relays)-audit.unasked, audit.unasked)
 	default:
-		found = pass("all %d validators are registered with %d relay(s)", len(active), len(b.Relays))
+		found = pass("all %d validators are registered with %s", len(active), plural.Of(len(b.Relays), "relay"))
 	}
 	noRecipient := len(where(active, func(v evidence.Validator) bool { return v.FeeRecipient == nil }))
 	noGasLimit := len(where(active, func(v evidence.Validator) bool { return v.GasLimit == 0 }))

@@ -8,6 +8,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 type underpayment struct {
@@ -111,14 +112,14 @@ func proposerPaid(b *facts) *outcome {
 	switch {
 	case len(data.Underpaid) > 0:
 		first := &data.Underpaid[0]
-		found = fail("%d of %d block(s) paid less than their bid. At slot %d, with the fee recipient %s, %s %s",
-			len(data.Underpaid), len(data.Underpaid)+data.Paid, first.Slot, first.Recipient, first.Relay, bidAndPaid(&first.Promised, &first.Paid))
+		found = fail("%d of %s paid less than their bid. At slot %d, with the fee recipient %s, %s %s",
+			len(data.Underpaid), plural.Of(len(data.Underpaid)+data.Paid, "block"), first.Slot, first.Recipient, first.Relay, bidAndPaid(&first.Promised, &first.Paid))
 	case data.Unread > 0:
-		found = inconclusive("%d of %d payment(s) could not be read: %s", data.Unread, data.Unread+data.Paid, data.firstError).unread()
+		found = inconclusive("%d of %s could not be read: %s", data.Unread, plural.Of(data.Unread+data.Paid, "payment"), data.firstError).unread()
 	case data.Paid == 0:
 		found = skip("no delivered block is on the chain")
 	default:
-		found = pass("the execution client has all %d delivered block(s), and each paid what its bid promised", data.Paid)
+		found = pass("each delivered block paid what its bid promised (%s checked)", plural.Of(data.Paid, "block"))
 	}
 	return found.with(data)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -73,7 +74,7 @@ func payloadsDelivered(b *facts) *outcome {
 		data.Payloads = append(data.Payloads, claims[slot][0].Delivery)
 	}
 	span, deaths, unread := b.Span(), b.Dead(evidence.RoleRelay), unreadRelays(b)
-	summary := fmt.Sprintf("%d payload(s) delivered in slots %d to %d", len(claims), span.Start, span.End)
+	summary := fmt.Sprintf("%s delivered in slots %d to %d", plural.Of(len(claims), "payload"), span.Start, span.End)
 	var found *outcome
 	switch {
 	case len(deaths) >= len(b.Relays):
@@ -114,9 +115,9 @@ func builderBlocksReceived(b *facts) *outcome {
 	case sampled == 0:
 		return skip("no relay listed the blocks that it received")
 	case data.Count == 0:
-		return fail("no relay received a builder's block in %d sampled slot(s)", sampled).with(data).absent()
+		return fail("no relay received a builder's block in %s", plural.Of(sampled, "sampled slot")).with(data).absent()
 	default:
-		return pass("%d builder block(s) received in %d sampled slot(s)", data.Count, sampled).with(data)
+		return pass("%s received in %s", plural.Of(data.Count, "builder block"), plural.Of(sampled, "sampled slot")).with(data)
 	}
 }
 
@@ -166,6 +167,6 @@ func mevDeliveryRate(b *facts) *outcome {
 	default:
 		found = pass("%d of %d blocks came from a relay: %s", data.MEV, data.Total, percent(rate))
 	}
-	return found.noting(unread > 0, "%d slot(s) could not be read", unread).
-		noting(complete < len(b.Relays), "%d relay(s) could not be read to the end", len(b.Relays)-complete).with(data)
+	return found.noting(unread > 0, "%s could not be read", plural.Of(unread, "slot")).
+		noting(complete < len(b.Relays), "%s could not be read to the end", plural.Of(len(b.Relays)-complete, "relay")).with(data)
 }

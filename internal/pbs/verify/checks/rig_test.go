@@ -188,14 +188,14 @@ func faultCases(name FaultName) []testCase {
 	case Withhold, NoV2:
 		wrong = testCase{"a false success", all(faulty, answersBlock(http.StatusAccepted)), "FAIL", "answered 202 to a signed block that b had not taken"}
 	}
-	return []testCase{{"a correct sidecar", faulty, "PASS", "in all 8"}, {"no sidecar", all(faulty, direct), "SKIP", "no sidecar"}, wrong}
+	return []testCase{{"a correct sidecar", faulty, "PASS", "in 8 slots"}, {"no sidecar", all(faulty, direct), "SKIP", "no sidecar"}, wrong}
 }
 
 func paid(change func(*Payment)) fault { return func(b *Bundle) { change(&b.Payments.Blocks[0]) } }
 
 var rigCases = map[string][]testCase{
 	"sidecar.auctions": {
-		{"correct", plainRig, "PASS", "in all 8"},
+		{"correct", plainRig, "PASS", "in 8 slots"},
 		{"no sidecar", all(plainRig, direct), "SKIP", "no sidecar"},
 		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "it served 0.00000000000000001 ETH from a, and b had offered 0.00000000000000002 ETH"},
 		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
@@ -220,9 +220,9 @@ var rigCases = map[string][]testCase{
 				again.Parent[0], again.Root[0] = 1, ^again.Root[0]
 				traffic.Headers = slices.Insert(traffic.Headers, 1, again)
 			}
-		}), "PASS", "in all 8"},
+		}), "PASS", "in 8 slots"},
 		{"a sidecar that adds 300 ms", all(plainRig, asksAfter(300)), "PASS", "added a median of 304 ms"},
-		{"the same, in a bundle with no pauses", all(plainRig, asksAfter(300), func(b *Bundle) { b.Rig.Pauses = nil }), "PASS", "in all 8"},
+		{"the same, in a bundle with no pauses", all(plainRig, asksAfter(300), func(b *Bundle) { b.Rig.Pauses = nil }), "PASS", "in 8 slots"},
 		{"it adds 300 ms, and serves the lower bid", all(plainRig, asksAfter(300), serves(rigSlots, 0, 305)), "FAIL", "wrong in 8 of 8"},
 		{"it asks too late for any bid", all(plainRig, asksAfter(399), serves(rigSlots, -1, 400)), "FAIL", "wrong in 8 of 8"},
 		{"assay stood still for that time", all(plainRig, asksAfter(399), serves(rigSlots, -1, 400), pausedFor(390)), "SKIP", "too busy"},
@@ -239,7 +239,7 @@ var rigCases = map[string][]testCase{
 		{"two slots, with two requests each", all(inRig(Config{}, Fault{Name: HTTP5xx, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, -1, 5), func(b *Bundle) {
 			asked := b.Rig.Sidecar.Headers
 			b.Rig.Sidecar.Headers = slices.Concat(asked[:1], asked[:2], asked[1:])
-		}), "FAIL", "wrong in 2 of 2 slot(s)"},
+		}), "FAIL", "wrong in 2 of 2 slots"},
 	},
 	"fault.bad_signature": {
 		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "made no difference"},
@@ -259,24 +259,24 @@ var rigCases = map[string][]testCase{
 		{"a sidecar out of time, in a rig that was late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7), undelivered), "SKIP", "too busy"},
 		{"a rig of our own parts", all(plainRig, direct, undelivered), "SKIP", "too busy"},
 		{"the same, with a fault that costs no payload", all(inRig(Config{}, throughout(Underpay, "b")), direct, undelivered), "SKIP", "too busy"},
-		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payload(s)"},
+		{"a sidecar in a rig on time", all(plainRig, undelivered), "FAIL", "0 payloads"},
 		{"faults leave none", inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), "SKIP", "as expected"},
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
 		{"the min-bid leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under min_bid_eth"},
 	},
-	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "all 8 contested"}},
+	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "several relays bid: in 8 slots"}},
 	"mux.routing": {
-		{"by the relays' word", inRig(muxes), "PASS", "8 request(s) of 2 validator(s)"},
+		{"by the relays' word", inRig(muxes), "PASS", "8 requests of 2 validators"},
 		{"misrouted, by the relays' word", all(inRig(muxes), misroutes), "FAIL", "went to mux one"},
 	},
 	"feature.min_bid": {
-		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bid(s) under the min-bid"},
-		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 auction winner(s)"},
+		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bids under the min-bid"},
+		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 auction winner"},
 		{"a bid at the min-bid", inRig(Config{MinBid: wei(10)}), inconclusive, ""},
 	},
 	"feature.skip_sigverify": {
 		{"a badly signed bid wins", inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), "PASS", "won 8"},
-		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "none of 2"},
+		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "wrong signature or key in 2 slots"},
 	},
 	"feature.extra_validation": {
 		{"a parent that came too late", skipsValidation(MarkFetchedParent), "SKIP", "too busy"},
@@ -286,7 +286,7 @@ var rigCases = map[string][]testCase{
 		{"asked once", inRig(Config{TimingGames: true}), inconclusive, "no relay was polled"},
 		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "left no slot"},
 		{"a rig that was always late", all(inRig(Config{TimingGames: true}), lateProposer(rigSlots)), "SKIP", "too busy"},
-		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot(s)"},
+		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot"},
 	},
 	"cb_get_header_matrix": {
 		{"injected 5xx", all(injected(HTTP5xx, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), "WARN", "as the fault http-5xx should cause"},
@@ -300,7 +300,7 @@ var rigCases = map[string][]testCase{
 	},
 	"cb_relay_v2_unsupported": {
 		{"injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "2×a")), "WARN", "as the fault no-v2"},
-		{"more than were injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "3×a")), escalated, "1 v2 submission(s)"},
+		{"more than were injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "3×a")), escalated, "1 v2 submission"},
 		{"404s, and no counter", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404 30×200"), beaconGets(submit, "30×202")), anomaly, "a answered 404 to 30"},
 		{"404s to a beacon node on v1", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404"), beaconGets(submit, "30×200")), "PASS", ""},
 		{"404s that the counter leaves out", all(counter(V2Unsupported, "0×a"), relaysAnswer(submit, "30×404")), "PASS", ""},
@@ -308,11 +308,11 @@ var rigCases = map[string][]testCase{
 	},
 	"cb_submit_blinded_block_matrix": {{"a 502 in a rig", all(plainRig, func(b *Bundle) {
 		b.Metrics = &Metrics{Samples: []Sample{{Series: Series{Metric: BeaconStatus, Endpoint: submit, Code: "502"}, Count: 1}}}
-	}), "WARN", "whose doing"}},
+	}), "WARN", "is at fault"}},
 	"cb_status_matrix": {{"metrics that a rig turned on are dead", all(plainRig, func(b *Bundle) { b.Metrics = &Metrics{Error: "refused"} }), inconclusive, "refused"}},
 	"proposer_paid": {
 		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b bid 0.00000000000000002 ETH and paid 0.000000000000000019 ETH, 0.000000000000000001 ETH short"},
-		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "all 101"},
+		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "101 blocks checked"},
 		{"to a contract that passes it on", paid(func(p *Payment) { p.Gain = new(wei(0)) }), "PASS", ""},
 		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the balances"},
 		{"a block that geth lacks", paid(func(p *Payment) { p.Error = "no such block" }), inconclusive, "no such block"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 func sidecarRunning(b *facts) *outcome {
@@ -65,7 +66,7 @@ func signerPubkeys(b *facts) *outcome {
 	case signer.Keys == 0:
 		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
 	case b.Validators == nil:
-		return skip("the signer holds %d key(s); to compare them with the active validators, give --beacon", signer.Keys).with(data)
+		return skip("the signer holds %s; to compare them with the active validators, give --beacon", plural.Of(signer.Keys, "key")).with(data)
 	case b.Validators.Scope == evidence.SignersOnly && expected > 0:
 		const held = "%d of the signer's %d keys belong to active validators. The chain is too large to list: give --validators to find the keys that it lacks"
 		if expected < signer.Keys {
@@ -73,7 +74,7 @@ func signerPubkeys(b *facts) *outcome {
 		}
 		return pass(held, expected, signer.Keys).with(data)
 	case expected == 0:
-		found := inconclusive("the signer holds %d key(s), and the beacon node listed no active validator", signer.Keys).with(data)
+		found := inconclusive("the signer holds %s, and the beacon node listed no active validator", plural.Of(signer.Keys, "key")).with(data)
 		found.sourceUnread = b.Validators.Error != ""
 		return found.noting(found.sourceUnread, "%s", b.Validators.Error)
 	case signer.ActiveKeys < expected:
@@ -92,7 +93,7 @@ func logReadable(b *facts) *outcome {
 		found.inconclusive = true
 		return found
 	default:
-		return pass("the log shows %d bid(s) and %d auction(s)", seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader), seen(b.Log, evidence.MarkWinner))
+		return pass("the log shows %s and %s", plural.Of(seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader), "bid"), plural.Of(seen(b.Log, evidence.MarkWinner), "auction"))
 	}
 }
 

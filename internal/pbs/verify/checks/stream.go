@@ -1,6 +1,9 @@
 package checks
 
-import "assay/internal/pbs/evidence"
+import (
+	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
+)
 
 const (
 	// allowedFallbacks is the first request, which may come before its proposer
@@ -64,20 +67,20 @@ func streamServed(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case use.bids > 0 && refused:
-		found = fail("the relay is set to admit no stream, and served %d bid(s) over one", use.bids)
+		found = fail("the relay is set to admit no stream, and served %s over one", plural.Of(use.bids, "bid"))
 	case use.bids > 0:
-		found = pass("%d bid(s) came over the stream", use.bids)
+		found = pass("%s came over the stream", plural.Of(use.bids, "bid"))
 	case !data.Readable:
 		found = inconclusive("neither the log nor the metrics show the stream")
 		if b.Log != nil {
 			found.noting(b.Log.Error != "", "%s", b.Log.Error)
 		}
 	case !refused:
-		found = fail("the stream served no bid, and %d request(s) fell back to HTTP", use.fallbacks).absent()
+		found = fail("the stream served no bid, and %s fell back to HTTP", plural.Of(use.fallbacks, "request")).absent()
 	case use.fallbacks == 0:
 		found = inconclusive("the relay is set to admit no stream, and no attempt at one was seen")
 	default:
-		found = pass("the relay admitted no stream, as it is set to, and %d request(s) fell back to HTTP", use.fallbacks)
+		found = pass("the relay admitted no stream, as it is set to, and %s fell back to HTTP", plural.Of(use.fallbacks, "request"))
 	}
 	return found.with(data)
 }
@@ -96,9 +99,9 @@ func streamFallback(b *facts) *outcome {
 	case use.bids+use.fallbacks == 0:
 		return skip("neither a streamed bid nor a fallback was seen").with(data)
 	case use.bids == 0 || use.fallbacks > allowedFallbacks:
-		return warn("%d request(s) fell back to HTTP, beside %d streamed bid(s)", use.fallbacks, use.bids).with(data)
+		return warn("%s fell back to HTTP, beside %s", plural.Of(use.fallbacks, "request"), plural.Of(use.bids, "streamed bid")).with(data)
 	default:
-		return pass("%d streamed bid(s), and %d fallback(s) to HTTP", use.bids, use.fallbacks).with(data)
+		return pass("%s, and %s to HTTP", plural.Of(use.bids, "streamed bid"), plural.Of(use.fallbacks, "fallback")).with(data)
 	}
 }
 
@@ -118,14 +121,14 @@ func streamWindow(b *facts) *outcome {
 	}{updates.total(), updates.total() - updates.atMost(1), countByRelay(b.Metrics.Samples, evidence.StreamInvalid).Total}
 	switch {
 	case data.Invalid > 0:
-		return warn("%d frame(s) of the stream were invalid", data.Invalid).with(data)
+		return warn("the stream had %s", plural.Of(data.Invalid, "invalid frame")).with(data)
 	case data.Streams == 0:
 		return skip("no stream was counted; Commit-Boost counts them from v0.11.0-rc2").with(data)
 	case data.Updated == 0 && b.mockRelays:
 		return skip("no frame was invalid, and a rig's relay has one bid for a slot").with(data)
 	case data.Updated == 0:
-		return warn("none of %d stream(s) carried more than one bid, so none did more than HTTP would", data.Streams).with(data).absent()
+		return warn("no stream carried more than one bid, so none did more than HTTP would (%s seen)", plural.Of(data.Streams, "stream")).with(data).absent()
 	default:
-		return pass("%d of %d stream(s) carried several bids, and no frame was invalid", data.Updated, data.Streams).with(data)
+		return pass("%d of %s carried several bids, and no frame was invalid", data.Updated, plural.Of(data.Streams, "stream")).with(data)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 	"assay/internal/verdict"
 )
 
@@ -67,14 +68,14 @@ func judgeAudits(audits []*audit, tests func(*audit) bool, right string) *outcom
 	case data.Tested == 0 && data.Undecided == 0:
 		return nil
 	case data.Tested == 0:
-		return tooBusy("in all %d slot(s) the proposer or a relay was too late to tell", data.Undecided).with(data)
+		return tooBusy("no slot could be judged: in %s assay's own proposer or relay ran too late", plural.Of(data.Undecided, "slot")).with(data)
 	case violations == 0:
-		found = pass("in all %d slot(s) %s", data.Tested, right)
+		found = pass("in %s %s", plural.Of(data.Tested, "slot"), right)
 	case firm < 0 && often && violations <= data.Undecided:
-		return tooBusy("the sidecar ran out of time in %d slot(s), and assay's own proposer or relays in %d", violations, data.Undecided).with(data)
+		return tooBusy("the sidecar ran out of time in %s, and assay's own proposer or relays in %d", plural.Of(violations, "slot"), data.Undecided).with(data)
 	case firm >= 0 || often:
 		first := data.Violations[max(firm, 0)]
-		found = fail("the sidecar was wrong in %d of %d slot(s). At slot %d %s", violations, data.Tested, first.Slot, first.What)
+		found = fail("the sidecar was wrong in %d of %s. At slot %d %s", violations, plural.Of(data.Tested, "slot"), first.Slot, first.What)
 	default:
 		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", violations, data.Tested, data.Violations[0].Slot, data.Violations[0].What)
 	}
@@ -105,7 +106,7 @@ func sidecarAuctions(b *facts) *outcome {
 	if len(b.audits) > 0 && len(healthy) == 0 {
 		return skip("every slot had a fault, and is judged by that fault's check")
 	}
-	return inconclusive("no relay gave a bid in time in answer to any of %d request(s)", len(healthy))
+	return inconclusive("no relay gave a bid in time, in %d getHeader request(s)", len(healthy))
 }
 
 // medianAdded takes at least one request.
