@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,7 +47,7 @@ func newTab(tb testing.TB) tab {
 	// chromedp turns the sandbox off only for root, who cannot have it.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 900),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
 	tb.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
 	tb.Cleanup(stop)
@@ -86,6 +87,52 @@ func (t tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (t tab) open(path string) {
 	t.Helper()
 	t.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+}
+
+// visit loads an address afresh, as one does who was sent it.
+func (t tab) visit(address string) {
+	t.Helper()
+	t.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
+}
+
+// address waits until the page has written its state there.
+func (t tab) address() string {
+	t.Helper()
+	t.until("String(new URLSearchParams(location.hash.slice(1))) === String(address.state)")
+	return evaluate[string](t, "location.href")
+}
+
+// run shares the browser with a subtest.
+func (t tab) run(parent *testing.T, name string, test func(*testing.T, tab)) {
+	parent.Helper()
+	parent.Run(name, func(sub *testing.T) { test(sub, tab{sub, t.ctx}) })
+}
+
+// until waits for a condition in JavaScript, which it tries at each frame.
+func (t tab) until(condition string) {
+	t.Helper()
+	evaluate[bool](t, `new Promise(function check(done) { (%s) ? done(true) : requestAnimationFrame(() => check(done)); })`, condition)
+}
+
+func (t tab) awaitClosed() { t.Helper(); t.until(`!document.querySelector("dialog[open]")`) }
+
+func (t tab) openFolds() {
+	t.Helper()
+	t.until(`[...document.querySelectorAll("details")].map((fold) => (fold.open = true) && fold.lastChild.hasChildNodes()).every(Boolean)`)
+}
+
+func (t tab) resize(width int64) {
+	t.Helper()
+	_, err := chromedp.Call(t.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: 800, DeviceScaleFactor: 1})
+	require.NoError(t, err)
+}
+
+// pageOf writes the page of a stored report, and gives its path.
+func pageOf(tb testing.TB, exitCode int, stored string) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "report.html")
+	assay(tb, exitCode, "report", stored, "--html", path)
+	return path
 }
 
 func evaluate[T any](t tab, format string, args ...any) T {

@@ -42,7 +42,8 @@ func TestHostileTestsStayText(t *testing.T) {
 	for _, field := range []string{"input", "client", "version", "name", "fork", "class", "error", "problem"} {
 		require.Contains(t, page.text("main"), field+shown)
 	}
-	page.click("#failures button")
+	require.Contains(t, page.text("h1"), "client"+shown)
+	page.click("#failures .member button")
 	page.await("dialog[open]")
 	for _, field := range []string{"name", "error", "command", "event", "log"} {
 		require.Contains(t, page.text("dialog"), field+shown)
@@ -68,10 +69,7 @@ func TestHostileServicesStayText(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "evidence.json"), []byte(stored.String()), 0o644))
 	assay(t, verdict.ExitFail, "verify", "--replay", filepath.Join(dir, "evidence.json"), "--html", filepath.Join(dir, "page.html"))
 	page.open(filepath.Join(dir, "page.html"))
-	require.True(t, evaluate[bool](page, `new Promise((done) => {
-		for (const fold of document.querySelectorAll("details")) fold.open = true;
-		setTimeout(done, 0, true);
-	})`))
+	page.openFolds()
 	for _, field := range []string{"enclave", "service", "cause", "error", "relay", "bidder", "label"} {
 		require.Contains(t, page.text("main"), field+shown)
 	}

@@ -28,7 +28,12 @@ func TestEachOfAnOperatorsProposalsHasARow(t *testing.T) {
 	page.open(path)
 	rows := page.texts("#proposals tbody tr")
 	require.Len(t, rows, 3)
-	for i, want := range []string{`from a relay.*0.05 ETH\s*0 ETH\s*underpaid`, `missed\s*no block`, `built locally.*was not taken.*wrong`} {
+	for i, want := range []string{`from a relay.*promised 0.05 ETH underpaid paid 0 ETH, which is 0.05 ETH short`, `missed\s*no block`, `built locally.*was not taken.*wrong`} {
 		require.Regexp(t, "(?s)"+want, rows[i])
 	}
+	require.Equal(t, []string{"1 failed", "2 failed", "3 failed"}, page.texts(".slot.FAIL"))
+	require.Regexp(t, `validators.paid \S+ promised 0.05 ETH and paid 0 ETH`, page.text(".slot-details"))
+	page.openFolds()
+	require.NotRegexp(t, ` \d{16,}\b|undefined`, page.text("main"))
+	requireFitsAPhone(t, page)
 }

@@ -34,25 +34,25 @@ func TestAFailureExplainsItselfByKeyboard(t *testing.T) {
 	page, out := newTab(t), t.TempDir()
 	assay(t, verdict.ExitFail, "wirex", "--input", failingInput(t), "--output-dir", out, "--html", filepath.Join(out, "live.html"))
 	page.open(filepath.Join(out, "live.html"))
-	require.Contains(t, page.text("h1"), "FAIL 1 passed, 1 failed, 0 skipped")
-	require.Equal(t, []string{"All forks 1 passed 1 failed", "Paris 1 passed", "Prague 1 failed"}, page.texts("#totals tbody tr"))
-	require.Regexp(t, `rejected 1 test .*test_invalid_state_root.*invalid merkle root`, page.text("#failures"))
+	require.Regexp(t, `^FAIL \S+ rejected a valid chain in 1 test 1 passed, 1 failed, 0 skipped`, page.text("h1, .summary"))
+	require.Equal(t, []string{"All forks 1 failed 1 passed", "Paris 1 passed", "Prague 1 failed"}, page.texts("#results-by-fork tbody tr"))
+	require.Regexp(t, `1 test, class rejected .*test_invalid_state_root.*invalid merkle root`, page.text("#failures"))
 
 	page.search("MERKLE prague")
 	require.Equal(t, "1 of 2 results", page.text("#tests [role=status]"))
-	const filters = 4
-	page.press(strings.Repeat(kb.Tab, filters+1) + kb.Enter)
+	const controls = 3 // The filters for the outcome and the fork, and "Show all".
+	page.press(strings.Repeat(kb.Tab, controls+1) + kb.Enter)
 	page.await("dialog[open]")
-	require.Regexp(t, `devp2p GetBlockBodies .* engine \w+ #\d \S+ INVALID`, page.text(".timeline"))
+	require.Regexp(t, `→ assay's peers: GetBlockBodies .* assay's peers → \S+ served .* → assay as consensus client: INVALID.* Failed: `, page.text(".sequence"))
 	require.Contains(t, page.text("dialog .log"), "BAD BLOCK")
 	rerun, _ := exec.CommandContext(t.Context(), "sh", "-c", page.text(".command code")).Output()
 	require.Contains(t, string(rerun), "FAIL: 0 passed, 1 failed")
 
-	address := evaluate[string](page, "location.href")
+	address := page.address()
 	page.press(kb.Escape)
-	require.Empty(t, page.texts("dialog[open]"))
+	page.awaitClosed()
 	require.Contains(t, page.text(":focus"), "test_invalid_state_root")
-	page.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
+	page.visit(address)
 	page.await("dialog[open]")
 	require.Contains(t, page.text("dialog h2"), "test_invalid_state_root")
 
@@ -62,7 +62,7 @@ func TestAFailureExplainsItselfByKeyboard(t *testing.T) {
 		page.open(filepath.Join(out, "report.html"))
 		page.click("#slowest tr:has(.PASS) button")
 		page.await("dialog[open]")
-		return page.text(".timeline")
+		return page.text(".sequence")
 	}
 	require.Contains(t, timelineOfPass(), "GetBlockHeaders")
 	other := t.TempDir()
@@ -82,12 +82,17 @@ func checkOf(tb testing.TB, result verdict.Result, detail string, data verdict.T
 func store(tb testing.TB, report *verdict.Report) (dir string) {
 	tb.Helper()
 	dir = tb.TempDir()
-	file, err := os.Create(filepath.Join(dir, "report.json"))
+	report.Conclude()
+	writeJSON(tb, filepath.Join(dir, output.ReportFile), report)
+	return dir
+}
+
+func writeJSON[T any](tb testing.TB, path string, value T) {
+	tb.Helper()
+	file, err := os.Create(path)
 	require.NoError(tb, err)
 	defer file.Close()
-	report.Conclude()
-	require.NoError(tb, output.WriteJSON(file, report))
-	return dir
+	require.NoError(tb, output.WriteJSON(file, value))
 }
 
 // matrixReport runs each test on the clients "new" and "old". The old one fails
@@ -123,26 +128,28 @@ func TestTheViewsOfAMatrix(t *testing.T) {
 	page, dir := newTab(t), store(t, matrixReport(t, 600, 10))
 	assay(t, verdict.ExitFail, "report", dir)
 	page.open(filepath.Join(dir, "report.html"))
-	require.Equal(t, "All forks 600 passed 540 passed 60 failed", page.texts("#totals tbody tr")[0])
-	require.Contains(t, page.texts("#failures summary")[0], "rejected on old 60 tests")
-	require.Contains(t, page.texts("#slowest tbody tr")[0], "case_599] new 599.1 ms")
+	require.Equal(t, "All forks 600 passed 60 failed 540 passed", page.texts("#results-by-fork tbody tr")[0])
+	require.Contains(t, page.texts("#failures summary")[0], "old rejected a valid chain 60 tests")
+	require.Contains(t, page.texts("#slowest tbody tr")[0], "case_599] new full Prague 599.1 ms")
 	require.Contains(t, page.text("#disagreements"), "disagree on 60 tests")
 	require.Equal(t, "Test new old", page.text("#disagreements thead"))
-	require.Regexp(t, `case_0\] PASS rejected$`, page.texts("#disagreements tbody tr")[0])
+	require.Regexp(t, `case_0\] ?full mode PASS rejected$`, page.texts("#disagreements tbody tr")[0])
 
-	page.click("#totals tbody tr:last-child .link.FAIL")
+	page.click("#results-by-fork tbody tr:last-child .link.FAIL")
 	require.Equal(t, "20 of 1,200 results", page.text("#tests [role=status]"))
-	page.press("case_590]")
+	page.press("case_580]")
 	page.click("#tests tbody button")
 	page.await("dialog[open]")
-	require.Contains(t, page.text("dialog .log"), "for case 590 ", "a test far from the first has its own evidence")
+	require.Contains(t, page.text("dialog .log"), "for case 580 ", "a test far from the first has its own evidence")
 	page.click("dialog .facts button")
 	page.await("dialog header .PASS")
 	page.press(kb.Escape)
+	page.awaitClosed()
 
-	page.click("#totals tbody tr:first-child .link.PASS")
+	page.click("#results-by-fork tbody tr:first-child .link.PASS")
 	page.click("#tests .more")
 	require.Len(t, page.texts("#tests tbody tr"), 50)
+	requireFitsAPhone(t, page)
 }
 
 func TestTheThemeFollowsTheSystemAndTheButton(t *testing.T) {
@@ -167,7 +174,7 @@ func TestARunThatProvedNothingIsNotGreen(t *testing.T) {
 	page, dir := newTab(t), store(t, report)
 	assay(t, verdict.ExitNoVerdict, "report", dir)
 	page.open(filepath.Join(dir, "report.html"))
-	require.Regexp(t, "^NO VERDICT .*partial: 0 of 3 finished", page.text("h1"))
+	require.Regexp(t, "^NO VERDICT .*it did not start .* Only 0 of 3 tests finished", page.text("h1, .summary"))
 	require.Contains(t, page.text("main"), "client geth: it did not start")
 	require.Empty(t, page.texts(".PASS"))
 }

@@ -18,7 +18,7 @@ func Of(b *evidence.Bundle) *render.Pipeline {
 	}
 	pipeline := &render.Pipeline{Latencies: latencies(b.Metrics), MaxLatencyMillis: b.Rules.MaxLatencyMillis}
 	known := slots{}
-	known.addDeliveries(b.Relays)
+	known.addDeliveries(b.Relays, b.Payments)
 	if b.Chain != nil {
 		pipeline.SlotsPerEpoch = b.Chain.SlotsPerEpoch
 		known.addChain(b.Chain, b.Relays)
@@ -33,6 +33,9 @@ func Of(b *evidence.Bundle) *render.Pipeline {
 	for _, number := range slices.Sorted(maps.Keys(known)) {
 		pipeline.Slots = append(pipeline.Slots, *known[number])
 	}
+	if b.Rig != nil {
+		pipeline.Faults = faults(b.Rig.Faults, pipeline.Slots)
+	}
 	return pipeline
 }
 
@@ -46,11 +49,23 @@ func (s slots) at(number uint64) *render.Slot {
 	return s[number]
 }
 
-func (s slots) addDeliveries(relays []evidence.Relay) {
+func (s slots) addDeliveries(relays []evidence.Relay, payments *evidence.Payments) {
+	byBlock := map[common.Hash][]evidence.Payment{}
+	if payments != nil {
+		for _, payment := range payments.Blocks {
+			byBlock[payment.BlockHash] = append(byBlock[payment.BlockHash], payment)
+		}
+	}
 	for _, relay := range relays {
 		for _, delivery := range relay.Deliveries {
+			shown := render.Delivery{Relay: relay.Name, Wei: delivery.Value.Dec(), BlockHash: delivery.BlockHash.Hex()}
+			for _, payment := range byBlock[delivery.BlockHash] {
+				if payment.Recipient == delivery.Recipient && payment.Error == "" && payment.Decides(&delivery.Value) {
+					shown.Paid = payment.Amount().Dec()
+				}
+			}
 			slot := s.at(delivery.Slot)
-			slot.Deliveries = append(slot.Deliveries, render.Delivery{Relay: relay.Name, Wei: delivery.Value.Dec(), BlockHash: delivery.BlockHash.Hex()})
+			slot.Deliveries = append(slot.Deliveries, shown)
 		}
 	}
 }
@@ -93,6 +108,9 @@ func (s slots) addChain(chain *evidence.Chain, relays []evidence.Relay) {
 			slot.Origin = render.FromBuilder
 		case slices.ContainsFunc(slot.Deliveries, func(d render.Delivery) bool { return d.BlockHash == slot.BlockHash }):
 			slot.Origin = render.FromRelay
+		// Unless a reorg took the listed block, the relay may have listed this one under a wrong hash.
+		case slices.ContainsFunc(slot.Deliveries, func(d render.Delivery) bool { return !slices.Contains(slot.Orphans, d.BlockHash) }):
+			slot.Origin = render.Unattributed
 		default:
 			slot.Origin = undelivered
 		}

@@ -16,7 +16,7 @@ import (
 func TestABlockIsLocalOnlyByTheWordOfEveryRelay(t *testing.T) {
 	chain := &evidence.Chain{SlotsPerEpoch: 32, Slots: []evidence.Slot{
 		{Number: 1, State: evidence.Proposed, BlockHash: common.Hash{1}},
-		{Number: 2, State: evidence.Proposed, BlockHash: common.Hash{2}},
+		{Number: 2, State: evidence.Proposed, BlockHash: common.Hash{2}, Orphans: []common.Hash{{9}}},
 		{Number: 3, State: evidence.Missed},
 		{Number: 4, State: evidence.Unread},
 	}}
@@ -32,6 +32,8 @@ func TestABlockIsLocalOnlyByTheWordOfEveryRelay(t *testing.T) {
 	require.Equal(t, []render.Origin{render.FromRelay, render.FromLocal, render.Missed, render.Unread}, origins(relay))
 	require.Equal(t, []render.Origin{render.FromRelay, render.Unattributed, render.Missed, render.Unread}, origins(relay, evidence.Relay{DeliveriesError: "refused"}))
 	require.Equal(t, []render.Origin{render.Unattributed, render.Unattributed, render.Missed, render.Unread}, origins())
+	chain.Slots[1].Orphans = nil
+	require.Equal(t, render.Unattributed, origins(relay)[1], "no reorg explains the hash that the relay lists")
 }
 
 func TestEachRequestIsInOneBucket(t *testing.T) {
@@ -50,18 +52,18 @@ func TestOurOwnRelaysGiveTheBidsAndTheFaults(t *testing.T) {
 	bid := func(slot uint64, status int, wei uint64) evidence.HeaderCall {
 		return evidence.HeaderCall{Call: evidence.Call{Slot: slot, Status: status, Took: 5}, Value: *uint256.NewInt(wei)}
 	}
-	slots := Of(&evidence.Bundle{
+	pipeline := Of(&evidence.Bundle{
 		Log: &evidence.Log{Auctions: []evidence.Auction{{Slot: 1, Bids: []evidence.Bid{{Relay: "logged"}}}}},
 		Rig: &evidence.Rig{
 			Relays:  []evidence.RigRelay{{Name: "a", Traffic: evidence.Traffic{Headers: []evidence.HeaderCall{bid(1, 200, 7), bid(2, 204, 0)}}}},
 			Sidecar: &evidence.RigSidecar{Traffic: evidence.Traffic{Headers: []evidence.HeaderCall{bid(1, 200, 7)}}},
 			Faults:  []evidence.Fault{{Name: evidence.NoBids, Relay: "a", Slots: verdict.Window{Start: 2, End: math.MaxUint64}}},
 		},
-	}).Slots
+	})
+	slots := pipeline.Slots
 	require.Len(t, slots, 2)
 	require.Equal(t, []render.Bid{{Relay: "a", Wei: "7"}}, slots[0].Bids)
 	require.Len(t, slots[0].Calls, 2)
-	require.Empty(t, slots[0].Faults)
 	require.Empty(t, slots[1].Bids)
-	require.Equal(t, []string{"no-bids on a"}, slots[1].Faults)
+	require.Equal(t, []render.Fault{{Name: "no-bids", Relays: []string{"a"}, First: 2, Last: 2}}, pipeline.Faults)
 }

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"assay/internal/pbs/evidence"
@@ -16,21 +17,38 @@ func programs(rig *evidence.Rig) []render.Program {
 	return ran
 }
 
-// addRig comes after the chain, since a fault marks only slots that are known.
+// addRig comes after the chain, as our own relays know their blocks whatever their Data API lists.
 func (s slots) addRig(rig *evidence.Rig) {
 	for _, relay := range rig.Relays {
 		s.addTraffic(render.Call{To: relay.Name}, relay.Traffic)
+		for _, bid := range relay.Headers {
+			if slot := s.at(bid.Slot); bid.Status == http.StatusOK && bid.BlockHash.Hex() == slot.BlockHash {
+				slot.Origin = render.FromRelay
+			}
+		}
 	}
 	if rig.Sidecar != nil {
 		s.addTraffic(render.Call{To: rig.Sidecar.Name, ToSidecar: true}, rig.Sidecar.Traffic)
 	}
-	for _, fault := range rig.Faults {
-		for number, slot := range s {
-			if fault.Slots.Holds(number) {
-				slot.Faults = append(slot.Faults, string(fault.Name)+" on "+fault.Relay)
-			}
-		}
+}
+
+// faults gives one entry for a fault that several relays have in the same slots.
+func faults(given []evidence.Fault, known []render.Slot) (all []render.Fault) {
+	if len(known) == 0 {
+		return nil
 	}
+	for _, fault := range given {
+		name, first, last := string(fault.Name), max(fault.Slots.Start, known[0].Number), min(fault.Slots.End, known[len(known)-1].Number)
+		if first > last {
+			continue
+		}
+		i := slices.IndexFunc(all, func(f render.Fault) bool { return f.Name == name && f.First == first && f.Last == last })
+		if i < 0 {
+			i, all = len(all), append(all, render.Fault{Name: name, First: first, Last: last})
+		}
+		all[i].Relays = append(all[i].Relays, fault.Relay)
+	}
+	return all
 }
 
 func (s slots) addTraffic(callee render.Call, traffic evidence.Traffic) {

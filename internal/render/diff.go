@@ -36,7 +36,11 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 	}
 	failing := filter(diff.Added, func(check verdict.Presence) bool { return check.Status == verdict.Fail })
 	others := filter(diff.Added, func(check verdict.Presence) bool { return check.Status != verdict.Fail })
-	listSome(w, append(failing, others...), "added", func(check verdict.Presence) { w.line("added %s: %s", check.ID, check.Status) })
+	listSome(w, append(failing, others...), "added", func(check verdict.Presence) {
+		if w.line("added %s: %s", check.ID, check.Status); check.Detail != "" {
+			w.line("  %s", shorten(check.Detail, maxDetailLength))
+		}
+	})
 	listSome(w, removed, "removed", func(check verdict.Presence) { w.line("removed %s: %s", check.ID, check.Status) })
 	for _, change := range diff.Measurements {
 		w.line("measured %s: %g -> %g %s", change.Name, change.From, change.To, change.Unit)

@@ -25,13 +25,19 @@ func testsOf(report *verdict.Report) ([]test, error) {
 	return tests, err
 }
 
-// name is the same on every client. A check's id is the test's, the client's
-// name, and the access-list mode.
-func (t test) name() string {
+// splitID gives what a check's id has before and after the client's name. The
+// suffix names the mode, or what the peer does with access lists.
+func (t test) splitID() (test, suffix string) {
 	if i := strings.LastIndex(t.ID, "-"+t.Client); i >= 0 {
-		return t.ID[:i] + t.ID[i+1+len(t.Client):]
+		return t.ID[:i], t.ID[i+1+len(t.Client):]
 	}
-	return t.Test
+	return t.Test, ""
+}
+
+// name is the same on every client.
+func (t test) name() string {
+	test, suffix := t.splitID()
+	return test + suffix
 }
 
 // function is a test's id without its parameters.

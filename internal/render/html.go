@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -31,77 +31,86 @@ type Run struct {
 
 // pageData is all that the page's script reads.
 type pageData struct {
+	// Batch is nil for a single run.
 	Batch *verdict.Batch `json:"batch,omitzero"`
 	Runs  []runData      `json:"runs"`
-	Diff  *verdict.Diff  `json:"diff,omitzero"`
+	// Stale has the known failures that no longer hold in any of the runs.
+	Stale []string  `json:"stale"`
+	Diff  *diffData `json:"diff,omitzero"`
 }
 
 type runData struct {
 	// Report has no checks where Tests has them.
-	Report   verdict.Report `json:"report"`
-	Headline string         `json:"headline"`
-	Reason   string         `json:"reason,omitzero"`
-	Tests    *testsData     `json:"tests,omitzero"`
-	Pipeline *Pipeline      `json:"pipeline,omitzero"`
+	Report  verdict.Report `json:"report"`
+	Heading heading        `json:"heading"`
+	// Gating has the ids of the pbs checks that fail the report.
+	Gating   []string   `json:"gating"`
+	Tests    *testsData `json:"tests,omitzero"`
+	Pipeline *Pipeline  `json:"pipeline,omitzero"`
 }
 
 // HTML writes one page that needs no other file. It shows one run, or with a
 // batch, each of the batch's runs.
 func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
-	data := pageData{Batch: batch, Runs: make([]runData, len(runs))}
+	data, reports := pageData{Runs: make([]runData, len(runs))}, make([]*verdict.Report, len(runs))
 	for i, run := range runs {
 		var err error
 		if data.Runs[i], err = dataOf(run); err != nil {
 			return err
 		}
+		reports[i] = run.Report
 	}
-	return data.write(w)
+	if data.Stale = staleInPipelines(reports...); reports[0].Wirex != nil {
+		data.Stale = staleExpectations(reports[0])
+	}
+	switch {
+	case batch == nil:
+		return data.write(w, cmp.Or(reports[0].Enclave, "report"), data.Runs[0].Heading)
+	case len(runs) == 1 && len(batch.Skipped) == 0:
+		return data.write(w, "run", data.Runs[0].Heading)
+	default:
+		data.Batch = batch
+		return data.write(w, "run", batchHeading(batch))
+	}
 }
 
-// DiffHTML writes the same kind of page for a comparison.
-func DiffHTML(w io.Writer, diff *verdict.Diff) error { return pageData{Diff: diff}.write(w) }
-
-func (d pageData) write(w io.Writer) error {
+func (d pageData) write(w io.Writer, name string, top heading) error {
 	// Outside text is only in this JSON, which has no "<" to end its element with.
 	var encoded strings.Builder
-	if err := json.MarshalWrite(&encoded, d, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.MarshalWrite(&encoded, d, json.Deterministic(true), jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
 	script, style := joinPageFiles("page/*.js"), joinPageFiles("page/*.css")
 	frame := template.Must(template.ParseFS(pageFiles, "page/frame.html"))
-	name, result, line := d.heading()
 	return frame.Execute(w, struct {
-		Name, Headline, ScriptHash, StyleHash string
-		Result                                verdict.Result
-		Data, Script                          template.JS
-		Style                                 template.CSS
+		Name, Headline, Summary, ScriptHash, StyleHash string
+		Result                                         verdict.Result
+		Data, Script                                   template.JS
+		Style                                          template.CSS
 	}{
-		Name: Plain(name), Result: result, Headline: strings.TrimPrefix(line, string(result)+": "),
+		Name: Plain(name), Result: top.Result, Headline: Plain(top.Headline), Summary: top.Summary,
 		ScriptHash: policyHash(script), StyleHash: policyHash(style),
 		Data: template.JS(encoded.String()), Script: template.JS(script), Style: template.CSS(style),
 	})
 }
 
-func dataOf(run Run) (data runData, err error) {
-	data = runData{Report: *run.Report, Pipeline: run.Pipeline}
+func dataOf(run Run) (runData, error) {
+	data := runData{Report: *run.Report, Pipeline: run.Pipeline}
 	if run.Report.Wirex == nil {
-		data.Headline, data.Reason = pbsHeadline(run.Report), pbsReason(run.Report)
+		data.Report.Checks = slices.Clone(run.Report.Checks)
+		for i, check := range data.Report.Checks {
+			data.Report.Checks[i].Detail = settlePlurals(check.Detail)
+		}
+		data.Heading, data.Gating = pipelineHeading(&data.Report), idsOf(gatingChecks(run.Report))
 		return data, nil
 	}
-	data.Headline, data.Report.Checks = headline(run.Report), nil
-	data.Tests, err = testsDataOf(run)
+	tests, err := testsOf(run.Report)
+	if err != nil {
+		return data, err
+	}
+	data.Heading, data.Report.Checks = wirexHeading(run.Report, tests), nil
+	data.Tests, err = testsDataOf(run, tests)
 	return data, err
-}
-
-func (d pageData) heading() (name string, result verdict.Result, line string) {
-	if d.Diff != nil {
-		return "diff", d.Diff.Result(), fmt.Sprintf("%s. The earlier run gave %s, and the later %s", count(d.Diff.Regressions(), "regression"), d.Diff.From, d.Diff.To)
-	}
-	if d.Batch != nil {
-		return "run", d.Batch.Result, batchHeadline(d.Batch)
-	}
-	run := &d.Runs[0]
-	return cmp.Or(run.Report.Enclave, "report"), run.Report.Result, run.Headline
 }
 
 func joinPageFiles(pattern string) string {

@@ -7,6 +7,8 @@ type Pipeline struct {
 	// Slots are in order.
 	Slots     []Slot      `json:"slots"`
 	Latencies []Histogram `json:"latencies"`
+	// Faults are those that assay gave its own relays.
+	Faults []Fault `json:"faults"`
 	// Programs names what ran, where assay ran it. Bids are then all that the
 	// relays offered, and otherwise those that stood in the sidecar's log.
 	Programs []Program `json:"programs"`
@@ -20,6 +22,14 @@ type Program struct {
 	Name string `json:"name"`
 }
 
+// Fault is one misbehaviour of some relays, from the first to the last of the known slots that it covers.
+type Fault struct {
+	Name   string   `json:"name"`
+	Relays []string `json:"relays"`
+	First  uint64   `json:"first"`
+	Last   uint64   `json:"last"`
+}
+
 // Origin is where a slot's block came from.
 type Origin string
 
@@ -30,7 +40,8 @@ const (
 	// FromLocal is a block that no relay delivered, by the word of every relay.
 	FromLocal Origin = "local"
 	Missed    Origin = "missed"
-	// Unattributed is a block about which some relay could not be asked.
+	// Unattributed is a block about which some relay could not be asked, or in whose
+	// place a relay lists another.
 	Unattributed Origin = "unattributed"
 	Unread       Origin = "unread"
 )
@@ -42,7 +53,6 @@ type Slot struct {
 	BlockHash  string     `json:"block_hash,omitzero"`
 	Orphans    []string   `json:"orphans,omitzero"`
 	Error      string     `json:"error,omitzero"`
-	Faults     []string   `json:"faults"`
 	Deliveries []Delivery `json:"deliveries"`
 	Bids       []Bid      `json:"bids"`
 	Calls      []Call     `json:"calls"`
@@ -53,6 +63,8 @@ type Delivery struct {
 	Relay     string `json:"relay"`
 	Wei       string `json:"wei"`
 	BlockHash string `json:"block_hash"`
+	// Paid is in wei, and empty if the execution client did not tell.
+	Paid string `json:"paid,omitzero"`
 }
 
 // Bid is a header that a relay offered.

@@ -24,6 +24,7 @@ const (
 type testsData struct {
 	Kinds []testKind `json:"kinds"`
 
+	// A check's id is its name, a hyphen, and its kind's client and suffix.
 	Names  []string  `json:"names"`
 	KindOf []int     `json:"kind_of"`
 	Millis []float64 `json:"ms"`
@@ -34,16 +35,20 @@ type testsData struct {
 	Chunks    [][]byte `json:"chunks"`
 	ChunkSize int      `json:"chunk_size"`
 
-	Slowest       []int    `json:"slowest"`
-	Disagreements []string `json:"disagreements"`
-	Notes         []string `json:"notes"`
-	Stale         []string `json:"stale"`
+	Slowest []int `json:"slowest"`
+	// Disagreements are names with their suffixes. Agreement is a sentence, for when there is none.
+	Disagreements []string          `json:"disagreements"`
+	Agreement     string            `json:"agreement"`
+	Notes         []string          `json:"notes"`
+	Meanings      map[string]string `json:"meanings"`
 }
 
 // testKind is what many tests have in common.
 type testKind struct {
 	Client string         `json:"client"`
 	Fork   string         `json:"fork"`
+	Mode   string         `json:"mode"`
+	Suffix string         `json:"suffix"`
 	Result verdict.Result `json:"result"`
 	Cause  string         `json:"cause"`
 }
@@ -55,15 +60,12 @@ type testEvidence struct {
 	Transcript []verdict.Event `json:"transcript,omitzero"`
 }
 
-func testsDataOf(run Run) (*testsData, error) {
-	tests, err := testsOf(run.Report)
-	if err != nil {
-		return nil, err
-	}
-	data := &testsData{ChunkSize: testsPerChunk, Slowest: slowest(tests), Notes: notes(tests), Stale: staleExpectations(run.Report)}
+func testsDataOf(run Run, tests []test) (data *testsData, err error) {
+	data = &testsData{ChunkSize: testsPerChunk, Slowest: slowest(tests), Notes: notes(tests), Meanings: classMeanings}
 	kinds := map[testKind]int{}
 	for _, t := range tests {
-		kind := testKind{t.Client, t.Network, t.Result, t.Class}
+		name, suffix := t.splitID()
+		kind := testKind{t.Client, t.Network, t.ModeName(), suffix, t.Result, t.Class}
 		if _, known := kinds[kind]; !known {
 			kinds[kind], data.Kinds = len(kinds), append(data.Kinds, kind)
 		}
@@ -71,11 +73,14 @@ func testsDataOf(run Run) (*testsData, error) {
 		if t.Result != verdict.Pass {
 			explanation = t.explanation()
 		}
-		data.Names, data.KindOf = append(data.Names, t.name()), append(data.KindOf, kinds[kind])
+		data.Names, data.KindOf = append(data.Names, name), append(data.KindOf, kinds[kind])
 		data.Millis, data.Explanations = append(data.Millis, t.Millis), append(data.Explanations, explanation)
 	}
 	for _, row := range disagreements(tests) {
 		data.Disagreements = append(data.Disagreements, row.test)
+	}
+	if len(data.Disagreements) == 0 {
+		data.Agreement = agreement(run.Report.Wirex, tests)
 	}
 	var transcripts map[string][]verdict.Event
 	if run.Transcripts != nil {
@@ -103,7 +108,7 @@ func slowest(tests []test) []int {
 func (d *testsData) notablePasses(tests []test) []*verdict.Check {
 	var passes []*verdict.Check
 	for i, t := range tests {
-		_, disputed := slices.BinarySearch(d.Disagreements, d.Names[i])
+		_, disputed := slices.BinarySearch(d.Disagreements, t.name())
 		if t.Result == verdict.Pass && (disputed || slices.Contains(d.Slowest, i)) {
 			passes = append(passes, t.Check)
 		}

@@ -55,6 +55,9 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 	w.table("Failures", failures, "Class", "Tests", "Cause", "Modes", "In")
 	w.list("Rerun one of each cause", reruns)
 	w.table("Disagreements", matrix, "Test", "Pass", "Fail")
+	if len(matrix) == 0 && len(clients) > 1 {
+		w.list("Agreement", []string{agreement(report.Wirex, tests)})
+	}
 	w.list("Notes", notes(tests))
 	w.list("Stale known failures", staleExpectations(report))
 	w.table("Skipped", skips, "Class", "Tests", "Reason", "Modes", "In")

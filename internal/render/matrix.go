@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,6 +39,41 @@ func disagreements(tests []test) []disagreement {
 	}
 	slices.SortFunc(found, func(a, b disagreement) int { return cmp.Compare(a.test, b.test) })
 	return found
+}
+
+// agreement is the sentence for clients that have no disagreement. It is empty for a single client.
+func agreement(run *verdict.WirexRun, tests []test) string {
+	if len(run.Clients) < 2 {
+		return ""
+	}
+	verdicts, shared, failing := map[string]int{}, 0, 0
+	for _, t := range tests {
+		if t.Result == verdict.Skip {
+			continue
+		}
+		name := t.name()
+		if verdicts[name]++; verdicts[name] == 2 {
+			if shared++; t.Result != verdict.Pass {
+				failing++
+			}
+		}
+	}
+	if shared == 0 {
+		return "The clients cannot be compared: no test ran on more than one of them."
+	}
+	who := "both"
+	if len(run.Clients) > 2 {
+		who = "two or more of them"
+	}
+	return fmt.Sprintf("%s agree on the %s that %s ran: %d passed, %d failed.", joinNames(clientNames(run)), count(shared, "test"), who, shared-failing, failing)
+}
+
+func clientNames(run *verdict.WirexRun) []string {
+	names := make([]string, len(run.Clients))
+	for i, client := range run.Clients {
+		names[i] = client.Name
+	}
+	return names
 }
 
 func onClient(tests []test, client string) []test {

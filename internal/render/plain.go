@@ -2,6 +2,7 @@
 package render
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -45,3 +46,19 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// openPlural is a count, if there is one, and a noun such as "delivered block(s)".
+var openPlural = regexp.MustCompile(`(\b\d+ (?:[\w-]+ ){0,3})?\w+\(e?s\)`)
+
+// settlePlurals rewrites the "2 block(s)" that a stored report may have.
+func settlePlurals(detail string) string {
+	return openPlural.ReplaceAllStringFunc(detail, func(match string) string {
+		phrase, ending, _ := strings.Cut(strings.TrimSuffix(match, ")"), "(")
+		if numbers := wholeNumber.FindAllString(phrase, -1); len(numbers) > 0 && numbers[len(numbers)-1] == "1" {
+			return phrase
+		}
+		return phrase + ending
+	})
+}
+
+var wholeNumber = regexp.MustCompile(`\b\d+\b`)

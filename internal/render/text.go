@@ -44,7 +44,11 @@ func Text(out io.Writer, report *verdict.Report) error {
 		w.causes(class, len(modes) > 1)
 	}
 	w.section("NOTE ", notes(tests), maxRows)
-	w.matrix(disagreements(tests))
+	if found := disagreements(tests); len(found) > 0 {
+		w.matrix(found)
+	} else if sentence := agreement(report.Wirex, tests); sentence != "" {
+		w.section("", []string{sentence}, 1)
+	}
 	w.section("STALE known failure: ", staleExpectations(report), maxRows)
 	w.section("ERROR ", problems(report), maxRows)
 	if len(modes) > 1 {
@@ -113,9 +117,6 @@ func (w textWriter) causes(class group, showModes bool) {
 }
 
 func (w textWriter) matrix(found []disagreement) {
-	if len(found) == 0 {
-		return
-	}
 	passWidth, failWidth := len("PASS"), len("FAIL")
 	for _, row := range found {
 		passWidth, failWidth = max(passWidth, len(row.pass)), max(failWidth, len(row.failed))

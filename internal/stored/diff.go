@@ -28,12 +28,22 @@ func Diff(ctx context.Context, beforePath, afterPath string, out *output.Output)
 		return err
 	}
 	out.Claimed.Commit()
-	err = output.PageAt(out.HTML).Write(func(w io.Writer) error { return render.DiffHTML(w, diff) })
+	err = output.PageAt(out.HTML).Write(func(w io.Writer) error {
+		return render.DiffHTML(w, diff, before.asSide(beforePath), after.asSide(afterPath))
+	})
 	if out.JSON {
 		err = errors.Join(err, output.WriteJSON(out.Stdout, diff))
 	}
 	err = errors.Join(err, render.Diff(out.Summary(), diff))
 	return cmp.Or[error](err, verdict.Exit(diff.ExitCode()))
+}
+
+func (r *results) asSide(path string) render.Side {
+	side := render.Side{Path: path, Batch: r.batch.Batch}
+	for _, part := range r.parts {
+		side.Reports = append(side.Reports, part.Report)
+	}
+	return side
 }
 
 func (r *results) compareWith(later *results) (*verdict.Diff, error) {

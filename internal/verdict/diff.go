@@ -61,6 +61,15 @@ type Presence struct {
 	Status Result `json:"status"`
 	// Regressed marks an added check that fails, and a removed one that was a tier-1 pass.
 	Regressed bool `json:"regressed,omitzero"`
+	// Detail says why an added check fails.
+	Detail string `json:"detail,omitempty"`
+}
+
+func added(id string, result Result, regressed bool, detail string) Presence {
+	if result != Fail {
+		detail = ""
+	}
+	return Presence{id, result, regressed, detail}
 }
 
 // ImageChange is a role whose image differs.
@@ -146,9 +155,9 @@ func (d *Diff) compareChecks(prefix string, from, to *Report) (compared int) {
 	for before, after := from.sortedChecks(), to.sortedChecks(); len(before)+len(after) > 0; {
 		switch {
 		case len(before) == 0 || (len(after) > 0 && after[0].ID < before[0].ID):
-			d.Added, after = append(d.Added, Presence{prefix + after[0].ID, after[0].Result, isFailure(after[0])}), after[1:]
+			d.Added, after = append(d.Added, added(prefix+after[0].ID, after[0].Result, isFailure(after[0]), after[0].Detail)), after[1:]
 		case len(after) == 0 || before[0].ID < after[0].ID:
-			d.Removed, before = append(d.Removed, Presence{prefix + before[0].ID, before[0].Result, mustStay(before[0])}), before[1:]
+			d.Removed, before = append(d.Removed, Presence{ID: prefix + before[0].ID, Status: before[0].Result, Regressed: mustStay(before[0])}), before[1:]
 		default:
 			a, b := before[0], after[0]
 			if turn := graveTurn(a, b); turn != "" {
@@ -185,7 +194,7 @@ func (d *Diff) compareScenarios(prefix string, from, to *Outcome) {
 	case to == nil:
 		return
 	case from == nil:
-		d.Added = append(d.Added, Presence{id, to.Result, to.Result == Fail})
+		d.Added = append(d.Added, added(id, to.Result, to.Result == Fail, to.Reason))
 	case to.Result == Fail && from.Result != Fail:
 		d.Changed = append(d.Changed, Change{id, from.Result, to.Result, Regressed, to.Reason})
 	case to.Result == Pass && from.Result == Fail:

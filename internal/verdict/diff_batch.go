@@ -39,7 +39,7 @@ func CompareBatches(from, to BatchReports) (*Diff, error) {
 		earlier, compared = slices.Delete(earlier, i, i+1), compared+1
 	}
 	for _, run := range earlier {
-		diff.Removed = append(diff.Removed, Presence{run.Enclave + "/" + scenarioID, run.Result, run.Result == Pass})
+		diff.Removed = append(diff.Removed, Presence{ID: run.Enclave + "/" + scenarioID, Status: run.Result, Regressed: run.Result == Pass})
 	}
 	return diff, diff.requireCommon(compared, "scenario")
 }

@@ -1,26 +1,34 @@
-// The scenarios of assay run, with one of them shown in full.
+// The runs of a batch, with one of them shown in full.
 
-function showBatch(batch, runs) {
-  const scenarios = batch.results.map((outcome, i) => ({ ...outcome, run: runs[i] }));
-  function choose(chosen) {
-    const name = (scenario) =>
-      action(scenario.config, () => choose(scenario).focus(), { "aria-current": scenario === chosen });
-    const columns = [
-      { title: "Outcome", cell: (s) => badge(s.result) },
-      { title: "Scenario", class: "wide", cell: (s) => [name(s), s.reason && hint(s.reason)] },
-      { title: "Name", class: "whole", cell: (s) => s.enclave },
-      { title: "Expected", cell: (s) => s.expected },
-      { title: "Verdict", cell: (s) => s.verdict },
-      ...[
-        ["Passed", "passed"],
-        ["Warned", "warnings"],
-        ["Failed", "failed"],
-        ["Skipped", "skipped"],
-      ].map(([title, key]) => ({ title, class: "number", cell: (s) => s[key] })),
-      { title: "Time", class: "number", cell: (s) => s.duration_secs > 0 && duration(s.duration_secs * 1000) },
-    ];
-    show(section("Scenarios", table(columns, scenarios, scenarios.length)), pbsView(chosen.run, chosen.config));
-    return document.querySelector("[aria-current]");
+function showBatch(batch, runs, stale) {
+  const all = batch.results.map((outcome, i) => ({ ...outcome, run: runs[i] }));
+  const skipped = (batch.skipped_scenarios ?? []).map(({ config, reason }) => `${config}: ${reason}`);
+  function choose({ enclave }) {
+    // What else the address holds is about the run that is left.
+    address.push(new URLSearchParams({ run: enclave }));
+    document.querySelector("[aria-current]").focus();
   }
-  choose(scenarios.find((scenario) => scenario.result !== "PASS") ?? scenarios[0]);
+  const title = ({ config, enclave }) => (config === enclave ? config : `${config} (${enclave})`);
+  address.watch(["run"], (wanted) => {
+    const linked = all.find(({ enclave }) => enclave === wanted);
+    const chosen = linked ?? all.find(({ result }) => result !== "PASS") ?? all[0];
+    const name = (one) => action(title(one), () => choose(one), { "aria-current": one === chosen });
+    const columns = [
+      { title: "Result", class: "bare", cell: (one) => badge(one.result) },
+      { title: "Scenario", class: "wide", cell: (one) => [name(one), hint(one.run.heading.headline)] },
+      { title: "Time", class: "number", cell: (one) => one.duration_secs > 0 && duration(one.duration_secs * 1000) },
+    ];
+    show(
+      wanted && !linked && callout("WARN", "This report has no such run. The link asks for:", [wanted]),
+      staleCallout(stale),
+      section("Runs", table(columns, all, all.length), callout("SKIP", "These scenarios were skipped", skipped)),
+      el(
+        "div",
+        { class: "chosen" },
+        el("strong", {}, `The rest of this page is about ${title(chosen)}.`),
+        hint(chosen.run.heading.summary),
+      ),
+      pbsView(chosen.run),
+    );
+  });
 }

@@ -2,9 +2,13 @@
 
 function show(...content) {
   const main = fill(document.querySelector("main"), content);
-  const links = [...main.querySelectorAll("section")].map((part) =>
-    el("a", { href: `#${part.id}` }, part.firstChild.textContent),
-  );
+  const link = (part) =>
+    action(part.firstChild.textContent, () => {
+      address.replace({ at: part.id });
+      part.scrollIntoView();
+      part.focus();
+    });
+  const links = [...main.querySelectorAll("section")].map(link);
   fill(document.querySelector("nav"), links, action("Light / dark", switchTheme, { id: "theme" }));
 }
 
@@ -14,20 +18,25 @@ function switchTheme() {
   style.colorScheme = dark ? "light" : "dark";
 }
 
-function errorsOf(report) {
+function errorsCallout(errors = [], title = "Part of the run did not happen") {
   return callout(
     "ERROR",
-    "Part of the run did not happen",
-    (report.errors ?? []).map((error) => `${error.source}: ${error.detail}`),
+    title,
+    errors.map((error) => `${error.source}: ${error.detail}`),
   );
+}
+
+function staleCallout(stale) {
+  return callout("WARN", "These entries can be removed from the list of known failures", stale);
 }
 
 addEventListener("DOMContentLoaded", () => {
   const source = document.getElementById("data");
-  const { batch, runs, diff } = JSON.parse(source.textContent);
+  const { batch, runs, stale, diff } = JSON.parse(source.textContent);
   source.remove();
   if (diff) showDiff(diff);
-  else if (batch) showBatch(batch, runs);
-  else if (runs[0].tests) showWirex(runs[0]);
-  else show(pbsView(runs[0]));
+  else if (batch) showBatch(batch, runs, stale);
+  else if (runs[0].tests) showWirex(runs[0], stale);
+  else show(staleCallout(stale), pbsView(runs[0]));
+  if (address.get("at")) document.getElementById(address.get("at"))?.scrollIntoView();
 });

@@ -1,91 +1,133 @@
-// A pbs report: its verdict, its checks and their evidence.
+// A pbs report: its checks and their evidence.
 
-function pbsView({ report, headline, reason, pipeline }, scenario) {
-  const { observation_window: window, provenance, scenario: outcome } = report;
+function pbsView({ report, gating, pipeline }) {
+  const checks = report.checks.map((check) => ({ ...check, outcome: outcomeOf(check, gating) }));
+  const cases = checks.filter((check) => check.data?.case);
+  const linkToCase = cases.length > 0 && caseViewer(cases);
+  const listed = (title, intro, members) => checkSection(title, intro, members, linkToCase);
+  const having = (outcome) => checks.filter((check) => check.outcome === outcome);
   const death = ({ service, cause, root_cause: root }) => [
     `${service}: ${cause}`,
     root?.log_tail && logBlock(root.log_tail.split("\n")),
   ];
-  const { troubled = [], calm = [] } = Object.groupBy(report.checks, ({ result }) =>
-    result === "FAIL" || result === "WARN" ? "troubled" : "calm",
-  );
+  const isControl = report.scenario?.expected === "FAIL";
   return [
-    section(
-      "Verdict",
-      (outcome || reason) &&
-        el("p", { class: `callout ${report.result}` }, el("strong", {}, headline), reason && `. ${reason}`),
-      errorsOf(report),
-      callout("FAIL", "Dead services", (report.dead_services ?? []).map(death)),
-      facts([
-        ["Scenario", scenario],
-        [
-          "Outcome",
-          outcome && [
-            badge(outcome.result),
-            ` ${outcome.expected} was expected`,
-            outcome.reason && `: ${outcome.reason}`,
-          ],
-        ],
-        ["Name", report.enclave],
-        ...(pipeline?.programs ?? []).map(({ role, name }) => [role, name]),
-        ["Started", utc(report.timestamp)],
-        ["Window", window && `slots ${window.start_slot} to ${window.end_slot}`],
-        ["Gate", report.gate],
-        ["Config", [provenance?.config_path, provenance?.config_hash].filter(Boolean).join(", ")],
-        ["Images", lines((provenance?.images ?? []).map(({ role, name }) => `${role}: ${name}`))],
-      ]),
-      !pipeline && hint("There are no plots: this report's evidence bundle was not beside it."),
+    errorsCallout(report.errors),
+    callout("FAIL", "These services were down at the end", (report.dead_services ?? []).map(death)),
+    listed(
+      "Failures",
+      isControl && "This scenario is a control: it is built to fail, and passes only if it fails in the intended way.",
+      having("FAIL"),
     ),
-    troubled.length > 0 && checkSection("Findings", troubled),
-    proposalSection(report.checks),
-    pipeline && [slotSection(pipeline), bidSection(pipeline), latencySection(pipeline)],
-    checkSection(troubled.length > 0 ? "Other checks" : "Checks", calm),
+    listed("Warnings", "These do not fail the run.", having("WARN")),
+    listed(
+      "Known failures",
+      "These failed, but they are listed in the --expect file, so they do not fail the run.",
+      having("KNOWN"),
+    ),
+    proposalSection(checks),
+    measurementSection(report.measurements),
+    cases.length > 0 && caseSection(cases, linkToCase),
+    pipeline && [slotSection(pipeline, checks), bidSection(pipeline), latencySection(pipeline)],
+    listed(
+      checks.some(isTroubled) || cases.length > 0 ? "Other checks" : "Checks",
+      "Open a check to see its evidence.",
+      checks.filter((check) => !isTroubled(check) && !check.data?.case),
+    ),
+    setUpSection(report, pipeline),
   ];
 }
 
-function checkSection(title, checks) {
-  const urgency = (check) =>
-    check.anomaly || check.inconclusive ? 0.5 : ["FAIL", "WARN", "PASS", "SKIP"].indexOf(check.result);
-  const row = (check) =>
-    fold(
-      [
-        badge(check.result),
-        el("span", { class: "tier hint" }, `tier ${check.tier}`),
-        el("span", { class: "check name" }, check.id),
-        el(
-          "span",
-          {},
-          el("strong", {}, check.anomaly && "anomaly: ", check.inconclusive && "inconclusive: "),
-          check.detail,
-        ),
-      ],
-      () =>
-        Object.keys(check.data ?? {}).length > 0
-          ? evidenceTree(check.data)
-          : hint("This check stores no further evidence."),
-    );
-  const ordered = checks.toSorted((a, b) => urgency(a) - urgency(b) || a.tier - b.tier);
-  return (
-    checks.length > 0 &&
-    section(
-      title,
-      hint("Only tier 1 gates. Open a check for its evidence."),
-      el("div", { class: "card" }, ordered.map(row)),
-    )
+// A check's outcome is what it means for the run: an anomaly can fail it, and a FAIL of tier 2 cannot.
+function outcomeOf({ id, result, expected }, gating) {
+  if (gating.includes(id)) return "FAIL";
+  if (expected) return "KNOWN";
+  return result === "FAIL" ? "WARN" : result;
+}
+
+function isTroubled({ outcome }) {
+  return outcome !== "PASS" && outcome !== "SKIP";
+}
+
+function setUpSection({ enclave, timestamp, observation_window: window, provenance = {}, gate }, pipeline) {
+  const programs = pipeline?.programs ?? [];
+  const images = (provenance.images ?? []).filter(({ name }) => !programs.some((program) => program.name === name));
+  return section(
+    "Set-up",
+    facts([
+      ["Network", enclave],
+      ["Config", [provenance.config_path, provenance.config_hash].filter(Boolean).join(", ")],
+      ...[...programs, ...images].map(({ role, name }) => [role, name]),
+      ["Started", utc(timestamp)],
+      ["Observed", window && slotRange(window.start_slot, window.end_slot)],
+      ["Gate", gate === "tier1" && "--gate tier1: only a FAIL of tier 1 fails the run"],
+    ]),
+    !pipeline && hint("There are no plots, because the evidence bundle of this run was not found beside its report."),
   );
 }
 
+function checkSection(title, intro, checks, linkToCase) {
+  const sentence = ({ inconclusive, expected, detail }) =>
+    el(
+      "span",
+      { class: "detail" },
+      el("strong", {}, inconclusive && "Inconclusive: "),
+      detail,
+      expected && hint(`Listed with the reason: ${expected}`),
+    );
+  const line = (check, name) => [
+    outcomeBadge(check.outcome),
+    el("span", { class: "check name" }, name),
+    sentence(check),
+  ];
+  const evidence = ({ result, anomaly, tier, data }) => [
+    hint(
+      `The JSON report lists it as ${result}${anomaly ? " with an anomaly" : ""}, in tier ${tier}. Only tier 1 can fail a run.`,
+    ),
+    Object.keys(data ?? {}).length > 0 && evidenceTree(data),
+  ];
+  const row = (check) =>
+    check.data?.case
+      ? el("div", { class: "line" }, line(check, linkToCase(check)))
+      : fold(line(check, check.id), () => evidence(check));
+  const { skipped = [], ran = [] } = Object.groupBy(checks, ({ outcome }) => (outcome === "SKIP" ? "skipped" : "ran"));
+  const skips = fold([badge("SKIP"), `${count(skipped.length, "check")} did not apply, or could not be made`], () =>
+    list(skipped, row),
+  );
+  return (
+    checks.length > 0 &&
+    section(title, intro && hint(intro), el("div", { class: "card list" }, ran.map(row), skipped.length > 0 && skips))
+  );
+}
+
+// The fields of a check's data that are in wei.
+const amountFields = [
+  "value",
+  "promised",
+  "paid",
+  "delivered",
+  "shortfall",
+  "best",
+  "best_bid",
+  "best_offered_bid",
+  "min_bid",
+  "min_bid_wei",
+];
+
 // evidenceTree shows any JSON: objects as facts, and lists of them as tables.
-function evidenceTree(value) {
+function evidenceTree(value, field) {
   const isObject = (item) => item !== null && typeof item === "object" && !Array.isArray(item);
+  const label = (name) => name.replace(/_wei$/, "").replaceAll("_", " ");
   if (isObject(value) && Object.keys(value).length > 0)
-    return facts(Object.entries(value).map(([name, item]) => [name, evidenceTree(item)]));
+    return facts(Object.entries(value).map(([name, item]) => [label(name), evidenceTree(item, name)]));
+  if (amountFields.includes(field) && typeof value === "string" && /^\d+$/.test(value)) return ether(value);
+  if (typeof value === "number" && !Number.isInteger(value)) return el("code", {}, short(value));
   if (value !== null && typeof value !== "object") return el("code", {}, String(value));
   if (!value?.length) return el("span", { class: "hint" }, "none");
   if (!value.every(isObject)) return list(value, (item) => el("div", {}, evidenceTree(item)), 10);
   const names = [...new Set(value.flatMap(Object.keys))];
   return table(
-    names.map((name) => ({ title: name, cell: (item) => evidenceTree(item[name] ?? null) })),
+    names.map((name) => ({ title: label(name), cell: (item) => evidenceTree(item[name] ?? null, name) })),
     value,
     10,
   );

@@ -6,7 +6,8 @@ function relaysOf(slots) {
   return distinct(slots.flatMap((slot) => [...slot.bids.map((bid) => bid.relay), ...called(slot)]));
 }
 
-function bidSection({ slots, programs }) {
+function bidSection(pipeline) {
+  const { slots, programs } = pipeline;
   const inEther = (wei) => Number(wei) / 1e18;
   const offers = slots.flatMap((slot) => slot.bids.map((bid) => ({ ...bid, slot })));
   const deliveries = slots.flatMap((slot) => slot.deliveries.map((delivery) => ({ ...delivery, slot })));
@@ -18,16 +19,16 @@ function bidSection({ slots, programs }) {
   }));
   const slotsWhere = (bids, holds) => whole(new Set(bids.filter(holds).map((bid) => bid.slot)).size);
   const columns = [
-    { title: "Relay", class: "wide", cell: ({ name }) => name },
+    { title: "Relay", class: "heading", cell: ({ name }) => name },
     { title: "Slots with a bid", class: "number", cell: ({ bids }) => slotsWhere(bids, () => true) },
     {
-      title: "Slots as highest bidder",
+      title: "Slots with the highest bid",
       class: "number",
       cell: ({ bids }) =>
         slotsWhere(bids, ({ slot, wei }) => slot.bids.every((other) => BigInt(other.wei) <= BigInt(wei))),
     },
     {
-      title: "Above the delivered value",
+      title: "Slots where a lower bid won",
       class: "number",
       cell: ({ bids }) =>
         slotsWhere(
@@ -42,15 +43,17 @@ function bidSection({ slots, programs }) {
     hint(
       programs.length > 0
         ? "Every bid that a relay offered, whether or not it was valid and in time."
-        : "The bids that stood, by the sidecar's log.",
+        : "The bids that the sidecar logged and did not reject.",
     ),
     slotPlot({
-      title: "Value by slot",
+      title: "Bids by slot",
       unit: "ETH",
-      slots,
+      pipeline,
       series: bidders.map(({ name, bids }) => ({ name, points: bids.map(point) })),
-      bars: { name: "delivered", points: deliveries.map(point) },
+      bars: { name: "the delivered bid", points: deliveries.map(point) },
     }),
-    offers.length > 0 ? table(columns, bidders) : hint("No bid is known."),
+    offers.length > 0
+      ? table(columns, bidders)
+      : hint("The other bids are not known: they come from the sidecar's log."),
   );
 }

@@ -1,6 +1,7 @@
 // How long the relays took.
 
-function latencySection({ slots, latencies, max_latency_ms: limit }) {
+function latencySection(pipeline) {
+  const { slots, latencies, max_latency_ms: limit } = pipeline;
   const calls = slots.flatMap((slot) => slot.calls.map((call) => ({ ...call, slot: slot.number })));
   if (calls.length + latencies.length === 0) return null;
   return section(
@@ -9,11 +10,13 @@ function latencySection({ slots, latencies, max_latency_ms: limit }) {
       callPlot(
         endpoint,
         calls.filter((call) => call.endpoint === endpoint),
-        slots,
+        pipeline,
       ),
     ),
     latencies.length > 0 && [
-      hint(`Requests by their time in ms, from the sidecar's metrics. A p95 of ${short(limit)} ms or more warns.`),
+      hint(
+        `How long the relays took, by the sidecar's metrics. assay warns if the 95th percentile reaches ${duration(limit)}.`,
+      ),
       el(
         "div",
         { class: "histograms" },
@@ -24,39 +27,40 @@ function latencySection({ slots, latencies, max_latency_ms: limit }) {
 }
 
 // The proposer's wait for the sidecar stands behind the relays' own times.
-function callPlot(endpoint, calls, slots) {
+function callPlot(endpoint, calls, pipeline) {
   const points = (holds) => calls.filter(holds).map((call) => [call.slot, call.took_ms]);
   return slotPlot({
-    title: endpoint,
+    title: `Time to answer ${callName(endpoint)}`,
     unit: "ms",
-    slots,
-    series: relaysOf(slots).map((name) => ({ name, points: points((call) => !call.to_sidecar && call.to === name) })),
-    bars: { name: "the sidecar's answer", points: points((call) => call.to_sidecar) },
+    pipeline,
+    series: relaysOf(pipeline.slots).map((name) => ({
+      name,
+      points: points((call) => !call.to_sidecar && call.to === name),
+    })),
+    bars: { name: "the sidecar", points: points((call) => call.to_sidecar) },
   });
 }
 
 function histogramPlot({ relay, endpoint, buckets, beyond }, limit) {
   const last = buckets.at(-1)?.up_to_ms ?? 0;
-  const compact = (ms) => (ms < 1000 ? short(ms) : `${short(ms / 1000)}k`);
-  const bars = buckets.map((bucket, i) => ({
-    label: `≤${compact(bucket.up_to_ms)}`,
+  const all = buckets.map((bucket, i) => ({
+    label: `up to ${duration(bucket.up_to_ms)}`,
     over: buckets[i - 1]?.up_to_ms ?? 0,
     requests: bucket.count,
   }));
-  bars.push({ label: "more", over: last, requests: beyond });
-  const most = Math.max(...bars.map((bar) => bar.requests));
+  all.push({ label: `over ${duration(last)}`, over: last, requests: beyond });
+  const isUsed = (bar) => bar.requests > 0;
+  const bars = all.slice(all.findIndex(isUsed), all.findLastIndex(isUsed) + 1);
   const total = bars.reduce((sum, bar) => sum + bar.requests, 0);
-  const column = ({ label, over, requests }) =>
+  const row = ({ label, over, requests }) => [
+    el("span", {}, label),
     el(
       "div",
-      { class: over >= limit ? "slow" : "" },
-      el(
-        "div",
-        { class: "shaft" },
-        requests > 0 && el("span", { "data-count": whole(requests), style: { height: percent(requests, most) } }),
-      ),
-      label,
-    );
+      { class: `bar ${over >= limit ? "WARN" : ""}` },
+      requests > 0 && el("span", { style: { width: percent(requests, total) } }),
+    ),
+    el("span", { class: "number" }, whole(requests)),
+  ];
   return el(
     "figure",
     { class: "card" },
@@ -64,9 +68,9 @@ function histogramPlot({ relay, endpoint, buckets, beyond }, limit) {
       "figcaption",
       {},
       el("strong", {}, relay),
-      ` ${endpoint} `,
+      ` ${callName(endpoint)} `,
       el("span", { class: "hint" }, count(total, "request")),
     ),
-    el("div", { class: "histogram" }, bars.map(column)),
+    el("div", { class: "histogram" }, bars.map(row)),
   );
 }

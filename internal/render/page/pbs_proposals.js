@@ -13,7 +13,6 @@ function proposalSection(checks) {
   if (!duties) return null;
   const proposals = duties.data?.proposals ?? [];
   if (proposals.length === 0) return section("Proposals", hint(duties.detail));
-  const amount = (wei) => (wei === undefined ? "–" : ether(wei));
   const abridged = (hex) => hex && el("code", { title: hex }, `${hex.slice(0, 10)}…${hex.slice(-4)}`);
   const block = ({ origin, relays, reason }) => [
     origin === "missed" ? badge("FAIL", "missed") : el("strong", {}, proposalOrigins[origin] ?? origin),
@@ -21,22 +20,29 @@ function proposalSection(checks) {
     reason && el("div", { class: "hint" }, reason),
   ];
   const recipient = ({ fee_recipient: actual, expected_fee_recipient: expected }) => [
-    abridged(actual) || "–",
-    actual && expected && actual !== expected && el("div", {}, badge("FAIL", "wrong"), " expected ", abridged(expected)),
+    abridged(actual),
+    actual &&
+      expected &&
+      actual !== expected &&
+      el("div", {}, badge("FAIL", "wrong"), " expected ", abridged(expected)),
   ];
-  const payment = ({ paid, promised }) => [
-    amount(paid),
-    paid && promised && BigInt(paid) < BigInt(promised) && el("div", {}, badge("FAIL", "underpaid")),
-  ];
+  const amounts = ({ promised, paid, best_bid: best, best_bid_relay: bidder, shortfall: missedValue }) => {
+    const lacking = paid && promised && shortfall(promised, paid);
+    return lines(
+      [
+        promised && `promised ${ether(promised)}`,
+        paid && [lacking && [badge("FAIL", "underpaid"), " "], `paid ${ether(paid)}`, lacking],
+        best && `the best bid was ${ether(best)}${bidder ? `, at ${bidder}` : ""}`,
+        Number(missedValue) > 0 && `this block was worth ${ether(missedValue)} less`,
+      ].filter(Boolean),
+    );
+  };
   const columns = [
     { title: "Slot", class: "number", cell: (p) => p.slot },
-    { title: "Validator", class: "whole", cell: (p) => lines([p.validator_index, abridged(p.pubkey)]) },
-    { title: "Block", class: "wide", cell: block },
+    { title: "Validator", class: "whole", cell: (p) => [p.validator_index, " ", abridged(p.pubkey)] },
+    { title: "Block", class: "source", cell: block },
     { title: "Fee recipient", class: "whole", cell: recipient },
-    { title: "Promised", class: "number", cell: (p) => amount(p.promised) },
-    { title: "Paid", class: "number", cell: payment },
-    { title: "Best bid", class: "number", cell: (p) => el("span", { title: p.best_bid_relay }, amount(p.best_bid)) },
-    { title: "Short of it", class: "number", cell: (p) => amount(p.shortfall) },
+    { title: "Amounts", class: "wide", cell: amounts },
   ];
   return section("Proposals", table(columns, proposals));
 }

@@ -1,42 +1,77 @@
 // The strip of slots, and all that is known of the chosen one.
 
 const origins = {
-  relay: { letter: "R", text: "from a relay" },
-  builder: { letter: "G", text: "from a builder's bid (Gloas)" },
-  local: { letter: "L", text: "built locally" },
-  missed: { letter: "×", text: "missed" },
-  unattributed: { letter: "B", text: "block of unknown origin" },
-  unread: { letter: "?", text: "not read from the chain" },
+  relay: { mark: "relay", text: "a relay's block" },
+  builder: { mark: "builder", text: "a builder's block (Gloas)" },
+  local: { mark: "local", text: "built locally" },
+  missed: { mark: "missed", text: "no block" },
+  unattributed: { mark: "block", text: "a block whose source is not known" },
+  unread: { mark: "?", text: "could not be read from the chain" },
+};
+
+// What a relay does under each fault.
+const faultMeanings = {
+  "no-bids": "gives no bid",
+  slow: "bids too late",
+  "http-5xx": "answers with HTTP 500",
+  die: "closes its port",
+  "bad-signature": "signs its bid with another key",
+  withhold: "never answers the signed block",
+  "no-v2": "answers 404 to submitBlindedBlockV2",
+  "wrong-hash": "reports another block hash than it delivered",
+  equivocate: "reports a second block for the slot",
+  underpay: "pays half of its bid",
 };
 
 // Past this, cells shrink so that a day fits a screen or two.
 const maxLargeSlots = 320;
 
-function slotSection({ slots, slots_per_epoch: epochLength }) {
-  if (slots.length === 0) return null;
+function slotRange(first, last) {
+  return first === last ? `slot ${first}` : `slots ${first} to ${last}`;
+}
+
+// Each fault has a letter and a colour, which are the same in the strip and in the plots.
+function letteredFaults({ faults }) {
+  return faults.map((fault, i) => ({
+    ...fault,
+    letter: String.fromCharCode(65 + (i % 26)),
+    look: `fault fault-${i % 4}`,
+    title: `${fault.name} on ${fault.relays.join(" and ")}`,
+  }));
+}
+
+function faultMark({ look, letter }) {
+  return el("span", { class: look }, letter);
+}
+
+function slotSection(pipeline, checks) {
+  if (pipeline.slots.length === 0) return null;
+  const [faults, findings] = [letteredFaults(pipeline), findingsBySlot(checks)];
+  const slots = pipeline.slots.map((slot) => ({
+    ...slot,
+    faults: faults.filter(({ first, last }) => first <= slot.number && slot.number <= last),
+    findings: findings.get(slot.number) ?? [],
+  }));
   const details = el("div", { class: "card slot-details", "aria-live": "polite" });
-  const cells = slots.map((slot, i) => {
-    const title = `Slot ${slot.number}: ${[origins[slot.origin].text, ...slot.faults].join(", ")}`;
-    const attributes = {
-      type: "button",
-      class: cellClass(slot),
-      tabindex: -1,
-      title,
-      "aria-label": title,
-      click: () => choose(i),
-    };
-    return el("button", attributes, origins[slot.origin].letter);
-  });
+  const choose = (i) => address.replace({ at: "slots", slot: String(slots[i].number) });
+  const cells = slots.map((slot, i) => slotCell(slot, () => choose(i)));
+  const firstWhere = (holds) => slots.find(holds)?.number;
+  const notable =
+    firstWhere((slot) => slot.findings.length > 0) ??
+    firstWhere((slot) => slot.origin !== "relay" || slot.faults.length > 0);
   let chosen = 0;
-  function choose(i) {
+  address.watch(["slot"], (number) => {
     cells[chosen].tabIndex = -1;
-    chosen = Math.max(0, Math.min(i, slots.length - 1));
+    const wanted = number ? Number(number) : notable;
+    chosen = Math.max(
+      0,
+      slots.findIndex((slot) => slot.number === wanted),
+    );
     cells[chosen].tabIndex = 0;
     fill(details, slotDetails(slots[chosen]));
-    return cells[chosen];
-  }
+  });
 
-  const rowLength = epochLength || 32;
+  const rowLength = pipeline.slots_per_epoch || 32;
   function keydown(event) {
     const step = {
       ArrowLeft: -1,
@@ -48,91 +83,122 @@ function slotSection({ slots, slots_per_epoch: epochLength }) {
     }[event.key];
     if (!step) return;
     event.preventDefault();
-    choose(chosen + step).focus();
+    choose(Math.max(0, Math.min(chosen + step, slots.length - 1)));
+    cells[chosen].focus();
   }
+  const isDense = slots.length > maxLargeSlots;
   const row = ([, indexes]) =>
     el(
       "div",
       { class: "epoch" },
-      el("span", { class: "hint" }, slots[indexes[0]].number),
+      (isDense || slots.at(-1).number > maxWholeNumber) && el("span", { class: "hint" }, slots[indexes[0]].number),
       indexes.map((i) => cells[i]),
     );
   const rows = [...Map.groupBy(slots.keys(), (i) => Math.floor(slots[i].number / rowLength))].map(row);
-  choose(slots.findIndex((slot) => slot.origin !== "relay" || slot.faults.length > 0));
+  const attributes = { role: "toolbar", "aria-label": "Slots: move with the arrow keys", keydown };
   return section(
     "Slots",
     slotLegend(slots),
-    el(
-      "div",
-      {
-        class: `strip ${slots.length > maxLargeSlots ? "dense" : ""}`,
-        role: "toolbar",
-        "aria-label": "Slots: move with the arrow keys",
-        keydown,
-      },
-      rows,
-    ),
+    faults.length > 0 && el("div", { class: "faults" }, faults.map(faultLine)),
+    el("div", { class: `strip ${isDense ? "dense" : ""}`, ...attributes }, rows),
     details,
   );
 }
 
-function cellClass({ origin, faults }) {
-  return `slot ${origin} ${faults.length > 0 ? "fault" : ""}`;
+// A cell has room for this number. Of a larger one it shows the end.
+const maxWholeNumber = 99999;
+
+function worstFinding({ findings }) {
+  return presentOutcomes(findings)[0] ?? "";
+}
+
+function slotCell(slot, click) {
+  const { number, origin, faults, findings } = slot;
+  const remarks = [...findings.map(({ id }) => `named by ${id}`), ...faults.map(({ title }) => `fault ${title}`)];
+  const title = `Slot ${number}: ${[origins[origin].text, ...remarks].join(", ")}`;
+  const worst = worstFinding(slot);
+  return el(
+    "button",
+    { type: "button", class: `slot ${origin} ${worst}`, tabindex: -1, title, "aria-label": title, click },
+    el(
+      "span",
+      { class: "face" },
+      el("b", {}, number > maxWholeNumber ? `…${String(number).slice(-3)}` : number),
+      worst === "FAIL" ? "failed" : origins[origin].mark,
+    ),
+    faults.map(faultMark),
+  );
+}
+
+function faultLine(fault) {
+  const meaning = faultMeanings[fault.name];
+  return el(
+    "div",
+    {},
+    faultMark(fault),
+    " Injected fault ",
+    el("strong", {}, fault.title),
+    `, ${slotRange(fault.first, fault.last)}${meaning ? `: the relay ${meaning}` : ""}.`,
+  );
 }
 
 function slotLegend(slots) {
-  const entry = (look, letter, text, members) =>
-    members.length > 0 &&
-    el("span", {}, el("span", { class: `slot ${look}` }, letter), `${text}: ${whole(members.length)}`);
+  const entry = (look, text, holds) => {
+    const members = slots.filter(holds).length;
+    const swatch = el("span", { class: `swatch ${look}` });
+    return members > 0 && el("span", {}, swatch, `${text}: ${count(members, "slot")}`);
+  };
+  const named = { FAIL: "failed a check", WARN: "has a warning", KNOWN: "has a known failure" };
   return el(
     "div",
     { class: "legend" },
-    Object.entries(origins).map(([origin, { letter, text }]) =>
-      entry(
-        origin,
-        letter,
-        text,
-        slots.filter((slot) => slot.origin === origin),
-      ),
+    Object.entries(origins).map(([origin, { text }]) =>
+      entry(origin, text, (slot) => slot.origin === origin && !worstFinding(slot)),
     ),
-    entry(
-      "fault",
-      "",
-      "fault active",
-      slots.filter((slot) => slot.faults.length > 0),
-    ),
+    Object.entries(named).map(([outcome, text]) => entry(outcome, text, (slot) => worstFinding(slot) === outcome)),
   );
 }
 
 function slotDetails(slot) {
   const hash = (text) => el("code", {}, text);
-  const delivery = ({ relay, wei, block_hash: delivered }) => [
-    `${relay}: ${ether(wei)}`,
-    slot.origin !== "unread" && delivered !== slot.block_hash && [", not on the chain: ", hash(delivered)],
+  const delivery = ({ relay, wei, paid, block_hash: delivered }) => [
+    `${relay} promised ${ether(wei)}`,
+    paid && ` and paid ${ether(paid)}`,
+    slot.origin !== "unread" &&
+      delivered !== slot.block_hash && [" for a block that is not on the chain: ", hash(delivered)],
   ];
-  const summary = facts([
-    [`Slot ${slot.number}`, el("strong", {}, origins[slot.origin].text)],
-    ["Fault active", lines(slot.faults)],
-    ["Error", slot.error],
-    ["Block", slot.block_hash && hash(slot.block_hash)],
-    ["Orphaned", lines((slot.orphans ?? []).map(hash))],
-    ["Delivered", lines(slot.deliveries.map(delivery))],
-    ["Bids", slot.calls.length === 0 && lines(slot.bids.map(({ relay, wei }) => `${relay}: ${ether(wei)}`))],
-  ]);
-  return [summary, slot.calls.length > 0 && callTable(slot.calls)];
+  const finding = ({ id, outcome, text }) =>
+    el("div", { class: `callout ${outcome}` }, outcomeBadge(outcome), " ", el("code", {}, id), el("div", {}, text));
+  return [
+    el("strong", {}, `Slot ${slot.number}: ${origins[slot.origin].text}`),
+    slot.findings.map(finding),
+    facts([
+      ["Injected fault", lines(slot.faults.map((fault) => [faultMark(fault), " ", fault.title]))],
+      ["Error", slot.error],
+      ["Block on the chain", slot.block_hash && hash(slot.block_hash)],
+      ["Lost to a reorg", lines((slot.orphans ?? []).map(hash))],
+      ["Reported as delivered", lines(slot.deliveries.map(delivery))],
+      ["Bids", slot.calls.length === 0 && lines(slot.bids.map(({ relay, wei }) => `${relay}: ${ether(wei)}`))],
+    ]),
+    slot.calls.length > 0 && callTable(slot.calls),
+  ];
+}
+
+// The sidecar's metrics have get_header for the spec's getHeader.
+function callName(endpoint) {
+  return endpoint.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
 }
 
 function callTable(calls) {
+  const answer = ({ status, wei, error }) => [
+    wei ? `a bid of ${ether(wei)}` : status ? `HTTP ${status}` : "none",
+    error && `: ${error}`,
+  ];
   const columns = [
-    { title: "Into the slot", class: "number", cell: (call) => duration(call.at_ms) },
-    { title: "Request", cell: (call) => call.endpoint },
-    { title: "To", class: "whole", cell: (call) => call.to },
+    { title: "Request", class: "heading", cell: (call) => `${callName(call.endpoint)} to ${call.to}` },
+    { title: "Time in the slot", class: "number", cell: (call) => duration(call.at_ms) },
     { title: "Took", class: "number", cell: (call) => duration(call.took_ms) },
-    {
-      title: "Answer",
-      class: "wide",
-      cell: (call) => [call.status || "none", call.wei && `: ${ether(call.wei)}`, call.error && `: ${call.error}`],
-    },
+    { title: "Answer", class: "rest", cell: answer },
   ];
   return table(
     columns,

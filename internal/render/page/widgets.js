@@ -70,7 +70,7 @@ function list(items, draw, pageSize = 50) {
   return [holder, paged(holder, items, draw, pageSize)];
 }
 
-// Each column is {title, cell(item), class}.
+// Each column is {title, cell(item), class}. On a narrow screen a row becomes a block, and each cell gets its title.
 function table(columns, items, pageSize = 50) {
   const head = el(
     "tr",
@@ -82,7 +82,7 @@ function table(columns, items, pageSize = 50) {
     el(
       "tr",
       {},
-      columns.map((column) => el("td", { class: column.class }, column.cell(item))),
+      columns.map((column) => el("td", { class: column.class, "data-label": column.title }, column.cell(item))),
     );
   return [
     el("div", { class: "scroll" }, el("table", {}, el("thead", {}, head), body)),
@@ -103,4 +103,20 @@ function largestFirst(items, key) {
 
 function distinct(values) {
   return [...new Set(values)].sort();
+}
+
+// inOrder sorts values by the last of the known names that they hold. Others come at the end.
+function inOrder(values, known) {
+  const rank = (value) => known.findLastIndex((name) => value.toLowerCase().includes(name)) + 1 || known.length + 1;
+  return values.toSorted((a, b) => rank(a) - rank(b) || b.length - a.length);
+}
+
+// The execution layer's forks, and then the consensus layer's.
+const forkOrder = `frontier homestead dao eip150 tangerine eip158 spurious byzantium constantinople constantinoplefix
+  petersburg istanbul berlin london glacier merge paris shanghai cancun prague osaka bpo1 bpo2 bpo3 bpo4 bpo5 amsterdam
+  bellatrix capella deneb electra fulu gloas`.split(/\s+/);
+
+// A transition such as CancunToPragueAtTime15k comes just before its later fork.
+function inForkOrder(forks) {
+  return inOrder(forks, forkOrder);
 }

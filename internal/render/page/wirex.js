@@ -1,153 +1,224 @@
 // A wirex report: the run as a whole.
 
-// A wirex WARN is a failure that a list of known ones excuses.
-const testResults = { FAIL: "failed", WARN: "known", SKIP: "skipped", PASS: "passed" };
+// What the client does in each mode.
+const modes = {
+  full: "full-syncs the test's blocks from a peer",
+  engine: "gets each block by newPayload, with no peer",
+  serve: "syncs, and then answers other peers' requests",
+  faulty: "syncs while some of its peers misbehave",
+  snap: "snap-syncs the state after the test's blocks",
+  reorg: "is moved between branches of the chain",
+  restart: "is stopped, killed and started again",
+};
 
-function testBadge(test) {
-  return badge(test.result, test.result === "WARN" ? "KNOWN" : test.result);
+function idOf(test) {
+  return `${test.name}-${test.client}${test.suffix}`;
 }
 
-function showWirex({ report, tests: stored }) {
+// From Amsterdam on, a test runs twice in the full mode, and its suffix tells the two apart.
+function modeOf({ mode, suffix }) {
+  return suffix === "" || suffix === `-${mode}` ? mode : `${mode} (${suffix.slice(1)})`;
+}
+
+function showWirex({ report, tests: stored }, stale) {
+  // A wirex WARN is a failure that a list of known ones excuses.
+  const kinds = stored.kinds.map((kind) => ({ ...kind, outcome: kind.result.replace("WARN", "KNOWN"), size: 0 }));
   const tests = stored.names.map((name, index) => {
-    const { client, fork, result, cause } = stored.kinds[stored.kind_of[index]];
-    return { index, name, client, fork, result, cause, ms: stored.ms[index], explanation: stored.explanations[index] };
+    const kind = kinds[stored.kind_of[index]];
+    const { client, fork, mode, suffix, outcome, cause } = kind;
+    const explanation = stored.explanations[index];
+    kind.size++;
+    return { index, name, client, fork, mode, suffix, outcome, cause, ms: stored.ms[index], explanation };
   });
-  const clients = distinct(stored.kinds.map((kind) => kind.client));
-  const viewer = testViewer(stored, tests);
-  const search = testSearch(stored.kinds, tests, viewer.link);
-  const causes = (result, title) =>
+  const valuesOf = (key) => distinct(kinds.map((kind) => kind[key]).filter(Boolean));
+  const choices = {
+    outcome: presentOutcomes(kinds),
+    client: valuesOf("client"),
+    mode: inOrder(valuesOf("mode"), Object.keys(modes)),
+    fork: inForkOrder(valuesOf("fork")),
+    cause: valuesOf("cause"),
+  };
+  const link = testViewer(stored, tests);
+  const columns = testColumns(link);
+  const search = searchSection({
+    title: "Tests",
+    noun: "result",
+    items: tests,
+    choices,
+    columns,
+    textOf: (test) => `${idOf(test)} ${test.cause} ${test.explanation}`,
+  });
+  const causes = (outcome, title) =>
     causeSection(
       title,
-      tests.filter((test) => test.result === result),
-      clients,
-      viewer.link,
+      tests.filter((test) => test.outcome === outcome),
+      stored.meanings,
+      link,
     );
+  const slowest = stored.slowest.map((index) => tests[index]);
   show(
-    errorsOf(report),
-    callout("WARN", "Stale known failures", stored.stale),
+    errorsCallout(report.errors),
+    staleCallout(stale),
     causes("FAIL", "Failures"),
-    disagreementSection(stored.disagreements, tests, clients, viewer.link),
-    section(
-      "Totals",
-      runFacts(report),
-      totalsTable(tests, clients, search.showOnly),
-      callout("SKIP", "Notes", stored.notes),
-    ),
-    causes("WARN", "Known failures"),
+    stored.agreement && section("Agreement", el("p", {}, stored.agreement)),
+    disagreementSection(stored.disagreements, tests, choices.client, link),
+    gridSection(kinds, choices, search.showOnly),
+    causes("KNOWN", "Known failures"),
     causes("SKIP", "Skipped"),
-    slowestSection(
-      stored.slowest.map((index) => tests[index]),
-      viewer.link,
-    ),
+    section("Set-up", runFacts(report), notesFold(stored.notes)),
+    slowest.length > 0 && section("Slowest", table(columns, slowest, 5)),
     search.section,
   );
 }
 
+function notesFold(notes) {
+  const content = () => list(notes, (note) => el("div", { class: "member" }, note));
+  return (
+    notes.length > 0 &&
+    el("div", { class: "card" }, fold(`${count(notes.length, "note")} on tests that passed`, content))
+  );
+}
+
+function testColumns(link) {
+  return [
+    { title: "Result", class: "bare", cell: (test) => outcomeBadge(test.outcome) },
+    {
+      title: "Test",
+      class: "wide",
+      cell: (test) => [link(test), test.explanation && hint(`${test.cause}: ${test.explanation}`)],
+    },
+    { title: "Client", class: "whole", cell: (test) => test.client },
+    { title: "Mode", class: "whole", cell: modeOf },
+    { title: "Fork", cell: (test) => test.fork },
+    { title: "Time", class: "number", cell: (test) => duration(test.ms) },
+  ];
+}
+
 function runFacts({ wirex: run, timestamp }) {
+  const flags = (given = []) => given.map(({ name, value }) => `--${name}=${value}`).join(" ");
   return facts([
     ["Started", utc(timestamp)],
-    ["Input", run.inputs.length > 0 ? lines(run.inputs) : "the built-in suite"],
+    ["Tests from", run.inputs.length > 0 ? lines(run.inputs) : "the built-in suite"],
+    ["Selected by", flags(run.selection)],
     ["Clients", lines(run.clients.map(({ name, version }) => [name, " ", el("span", { class: "hint" }, version)]))],
-    ["Settings", (run.settings ?? []).map(({ name, value }) => `--${name}=${value}`).join(" ")],
+    ["Settings", flags(run.settings)],
     [
-      "Passed over",
-      run.other_files + run.duplicates > 0 &&
-        `${count(run.other_files, "other JSON file")}, ${count(run.duplicates, "duplicate test")}`,
+      "Left out",
+      lines(
+        [
+          run.other_files > 0 && `${count(run.other_files, "JSON file")} with no blockchain test`,
+          run.duplicates > 0 && `${count(run.duplicates, "test")} that the input holds more than once`,
+        ].filter(Boolean),
+      ),
     ],
   ]);
 }
 
-function totalsTable(tests, clients, showOnly) {
-  const byFork = Map.groupBy(tests, (test) => test.fork);
-  const rows = distinct(byFork.keys()).map((fork) => ({ title: fork || "unknown", fork, tests: byFork.get(fork) }));
-  if (rows.length > 1) rows.unshift({ title: el("strong", {}, "All forks"), tests });
-  const tally = (row, client) => {
-    const own = row.tests.filter((test) => test.client === client);
-    const byResult = Map.groupBy(own, (test) => test.result);
-    const present = Object.keys(testResults)
-      .filter((result) => byResult.has(result))
-      .reverse();
-    const share = (result) =>
-      el("span", { class: result, style: { width: percent(byResult.get(result).length, own.length) } });
-    const link = (result) =>
-      action(
-        `${whole(byResult.get(result).length)} ${testResults[result]}`,
-        () => showOnly({ fork: row.fork, client, result }),
-        { class: `link ${result}` },
-      );
-    return (
-      own.length > 0 &&
-      el("div", { class: "tally" }, el("div", { class: "bar" }, present.map(share)), present.map(link))
+// With one mode the columns are the clients. With several, each client has a grid of its own.
+function gridSection(kinds, choices, showOnly) {
+  if (kinds.length === 0) return null;
+  const forks = inForkOrder(distinct(kinds.map((kind) => kind.fork)));
+  const rows = forks.map((fork) => ({ title: fork || "unknown", only: { fork } }));
+  if (rows.length > 1) rows.unshift({ title: "All forks", only: {} });
+  const cell = (only) =>
+    tally(
+      kinds.filter((kind) => Object.entries(only).every(([key, value]) => kind[key] === value)),
+      (outcome) => showOnly({ ...only, outcome }),
     );
+  const grid = (key, only) => {
+    const columns = choices[key].map((value) => ({
+      title: value,
+      class: "cell",
+      cell: (row) => cell({ ...only, ...row.only, [key]: value }),
+    }));
+    return table([{ title: "Fork", class: "heading", cell: (row) => row.title }, ...columns], rows);
   };
-  return (
-    rows.length > 0 &&
-    table(
-      [
-        { title: "Fork", cell: (row) => row.title },
-        ...clients.map((client) => ({ title: client, cell: (row) => tally(row, client) })),
-      ],
-      rows,
-    )
+  const ofClient = (client) => [choices.client.length > 1 && el("h3", {}, client), grid("mode", { client })];
+  const hasModes = choices.mode.length > 1;
+  return section(
+    hasModes ? "Modes by fork" : "Results by fork",
+    hasModes ? choices.client.map(ofClient) : grid("client"),
+    el(
+      "div",
+      { class: "modes hint" },
+      choices.mode.map((mode) => modes[mode] && el("div", {}, el("strong", {}, mode), `: the client ${modes[mode]}.`)),
+    ),
   );
 }
 
-function causeSection(title, tests, clients, link) {
-  const groups = largestFirst(tests, (test) => (clients.length > 1 ? `${test.cause} on ${test.client}` : test.cause));
-  const member = (test) => el("div", { class: "member" }, link(test), hint(test.explanation));
+function causeSection(title, tests, meanings, link) {
+  const member = (test) =>
+    el(
+      "div",
+      { class: "member" },
+      link(test),
+      el("span", { class: "tag" }, `${modeOf(test)} mode`),
+      hint(test.explanation),
+    );
   const family = ([name, members]) =>
     members.length === 1
       ? member(members[0])
       : fold(
-          [
-            el("span", { class: "count" }, whole(members.length)),
-            el("span", {}, el("span", { class: "name" }, name), hint(members[0].explanation)),
-          ],
+          el(
+            "span",
+            {},
+            el("span", { class: "name" }, name),
+            el("span", { class: "tag" }, count(members.length, "test")),
+            hint(members[0].explanation),
+          ),
           () => list(members, member, 20),
         );
-  const group = ([cause, members], i) =>
-    fold(
-      [testBadge(members[0]), el("strong", {}, cause), el("span", { class: "hint" }, count(members.length, "test"))],
-      () =>
-        list(
-          largestFirst(members, (test) => test.name.split("[", 1)[0]),
-          family,
-          10,
+  const families = (members) => largestFirst(members, (test) => test.name.split("[", 1)[0]);
+  const group = ([, members], i) => {
+    const { client, cause, outcome } = members[0];
+    return fold(
+      [
+        outcomeBadge(outcome),
+        el(
+          "strong",
+          {},
+          meanings[cause] ? `${client} ${meanings[cause]}` : `${client}: ${skipReasons[cause] ?? cause}`,
         ),
-      members[0].result === "FAIL" && i < 3,
+        el("span", { class: "hint" }, `${count(members.length, "test")}, class ${cause}`),
+      ],
+      () => (members.length <= fewTests ? list(members, member) : list(families(members), family, 10)),
+      outcome === "FAIL" && i < 3,
     );
+  };
+  const groups = largestFirst(tests, (test) => `${test.cause} ${test.client}`);
   return tests.length > 0 && section(title, el("div", { class: "card" }, groups.map(group)));
 }
 
+// So few are listed one by one, and more by their test function.
+const fewTests = 5;
+
+const skipReasons = {
+  uncarriable: "the test's block cannot be sent in this mode",
+  unsupported: "the test does not suit the client or the mode",
+  "too-short": "the chain is shorter than --wirex-min-blocks",
+  "bad-fixture": "the test cannot be read, or contradicts itself",
+  setup: "the client could not be set up for the test",
+};
+
 function disagreementSection(names, tests, clients, link) {
   if (names.length === 0) return null;
-  const disputed = new Set(names);
-  const byName = Map.groupBy(
-    tests.filter((test) => disputed.has(test.name)),
-    (test) => test.name,
-  );
-  const cell = (name, client) => {
-    const test = byName.get(name).find((test) => test.client === client);
-    return test && link(test, badge(test.result, test.cause || "PASS"));
+  const byName = new Map(names.map((name) => [name, []]));
+  for (const test of tests) byName.get(test.name + test.suffix)?.push(test);
+  const cell = (same, client) => {
+    const test = same.find((test) => test.client === client);
+    return test && link(test, badge(test.outcome, test.cause || "PASS"));
   };
+  const name = ([test]) => [
+    el("span", { class: "name" }, test.name),
+    el("span", { class: "tag" }, `${modeOf(test)} mode`),
+  ];
   const columns = [
-    { title: "Test", class: "wide name", cell: (name) => name },
-    ...clients.map((client) => ({ title: client, cell: (name) => cell(name, client) })),
+    { title: "Test", class: "wide", cell: name },
+    ...clients.map((client) => ({ title: client, cell: (same) => cell(same, client) })),
   ];
   return section(
     "Disagreements",
-    hint(`Clients disagree on ${count(names.length, "test")}. A skip stands on neither side.`),
-    table(columns, names, 15),
+    hint(`The clients disagree on ${count(names.length, "test")}: one passes where another fails.`),
+    table(columns, [...byName.values()], 15),
   );
-}
-
-function slowestSection(tests, link) {
-  const meter = (test) => el("div", { class: "bar" }, el("span", { style: { width: percent(test.ms, tests[0].ms) } }));
-  const columns = [
-    { title: "Result", cell: testBadge },
-    { title: "Test", class: "wide", cell: (test) => link(test) },
-    { title: "Client", cell: (test) => test.client },
-    { title: "Time", class: "number", cell: (test) => [duration(test.ms), meter(test)] },
-  ];
-  return tests.length > 0 && section("Slowest", table(columns, tests, 10));
 }

@@ -1,14 +1,7 @@
-// One test in full, in a dialog that has its own address.
+// One test in full.
 
+// testViewer gives the function that makes a link to a test.
 function testViewer(stored, tests) {
-  const address = (test) => `#test=${encodeURIComponent(`${test.name}-${test.client}`)}`;
-  const dialog = el("dialog", {
-    "aria-labelledby": "test-name",
-    close: () => dialog.open || history.replaceState(null, "", location.pathname + location.search),
-    click: (event) => event.target === dialog && dialog.close(),
-  });
-  document.body.append(dialog);
-
   async function evidenceOf({ index }) {
     const packed = Uint8Array.from(atob(stored.chunks[Math.floor(index / stored.chunk_size)]), (character) =>
       character.charCodeAt(0),
@@ -17,112 +10,113 @@ function testViewer(stored, tests) {
     return chunk[index % stored.chunk_size];
   }
 
-  async function open(test) {
-    const others = tests.filter((other) => other.name === test.name && other !== test);
-    const content = testDetails(
-      test,
-      await evidenceOf(test),
-      others.map((other) => link(other, [testBadge(other), " ", other.client])),
-    );
-    const close = el("button", { type: "button", click: () => dialog.close() }, "Close (Esc)");
-    fill(
-      dialog,
-      el(
-        "article",
-        {},
-        el("header", {}, testBadge(test), el("h2", { id: "test-name", class: "name" }, test.name), close),
-        content,
-      ),
-    );
-    history.replaceState(null, "", address(test));
-    dialog.showModal();
-    close.focus();
+  async function describe(test) {
+    const others = tests
+      .filter((other) => other.name === test.name && other !== test)
+      .map((other) => link(other, [outcomeBadge(other.outcome), ` ${other.client}, ${modeOf(other)}`]));
+    const content = testDetails(test, stored.meanings[test.cause], await evidenceOf(test), others);
+    return { badge: outcomeBadge(test.outcome), title: idOf(test), content };
   }
 
-  function link(test, label = test.name) {
-    return action(label, () => open(test), { class: "link name" });
-  }
-
-  function followAddress() {
-    const test = location.hash.startsWith("#test=") && tests.find((test) => address(test) === location.hash);
-    if (test) open(test);
-  }
-
-  addEventListener("hashchange", followAddress);
-  followAddress();
-  return { link };
+  // A link may also have the test's name alone, or the order that the first release's pages gave it.
+  const namesOf = (test) => [idOf(test), `${test.name}${test.suffix}-${test.client}`, test.name];
+  const linkTo = itemViewer("test", (id) => findLinked(tests, id, namesOf), describe);
+  const link = (test, label = test.name) => linkTo(idOf(test), label);
+  return link;
 }
 
-function testDetails(test, { detail, data, transcript = data.transcript }, others) {
+const repeatFindings = {
+  stable: "It fails by itself",
+  flaky: "It is flaky",
+  "earlier-test": "It fails only after other tests",
+  unconfirmed: "It could not be repeated",
+};
+
+const syncTargets = {
+  fixture: "the fixture's own sync payload",
+  built: "an empty block that assay built on top of the test's chain",
+  "by-hash": "the test's last block, named only by its hash",
+  "own-head": "the invalid block itself",
+  "handed-over": "none: the blocks were sent by newPayload",
+};
+
+const phases = { load_ms: "loading", boot_ms: "starting the client", connect_ms: "connecting", sync_ms: "syncing" };
+
+function testDetails(test, meaning, { detail, data, transcript = data.transcript }, others) {
   const { confirmation: found, timing } = data;
-  const part = (title, content) => content && [el("h3", {}, title), content];
+  const hasFailed = test.outcome === "FAIL" || test.outcome === "KNOWN";
+  const lead = meaning ? `${test.client} ${meaning} (${test.cause})` : test.cause;
+  const rejection = ({ exception, reason }) => `expected ${exception}; the client said: ${reason ?? "nothing"}`;
+  const inPhases = timing && Object.entries(timing).map(([phase, ms]) => `${phases[phase]} ${duration(ms)}`);
   return [
-    el("p", { class: `callout ${test.result}` }, test.cause && el("strong", {}, `${test.cause}: `), detail),
+    el("div", { class: `callout ${test.outcome}` }, lead && el("strong", {}, lead), el("div", {}, detail)),
     facts([
-      ["Client", test.client],
-      ["Other clients", lines(others)],
-      ["Fork", test.fork],
-      ["Format", data.format],
-      ["File", data.file],
-      ["Sync target", data.targets?.join(", ")],
-      ["Protocol", data.eth_version && `eth/${data.eth_version}`],
-      ["Mode", data.mode],
-      ["Access lists", data.access_lists],
-      [
-        "Time",
-        [
-          duration(test.ms),
-          timing &&
-            ` (${Object.entries(timing)
-              .map(([phase, ms]) => `${phase.replace("_ms", "")} ${duration(ms)}`)
-              .join(", ")})`,
-        ],
-      ],
       ["Known failure", data.expected],
-      ["Repeated", found && `${found.finding}: failed ${found.failures} of ${found.repeats} times on a fresh client`],
+      ["Client", test.client],
+      ["Mode", `${modeOf(test)}${modes[test.mode] ? `: the client ${modes[test.mode]}` : ""}`],
+      ["Fork", test.fork],
+      ["Fixture", [data.file, data.format].filter(Boolean).join(", ")],
+      ["Sync target", lines((data.targets ?? []).map((target) => syncTargets[target] ?? target))],
+      ["Protocol", data.eth_version && `eth/${data.eth_version}`],
+      ["Access lists", data.access_lists],
+      ["Peers' faults", data.faults?.join(", ")],
+      ["Rejections", lines((data.rejections ?? []).map(rejection))],
+      ["Time", [duration(test.ms), inPhases && ` (${inPhases.join(", ")})`]],
+      [
+        "Repeats",
+        found &&
+          `${repeatFindings[found.finding]}: on a fresh client it failed ${found.failures} of ${count(found.repeats, "time")}.`,
+      ],
       ["Fails after", lines(found?.after ?? [])],
       ["Notes", lines(data.notes ?? [])],
+      ["Other results", others.length > 0 && el("div", { class: "others" }, others)],
     ]),
-    part("Reproduce", data.reproduce && command(data.reproduce)),
-    part("Timeline", transcript?.length > 0 && timeline(transcript)),
-    part("Client log", data.client_log && logBlock(data.client_log)),
+    part("Run this test again", data.reproduce && command(data.reproduce)),
+    part("Messages", transcript?.length > 0 && wirexSequence(test.client, transcript, hasFailed && detail)),
+    part(
+      "Client log",
+      data.client_log && [
+        data.log_file && hint("The whole log is in the output folder, as ", el("code", {}, data.log_file)),
+        logBlock(data.client_log),
+      ],
+    ),
   ];
 }
 
-function command(text) {
-  const code = el("code", {}, text);
-  const copy = el(
-    "button",
-    {
-      type: "button",
-      async click() {
-        // The selection is left for where there is no clipboard, as over plain HTTP.
-        getSelection().selectAllChildren(code);
-        if (!navigator.clipboard) return;
-        await navigator.clipboard.writeText(code.textContent);
-        fill(copy, "Copied");
-      },
-    },
-    "Copy",
-  );
-  return el("div", { class: "command" }, code, copy);
-}
-
-// Each row's bar spans the wait since the event before it.
-function timeline(events) {
-  const end = events.at(-1).ms;
-  const rows = events.map((event, i) => ({ ...event, since: events[i - 1]?.ms ?? 0 }));
-  const wait = ({ ms, since, channel }) =>
-    el(
-      "div",
-      { class: "bar" },
-      el("span", { class: channel, style: { marginLeft: percent(since, end), width: percent(ms - since, end) } }),
-    );
-  const columns = [
-    { title: "ms", class: "number", cell: (event) => event.ms.toFixed(3) },
-    { title: "Wait", cell: wait },
-    { title: "Channel", cell: (event) => badge(event.channel) },
-    { title: "Event", class: "wide name", cell: (event) => event.text },
+// An event of the transcript is one line, which may tell of both a request and its answer.
+function wirexSequence(clientName, events, failure) {
+  const consensus = { name: "assay as consensus client", at: 0 };
+  const client = { name: clientName, at: 50 };
+  const peers = { name: "assay's peers", at: 100 };
+  const roundTrip = (from, to, [request, answer]) => [
+    { from, to, text: request },
+    answer && { from: to, to: from, text: answer, isReply: true, bad: /; fault: /.test(answer) },
   ];
-  return el("div", { class: "timeline" }, table(columns, rows, rows.length));
+  function stepsOf({ channel, text }) {
+    if (channel === "engine") {
+      const [call, answer] = cut(text, ": ");
+      if (call === "audit") return [{ from: consensus, to: client, text }];
+      if (!answer?.startsWith("no answer")) return roundTrip(consensus, client, [call, answer]);
+      return [...roundTrip(consensus, client, [call]), { text: answer, bad: true }];
+    }
+    if (channel !== "devp2p") return [{ text }];
+    if (/^Get\w+/.test(text)) return roundTrip(client, peers, cut(text, ": "));
+    const [, verb, rest] = text.match(/^(sent|received the reply|received) (.*)/s) ?? [];
+    if (verb === "sent") return [{ from: peers, to: client, text: rest }];
+    if (verb) return [{ from: client, to: peers, text: rest, isReply: verb !== "received" }];
+    const isFault = text.startsWith("fault: ");
+    return [isFault || text.startsWith("connected to ") ? { from: peers, to: client, text, bad: isFault } : { text }];
+  }
+  const steps = events.flatMap((event) => {
+    const [first, ...rest] = stepsOf(event).filter(Boolean);
+    return [{ ...first, ms: event.ms }, ...rest];
+  });
+  const hasPeers = events.some((event) => event.channel === "devp2p");
+  return [
+    hint("Times count from the start of the test. A request and its answer have the time of the answer."),
+    sequence(
+      hasPeers ? [consensus, client, peers] : [consensus, client],
+      failure ? [...steps, { text: `Failed: ${failure}`, bad: true }] : steps,
+    ),
+  ];
 }
