@@ -1,6 +1,8 @@
 package pbs
 
 import (
+	"strings"
+
 	"assay/internal/expect"
 	"assay/internal/pbs/devnet/scenario"
 	"assay/internal/pbs/evidence"
@@ -25,12 +27,21 @@ func (k *KnownFailures) excuse(report *verdict.Report, bundle *evidence.Bundle) 
 	if k.list == nil {
 		return
 	}
-	sidecar := evidence.CommitBoost
-	if bundle.Rig != nil && bundle.Rig.Sidecar != nil {
-		sidecar = bundle.Rig.Sidecar.Name
-	}
-	k.list.ApplyToPipeline(report, sidecar, scenario.MeantToFail(bundle.Expects))
+	k.list.ApplyToPipeline(report, sidecarName(bundle), scenario.MeantToFail(bundle.Expects))
 	if report.Conclude(); bundle.Expects != nil {
 		report.Scenario = new(scenario.Judge(report, bundle))
+	}
+}
+
+// sidecarName is what the "client" of a known failure is compared with.
+func sidecarName(bundle *evidence.Bundle) string {
+	switch {
+	case bundle.Suite != nil:
+		name, _, _ := strings.Cut(bundle.Suite.Sidecar, " ")
+		return name
+	case bundle.Rig != nil && bundle.Rig.Sidecar != nil:
+		return bundle.Rig.Sidecar.Name
+	default:
+		return evidence.CommitBoost
 	}
 }

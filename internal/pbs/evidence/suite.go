@@ -7,6 +7,7 @@ import (
 
 // Suite is what a sidecar did in the conformance cases.
 type Suite struct {
+	// Sidecar is its name, and after a space its version if it has one.
 	Sidecar string   `json:"sidecar"`
 	Forks   []string `json:"forks"`
 	// Command runs the suite again. With --case it runs one case.
@@ -111,7 +112,7 @@ const (
 	OfferNone Offer = "none"
 	// OfferUnreachable is a closed port.
 	OfferUnreachable Offer = "unreachable"
-	// OfferUnrouted comes from a relay that is not the proposer's, and must not be asked for.
+	// OfferUnrouted must not be asked for: the relay is not the proposer's, or it is too late in the slot.
 	OfferUnrouted Offer = "unrouted"
 )
 
