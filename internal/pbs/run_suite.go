@@ -119,7 +119,9 @@ func (s *suiteRun) observe(ctx context.Context, name string, plan *verify.Plan) 
 	cases.Wait()
 	// The cases no longer compete with it, and longer slots bring longer timeouts.
 	for repeated := false; err == nil && ctx.Err() == nil && s.canLengthenSlots() && timingMayExplain(bundle, repeated); repeated = true {
-		s.live.SlotTime *= 2
+		if err = s.live.DoubleSlotTime(); err != nil {
+			break
+		}
 		plan.Listener.Note(fmt.Sprintf("timing may have spoiled the live window, so it runs again with slots of %s", s.live.SlotTime))
 		again := *plan
 		bundle, err = s.live.Run(ctx, name, &again)

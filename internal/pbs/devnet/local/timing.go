@@ -41,6 +41,12 @@ func (o *Options) settle(slotTimeGiven bool) error {
 	}
 }
 
+// DoubleSlotTime also lengthens the timeouts that follow from it, which the proposer waits for and the checks judge by.
+func (o *Options) DoubleSlotTime() error {
+	o.SlotTime *= 2
+	return o.settle(true)
+}
+
 // longestAuction counts the timeouts that this run makes the sidecar wait out.
 func (o *Options) longestAuction() (total time.Duration) {
 	has := func(names ...evidence.FaultName) bool {
