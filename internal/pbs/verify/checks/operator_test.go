@@ -104,6 +104,9 @@ func init() {
 		"validators.fee_recipient": {
 			{"a builder's coinbase", operator(), "PASS", ""},
 			{"local and wrong", operator(coinbase(stranger)), "FAIL", "slot 200, validator 0"},
+			{"local and wrong, beside a transfer", operator(coinbase(stranger), func(b *Bundle) {
+				b.Payments.Blocks[0] = Payment{BlockHash: b.Chain.Slots[0].BlockHash, Recipient: owner, Gain: new(wei(1))}
+			}), inconclusive, "an unrelated transfer"},
 			{"perhaps an unread relay's", operator(coinbase(stranger), relaysUnread), inconclusive, ""},
 			{"a wrong one in a bid", gloas(operator(func(b *Bundle) { b.Chain.Slots[0].Bid.FeeRecipient = stranger })), "FAIL", ""},
 		},
@@ -136,6 +139,7 @@ func init() {
 		"gloas.builder_paid": {
 			{"all", gloas(), "PASS", "99 builders' bids"},
 			{"by another builder", gloas(withdraws(1, other)), "FAIL", "slot 200, builder 7: from its stake it bid 0.000000005 ETH and paid 0 ETH"},
+			{"another bid's larger payment", gloas(withdraws(1, BuilderWithdrawal{Builder: 7, Address: owner, Amount: 6})), "FAIL", "slot 200"},
 			{"put off by a full payload", gloas(withdraws(1, other, other), withdraws(2, due, due)), "PASS", ""},
 			{"one withdrawal for two bids", gloas(withdraws(1, other, other)), "FAIL", "slot 201"},
 			{"not owed for a payload that is not on the chain", gloas(notBuiltOn, withdraws(1)), "PASS", ""},

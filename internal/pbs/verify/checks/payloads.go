@@ -147,9 +147,13 @@ func (p *payload) findWithdrawal(later []*payload, spent map[*evidence.BuilderWi
 			if spent[withdrawal] || withdrawal.Builder != p.Bid.Builder || withdrawal.Address != p.Bid.FeeRecipient {
 				continue
 			}
-			if nearest = max(nearest, withdrawal.Amount); withdrawal.Amount == p.Bid.Value {
+			if withdrawal.Amount == p.Bid.Value {
 				spent[withdrawal], p.fromStake = true, p.Bid.Value.Wei()
 				return
+			}
+			// A larger one pays another bid.
+			if withdrawal.Amount < p.Bid.Value {
+				nearest = max(nearest, withdrawal.Amount)
 			}
 		}
 		if len(withdrawals) < maxWithdrawals-1 {

@@ -120,7 +120,7 @@ func (p *Proposal) describeBid(payload *payload) {
 	// The proposer's own bid pays nothing, so its fee recipient need not be set.
 	if envelope := payload.Envelope; envelope != nil && envelope.Found {
 		p.FeeRecipient = &envelope.Coinbase
-	} else if payload.status == included || payload.status == includedLate {
+	} else if payload.onChain() {
 		p.recipientError = whyNoEnvelope(payload.Slot)
 	}
 }
@@ -204,9 +204,17 @@ func (p *Proposal) describeUnclaimed(b *facts, duty evidence.Duty, hash common.H
 		}
 		return nil
 	}
-	if paid := earned(owner); duty.Coinbase != nil && !isAddress(duty.Coinbase, owner) && (isAddress(duty.LastPayee, owner) || (paid != nil && !paid.IsZero())) {
+	switch paid := earned(owner); {
+	case duty.Coinbase == nil || isAddress(duty.Coinbase, owner):
+	case isAddress(duty.LastPayee, owner):
 		p.Origin, p.FeeRecipient, p.Paid = FromBuilder, owner, paid
 		p.Reason = "a builder paid the fee recipient, and no relay that could be read lists the block"
+		return
+	case paid != nil && !paid.IsZero():
+		p.Origin = UnknownOrigin
+		p.Reason = fmt.Sprintf("no relay lists the block, and its coinbase is %s. The %s that the fee recipient gained may be a builder's payment or an unrelated transfer",
+			duty.Coinbase, evidence.FormatEther(paid))
+		p.recipientError = p.Reason
 		return
 	}
 	if i := slices.IndexFunc(b.Relays, func(r evidence.Relay) bool { return r.DeliveriesError != "" }); i >= 0 {
