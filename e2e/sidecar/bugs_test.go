@@ -39,6 +39,7 @@ var bugs = map[string]string{
 	"parent-unchecked":       "bid.wrong-parent",
 	"fork-unchecked":         "bid.wrong-fork",
 	"timestamp-unchecked":    "bid.wrong-timestamp",
+	"later-timestamp-taken":  "bid.later-timestamp",
 	"zero-hash-taken":        "bid.zero-block-hash",
 	"zero-value-taken":       "bid.zero-value",
 	"empty-block-taken":      "bid.empty-block",
@@ -91,6 +92,7 @@ var bugs = map[string]string{
 	"malformed-block-is-500": "request.block-truncated",
 
 	"payload-timeout-for-bids": "time.all-relays-silent",
+	"late-in-slot-ignored":     "time.late-in-slot",
 	"bids-cut-short":           "time.slow-best-bid",
 	"relays-asked-in-turn":     "time.all-relays-slow",
 	"bid-held-back":            "time.added-latency",

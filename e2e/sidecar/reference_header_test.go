@@ -57,6 +57,10 @@ func (s *reference) getHeader(w http.ResponseWriter, request *http.Request) {
 	if s.has("accept-ignored") {
 		encoding = builderapi.SSZ
 	}
+	if start := time.Unix(int64(s.genesisTime+a.slot*s.slotSeconds), 0); time.Since(start) > lateInSlot && !s.has("late-in-slot-ignored") {
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
 	s.waste()
 	best := s.bestOf(s.collectBids(request.Context(), a))
 	if s.has("bid-cached-by-slot") && best != nil {
@@ -195,7 +199,8 @@ func (s *reference) checkBid(b *bid, a auction) error {
 	}{
 		{b.fork != s.forkAt(a.slot), "fork-unchecked", "it is for another fork"},
 		{common.Hash(header.ParentHash) != a.parent, "parent-unchecked", "it has another parent"},
-		{header.Timestamp != s.genesisTime+a.slot*s.slotSeconds, "timestamp-unchecked", "it is for another slot"},
+		{header.Timestamp < s.genesisTime+a.slot*s.slotSeconds, "timestamp-unchecked", "it is for an earlier slot"},
+		{header.Timestamp > s.genesisTime+a.slot*s.slotSeconds, "later-timestamp-taken", "it is for a later slot"},
 		{header.BlockHash == phase0.Hash32{}, "zero-hash-taken", "it has no block hash"},
 		{header.TransactionsRoot == noTransactions, "empty-block-taken", "its block is empty"},
 		{value.IsZero(), "zero-value-taken", "it pays nothing"},

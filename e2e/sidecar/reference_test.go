@@ -35,6 +35,7 @@ const (
 	maxBid   = 1 << 20
 	// maxRequest holds 100,000 registrations in JSON.
 	maxRequest = 64 << 20
+	lateInSlot = 2 * time.Second
 	preferSSZ  = string(builderapi.SSZ) + ";q=1," + string(builderapi.JSON) + ";q=0.9"
 )
 

@@ -101,7 +101,7 @@ func Run(ctx context.Context, c *Config) error {
 		return err
 	}
 	if len(jobs) == 0 {
-		return fmt.Errorf("no scenario can run; of %s: %s", c.skipped[0].Config, c.skipped[0].Reason)
+		return fmt.Errorf("every scenario was skipped, for example %s: %s", c.skipped[0].Config, c.skipped[0].Reason)
 	}
 	earlier, err := c.takeOverResults(claim)
 	if err != nil {

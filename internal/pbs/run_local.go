@@ -152,7 +152,7 @@ func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error)
 			return err
 		}
 		if keys := c.Local.Rig.Sidecar.LeftOut(); len(keys) > 0 {
-			c.Note(fmt.Sprintf("Not tested, as the sidecar is given only the numbers and switches of %s that assay knows: %s", choice.ConfigFile, strings.Join(keys, ", ")))
+			c.Note(fmt.Sprintf("These keys of %s are not passed on to the sidecar, and so are not tested: %s", choice.ConfigFile, strings.Join(keys, ", ")))
 		}
 	}
 	if c.Local.BeaconNode != "" {

@@ -9,6 +9,7 @@ features:
   bid-fork-check: v0
   bid-timestamp-check: v0
   kzg-check: v0
+  late-in-slot: v0
 reads:
   min_bid_eth: {flag: min-bid, default: 0}
   timeout_get_header_ms: {flag: header-timeout, default: 950}

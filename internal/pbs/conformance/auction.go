@@ -43,6 +43,8 @@ const (
 	newParent
 	lastSlotBeforeFork
 	firstSlotOfFork
+	// pastSlot began longer ago than any late_in_slot_time_ms that a user can set.
+	pastSlot
 )
 
 // getHeader is a step in which the proposer asks for a bid.
@@ -88,6 +90,8 @@ func (a *attempt) openAuction(place placement, proposer *builderapi.Key) {
 		next.fork, next.slot = a.fork-1, firstSlot(a.fork)-1
 	case firstSlotOfFork:
 		next.slot = firstSlot(a.fork)
+	case pastSlot:
+		next.slot = clock.SlotAt(time.Now().Add(-2 * time.Minute))
 	default:
 		next.slot = a.newSlot(a.fork)
 	}

@@ -1,18 +1,13 @@
 package conformance
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"time"
 
 	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/sidecar"
 )
-
-// stockRegisterTimeout is that of both known sidecars.
-const stockRegisterTimeout = 3 * time.Second
 
 // Program is a Sidecar that is started from its profile, or attached to.
 type Program struct {
@@ -47,6 +42,6 @@ func (p Program) Start(ctx context.Context, s *sidecar.Settings) (_ *Running, er
 	return &Running{URL: started.URL, Process: started.Process, Redact: p.Secrets.Scrub, Stop: started.Stop, Config: evidence.SidecarConfig{
 		MinBid: p.MinBidWei(s), SkipSigverify: s.SkipSigverify, RelayCheck: s.RelayCheck, TimingGames: s.PlaysTimingGames(),
 		HeaderTimeout: evidence.InMillis(min(s.HeaderTimeout, s.LateInSlot)), PayloadTimeout: evidence.InMillis(s.PayloadTimeout),
-		RegisterTimeout: evidence.InMillis(cmp.Or(s.RegisterTimeout, stockRegisterTimeout)),
+		RegisterTimeout: evidence.InMillis(s.RegisterTimeout),
 	}}, nil
 }

@@ -140,6 +140,7 @@ var (
 	needOneRelay         = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "the sidecar has several relays")
 	needLongRegistration = needThat(func(in *instance) bool { return in.config.RegisterTimeout >= evidence.InMillis(largePatience) },
 		"with a timeout for registrations under 20 s, the speed of the machine would decide so large a batch")
+	needLateInSlot = needThat(func(in *instance) bool { return in.traits.Has(featureLateInSlot) }, "the sidecar's profile does not list "+featureLateInSlot)
 	needPromptness = needThat(func(in *instance) bool { return !in.config.TimingGames }, "with timing games the sidecar delays getHeader on purpose")
 )
 

@@ -44,14 +44,14 @@ func judgeLatency(l *evidence.Latency) finding {
 
 func judgeUsage(u *evidence.Usage) finding {
 	switch before, after, limit := u.Before, u.After, int64(maxMoreOpen*u.AtOnce); {
-	case u.Auctions == 0:
-		return graded(spoiled, "no auction was run")
 	case max(u.PeakConnections, after.Connections)-before.Connections > limit:
 		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d", u.Auctions, before.Connections, max(u.PeakConnections, after.Connections))
 	case before.Descriptors > 0 && after.Descriptors-before.Descriptors > limit:
 		return graded(wrong, "over %d auctions the sidecar's file descriptors grew from %d to %d", u.Auctions, before.Descriptors, after.Descriptors)
 	case before.MemoryBytes > 0 && after.MemoryBytes-before.MemoryBytes > maxMoreMemory:
 		return graded(wrong, "over %d auctions the sidecar's memory grew from %d to %d MiB", u.Auctions, before.MemoryBytes/mebibyte, after.MemoryBytes/mebibyte)
+	case int64(u.Auctions) <= limit:
+		return graded(spoiled, "only %d auctions were run, too few to show that each leaks a connection", u.Auctions)
 	}
 	return finding{}
 }

@@ -205,6 +205,10 @@ func TestFigures(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []verdict.MeasurementChange{{Name: "get_header.added_median", Unit: "ms", From: 49, To: 55}}, diff.Measurements)
 
+	few := usage(evidence.Resources{})
+	few.Usage.Auctions = soakWorkers * maxMoreOpen
+	require.Equal(t, spoiled, judgeAttempt(&few).grade)
+
 	peaked := usage(evidence.Resources{})
 	peaked.Usage.PeakConnections = 200
 	require.Equal(t, verdict.Fail, judged(t, suiteOf(peaked)).Result)

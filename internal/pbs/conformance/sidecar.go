@@ -45,6 +45,7 @@ const (
 	featureForkCheck  = "bid-fork-check"
 	featureSlotCheck  = "bid-timestamp-check"
 	featureKZGCheck   = "kzg-check"
+	featureLateInSlot = "late-in-slot"
 )
 
 // Running is a sidecar that listens.

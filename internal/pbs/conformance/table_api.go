@@ -175,6 +175,7 @@ func requestCases() []*Case {
 func timeCases() []*Case {
 	tooLate := bids(9).after(1.1).counting(evidence.OfferOptional)
 	tooLate.does = "answers after the timeout"
+	unasked := script{does: "must not be asked so late in the slot", offer: evidence.OfferUnrouted}
 	return []*Case{
 		row("time.slow-best-bid", "The highest bid wins though it takes two thirds of the timeout.", losesDifference, ask(bids(1), bids(2).after(2.0/3))).needing(needPromptness),
 		row("time.all-relays-slow", "Relays are asked at the same time: three that each take half of the timeout are all heard.", losesDifference,
@@ -189,9 +190,12 @@ func timeCases() []*Case {
 		row("time.proposer-timeout", "If the proposer's X-Timeout-Ms is longer than the sidecar's timeout, the sidecar keeps to its own, and tells relays no more.",
 			"builder-specs, getHeader: a relay may hold its bid back for X-Timeout-Ms.",
 			getHeader{relays: []script{silent, bids(1)}, headers: setting("X-Timeout-Ms", "60000")}).in(oneForm),
+		row("time.late-in-slot", "A getHeader that comes after `late_in_slot_time_ms` gets 204, and no relay is asked. The next one, in time, gets a bid.",
+			"So late in the slot, the round trips to a relay would get the block orphaned. A local block may still be in time.",
+			ask(unasked.andTheRest()).at(pastSlot), ask(bids(1))).in(oneForm).needing(needLateInSlot),
 		row("time.connections-after-errors", fmt.Sprintf("A relay's error leaves no connection behind: 50 auctions in which every relay answers 500 add at most %d.", maxMoreOpen), leakWhy,
 			soak{auctions: 50, atOnce: 1, steps: func(int) []step { return []step{ask(fails(http.StatusInternalServerError).andTheRest())} }}).on(measured, needPromptness).in(oneForm),
-		row("time.resources", fmt.Sprintf("Over %d auctions every answer is right, and the sidecar gains at most %d descriptors, %[2]d connections and %d MiB.", soakAuctions, soakWorkers*maxMoreOpen, maxMoreMemory/mebibyte),
+		row("time.resources", fmt.Sprintf("Over up to %d auctions every answer is right, and the sidecar gains at most %d descriptors, %[2]d connections and %d MiB.", soakAuctions, soakWorkers*maxMoreOpen, maxMoreMemory/mebibyte),
 			leakWhy, soak{warmUp: 100, auctions: soakAuctions, atOnce: soakWorkers, steps: mixedAuctions}).on(measured, needPromptness).in(oneForm),
 		row("time.added-latency", fmt.Sprintf("At its quickest, the sidecar adds at most %.0f ms to getHeader and to the signed block. The median and the 99th percentile are reported.", maxAdded),
 			timeoutWhy, measureLatency{}).on(measured, needPromptness).in(oneForm),

@@ -214,6 +214,7 @@ func bidCases() []*Case {
 		badBid("wrong-parent", otherParent.does, parentWhy, otherParent),
 		badBid("zero-parent", "bids on a parent hash of zeros", parentWhy, script{redraft: func(d *draft) { d.parent = common.Hash{} }}),
 		badBid("wrong-timestamp", "bids a block for the slot before", unusableBidWhy, script{checkedWith: featureSlotCheck, redraft: func(d *draft) { d.slot-- }}),
+		badBid("later-timestamp", "bids a block for the slot after", unusableBidWhy, script{checkedWith: featureSlotCheck, redraft: func(d *draft) { d.slot++ }}),
 		badBid("wrong-fork", "bids a block of another fork", unusableBidWhy, otherFork),
 		badBid("zero-block-hash", "bids a block hash of zeros", "No payload has that hash, so signing it costs the slot.", script{redraft: func(d *draft) { d.zeroHash = true }}),
 		badBid("empty-block", "bids a block with no transactions", emptyWhy, script{redraft: func(d *draft) { d.content = content{empty: true} }}),

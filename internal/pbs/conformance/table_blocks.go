@@ -157,7 +157,7 @@ func deliveryCases() []*Case {
 
 func blockCases() []*Case {
 	withOperations := func(id, what string, operations ...operation) *Case {
-		return row("block."+id, "A block with "+what+" reaches the relay unchanged, and so does its payload the proposer.", blockWhy,
+		return row("block."+id, "A block with "+what+" reaches the relay unchanged, and is delivered.", blockWhy,
 			ask(bids(1)), submitBlock{operations: operations})
 	}
 	withContent := func(id, what string, c content) *Case {

@@ -14,6 +14,7 @@ features:
   registration-batches: v0.10
   v1-fallback: v0.10
   bid-timestamp-check: v0.10
+  late-in-slot: v0.10
   bid-fork-check: v0.11
   header-stream: v0.11
   header-file: v0.11
