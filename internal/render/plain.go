@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"assay/internal/plural"
 )
 
 // Plain makes outside text safe to print on one line: a test's name or a
@@ -40,17 +42,12 @@ func shorten(text string, most int) string {
 	return text
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+func count(n int, noun string) string { return plural.Of(n, noun) }
 
 // openPlural is a count, if there is one, and a noun such as "delivered block(s)".
 var openPlural = regexp.MustCompile(`(\b\d+ (?:[\w-]+ ){0,3})?\w+\(e?s\)`)
 
-// settlePlurals rewrites the "2 block(s)" that a stored report may have.
+// settlePlurals rewrites the "2 block(s)" that a report of the first release may have.
 func settlePlurals(detail string) string {
 	return openPlural.ReplaceAllStringFunc(detail, func(match string) string {
 		phrase, ending, _ := strings.Cut(strings.TrimSuffix(match, ")"), "(")
