@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -221,9 +222,7 @@ func (a *attempt) call(url string, r request, patience time.Duration) (call evid
 		return call
 	}
 	out.ContentLength, out.Header = r.size, http.Header{"User-Agent": {"assay"}}
-	for name, values := range r.header {
-		out.Header[name] = values
-	}
+	maps.Copy(out.Header, r.header)
 	call.Request = describeRequest(out)
 	began := time.Now()
 	var body []byte

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -54,10 +55,11 @@ func (r *relay) reopen() error {
 
 func (r *relay) serve(listener net.Listener) {
 	server := &http.Server{Handler: r, ErrorLog: log.New(io.Discard, "", 0), ConnState: func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			r.dialed.Add(1)
 			r.open.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			r.open.Add(-1)
 		}
 	}}
@@ -234,9 +236,7 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 func (r *reply) writeTo(w http.ResponseWriter) {
-	for name, values := range r.header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), r.header)
 	if r.status != http.StatusNoContent && r.ending != endChunked {
 		w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
 	}
@@ -264,13 +264,13 @@ func describeRequest(request *http.Request) string {
 			parts[i] = part[:6] + "…" + part[len(part)-4:]
 		}
 	}
-	text := request.Method + " " + strings.Join(parts, "/")
+	words := []string{request.Method + " " + strings.Join(parts, "/")}
 	for _, name := range []string{"Content-Type", builderapi.VersionHeader, "Accept"} {
 		if value := request.Header.Get(name); value != "" {
-			text += fmt.Sprintf(", %s: %.80s", name, value)
+			words = append(words, fmt.Sprintf("%s: %.80s", name, value))
 		}
 	}
-	return text
+	return strings.Join(words, ", ")
 }
 
 // checkTiming reads the headers by which a relay decides how long to hold its bid back.

@@ -109,8 +109,9 @@ func (s script) after(shareOfTimeout float64) script {
 	return s
 }
 
-func (s script) forBlock(number uint64) script {
-	s.block = number
+// forSameBlock makes a bid for the one block that all such bids of an auction share.
+func (s script) forSameBlock() script {
+	s.block = 1
 	return s
 }
 

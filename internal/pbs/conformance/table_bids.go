@@ -87,7 +87,7 @@ func choiceCases() []*Case {
 		row("choice.tie-below-the-best", "A tie of two lower bids does not displace a higher one.", losesDifference,
 			ask(bids(2).inTurn(1), bids(1).inTurn(2), bids(1).inTurn(3)), ask(bids(1).inTurn(1), bids(1).inTurn(2), bids(2).inTurn(3))),
 		row("choice.one-block-two-values", "Of two bids for the same block, the higher wins.", losesDifference,
-			ask(bids(1).forBlock(1).inTurn(1), bids(2).forBlock(1).inTurn(2)), ask(bids(2).forBlock(1).inTurn(1), bids(1).forBlock(1).inTurn(2))),
+			ask(bids(1).forSameBlock().inTurn(1), bids(2).forSameBlock().inTurn(2)), ask(bids(2).forSameBlock().inTurn(1), bids(1).forSameBlock().inTurn(2))),
 		row("choice.no-bids", "If every relay answers 204, so does the sidecar.", noBidWhy, ask()),
 		row("choice.one-bid-among-204s", "One bid wins, whether the other relays' 204 comes before or after it.", losesBid,
 			ask(honest.inTurn(1), bids(1).inTurn(2)), ask(bids(1).inTurn(1), honest.inTurn(2))),
@@ -167,7 +167,7 @@ var (
 
 func signatureCases() []*Case {
 	// The first auction shows the sidecar this block and this signature in a valid bid.
-	replayed := raisedValue.worth(bids(2).value).forBlock(1)
+	replayed := raisedValue.worth(bids(2).value).forSameBlock()
 	return []*Case{
 		badSignature("wrong-signature", strangerSigns.does, strangerSigns),
 		badSignature("wrong-key", "names another key and signs with it", script{redraft: func(d *draft) { d.signer, d.pubkey = strangerKey, strangerKey.Public }}),
@@ -187,9 +187,9 @@ func signatureCases() []*Case {
 		badSignature("commitments-altered", "drops a blob commitment after signing", script{forge: func(b *builderapi.SignedBid) { b.Message.Commitments = b.Message.Commitments[1:] }}).from(builderapi.Deneb),
 		badSignature("requests-altered", "drops the execution requests after signing", script{forge: func(b *builderapi.SignedBid) { b.Message.Requests = must(builderapi.RequestsOf(nil)) }}).from(builderapi.Electra),
 		row("bid.signature-replayed", "A signature that was valid for one bid is refused for a higher one on the same block.", signatureWhy,
-			ask(bids(2).forBlock(1)), ask(replayed, bids(1)).at(sameAuction)).needing(needSigverify),
+			ask(bids(2).forSameBlock()), ask(replayed, bids(1)).at(sameAuction)).needing(needSigverify),
 		row("bid.forged-copy", "A forged bid for a block does not displace the true bid for that block.", signatureWhy,
-			ask(replayed.inTurn(1), bids(2).forBlock(1).inTurn(2)), ask(bids(2).forBlock(1).inTurn(1), replayed.inTurn(2)), submit()).needing(needSigverify),
+			ask(replayed.inTurn(1), bids(2).forSameBlock().inTurn(2)), ask(bids(2).forSameBlock().inTurn(1), replayed.inTurn(2)), submit()).needing(needSigverify),
 		row("bid.only-bid-forged", "If the only bid has a wrong signature, the answer is 204.", signatureWhy, ask(strangerSigns.worth(bids(1).value))).needing(needSigverify),
 		row("bid.only-relay-forges", "A sidecar with one relay verifies its signature too.", signatureWhy, ask(strangerSigns.worth(bids(1).value))).on(oneRelay, needOneRelay, needSigverify),
 		row("bid.two-best-forged", "If the two highest bids have wrong signatures, the third wins.", signatureWhy,

@@ -18,7 +18,7 @@ const (
 )
 
 // oneBlockTwice has two relays offer the same block.
-func oneBlockTwice() getHeader { return ask(bids(1).forBlock(1), bids(1).forBlock(1)) }
+func oneBlockTwice() getHeader { return ask(bids(1).forSameBlock(), bids(1).forSameBlock()) }
 
 // badPayload first has a true payload follow the bad one. Then the bad one comes
 // alone, so that no race within the sidecar can hide that it would pass it on.

@@ -66,10 +66,10 @@ func (b *Binary) LayOutFor(program *launch.Profile, s *Settings) (*launch.Layout
 	// A variable whose template gives nothing is not set.
 	layout.Env = slices.DeleteFunc(layout.Env, func(variable string) bool { return strings.Index(variable, "=") == len(variable)-1 })
 	// An option from the user's shell would be one that the judge does not know.
-	withheld := Withheld.String()
+	withheld := []string{Withheld.String()}
 	for _, from := range b.Reads {
-		withheld += "|^" + regexp.QuoteMeta(from.Env) + "="
+		withheld = append(withheld, "^"+regexp.QuoteMeta(from.Env)+"=")
 	}
-	layout.Withheld = regexp.MustCompile(withheld)
+	layout.Withheld = regexp.MustCompile(strings.Join(withheld, "|"))
 	return layout, nil
 }

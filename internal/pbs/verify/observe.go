@@ -237,16 +237,17 @@ func (r *run) read(ctx context.Context) error {
 // prepare probes the services, places the window and sets up the collectors.
 func (r *run) prepare(ctx context.Context) error {
 	r.bundle.Window = r.Slots
-	if beacons := r.WithRole(evidence.RoleBeacon); len(beacons) > 0 {
+	switch beacons := r.WithRole(evidence.RoleBeacon); {
+	case len(beacons) > 0:
 		r.beacon = beacons[0]
 		if err := r.placeWindow(ctx); err != nil {
 			return err
 		}
-	} else if r.operator != nil {
+	case r.operator != nil:
 		return errors.New("--validators needs --beacon, which knows their duties")
-	} else if r.Slots != nil {
+	case r.Slots != nil:
 		r.head = r.Slots.End
-	} else if len(r.WithRole(evidence.RoleRelay)) > 0 {
+	case len(r.WithRole(evidence.RoleRelay)) > 0:
 		return errors.New("relays are judged over a window: give --beacon or --slots")
 	}
 	if r.operator != nil {

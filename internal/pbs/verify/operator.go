@@ -84,7 +84,7 @@ func (o *operator) update(found []api.Validator) error {
 			continue
 		}
 		if twin := byIndex[known.Index]; twin != nil {
-			if !twin.Preferences.Equal(validator.Preferences) {
+			if !twin.Equal(validator.Preferences) {
 				return fmt.Errorf("--validators lists validator %d by its index and by its key, with different fee recipients or gas limits", known.Index)
 			}
 			continue

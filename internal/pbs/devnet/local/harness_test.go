@@ -22,6 +22,7 @@ import (
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/mock/proposer"
+	"assay/internal/pbs/sidecar"
 	"assay/internal/pbs/verify"
 	"assay/internal/testenv"
 	"assay/internal/verdict"
@@ -52,7 +53,7 @@ func (quiet) Note(string)                         {}
 func newBench(t *testing.T, fork builderapi.Fork) *bench {
 	t.Helper()
 	ctx, fail := context.WithCancelCause(t.Context())
-	launcher := &Launcher{Options: Options{Fork: fork, SlotTime: time.Second, Subsidies: []uint256.Int{Ether(1)}}, Workspace: &launch.Workspace{Dir: t.TempDir()}}
+	launcher := &Launcher{Options: Options{Fork: fork, SlotTime: time.Second, Subsidies: []uint256.Int{Ether(1)}, settled: new(sidecar.Settings)}, Workspace: &launch.Workspace{Dir: t.TempDir()}}
 	b := &bench{t: t, rig: &rig{Launcher: launcher, plan: &verify.Plan{Listener: quiet{}}, target: new(verify.Target), fail: fail, validators: validatorKeys()}}
 	t.Cleanup(b.close)
 	require.NoError(t, b.startExecution(ExecutionGenesis(fork, builderKey, streamKey)))
