@@ -42,9 +42,14 @@ func (s *Simulator) openTest(checkID string) (open *openCheck) {
 // Using implements client.Reporter.
 func (s *Simulator) Using(ctx context.Context, checkID string, instance *client.Instance) error {
 	var wanted *container
-	s.locked(func() { wanted = s.containers[instance] })
+	var told bool
+	s.locked(func() { wanted, told = s.containers[instance], s.told[checkID] })
 	if wanted == nil {
 		return errors.New("the client is not running in Hive")
+	}
+	// A check that has its result runs again only to show whether a later failure needs it.
+	if told {
+		return nil
 	}
 	open, err := s.testOf(ctx, checkID)
 	// Lending twice would cut the first step out of the test's range of the log.

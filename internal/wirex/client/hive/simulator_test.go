@@ -85,6 +85,18 @@ func TestStoppedClientOutlivesItsTest(t *testing.T) {
 	}
 }
 
+func TestATestThatIsRepeatedKeepsItsOneResult(t *testing.T) {
+	b := newBench(t, nil)
+	instance, check := b.start(), newCheck(t, "a", verdict.Pass, "")
+	must(t, b.Using(t.Context(), check.ID, instance))
+	must(t, b.Finished(t.Context(), &check))
+	must(t, b.Using(t.Context(), check.ID, instance))
+	instance.Release(true)
+	if results := b.finish(reportOf(check)); !results.Green() || len(results.Tests) != 3 {
+		t.Errorf("got %+v, want the run, the owner and the test, all passed", results.Tests)
+	}
+}
+
 func TestOnlyVerdictsAreCounted(t *testing.T) {
 	b := newBench(t, nil)
 	used, skip := b.start(), newCheck(t, "skipped late", verdict.Skip, judge.Uncarriable)
