@@ -105,6 +105,8 @@ func readEach[Reading, Key, Value any](ctx context.Context, d *Driver, name stri
 	for i := range readings {
 		keys[i], _ = parts(&readings[i])
 	}
+	// A slow sync must not leave the audit too little time.
+	d.deadline = after(d.settings.SyncTimeout)
 	var results []engine.Result[Value]
 	refusal := d.call(ctx, name, func(ctx context.Context) (err error) {
 		results, err = read(ctx, keys)

@@ -176,11 +176,15 @@ func (d *Driver) admitted(ctx context.Context, err error) bool {
 // readBack asks the client for the blocks that the faults were about. A forged body can
 // execute just as the true one does, and then shows only in what the client serves.
 func (d *Driver) readBack(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, d.settings.Limit(stepTimeout))
-	defer cancel()
+	var failure error
 	ask := func(code uint64, query any) []byte {
-		var items []rlp.RawValue
-		if fields, _ := d.Peer.Request(ctx, eth.ProtocolName, code, query); len(fields) == 0 || rlp.DecodeBytes(fields[0], &items) != nil || len(items) == 0 {
+		if failure != nil {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, d.settings.Limit(stepTimeout))
+		defer cancel()
+		var fields, items []rlp.RawValue
+		if fields, failure = d.Peer.Request(ctx, eth.ProtocolName, code, query); len(fields) == 0 || rlp.DecodeBytes(fields[0], &items) != nil || len(items) == 0 {
 			return nil
 		}
 		return items[0]

@@ -98,6 +98,8 @@ func (s *snapDriver) addPeer(ctx context.Context) {
 	if n := len(s.earlierPeers); n >= maxFaultyPeers {
 		s.earlierPeers[n-maxFaultyPeers].Close()
 	}
+	// The time limit is for getting over one fault.
+	s.deadline = after(s.settings.SyncTimeout)
 	peer := s.newPeer(s.protocols)
 	s.middleware = s.server.AddPeer(peer)
 	s.admitted(ctx, s.tryJoin(ctx, peer, s.Seen.Snap.Target.Blocks, s.allMiddleware()...))
