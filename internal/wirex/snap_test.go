@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/stretchr/testify/require"
 
 	"assay/internal/devp2p"
@@ -42,6 +43,12 @@ func TestSnapSuitsOnlyValidChains(t *testing.T) {
 	results := run(t, honest(t), fromFiles(t, fixturetest.New(validTest, fixture.Engine), fixturetest.New(invalidTest, fixture.Blocks)), inSnapMode)
 	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == "" && strings.Contains(r.Notes[0], "trie nodes") }))
 	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == string(judge.Unsupported) }))
+}
+
+func TestASnapSyncedClientMustServeItsReceipts(t *testing.T) {
+	t.Parallel()
+	withoutReceipts := lyingOnTheWire(t, changing(ethCode(eth.ReceiptsMsg), -1, to(items{})))
+	requireFailure(t, run(t, withoutReceipts, builtIn("single_block[fork_Prague]"), inSnapMode)[0], judge.WrongReply, "GetReceipts")
 }
 
 func TestSnapCatchesAWrongState(t *testing.T) {

@@ -59,7 +59,7 @@ func Snap(seen *Evidence) Verdict {
 func (s *SnapSync) unverified(failed bool) Verdict {
 	for _, delivery := range s.Deliveries {
 		if !delivery.Fault.KeepsData && !delivery.HungUp && !delivery.AskedAgain && (failed || !delivery.Overtaken) {
-			return ForgeryKept.Because("the client took %s: it neither dropped the peer nor asked for that data again (%s)", delivery.Fault, delivery.Request)
+			return ForgeryKept.Because("the client accepted %s: it neither dropped the peer nor asked for that data again (%s)", delivery.Fault, delivery.Request)
 		}
 	}
 	return Verdict{}

@@ -201,8 +201,8 @@ func (a *asker) askAccessLists(ctx context.Context, bytes uint64) {
 		return
 	}
 	wanted := a.wanted()
-	for i := range wanted {
-		wanted[i].Optional = !a.Executed
+	request := func(blocks []query.Wanted, bytes uint64) query.AccessLists {
+		return query.AccessLists{Blocks: blocks, Bytes: bytes, MayLack: !a.Executed}
 	}
 	largest, largestSize := wanted[0], 0
 	wanted = slices.Insert(wanted, 1, unknownBlock)
@@ -210,7 +210,7 @@ func (a *asker) askAccessLists(ctx context.Context, bytes uint64) {
 		wanted = slices.Insert(wanted, 1, query.Wanted{Block: &a.Side.Block, Optional: true})
 	}
 	inPages(wanted, func(rest []query.Wanted) (int, bool) {
-		entries, ok := ask(ctx, a, query.AccessLists{Blocks: rest, Bytes: bytes})
+		entries, ok := ask(ctx, a, request(rest, bytes))
 		for i, entry := range entries {
 			if len(entry) > largestSize {
 				largest, largestSize = rest[i], len(entry)
@@ -219,9 +219,9 @@ func (a *asker) askAccessLists(ctx context.Context, bytes uint64) {
 		return len(entries), ok
 	})
 	if many := overflowing(largest, largestSize); many != nil {
-		ask(ctx, a, query.AccessLists{Blocks: many, Bytes: bytes})
+		ask(ctx, a, request(many, bytes))
 	}
 	if bytes > 0 {
-		ask(ctx, a, query.AccessLists{Blocks: []query.Wanted{largest, largest, largest}, Bytes: 1})
+		ask(ctx, a, request([]query.Wanted{largest, largest, largest}, 1))
 	}
 }

@@ -75,9 +75,9 @@ func planSnap(job *Job) (*Plan, error) {
 		return skip(judge.Unsupported.Because("%v", err))
 	}
 	plan := &Plan{Needs: profile.SnapSync, SpoilsClient: "it has snap-synced"}
-	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and showed it again", len(chains.Final)-1)
+	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and it read back correctly", len(chains.Final)-1)
 	for _, sync := range syncs {
-		plan.Steps = append(plan.Steps, sync.step(job.Settings))
+		plan.Steps = append(plan.Steps, sync.step(job))
 	}
 	return plan, nil
 }
@@ -112,18 +112,24 @@ func stillSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
 	return snapSync{Snap: padded, name: "with one pivot", pages: pages}
 }
 
-func (s snapSync) step(settings *Settings) *Step {
+func (s snapSync) step(job *Job) *Step {
 	return &Step{
 		NeedsFresh: always("a snap sync starts from an empty database"),
 		Waits:      s.moves && (s.Between != nil || s.Earlier.Pivot().Header.EmptyBody()),
 		Drive:      func(ctx context.Context, d *Driver) { d.snapSync(ctx, &s) },
 		Judge: func(seen *judge.Evidence) Outcome {
 			outcome := s.judge(seen)
-			if outcome.Class == "" && s.Top != nil {
-				outcome.Next = []*Step{s.topStep()}
+			if outcome.Class != "" {
+				return outcome
 			}
-			if outcome.Class == "" && s.faults != nil && s.ethVersion == 0 {
-				outcome.Next = append(outcome.Next, s.olderEncodings(settings, &seen.Snap)...)
+			blocks := s.Sync.Blocks
+			if s.Top != nil {
+				outcome.Next, blocks = []*Step{within("the sync "+s.name+", in the block on top", s.topStep())}, s.Top.Blocks
+			}
+			// A client may store downloaded receipts in a form that it cannot serve.
+			outcome.Next = append(outcome.Next, within("the sync "+s.name, job.serveStep(holdings{Chain: blocks})))
+			if s.faults != nil && s.ethVersion == 0 {
+				outcome.Next = append(outcome.Next, s.olderEncodings(job, &seen.Snap)...)
 			}
 			return outcome
 		},
@@ -134,17 +140,8 @@ func (s snapSync) step(settings *Settings) *Step {
 func (s *snapSync) topStep() *Step {
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.follow(ctx, s.Top, syncOptions{}) },
-		Judge: func(seen *judge.Evidence) Outcome {
-			return Outcome{Verdict: explained(judge.Sync(s.Top, seen), "the block on top of the sync "+s.name)}
-		},
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.Sync(s.Top, seen)} },
 	}
-}
-
-func explained(verdict judge.Verdict, subject string) judge.Verdict {
-	if verdict.Class != "" {
-		verdict.Detail += " (in " + subject + ")"
-	}
-	return verdict
 }
 
 func (s *snapSync) judge(seen *judge.Evidence) Outcome {
@@ -153,12 +150,13 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 	for _, delivery := range record.Deliveries {
 		outcome.Faults = append(outcome.Faults, delivery.Fault.String())
 	}
-	if outcome.Verdict = explained(outcome.Verdict, "the sync "+s.name); outcome.Class != "" {
+	if outcome.Class != "" {
+		outcome.Detail += " (in the sync " + s.name + ")"
 		return outcome
 	}
 	summary := fmt.Sprintf("the sync %s, over %s and %s, downloaded %s", s.name, record.Agreed[0], record.Agreed[1], record.Downloads())
 	if s.faults != nil {
-		summary += fmt.Sprintf(", and came through %d faults", len(record.Deliveries))
+		summary += fmt.Sprintf(", and recovered from %d faults", len(record.Deliveries))
 	}
 	var unsuited []string
 	for _, fault := range record.Undelivered {
@@ -167,7 +165,7 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 		}
 	}
 	if unsuited != nil {
-		summary += "; not tested, as no request suited them: " + strings.Join(unsuited, "; ")
+		summary += "; faults not tested, as the client made no request that they apply to: " + strings.Join(unsuited, "; ")
 	}
 	outcome.Notes = slices.Concat([]string{summary}, record.State.Unchecked(), seen.Audit.Unchecked())
 	return outcome
@@ -179,22 +177,22 @@ func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 	case s.moves && len(record.Roots) < 2 && record.Served[devp2p.AccessLists] == 0:
 		return judge.Unsupported.Because("the client completed the state of its first pivot, so no healing was tested")
 	case s.faults != nil && len(record.Deliveries) == 0 && s.ethVersion == 0:
-		return judge.Unsupported.Because("no fault suited any of the client's requests")
+		return judge.Unsupported.Because("no fault was delivered: the client made no request that one applies to")
 	}
 	return judge.Verdict{}
 }
 
 // olderEncodings plans a sync for each older encoding of receipts that the client offers. Its
 // pivot stays, so that ranges bring the test's last state. If there is none, one such sync is honest.
-func (s *snapSync) olderEncodings(settings *Settings, record *judge.SnapSync) (steps []*Step) {
-	for _, offered := range devp2p.Eth(settings.EthVersions...) {
+func (s *snapSync) olderEncodings(job *Job, record *judge.SnapSync) (steps []*Step) {
+	for _, offered := range devp2p.Eth(job.Settings.EthVersions...) {
 		if offered.Version < min(record.Agreed[0].Version, eth.ETH70) && slices.Contains(record.Offered, offered) {
 			older := snapSync{Snap: s.Snap, name: "with faulty receipts", pages: s.pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
-			steps = append(steps, older.step(settings))
+			steps = append(steps, older.step(job))
 		}
 	}
 	if steps == nil {
-		return []*Step{stillSync(s.Snap, s.pages).step(settings)}
+		return []*Step{stillSync(s.Snap, s.pages).step(job)}
 	}
 	return steps
 }

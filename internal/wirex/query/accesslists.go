@@ -16,6 +16,8 @@ type AccessLists struct {
 	Blocks []Wanted
 	// Bytes is snap's soft limit. It is zero in eth's request, which has none.
 	Bytes uint64
+	// MayLack is for a client that has not executed all the blocks since it started.
+	MayLack bool
 }
 
 func (q AccessLists) String() string {
@@ -57,7 +59,7 @@ func (q AccessLists) Verify(reply []rlp.RawValue) (entries []rlp.RawValue, err e
 func (q AccessLists) checkEntry(wanted Wanted, entry []byte) error {
 	hasList := wanted.Block != nil && wanted.Header.BlockAccessListHash != nil
 	switch unavailable := bytes.Equal(entry, rlp.EmptyString); {
-	case unavailable && hasList && wanted.required() && wanted.Number() > 0:
+	case unavailable && hasList && !q.MayLack && wanted.required() && wanted.Number() > 0:
 		return errors.New("says that the access list is unavailable, but the client has just executed the block")
 	case unavailable:
 		return nil

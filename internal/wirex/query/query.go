@@ -40,7 +40,7 @@ var Unknown = common.HexToHash("0x" + strings.Repeat("a5", common.HashLength))
 type Wanted struct {
 	// Block is nil for the Unknown hash.
 	*devp2p.Block
-	// Optional marks a block that the client need not have kept.
+	// Optional marks a block that is not canonical, and that the client need not have kept.
 	Optional bool
 }
 
