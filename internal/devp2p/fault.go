@@ -50,6 +50,8 @@ type misdeed struct {
 	stays bool
 }
 
+func (f *Fault) String() string { return f.Name }
+
 // Waits reports whether the fault takes time.
 func (f *Fault) Waits() bool { return f.waits }
 

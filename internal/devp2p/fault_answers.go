@@ -14,12 +14,8 @@ import (
 // act is what a fault does. It must not change the answer that it is given.
 type act = func(*answer) *misdeed
 
-const (
-	// unassignedCode lies within eth's codes, and no version since eth/67 uses it.
-	unassignedCode = 0x0b
-	// messageSizeLimit is the size above which clients refuse an eth message.
-	messageSizeLimit = 10 << 20
-)
+// unassignedCode lies within eth's codes, and no version since eth/67 uses it.
+const unassignedCode = 0x0b
 
 var emptyString = rlp.RawValue(rlp.EmptyString)
 
@@ -116,7 +112,7 @@ func tooManyItems(a *answer) *misdeed {
 	return sending(a.message(append(slices.Clone(a.items), smallest)))
 }
 
-var padding = sync.OnceValue(func() rlp.RawValue { return encode(make([]byte, messageSizeLimit)) })
+var padding = sync.OnceValue(func() rlp.RawValue { return encode(make([]byte, MaxMessageSize)) })
 
 func overSizeLimit(a *answer) *misdeed { return sending(a.message([]rlp.RawValue{padding()})) }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/ethereum/go-ethereum/core/types/bal"
 	"github.com/ethereum/go-ethereum/rlp"
 
+	"assay/internal/devp2p"
 	"assay/internal/engine"
 	"assay/internal/wirex/fixture"
 )
 
 // maxBodySize is the largest body that fits an eth message: clients drop a peer
 // that sends more than 10 MiB, framing included.
-const maxBodySize = 10<<20 - 32
+const maxBodySize = devp2p.MaxMessageSize - 32
 
 // tree holds the blocks of a test that devp2p can carry.
 type tree struct {

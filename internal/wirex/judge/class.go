@@ -41,6 +41,14 @@ var Failures = []Class{
 	LostData, NoRestart, NotOnWire, WrongError, EngineError, Timeout, Unresponsive, Disconnected, Handshake, Crashed,
 }
 
+// FailureNames are the Failures as text.
+func FailureNames() (names []string) {
+	for _, class := range Failures {
+		names = append(names, string(class))
+	}
+	return names
+}
+
 // Reasons to skip a test.
 const (
 	Uncarriable Class = "uncarriable"

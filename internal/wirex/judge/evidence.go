@@ -93,6 +93,8 @@ type Evidence struct {
 	// Audit is what the client showed of its canonical chain, and Notices what it said of itself.
 	Audit   Audit
 	Notices Notices
+	// State is what it showed of its accounts.
+	State State
 	// Serving is how it answered other peers.
 	Serving Serving
 	// OnlyValidBlocks says that the client has never been given an invalid block.

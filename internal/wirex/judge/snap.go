@@ -18,7 +18,6 @@ type SnapSync struct {
 	Target *chain.SyncTarget
 	// Offered are the client's capabilities, and Agreed those that were in use, eth first.
 	Offered, Agreed []p2p.Cap
-	State           State
 }
 
 // Snap judges a snap sync, and what was read back after it.
@@ -40,7 +39,7 @@ func Snap(seen *Evidence) Verdict {
 	if synced.Class == Crashed || synced.Class == Handshake || synced.Class.CouldNotRun() {
 		return synced
 	}
-	found := cmp.Or(synced, sync.State.Verdict(), seen.Audit.Verdict())
+	found := cmp.Or(synced, seen.State.Verdict(), seen.Audit.Verdict())
 	if unverified := sync.unverified(found.Class != ""); unverified.Class != "" {
 		if found.Class != "" {
 			unverified.Detail += "; then " + found.Detail

@@ -33,11 +33,6 @@ type audit struct {
 	Lookups bool
 }
 
-// step audits the client of the step before it.
-func (a audit) step() *Step {
-	return &Step{Drive: func(ctx context.Context, d *Driver) { d.audit(ctx, a) }, Judge: judgeAudit}
-}
-
 // judgeAudit passes if there was no audit.
 func judgeAudit(seen *judge.Evidence) Outcome {
 	return Outcome{Verdict: cmp.Or(judge.Breakdown(seen), seen.Audit.Verdict()), Notes: seen.Audit.Unchecked()}

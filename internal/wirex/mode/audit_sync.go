@@ -22,16 +22,12 @@ func (j *Job) audited(step *Step, target *chain.SyncTarget) *Step {
 		if drive(ctx, d); d.Seen.Ending != judge.Answered {
 			return
 		}
-		if head := d.Seen.Canonical; target.Want == chain.WantInvalid {
-			d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
-		} else if head != nil && head.Hash == target.Head().Hash {
-			blocks := target.Blocks
-			// The client has just shown the empty child as its latest block. Without that, most tests need one call.
-			if (target.Kind == chain.BuiltChild || target.Kind == chain.FixtureChild) && len(d.Audited) < len(blocks) {
-				blocks = blocks[:len(blocks)-1]
-			}
-			d.auditNewBlocks(ctx, blocks)
+		blocks := target.Blocks
+		// The client has just shown the empty child as its latest block. Without that, most tests need one call.
+		if (target.Kind == chain.BuiltChild || target.Kind == chain.FixtureChild) && len(d.Audited) < len(blocks) {
+			blocks = blocks[:len(blocks)-1]
 		}
+		d.auditSync(ctx, target, blocks)
 		d.Seen.Notices = d.notices(d.Peer, idle)
 		d.Seen.OnlyValidBlocks = !sawBadBlock && !d.SawBadBlock
 	}
@@ -51,8 +47,16 @@ func (j *Job) audited(step *Step, target *chain.SyncTarget) *Step {
 	return step
 }
 
-// auditNewBlocks reads only the numbers whose blocks have changed since the client's last audit.
-func (d *Driver) auditNewBlocks(ctx context.Context, blocks []*chain.Block) {
+// auditSync reads the head of a client that had to reject the target. Of one that follows the
+// target, it reads those of the blocks that have changed since the client's last audit.
+func (d *Driver) auditSync(ctx context.Context, target *chain.SyncTarget, blocks []*chain.Block) {
+	if target.Want == chain.WantInvalid {
+		d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
+		return
+	}
+	if head := d.Seen.Canonical; head == nil || head.Hash != target.Head().Hash {
+		return
+	}
 	from := 0
 	for from < min(len(d.Audited), len(blocks)) && d.Audited[from].Hash == blocks[from].Hash {
 		from++

@@ -9,7 +9,6 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/rlp"
-	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/devp2p"
 	"assay/internal/wirex/chain"
@@ -23,8 +22,6 @@ const (
 	maxReadBack = 4
 	// maxAudited bounds the canonical blocks that are read. The mode full reads them all.
 	maxAudited = 64
-	// accessListsSince is the eth version that brought GetBlockAccessLists.
-	accessListsSince = 71
 )
 
 // peerLine has one peer join after another. Each joins as soon as the one before it
@@ -53,11 +50,7 @@ func (d *Driver) syncFromFaulty(ctx context.Context, target *chain.SyncTarget, f
 	if d.done || d.Seen.Faults.Refusal != "" {
 		return
 	}
-	if target.Want == chain.WantInvalid {
-		d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
-	} else if head := d.Seen.Canonical; head != nil && head.Hash == target.Head().Hash {
-		d.auditNewBlocks(ctx, target.Blocks[:min(len(target.Blocks), maxAudited)])
-	}
+	d.auditSync(ctx, target, target.Blocks[:min(len(target.Blocks), maxAudited)])
 	if !d.done && (line.honest && d.Peer.Connected() || d.joinHonest(ctx, target.Blocks)) {
 		d.readBack(ctx)
 	}
@@ -113,7 +106,7 @@ func (l *peerLine) olderVersions(fault *devp2p.Fault) []uint {
 	l.turn++
 	all := l.settings.EthVersions
 	count := int(l.turn%uint64(len(all))) + 1
-	if newest := all[count-1]; count == len(all) || newest <= l.unspoken || fault.OnAccessLists() && newest < accessListsSince {
+	if newest := all[count-1]; count == len(all) || newest <= l.unspoken || fault.OnAccessLists() && newest < eth.ETH71 {
 		return nil
 	}
 	return all[:count]
@@ -130,7 +123,7 @@ func (l *peerLine) joinFaulty(ctx context.Context, fault *devp2p.Fault, versions
 		middleware = append(middleware, devp2p.WithholdAccessLists)
 	}
 	l.transcript.Decision("a peer with the fault %s joins", fault.Name)
-	err := l.tryJoin(ctx, peer, l.target.Blocks, middleware...)
+	err := l.join(ctx, peer, l.target.Blocks, middleware...)
 	if err == nil {
 		l.faulty = append(l.faulty, misbehaviour)
 	}
@@ -158,7 +151,7 @@ func (l *peerLine) dismissOldest() {
 func (d *Driver) joinHonest(ctx context.Context, blocks []*chain.Block, middleware ...devp2p.Middleware) (admitted bool) {
 	d.transcript.Decision("an honest peer joins")
 	peer := d.newPeer(devp2p.Eth(d.settings.EthVersions...))
-	return d.admitted(ctx, d.tryJoin(ctx, peer, blocks, append(middleware, devp2p.WithholdAccessLists)...))
+	return d.admitted(ctx, d.join(ctx, peer, blocks, append(middleware, devp2p.WithholdAccessLists)...))
 }
 
 // admitted tells a client that turns a further peer away from one that no longer takes any.

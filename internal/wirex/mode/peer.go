@@ -48,16 +48,9 @@ func (d *Driver) failHandshake(ctx context.Context, err error) {
 	}
 }
 
-// join connects a new peer, which becomes the session's. The one before it stays
-// connected until the step ends, and what it serves counts too.
-func (d *Driver) join(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) {
-	if err := d.tryJoin(ctx, peer, blocks, middleware...); err != nil {
-		d.failHandshake(ctx, err)
-	}
-}
-
-// tryJoin changes nothing if the handshake fails.
-func (d *Driver) tryJoin(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) error {
+// join connects a new peer, which becomes the session's. The one before it stays connected
+// until the step ends, and what it serves counts too. A failed handshake changes nothing.
+func (d *Driver) join(ctx context.Context, peer *devp2p.Peer, blocks []*chain.Block, middleware ...devp2p.Middleware) error {
 	peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...)
 	if err := d.connect(ctx, peer); err != nil {
 		return err

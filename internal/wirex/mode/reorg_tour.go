@@ -129,8 +129,8 @@ func (t *tour) auditStep(tip *chain.Tip) *Step {
 		},
 		Judge: func(seen *judge.Evidence) Outcome {
 			outcome := judgeAudit(seen)
-			outcome.Verdict = cmp.Or(outcome.Verdict, seen.Snap.State.Verdict())
-			outcome.Notes = append(outcome.Notes, seen.Snap.State.Unchecked()...)
+			outcome.Verdict = cmp.Or(outcome.Verdict, seen.State.Verdict())
+			outcome.Notes = append(outcome.Notes, seen.State.Unchecked()...)
 			return outcome
 		},
 	}

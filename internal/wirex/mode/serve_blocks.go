@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
 
@@ -20,8 +21,6 @@ const (
 	maxHashes = 1024
 	// softLimit is the size at which the specification has a client end a reply.
 	softLimit = 2 << 20
-	// accessListsVersion is the first eth version that has GetBlockAccessLists.
-	accessListsVersion = 71
 )
 
 var unknownBlock = query.Wanted{}
@@ -112,7 +111,7 @@ func (a *asker) askBlocks(ctx context.Context, version uint, thorough bool) {
 	}
 	ask(ctx, a, query.Bodies{wanted[len(wanted)/2], unknownBlock, wanted[0]})
 	a.askReceipts(ctx, version, wanted, thorough || version < query.PartialReceiptsVersion)
-	if version >= accessListsVersion {
+	if version >= eth.ETH71 {
 		a.askAccessLists(ctx, 0)
 	}
 }

@@ -167,7 +167,7 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 	if unsuited != nil {
 		summary += "; faults not tested, as the client made no request that they apply to: " + strings.Join(unsuited, "; ")
 	}
-	outcome.Notes = slices.Concat([]string{summary}, record.State.Unchecked(), seen.Audit.Unchecked())
+	outcome.Notes = slices.Concat([]string{summary}, seen.State.Unchecked(), seen.Audit.Unchecked())
 	return outcome
 }
 
