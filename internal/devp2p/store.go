@@ -6,6 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/rlp"
 )
 
 // Block is a block as it crosses the wire.
@@ -20,6 +21,12 @@ type Block struct {
 
 // Number is the block's height.
 func (b *Block) Number() uint64 { return b.Header.Number.Uint64() }
+
+// Body decodes RawBody. That fails only for an invalid block.
+func (b *Block) Body() (body types.Body, err error) {
+	err = rlp.DecodeBytes(b.RawBody, &body)
+	return body, err
+}
 
 func (b *Block) String() string { return fmt.Sprintf("#%d %s", b.Number(), b.Hash.TerminalString()) }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/params"
-	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/ethereum/go-ethereum/trie"
 	"github.com/ethereum/go-ethereum/triedb"
 
@@ -86,8 +85,8 @@ func (a *archiver) addBlocks(blocks []*Block) error {
 // execute runs the last of the blocks on its parent's state.
 func (a *archiver) execute(blocks []*Block) (*core.ProcessResult, *state.StateDB, error) {
 	block, below := blocks[len(blocks)-1], a.reader(blocks[:len(blocks)-1])
-	var body types.Body
-	if err := rlp.DecodeBytes(block.RawBody, &body); err != nil {
+	body, err := block.Body()
+	if err != nil {
 		return nil, nil, err
 	}
 	db, err := state.New(below.CurrentHeader().Root, a.db)
@@ -118,15 +117,14 @@ func (a *archiver) pad(blocks []*Block, count int, fill func(int, *core.BlockGen
 	})
 	padded = slices.Clone(blocks)
 	for _, block := range generated {
-		var accessList []byte
 		if list := block.AccessList(); list != nil {
-			accessList, err = mustEncode(list), list.ValidateSize(block.GasLimit())
+			err = list.ValidateSize(block.GasLimit())
 		}
-		added, malformed := FromRLP(mustEncode(block), accessList)
+		added, malformed := fromBuilt(block)
 		if err = cmp.Or(err, malformed, headerRules.VerifyHeader(a.reader(padded), block.Header())); err != nil {
 			return nil, fmt.Errorf("no empty block can follow block #%d: %w", len(padded)-1, err)
 		}
-		padded, a.Receipts[added.Hash], a.AccessLists[added.Hash] = append(padded, added), nil, accessList
+		padded, a.Receipts[added.Hash], a.AccessLists[added.Hash] = append(padded, added), nil, added.AccessList
 	}
 	return padded, nil
 }

@@ -112,8 +112,8 @@ func (b *Block) checkBody() error {
 
 // checkDecodable makes sure that a client can read the block's transactions.
 func (b *Block) checkDecodable() error {
-	var body types.Body
-	if err := rlp.DecodeBytes(b.RawBody, &body); err != nil {
+	body, err := b.Body()
+	if err != nil {
 		return fmt.Errorf("its body does not decode: %w", err)
 	}
 	if slices.ContainsFunc(body.Transactions, func(tx *types.Transaction) bool { return tx.BlobTxSidecar() != nil }) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 
 	"assay/internal/engine"
 )
@@ -68,8 +67,8 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 	var transactions []types.Transactions
 	count := 0
 	for _, block := range blocks[fork+1:] {
-		var body types.Body
-		if err := rlp.DecodeBytes(block.RawBody, &body); err != nil {
+		body, err := block.Body()
+		if err != nil {
 			return nil, err
 		}
 		transactions, count = append(transactions, body.Transactions), count+len(body.Transactions)

@@ -1,7 +1,6 @@
 package chain
 
 import (
-	"context"
 	"errors"
 	"math"
 	"math/big"
@@ -9,11 +8,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/consensus/misc/eip1559"
 	"github.com/ethereum/go-ethereum/consensus/misc/eip4844"
-	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/state"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/core/types/bal"
-	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
@@ -35,29 +31,25 @@ func (b *Builder) child(testID string, blocks []*Block, valid bool, post *state.
 	// The salt makes the block new to a client that ran an identical chain.
 	header.Coinbase = common.BytesToAddress(crypto.Keccak256([]byte(testID)))
 
-	var requests [][]byte
-	accessList := rlp.EmptyList
 	// Before Cancun there are no system calls: an empty block changes no state.
 	if valid && header.ParentBeaconRoot != nil {
 		if post == nil {
 			return nil, errors.New("the fixture has no post state for this chain")
 		}
-		if requests, accessList, err = b.executeEmpty(header, blocks, post); err != nil {
-			return nil, err
-		}
+		return b.build(header, blocks, post, &types.Body{Withdrawals: types.Withdrawals{}}, nil)
 	}
 	fork := b.genesis.Rules.ForkOf(header)
 	if fork.Includes(network.Prague) {
-		header.RequestsHash = new(types.CalcRequestsHash(requests))
+		header.RequestsHash = &types.EmptyRequestsHash
 	}
 	if fork.Includes(network.Amsterdam) {
-		header.BlockAccessListHash = new(crypto.Keccak256Hash(accessList))
+		header.BlockAccessListHash = new(crypto.Keccak256Hash(rlp.EmptyList))
 	}
-	child, err := assembleEmpty(header, accessList)
+	child, err := assembleEmpty(header, rlp.EmptyList)
 	if err != nil {
 		return nil, err
 	}
-	child.call, err = b.announcement(child, requests)
+	child.call, err = b.announcement(child, nil)
 	return child, err
 }
 
@@ -106,23 +98,4 @@ func (b *Builder) childHeader(parent *types.Header, valid bool) (*types.Header, 
 		}
 	}
 	return header, nil
-}
-
-// executeEmpty makes the fork's system calls, and sets the header's state root.
-func (b *Builder) executeEmpty(header *types.Header, blocks []*Block, post *state.StateDB) (requests [][]byte, accessList []byte, err error) {
-	ctx := context.Background()
-	evm := vm.NewEVM(core.NewEVMBlockContext(header, b.reader(blocks), &header.Coinbase), post, b.config, vm.Config{})
-	defer evm.Release()
-
-	accesses := bal.NewConstructionBlockAccessList()
-	parent := blocks[len(blocks)-1].Header
-	accesses.Merge(core.PreExecution(ctx, header.ParentBeaconRoot, parent, b.config, evm, header.Number, header.Time))
-	requests, after, err := core.PostExecution(ctx, b.config, header.Number, header.Time, nil, nil, evm, 1)
-	if err != nil {
-		return nil, nil, err
-	}
-	accesses.Merge(after)
-	header.Root = post.IntermediateRoot(evm.GetRules())
-	accessList, err = rlp.EncodeToBytes(accesses.ToEncodingObj())
-	return requests, accessList, errors.Join(err, post.Error())
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/types/bal"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/rlp"
 )
 
 // extend adds a valid block that has those of the transactions that are valid in it. From
 // Shanghai on it also makes a withdrawal to its coinbase. go-ethereum's chain generator
 // will not do: it cannot leave a transaction out, nor execute BLOCKHASH.
 func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates types.Transactions) ([]*Block, error) {
-	ctx, chain := context.Background(), a.reader(blocks)
+	chain := a.reader(blocks)
 	parent := chain.CurrentHeader()
 	header, err := a.childHeader(parent, true)
 	if err != nil {
@@ -34,10 +35,25 @@ func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates t
 			body.Withdrawals = append(body.Withdrawals, &types.Withdrawal{Address: coinbase, Amount: 1})
 		}
 	}
-	evm := vm.NewEVM(core.NewEVMBlockContext(header, chain, &coinbase), db, a.config, vm.Config{})
+	block, err := a.build(header, blocks, db, body, candidates)
+	if err == nil && block.AccessList != nil {
+		var list bal.BlockAccessList
+		err = cmp.Or(rlp.DecodeBytes(block.AccessList, &list), list.Validate(header.GasLimit, len(body.Transactions)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return append(slices.Clip(blocks), block), cmp.Or(headerRules.VerifyHeader(chain, block.Header), a.commit(db, a.config.Rules(header.Number, true, header.Time)))
+}
+
+// build executes a child of the blocks on their state, and completes its header. It adds
+// to the body those of the transactions that are valid.
+func (b *Builder) build(header *types.Header, blocks []*Block, db *state.StateDB, body *types.Body, candidates types.Transactions) (*Block, error) {
+	ctx, chain := context.Background(), b.reader(blocks)
+	evm := vm.NewEVM(core.NewEVMBlockContext(header, chain, &header.Coinbase), db, b.config, vm.Config{})
 	defer evm.Release()
 	accesses := bal.NewConstructionBlockAccessList()
-	accesses.Merge(core.PreExecution(ctx, header.ParentBeaconRoot, parent, a.config, evm, header.Number, header.Time))
+	accesses.Merge(core.PreExecution(ctx, header.ParentBeaconRoot, chain.CurrentHeader(), b.config, evm, header.Number, header.Time))
 
 	var (
 		gas      = core.NewGasPool(header.GasLimit)
@@ -59,7 +75,7 @@ func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates t
 			*header.BlobGasUsed += transaction.BlobGas()
 		}
 	}
-	requests, accessed, err := core.PostExecution(ctx, a.config, header.Number, header.Time, logs, body.Withdrawals, evm, uint32(len(receipts)+1))
+	requests, accessed, err := core.PostExecution(ctx, b.config, header.Number, header.Time, logs, body.Withdrawals, evm, uint32(len(receipts)+1))
 	if err != nil {
 		return nil, err
 	}
@@ -67,15 +83,17 @@ func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates t
 		header.RequestsHash = new(types.CalcRequestsHash(requests))
 	}
 
-	built := core.AssembleBlock(chain, header, db, body, receipts, accesses)
-	var accessList []byte
-	if list := built.AccessList(); list != nil {
-		accessList, err = mustEncode(list), list.Validate(header.GasLimit, len(receipts))
+	block, err := fromBuilt(core.AssembleBlock(chain, header, db, body, receipts, accesses))
+	if err = cmp.Or(err, db.Error()); err == nil {
+		block.call, err = b.announcement(block, requests)
 	}
-	block, malformed := FromRLP(mustEncode(built), accessList)
-	if err = cmp.Or(err, malformed, headerRules.VerifyHeader(chain, built.Header()), a.commit(db, evm.GetRules())); err != nil {
-		return nil, err
+	return block, err
+}
+
+// fromBuilt encodes a block that go-ethereum has assembled.
+func fromBuilt(block *types.Block) (*Block, error) {
+	if list := block.AccessList(); list != nil {
+		return FromRLP(mustEncode(block), mustEncode(list))
 	}
-	block.call, err = a.announcement(block, requests)
-	return append(slices.Clip(blocks), block), err
+	return FromRLP(mustEncode(block), nil)
 }

@@ -95,8 +95,8 @@ func mustEncode[T any](value T) []byte {
 // Arguments turns a block into the arguments that deliver it. A block does not
 // hold its requests, so the caller gives them.
 func (b *Block) Arguments(requests [][]byte) (*engine.Arguments, error) {
-	var body types.Body
-	if err := rlp.DecodeBytes(b.RawBody, &body); err != nil {
+	body, err := b.Body()
+	if err != nil {
 		return nil, err
 	}
 	header := b.Header

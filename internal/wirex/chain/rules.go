@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 
 	"assay/internal/wirex/exception"
 )
@@ -27,8 +26,8 @@ var transactionRules = []struct {
 // allowedReasons is the block's exception and, where we can see that the block breaks
 // that rule, the others that it breaks too. Clients may check rules in any order.
 func (b *Block) allowedReasons() string {
-	var body types.Body
-	if rlp.DecodeBytes(b.RawBody, &body) != nil {
+	body, err := b.Body()
+	if err != nil {
 		return b.Exception
 	}
 	declared, _ := exception.Split(b.Exception)

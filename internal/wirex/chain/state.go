@@ -40,7 +40,12 @@ func openState(states state.Database, genesisRoot common.Hash, post *fixture.Pos
 	for _, address := range post.Deleted {
 		db.SelfDestruct(address)
 	}
-	replaceAccounts(db, post.Accounts)
+	for address, account := range post.Accounts {
+		db.SetStorage(address, account.Storage)
+		db.SetBalance(address, uint256.MustFromBig(account.Balance), tracing.BalanceChangeUnspecified)
+		db.SetNonce(address, account.Nonce, tracing.NonceChangeUnspecified)
+		db.SetCode(address, account.Code, tracing.CodeChangeUnspecified)
+	}
 	return db, nil
 }
 
@@ -49,20 +54,9 @@ func (b *Builder) commitGenesis() error {
 	if b.genesisRoot != (common.Hash{}) {
 		return nil
 	}
-	db, err := state.New(types.EmptyRootHash, b.states)
-	if err != nil {
-		return err
+	db, err := openState(b.states, types.EmptyRootHash, &fixture.PostState{Accounts: b.genesis.Alloc})
+	if err == nil {
+		b.genesisRoot, err = db.Commit(keepEmptyAccounts, 0)
 	}
-	replaceAccounts(db, b.genesis.Alloc)
-	b.genesisRoot, err = db.Commit(keepEmptyAccounts, 0)
 	return err
-}
-
-func replaceAccounts(db *state.StateDB, accounts types.GenesisAlloc) {
-	for address, account := range accounts {
-		db.SetStorage(address, account.Storage)
-		db.SetBalance(address, uint256.MustFromBig(account.Balance), tracing.BalanceChangeUnspecified)
-		db.SetNonce(address, account.Nonce, tracing.NonceChangeUnspecified)
-		db.SetCode(address, account.Code, tracing.CodeChangeUnspecified)
-	}
 }

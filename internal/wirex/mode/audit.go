@@ -8,7 +8,6 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/engine"
@@ -146,8 +145,7 @@ func (a audit) planLookups(seen *judge.Audit) {
 }
 
 func transactionHashes(block *chain.Block) (hashes []common.Hash) {
-	var body types.Body
-	_ = rlp.DecodeBytes(block.RawBody, &body) // Only an invalid block does not decode.
+	body, _ := block.Body() // Only an invalid block does not decode.
 	for _, transaction := range body.Transactions {
 		hashes = append(hashes, transaction.Hash())
 	}

@@ -182,8 +182,7 @@ func mayNotFit(block *devp2p.Block, version uint) bool {
 	if block.Header.GasUsed <= room || version < query.PartialReceiptsVersion {
 		return block.Header.GasUsed > room
 	}
-	var body types.Body
-	_ = rlp.DecodeBytes(block.RawBody, &body) // The client has executed it.
+	body, _ := block.Body() // The client has executed it.
 	return slices.ContainsFunc(body.Transactions, func(transaction *types.Transaction) bool { return transaction.Gas() > room })
 }
 
