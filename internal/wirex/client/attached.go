@@ -24,6 +24,7 @@ const AttachedName = "attached"
 
 // Attached is a client that the user started, and that we can only call.
 type Attached struct {
+	Description
 	engineURL *url.URL
 	secret    [32]byte
 	// Either node is known, or nodeURL is the JSON-RPC URL at which to ask for it.
@@ -34,7 +35,7 @@ type Attached struct {
 // NewAttached takes, as peer, an enode or the JSON-RPC URL at which to ask for
 // it. A URL may be as short as host:port.
 func NewAttached(engineURL, secretFile, peer string) (_ *Attached, err error) {
-	attached := new(Attached)
+	attached := &Attached{Description: Describe(AttachedName, profile.Bare(AttachedName), Capabilities{})}
 	if attached.engineURL, err = parseRPCURL(engineURL); err != nil {
 		return nil, fmt.Errorf("--attach: %w", err)
 	}
@@ -80,15 +81,6 @@ func (a *Attached) Addresses() (engineURL, peer string) {
 func origin(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host}).String()
 }
-
-// Name implements Source.
-func (*Attached) Name() string { return AttachedName }
-
-// Profile implements Source.
-func (*Attached) Profile() *profile.Profile { return profile.Bare(AttachedName) }
-
-// Capabilities implements Source.
-func (*Attached) Capabilities() Capabilities { return Capabilities{} }
 
 // Close implements Source.
 func (*Attached) Close() {}

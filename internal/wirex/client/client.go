@@ -28,6 +28,22 @@ type Source interface {
 	Close()
 }
 
+// Description is the part of a Source that never changes.
+type Description struct {
+	name         string
+	profile      *profile.Profile
+	capabilities Capabilities
+}
+
+// Describe gives what a Source embeds.
+func Describe(name string, described *profile.Profile, capabilities Capabilities) Description {
+	return Description{name, described, capabilities}
+}
+
+func (d *Description) Name() string               { return d.name }
+func (d *Description) Profile() *profile.Profile  { return d.profile }
+func (d *Description) Capabilities() Capabilities { return d.capabilities }
+
 // Capabilities say what assay can do with a client.
 type Capabilities struct {
 	// Replace is false for the one client that the user started.

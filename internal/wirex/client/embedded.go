@@ -23,8 +23,8 @@ const EmbeddedName = "embedded"
 
 // Embedded is the go-ethereum that is built into assay.
 type Embedded struct {
-	profile *profile.Profile
-	cores   int
+	Description
+	cores int
 
 	mu   sync.Mutex
 	idle []*geth.Host
@@ -41,18 +41,8 @@ func NewEmbedded(cores int) (*Embedded, error) {
 	}
 	// This very library generates the built-in suite.
 	gethProfile.DraftForks = []profile.Fork{profile.Fork(network.Draft)}
-	return &Embedded{profile: gethProfile, cores: max(cores, 1)}, nil
-}
-
-// Name implements Source.
-func (*Embedded) Name() string { return EmbeddedName }
-
-// Profile implements Source.
-func (e *Embedded) Profile() *profile.Profile { return e.profile }
-
-// Capabilities implements Source.
-func (*Embedded) Capabilities() Capabilities {
-	return Capabilities{Replace: true, FastStart: true, Features: profile.AllFeatures}
+	capabilities := Capabilities{Replace: true, FastStart: true, Features: profile.AllFeatures}
+	return &Embedded{Description: Describe(EmbeddedName, gethProfile, capabilities), cores: max(cores, 1)}, nil
 }
 
 // Start implements Source.

@@ -26,9 +26,8 @@ import (
 
 // Process is a client binary on this machine.
 type Process struct {
-	name, binary   string
-	profile        *profile.Profile
-	features       profile.Features
+	Description
+	binary         string
 	syncLoopMillis uint
 	workspace      *launch.Workspace
 }
@@ -44,7 +43,8 @@ func NewProcess(name string, described *profile.Profile, binary string, syncLoop
 		own.DraftForks, described = []profile.Fork{profile.Fork(network.Draft)}, &own
 	}
 	workspace, err := launch.NewWorkspace()
-	return &Process{name: name, binary: path, profile: described, features: described.LocalFeatures(), syncLoopMillis: syncLoopMillis, workspace: workspace}, err
+	capabilities := Capabilities{Replace: true, Features: described.LocalFeatures()}
+	return &Process{Description: Describe(name, described, capabilities), binary: path, syncLoopMillis: syncLoopMillis, workspace: workspace}, err
 }
 
 // isLinkedGeth reports whether a binary is the release of go-ethereum that assay is built with.
@@ -61,17 +61,6 @@ func isLinkedGeth(path, prefix string) bool {
 	}
 	want := fmt.Sprintf("%s%d.%d.%d-%s", prefix, version.Major, version.Minor, version.Patch, version.Meta)
 	return slices.ContainsFunc(process.LogSince(0), func(line string) bool { return strings.HasPrefix(line, want) })
-}
-
-// Name implements Source.
-func (p *Process) Name() string { return p.name }
-
-// Profile implements Source.
-func (p *Process) Profile() *profile.Profile { return p.profile }
-
-// Capabilities implements Source.
-func (p *Process) Capabilities() Capabilities {
-	return Capabilities{Replace: true, Features: p.features}
 }
 
 // Close implements Source.

@@ -14,6 +14,7 @@ import (
 	"assay/internal/redact"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
+	"assay/internal/wirex/profile"
 )
 
 const (
@@ -78,7 +79,10 @@ func (s *Simulator) findSources(ctx context.Context) error {
 	}
 	for _, offered := range clients {
 		if slices.Contains(offered.Meta.Roles, "eth1") {
-			s.sources = append(s.sources, &source{Simulator: s, name: offered.Name, profile: profileOf(offered.Name)})
+			known := profileOf(offered.Name)
+			// Hive deletes a container that stops.
+			capabilities := client.Capabilities{Replace: true, Features: known.Features &^ profile.Restart}
+			s.sources = append(s.sources, &source{s, client.Describe(offered.Name, known, capabilities)})
 		}
 	}
 	if len(s.sources) == 0 {

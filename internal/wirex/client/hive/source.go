@@ -15,8 +15,7 @@ import (
 // source is one of Hive's clients.
 type source struct {
 	*Simulator
-	name    string
-	profile *profile.Profile
+	client.Description
 }
 
 var _ client.Reporter = (*source)(nil)
@@ -32,30 +31,18 @@ func profileOf(hiveName string) *profile.Profile {
 	return profile.Bare(hiveName)
 }
 
-// Name implements client.Source.
-func (s *source) Name() string { return s.name }
-
-// Profile implements client.Source.
-func (s *source) Profile() *profile.Profile { return s.profile }
-
-// Capabilities implements client.Source.
-func (s *source) Capabilities() client.Capabilities {
-	// Hive deletes a container that stops.
-	return client.Capabilities{Replace: true, Features: s.profile.Features &^ profile.Restart}
-}
-
 // Close implements client.Source. Finish does the freeing.
 func (*source) Close() {}
 
 // Start implements client.Source. Each client has an owner test to itself, since
 // that is the only place where Hive shows the log of one that fails to start.
 func (s *source) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
-	name := fmt.Sprintf("start %s on %s", s.name, genesis.Rules.After)
+	name := fmt.Sprintf("start %s on %s", s.Name(), genesis.Rules.After)
 	owner, err := s.startOwner(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	config := nodeConfig{Client: s.name, Environment: newVariables(genesis.Rules, s.syncLoopMillis)}
+	config := nodeConfig{Client: s.Name(), Environment: newVariables(genesis.Rules, s.syncLoopMillis)}
 	if features.Has(profile.SnapSync) {
 		config.Environment["HIVE_NODETYPE"] = "snap"
 	}
