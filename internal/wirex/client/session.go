@@ -107,6 +107,16 @@ func (s *Session) ExitsWithin(ctx context.Context, wait time.Duration) bool {
 	return false
 }
 
+// Retry tries for the last time after the lag, so that a stall of our own cannot cost a verdict.
+func (s *Session) Retry(ctx context.Context, lag time.Duration, try func() (settled bool)) {
+	deadline := time.Now().Add(lag)
+	for pause := time.Millisecond; ; pause = min(2*pause, lag/8) {
+		if last := time.Now().After(deadline); try() || last || s.ExitsWithin(ctx, pause) || ctx.Err() != nil {
+			return
+		}
+	}
+}
+
 // HasDied makes one more call, which a client that is going down cannot answer.
 // If its process is not ours to see, the sign is that nothing listens any more.
 func (s *Session) HasDied(ctx context.Context) bool {
@@ -155,19 +165,19 @@ func (s *Session) WholeLog() []byte {
 }
 
 // LoggedReason waits for the client to log why it rejected a block.
-func (s *Session) LoggedReason(ctx context.Context, mark int64, wait time.Duration) string {
+func (s *Session) LoggedReason(ctx context.Context, mark int64, wait time.Duration) (reason string) {
 	pattern := s.Profile.Quirks.RefusalLog
 	if pattern == nil || s.Monitor == nil {
 		return ""
 	}
-	for pause := time.Millisecond; ; pause *= 2 {
+	s.Retry(ctx, wait, func() bool {
 		for _, line := range slices.Backward(s.LogSince(mark)) {
 			if match := pattern.FindStringSubmatch(line); match != nil {
-				return match[1]
+				reason = match[1]
+				return true
 			}
 		}
-		if pause > wait/2 || s.ExitsWithin(ctx, pause) {
-			return ""
-		}
-	}
+		return false
+	})
+	return reason
 }

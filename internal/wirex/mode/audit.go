@@ -49,17 +49,7 @@ func (d *Driver) audit(ctx context.Context, a audit) {
 		return
 	}
 	a.planLookups(&d.Seen.Audit)
-	d.retry(ctx, indexLag, func() bool { return !d.readLookups(ctx) || d.Seen.Audit.Verdict().Class == "" })
-}
-
-// retry tries for the last time after the lag, so that a stall of our own cannot cost a verdict.
-func (d *Driver) retry(ctx context.Context, lag time.Duration, try func() (settled bool)) {
-	deadline := time.Now().Add(lag)
-	for pause := time.Millisecond; ; pause = min(2*pause, lag/8) {
-		if last := time.Now().After(deadline); try() || last || d.ExitsWithin(ctx, pause) || ctx.Err() != nil {
-			return
-		}
-	}
+	d.Retry(ctx, indexLag, func() bool { return !d.readLookups(ctx) || d.Seen.Audit.Verdict().Class == "" })
 }
 
 func (d *Driver) readChain(ctx context.Context, blocks []*chain.Block, from, to int) {

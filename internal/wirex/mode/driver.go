@@ -12,6 +12,7 @@ import (
 	"assay/internal/devp2p"
 	"assay/internal/engine"
 	"assay/internal/verdict"
+	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/judge"
 )
@@ -158,6 +159,12 @@ func (d *Driver) readBlock(ctx context.Context, name string, read func(context.C
 		d.transcript.engine("%s: #%d %s", name, block.Number, block.Hash.TerminalString())
 	}
 	return block
+}
+
+func (d *Driver) byHash(ctx context.Context, block *chain.Block) *engine.Block {
+	return d.readBlock(ctx, "getBlockByHash "+block.String(), func(ctx context.Context) (*engine.Block, error) {
+		return d.API.BlockByHash(ctx, block.Hash)
+	})
 }
 
 func (d *Driver) canonical(ctx context.Context, number rpc.BlockNumber) *engine.Block {

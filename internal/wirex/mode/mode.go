@@ -6,7 +6,6 @@ package mode
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -66,29 +65,20 @@ func Names() (names []string) {
 
 func normalized(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-// NamesAll reports whether one of the names is AllName.
-func NamesAll(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return normalized(name) == AllName })
+func has(names []string, wanted string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return normalized(name) == wanted })
 }
+
+// NamesAll reports whether one of the names is AllName.
+func NamesAll(names []string) bool { return has(names, AllName) }
 
 // Named gives the modes that the names stand for, in the order of All.
 func Named(names ...string) ([]*Mode, error) {
-	chosen := map[string]bool{}
-	for _, name := range names {
-		chosen[normalized(name)] = true
+	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(append(Names(), AllName), normalized(name)) })
+	if len(unknown) > 0 || len(names) == 0 {
+		return nil, fmt.Errorf("--mode takes all, or some of %s, and not %q", strings.Join(Names(), ", "), unknown)
 	}
-	var modes []*Mode
-	for _, mode := range All {
-		if chosen[mode.Name] || chosen[AllName] {
-			modes = append(modes, mode)
-		}
-		delete(chosen, mode.Name)
-	}
-	delete(chosen, AllName)
-	if len(chosen) > 0 || len(modes) == 0 {
-		return nil, fmt.Errorf("--mode takes all, or some of %s, and not %q", strings.Join(Names(), ", "), slices.Sorted(maps.Keys(chosen)))
-	}
-	return modes, nil
+	return slices.DeleteFunc(slices.Clone(All), func(mode *Mode) bool { return !NamesAll(names) && !has(names, mode.Name) }), nil
 }
 
 // For gives the mode, or its variants, each of which is one check of a test on a client.

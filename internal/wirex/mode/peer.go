@@ -73,15 +73,14 @@ func (d *Driver) served(block *chain.Block) (header, body bool) {
 }
 
 // connect dials until the client listens: its Engine API may open first.
-func (d *Driver) connect(ctx context.Context, peer *devp2p.Peer) error {
+func (d *Driver) connect(ctx context.Context, peer *devp2p.Peer) (err error) {
 	start := time.Now()
-	defer func() { d.connecting += time.Since(start) }()
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := peer.Connect(ctx)
-		if !errors.Is(err, syscall.ECONNREFUSED) || time.Since(start) > stepTimeout || d.ExitsWithin(ctx, pause) || ctx.Err() != nil {
-			return err
-		}
-	}
+	d.Retry(ctx, stepTimeout, func() bool {
+		err = peer.Connect(ctx)
+		return !errors.Is(err, syscall.ECONNREFUSED)
+	})
+	d.connecting += time.Since(start)
+	return err
 }
 
 // checkGenesis ends the step if the client is known to have another genesis than the test.

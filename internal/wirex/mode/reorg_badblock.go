@@ -25,11 +25,7 @@ func (t *tour) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
 		}
 	}
 	t.add("the bad block was rejected", &Step{
-		Drive: func(ctx context.Context, d *Driver) {
-			d.Seen.ByHash = d.readBlock(ctx, "getBlockByHash "+bad.Invalid.String(), func(ctx context.Context) (*engine.Block, error) {
-				return d.API.BlockByHash(ctx, bad.Invalid.Hash)
-			})
-		},
+		Drive: func(ctx context.Context, d *Driver) { d.Seen.ByHash = d.byHash(ctx, bad.Invalid) },
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ShownBadBlock(bad.Invalid, seen)} },
 	})
 	if head != nil {

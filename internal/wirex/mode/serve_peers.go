@@ -112,7 +112,7 @@ func (a *asker) shared(name string) []p2p.Cap {
 
 // awaitHead connects until the client's Status names its head, or it has had time to.
 func (a *asker) awaitHead(ctx context.Context) (connected bool) {
-	a.retry(ctx, catchUpTime, func() bool {
+	a.Retry(ctx, catchUpTime, func() bool {
 		a.leave()
 		a.Seen.Serving.Peers = nil
 		return !a.visit(ctx, visitor{}) || a.peer.Greeting().Range.LatestBlockHash == a.blocks[len(a.blocks)-1].Hash

@@ -44,7 +44,7 @@ func (a *asker) askState(ctx context.Context, version uint, thorough bool) {
 		return
 	}
 	// A client may still be indexing its state.
-	a.retry(ctx, catchUpTime, func() bool {
+	a.Retry(ctx, catchUpTime, func() bool {
 		a.Seen.Serving.WrongReply = nil
 		ask(ctx, a, query.AccountRange{State: head, Span: whole(1)})
 		return !errors.Is(a.Seen.Serving.WrongReply, query.ErrEmpty)

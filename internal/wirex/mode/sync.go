@@ -11,7 +11,6 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/devp2p"
-	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
 )
@@ -253,10 +252,7 @@ func (s *syncDriver) poll(ctx context.Context) {
 }
 
 func (s *syncDriver) lookForHead(ctx context.Context) {
-	block := s.readBlock(ctx, "getBlockByHash "+s.head, func(ctx context.Context) (*engine.Block, error) {
-		return s.API.BlockByHash(ctx, s.target.Head().Hash)
-	})
-	if block != nil {
+	if s.byHash(ctx, s.target.Head()) != nil {
 		s.noteImported()
 	}
 }
