@@ -190,6 +190,15 @@ func (c *conn) write(code uint64, data []byte) error {
 	return err
 }
 
+func (c *conn) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func (c *conn) close() {
 	// A reset leaves no socket in TIME_WAIT. At hundreds of clients a second,
 	// those would use up the machine's ports.

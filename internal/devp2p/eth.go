@@ -141,8 +141,8 @@ func (*Store) servePooledTransactions(_ uint, query *withID) (*Reply, error) {
 	return newReply(&listResponse{ID: query.ID}, "GetPooledTransactions: served none")
 }
 
-func (*Store) serveCells(_ uint, query *cellsRequest) (*Reply, error) {
-	return newReply(&cellsResponse{ID: query.ID, Mask: query.Mask}, "GetCells: served none")
+func (*Store) serveCells(_ uint, query *eth.GetCellsRequestPacket) (*Reply, error) {
+	return newReply(&eth.CellsPacket{RequestId: query.RequestId, Mask: query.Mask}, "GetCells: served none")
 }
 
 func describe(blocks []*Block) string {

@@ -252,15 +252,6 @@ func (deed *misdeed) send(conn *conn) (sent bool) {
 	return sent
 }
 
-func (c *conn) ended() bool {
-	select {
-	case <-c.done:
-		return true
-	default:
-		return false
-	}
-}
-
 // AwaitRead returns once the client has read all that the peer has sent: it has then
 // answered a further request, or hung up. To hang up sooner could discard a message.
 func (p *Peer) AwaitRead(ctx context.Context) {

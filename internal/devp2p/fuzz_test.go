@@ -17,7 +17,7 @@ func FuzzMessage(f *testing.F) {
 		&eth.GetBlockHeadersPacket{RequestId: 1, GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Number: 9}, Amount: 4, Skip: 1}},
 		&eth.GetBlockHeadersPacket{RequestId: 2, GetBlockHeadersRequest: &eth.GetBlockHeadersRequest{Origin: eth.HashOrNumber{Hash: hashes[0]}, Amount: 9, Reverse: true}},
 		&hashesRequest{3, hashes},
-		&cellsRequest{4, hashes, rlp.EmptyString},
+		&eth.GetCellsRequestPacket{RequestId: 4, Hashes: hashes},
 		[]uint{4},
 	} {
 		data, err := rlp.EncodeToBytes(packet)

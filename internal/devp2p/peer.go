@@ -118,15 +118,10 @@ func (p *Peer) Connected() bool { return p.conn != nil && p.Hangup() == nil }
 
 // Hangup says why the last connection ended, or is nil.
 func (p *Peer) Hangup() error {
-	if p.conn == nil {
+	if p.conn == nil || !p.conn.ended() {
 		return nil
 	}
-	select {
-	case <-p.conn.done:
-		return p.conn.hangup
-	default:
-		return nil
-	}
+	return p.conn.hangup
 }
 
 // Remote is the client's own name, and the eth version agreed with it.
@@ -154,9 +149,10 @@ func (p *Peer) Close() {
 	}
 }
 
-func (p *Peer) signal() {
+// Signal sends on a buffered channel, unless that is full.
+func Signal(events chan<- struct{}) {
 	select {
-	case p.activity <- struct{}{}:
+	case events <- struct{}{}:
 	default:
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/forkid"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/eth/protocols/snap"
 	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/rlp"
 )
@@ -15,10 +16,14 @@ import (
 var EthVersions = []uint{68, 69, 70, 71, 72}
 
 // Eth gives the capabilities for some eth versions.
-func Eth(versions ...uint) []p2p.Cap {
-	caps := make([]p2p.Cap, len(versions))
-	for i, version := range versions {
-		caps[i] = p2p.Cap{Name: eth.ProtocolName, Version: version}
+func Eth(versions ...uint) []p2p.Cap { return capabilities(eth.ProtocolName, versions) }
+
+// Snap gives the capabilities for some snap versions.
+func Snap(versions ...uint) []p2p.Cap { return capabilities(snap.ProtocolName, versions) }
+
+func capabilities(name string, versions []uint) (caps []p2p.Cap) {
+	for _, version := range versions {
+		caps = append(caps, p2p.Cap{Name: name, Version: version})
 	}
 	return caps
 }
@@ -75,17 +80,6 @@ type status68 struct {
 	Rest            []rlp.RawValue `rlp:"tail"`
 }
 
-type status69 struct {
-	Version    uint32
-	Network    uint64
-	Genesis    common.Hash
-	ForkID     forkid.ID
-	Earliest   uint64
-	Latest     uint64
-	LatestHash common.Hash
-	Rest       []rlp.RawValue `rlp:"tail"`
-}
-
 // withID is any request or reply.
 type withID struct {
 	ID     uint64
@@ -101,17 +95,4 @@ type hashesRequest struct {
 type listResponse struct {
 	ID    uint64
 	Items []rlp.RawValue
-}
-
-type cellsRequest struct {
-	ID     uint64
-	Hashes []common.Hash
-	Mask   rlp.RawValue
-}
-
-type cellsResponse struct {
-	ID     uint64
-	Hashes []common.Hash
-	Cells  []rlp.RawValue
-	Mask   rlp.RawValue
 }

@@ -43,7 +43,7 @@ func (p *Peer) serve(c *conn) {
 	p.test.Load().noteHangup(c.hangup)
 	c.close()
 	close(c.done)
-	p.signal()
+	Signal(p.activity)
 }
 
 func (p *Peer) serveOne(c *conn) error {
@@ -83,6 +83,6 @@ func (p *Peer) send(c *conn, test *testRecord, request Message, reply *Reply) er
 	if reply.Sent != nil {
 		reply.Sent()
 	}
-	p.signal()
+	Signal(p.activity)
 	return nil
 }

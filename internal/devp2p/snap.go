@@ -11,20 +11,11 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/eth/protocols/snap"
-	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/ethereum/go-ethereum/trie"
 	"github.com/ethereum/go-ethereum/trie/trienode"
 	"github.com/ethereum/go-ethereum/triedb"
 )
-
-// Snap gives the capabilities for some snap versions.
-func Snap(versions ...uint) (caps []p2p.Cap) {
-	for _, version := range versions {
-		caps = append(caps, p2p.Cap{Name: snap.ProtocolName, Version: version})
-	}
-	return caps
-}
 
 // Archive is what a snap-syncing client downloads besides blocks. It must not change
 // while it is served.

@@ -155,10 +155,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 		s.mu.Lock()
 		sent()
 		s.mu.Unlock()
-		select {
-		case s.events <- struct{}{}:
-		default:
-		}
+		Signal(s.events)
 	}}, err
 }
 

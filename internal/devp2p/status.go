@@ -14,14 +14,16 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 )
 
-// Status is the first eth message of either side, in any version.
+// Status is the first eth message of either side, in its form from eth/69 on.
 type Status struct {
 	Version uint32
 	Network uint64
 	Genesis common.Hash
 	ForkID  forkid.ID
-	// Range has only the head's hash in eth/68.
-	Range eth.BlockRangeUpdatePacket
+	// Earliest and Latest are zero in eth/68.
+	Earliest, Latest uint64
+	Head             common.Hash
+	Rest             []rlp.RawValue `rlp:"tail"`
 }
 
 // Greeting is what a client said of itself as a connection began.
@@ -131,16 +133,18 @@ func (c *conn) exchangeStatus(config *Config, blocks []*Block, alter func(*Statu
 		Network: config.Rules.ChainID.Uint64(),
 		Genesis: blocks[0].Hash,
 		ForkID:  forkid.NewID(config.Rules, genesis, head.Number(), head.Header.Time),
-		Range:   eth.BlockRangeUpdatePacket{LatestBlock: head.Number(), LatestBlockHash: head.Hash},
+		Latest:  head.Number(),
+		Head:    head.Hash,
 	}
-	ours, theirs := honest, &c.greeting.Status
+	var theirs *Status
+	ours := honest
 	if alter != nil {
 		alter(&ours)
 	}
 	if c.ethVersion() == 68 {
-		*theirs, err = c.exchangeStatus68(&ours, blocks)
+		theirs, err = c.exchangeStatus68(&ours, blocks)
 	} else {
-		*theirs, err = c.exchangeStatus69(&ours)
+		theirs, err = exchange(c, statusMsg, &ours)
 	}
 	// Any node of the network would refuse these, wherever the client's head is.
 	switch {
@@ -154,31 +158,20 @@ func (c *conn) exchangeStatus(config *Config, blocks []*Block, alter func(*Statu
 		return fmt.Errorf("the client's fork id has the hash %#x, which belongs to no fork of this network: at genesis it is %#x",
 			theirs.ForkID.Hash, forkid.NewID(config.Rules, genesis, 0, genesis.Time()).Hash)
 	}
+	c.greeting.Status = *theirs
 	return nil
 }
 
-func (c *conn) exchangeStatus68(ours *Status, blocks []*Block) (Status, error) {
-	sent := status68{Version: ours.Version, Network: ours.Network, TotalDifficulty: new(big.Int), Head: ours.Range.LatestBlockHash, Genesis: ours.Genesis, ForkID: ours.ForkID}
+func (c *conn) exchangeStatus68(ours *Status, blocks []*Block) (*Status, error) {
+	sent := status68{Version: ours.Version, Network: ours.Network, TotalDifficulty: new(big.Int), Head: ours.Head, Genesis: ours.Genesis, ForkID: ours.ForkID}
 	for _, block := range blocks {
 		sent.TotalDifficulty.Add(sent.TotalDifficulty, block.Header.Difficulty)
 	}
 	theirs, err := exchange(c, statusMsg, &sent)
 	if err != nil {
-		return Status{}, err
+		return nil, err
 	}
-	return Status{theirs.Version, theirs.Network, theirs.Genesis, theirs.ForkID, eth.BlockRangeUpdatePacket{LatestBlockHash: theirs.Head}}, nil
-}
-
-func (c *conn) exchangeStatus69(ours *Status) (Status, error) {
-	theirs, err := exchange(c, statusMsg, &status69{
-		Version: ours.Version, Network: ours.Network, Genesis: ours.Genesis, ForkID: ours.ForkID,
-		Earliest: ours.Range.EarliestBlock, Latest: ours.Range.LatestBlock, LatestHash: ours.Range.LatestBlockHash,
-	})
-	if err != nil {
-		return Status{}, err
-	}
-	blocks := eth.BlockRangeUpdatePacket{EarliestBlock: theirs.Earliest, LatestBlock: theirs.Latest, LatestBlockHash: theirs.LatestHash}
-	return Status{theirs.Version, theirs.Network, theirs.Genesis, theirs.ForkID, blocks}, nil
+	return &Status{Version: theirs.Version, Network: theirs.Network, Genesis: theirs.Genesis, ForkID: theirs.ForkID, Head: theirs.Head}, nil
 }
 
 // Block finds a block of any chain that the peer has had, or gives nil.

@@ -51,7 +51,7 @@ func (s *Serving) NamesHead() Verdict {
 	if len(s.Peers) == 0 || len(s.Peers[0].Greetings) == 0 {
 		return Verdict{}
 	}
-	named := s.Peers[0].Greetings[0].Range.LatestBlockHash
+	named := s.Peers[0].Greetings[0].Head
 	if named == s.Head.Hash {
 		return Verdict{}
 	}

@@ -34,10 +34,10 @@ func Status(genesis *fixture.Genesis, seen *Notices) (found Verdict) {
 			return WrongStatus.Because("the client's Status has the version %d, on a connection that agreed on %s", greeting.Version, agreed)
 		}
 		if greeting.HasRange() {
-			found = cmp.Or(found, seen.blockRange("Status", greeting.Range))
+			found = cmp.Or(found, seen.blockRange("Status", eth.BlockRangeUpdatePacket{EarliestBlock: greeting.Earliest, LatestBlock: greeting.Latest, LatestBlockHash: greeting.Head}))
 		}
 		// A client that is importing may read its head and its fork id at different moments.
-		if head := seen.Headers[greeting.Range.LatestBlockHash]; head != nil && i == 0 && seen.Idle {
+		if head := seen.Headers[greeting.Head]; head != nil && i == 0 && seen.Idle {
 			found = cmp.Or(found, forkID(genesis, head, greeting.ForkID))
 		}
 	}

@@ -76,7 +76,7 @@ func (d *Driver) notices(peer *devp2p.Peer, idle bool) judge.Notices {
 		}
 	}
 	for _, greeting := range seen.Greetings {
-		find(greeting.Range.LatestBlockHash)
+		find(greeting.Head)
 	}
 	for _, update := range seen.Ranges {
 		find(update.LatestBlockHash)

@@ -49,12 +49,7 @@ func (j *Job) planMismatches(mismatches []chain.Mismatch) *Plan {
 // A client that asks for the body a second time has thrown it away.
 func (d *Driver) syncToMismatch(ctx context.Context, target *chain.SyncTarget) {
 	asked, block := make(chan struct{}, 2), &target.Invalid.Block
-	note := func() {
-		select {
-		case asked <- struct{}{}:
-		default:
-		}
-	}
+	note := func() { devp2p.Signal(asked) }
 	if d.serve(ctx, target.Blocks, []devp2p.Middleware{devp2p.WatchBody(block, note), devp2p.WithholdAccessLists}); d.done {
 		return
 	}

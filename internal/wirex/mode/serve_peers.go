@@ -115,7 +115,7 @@ func (a *asker) awaitHead(ctx context.Context) (connected bool) {
 	a.Retry(ctx, catchUpTime, func() bool {
 		a.leave()
 		a.Seen.Serving.Peers = nil
-		return !a.visit(ctx, visitor{}) || a.peer.Greeting().Range.LatestBlockHash == a.blocks[len(a.blocks)-1].Hash
+		return !a.visit(ctx, visitor{}) || a.peer.Greeting().Head == a.blocks[len(a.blocks)-1].Hash
 	})
 	return a.going()
 }
@@ -169,7 +169,7 @@ func (a *asker) compatible() []visitor {
 	visitors := []visitor{
 		{},
 		{trait: "only the genesis block", status: func(status *devp2p.Status) {
-			status.ForkID, status.Range = a.forkIDAt(a.blocks[0]), eth.BlockRangeUpdatePacket{LatestBlockHash: a.blocks[0].Hash}
+			status.ForkID, status.Latest, status.Head = a.forkIDAt(a.blocks[0]), 0, a.blocks[0].Hash
 		}},
 	}
 	if a.blocks[len(a.blocks)-1].Header.Time < farFuture {
