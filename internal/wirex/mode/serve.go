@@ -70,6 +70,9 @@ type holdings struct {
 	// Executed says that the client has executed every block since it started, so
 	// that it has their access lists and the recent states.
 	Executed bool
+	// SnapSynced excuses two things that harm no peer: a Status that names an earlier head
+	// until the next block comes, and the body of genesis. go-ethereum gets both wrong.
+	SnapSynced bool
 	// Strangers has peers of other networks connect too, which the client must refuse.
 	Strangers bool
 }
@@ -88,7 +91,10 @@ func (j *Job) serveStep(asked holdings) *Step {
 				}
 				return Outcome{Verdict: found}
 			}
-			found := served.NamesHead()
+			var found judge.Verdict
+			if !asked.SnapSynced {
+				found = served.NamesHead()
+			}
 			for i := range served.Peers {
 				found = cmp.Or(found, judge.Status(genesis, &served.Peers[i]))
 			}

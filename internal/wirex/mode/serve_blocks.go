@@ -77,7 +77,7 @@ func (a *asker) askHeaders(ctx context.Context) {
 // wanted picks blocks from the head down, since a reply must follow the request's order and not the chain's.
 func (a *asker) wanted() (wanted []query.Wanted) {
 	blocks := a.blocks
-	if greeting := a.peer.Greeting(); !greeting.HasRange() || greeting.Earliest > 0 {
+	if greeting := a.peer.Greeting(); !greeting.HasRange() || greeting.Earliest > 0 || a.SnapSynced {
 		blocks = blocks[1:]
 	}
 	if len(blocks) > maxAskedBlocks {

@@ -115,7 +115,7 @@ func (a *asker) awaitHead(ctx context.Context) (connected bool) {
 	a.Retry(ctx, catchUpTime, func() bool {
 		a.leave()
 		a.Seen.Serving.Peers = nil
-		return !a.visit(ctx, visitor{}) || a.peer.Greeting().Head == a.blocks[len(a.blocks)-1].Hash
+		return !a.visit(ctx, visitor{}) || a.SnapSynced || a.peer.Greeting().Head == a.blocks[len(a.blocks)-1].Hash
 	})
 	return a.going()
 }
@@ -159,7 +159,7 @@ func (v visitor) suffix() string {
 func (a *asker) leave() {
 	if a.peer != nil {
 		a.peer.Close()
-		a.Seen.Serving.Peers, a.peer = append(a.Seen.Serving.Peers, a.notices(a.peer, true)), nil
+		a.Seen.Serving.Peers, a.peer = append(a.Seen.Serving.Peers, a.notices(a.peer, !a.SnapSynced)), nil
 	}
 }
 
