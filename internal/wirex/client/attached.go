@@ -82,9 +82,6 @@ func origin(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host}).String()
 }
 
-// Close implements Source.
-func (*Attached) Close() {}
-
 // Start implements Source. It checks that the client is on the genesis.
 func (a *Attached) Start(ctx context.Context, genesis *fixture.Genesis, _ profile.Features) (*Instance, error) {
 	secrets := redact.InURL(a.engineURL)

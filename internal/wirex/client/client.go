@@ -28,7 +28,7 @@ type Source interface {
 	Close()
 }
 
-// Description is the part of a Source that never changes.
+// Description is the part of a Source that never changes. Its Close frees nothing.
 type Description struct {
 	name         string
 	profile      *profile.Profile
@@ -43,6 +43,7 @@ func Describe(name string, described *profile.Profile, capabilities Capabilities
 func (d *Description) Name() string               { return d.name }
 func (d *Description) Profile() *profile.Profile  { return d.profile }
 func (d *Description) Capabilities() Capabilities { return d.capabilities }
+func (*Description) Close()                       {}
 
 // Capabilities say what assay can do with a client.
 type Capabilities struct {

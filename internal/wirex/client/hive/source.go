@@ -31,9 +31,6 @@ func profileOf(hiveName string) *profile.Profile {
 	return profile.Bare(hiveName)
 }
 
-// Close implements client.Source. Finish does the freeing.
-func (*source) Close() {}
-
 // Start implements client.Source. Each client has an owner test to itself, since
 // that is the only place where Hive shows the log of one that fails to start.
 func (s *source) Start(ctx context.Context, genesis *fixture.Genesis, features profile.Features) (*client.Instance, error) {
