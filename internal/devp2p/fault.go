@@ -22,7 +22,7 @@ type Fault struct {
 
 	request uint64
 	// act gives nil for a request that the fault cannot be applied to.
-	act func(*answer) *misdeed
+	act func(*answer) *faultyReply
 	// minBlocks is for a fault that needs several blocks in one answer. Clients
 	// begin with small requests, so the chain must have more than the fault uses.
 	minBlocks int
@@ -39,8 +39,8 @@ type answer struct {
 	chain []*Block
 }
 
-// misdeed is what a peer sends in place of the honest answer.
-type misdeed struct {
+// faultyReply is what a peer sends in place of the honest answer.
+type faultyReply struct {
 	messages []Message
 	// forged is the block whose item was changed, if there is one.
 	forged *Block
@@ -158,24 +158,24 @@ func (m *Misbehaviour) intercepts(request Message, reply *Reply) bool {
 	if honest == nil {
 		return m.postpones(conn, request, reply)
 	}
-	deed := m.Fault.act(honest)
-	if deed == nil {
+	faulty := m.Fault.act(honest)
+	if faulty == nil {
 		return false
 	}
 	test := m.Peer.test.Load()
 	test.count(request)
 	if !first {
-		deed.send(conn)
+		faulty.send(conn)
 		return true
 	}
 	delivery := &Delivery{Fault: m.Fault, Blocks: honest.blocks}
-	if deed.forged != nil {
-		delivery.Blocks = []*Block{deed.forged}
+	if faulty.forged != nil {
+		delivery.Blocks = []*Block{faulty.forged}
 	}
 	test.recorder.Wire("fault: %s", delivery)
-	m.began, m.leaving = true, !deed.stays
+	m.began, m.leaving = true, !faulty.stays
 	m.Began()
-	m.pending.Go(func() { m.deliver(conn, deed, reply, delivery) })
+	m.pending.Go(func() { m.deliver(conn, faulty, reply, delivery) })
 	return true
 }
 
@@ -218,7 +218,7 @@ func (m *Misbehaviour) postpones(conn *conn, request Message, reply *Reply) bool
 	return true
 }
 
-func (m *Misbehaviour) deliver(conn *conn, deed *misdeed, honest *Reply, delivery *Delivery) {
+func (m *Misbehaviour) deliver(conn *conn, faulty *faultyReply, honest *Reply, delivery *Delivery) {
 	defer close(m.taken)
 	if m.Fault.waits {
 		select {
@@ -227,23 +227,23 @@ func (m *Misbehaviour) deliver(conn *conn, deed *misdeed, honest *Reply, deliver
 		case <-conn.done:
 		}
 	}
-	if len(deed.messages) > 0 {
+	if len(faulty.messages) > 0 {
 		// The client may find true items in it, and need not fetch those again.
 		m.Peer.Store.markServed(honest)
-		if !deed.send(conn) {
+		if !faulty.send(conn) {
 			return
 		}
 		m.Peer.AwaitRead(context.Background())
 	}
-	if m.delivery.Store(delivery); !deed.stays && !conn.ended() {
+	if m.delivery.Store(delivery); !faulty.stays && !conn.ended() {
 		m.Peer.test.Load().recorder.Wire("the peer with the fault %s hangs up", m.Fault.Name)
 		conn.close()
 	}
 }
 
 // send reports whether the first message was written. The client may hang up on it.
-func (deed *misdeed) send(conn *conn) (sent bool) {
-	for _, message := range deed.messages {
+func (faulty *faultyReply) send(conn *conn) (sent bool) {
+	for _, message := range faulty.messages {
 		if conn.writeMessage(eth.ProtocolName, message.Code, message.Data) != nil {
 			break
 		}

@@ -12,7 +12,7 @@ import (
 // This file has the faults of an answer as a whole.
 
 // act is what a fault does. It must not change the answer that it is given.
-type act = func(*answer) *misdeed
+type act = func(*answer) *faultyReply
 
 // unassignedCode lies within eth's codes, and no version since eth/67 uses it.
 const unassignedCode = 0x0b
@@ -32,14 +32,14 @@ func (a *answer) message(items []rlp.RawValue) Message {
 }
 
 // with gives a well-formed answer that has other items.
-func (a *answer) with(items []rlp.RawValue) *misdeed {
-	return &misdeed{messages: []Message{a.message(items)}, stays: true}
+func (a *answer) with(items []rlp.RawValue) *faultyReply {
+	return &faultyReply{messages: []Message{a.message(items)}, stays: true}
 }
 
-func (a *answer) withForged(at int, item rlp.RawValue) *misdeed {
-	deed := a.with(replaced(a.items, at, item))
-	deed.forged = a.blocks[at]
-	return deed
+func (a *answer) withForged(at int, item rlp.RawValue) *faultyReply {
+	faulty := a.with(replaced(a.items, at, item))
+	faulty.forged = a.blocks[at]
+	return faulty
 }
 
 func replaced(items []rlp.RawValue, at int, item rlp.RawValue) []rlp.RawValue {
@@ -48,14 +48,14 @@ func replaced(items []rlp.RawValue, at int, item rlp.RawValue) []rlp.RawValue {
 	return items
 }
 
-func sending(messages ...Message) *misdeed { return &misdeed{messages: messages} }
+func sending(messages ...Message) *faultyReply { return &faultyReply{messages: messages} }
 
 // leaving is for a message that does not answer the request.
-func leaving(deed *misdeed) *misdeed {
-	if deed != nil {
-		deed.stays = false
+func leaving(faulty *faultyReply) *faultyReply {
+	if faulty != nil {
+		faulty.stays = false
 	}
-	return deed
+	return faulty
 }
 
 // A position picks one of so many items, or gives -1.
@@ -73,7 +73,7 @@ func middle(count int) int {
 
 // several waits for an answer with items that differ.
 func several(then act) act {
-	return func(a *answer) *misdeed {
+	return func(a *answer) *faultyReply {
 		if bytes.Equal(a.items[0], a.items[len(a.items)-1]) {
 			return nil
 		}
@@ -81,23 +81,23 @@ func several(then act) act {
 	}
 }
 
-func nothing(*answer) *misdeed     { return sending() }
-func unchanged(a *answer) *misdeed { return sending(a.message(a.items)) }
-func repeated(a *answer) *misdeed  { return sending(a.message(a.items), a.message(a.items)) }
-func noItems(a *answer) *misdeed   { return a.with(nil) }
-func reversed(a *answer) *misdeed  { return a.with(reverse(a.items)) }
+func nothing(*answer) *faultyReply     { return sending() }
+func unchanged(a *answer) *faultyReply { return sending(a.message(a.items)) }
+func repeated(a *answer) *faultyReply  { return sending(a.message(a.items), a.message(a.items)) }
+func noItems(a *answer) *faultyReply   { return a.with(nil) }
+func reversed(a *answer) *faultyReply  { return a.with(reverse(a.items)) }
 
-func firstItemTwice(a *answer) *misdeed { return a.withForged(1, a.items[0]) }
+func firstItemTwice(a *answer) *faultyReply { return a.withForged(1, a.items[0]) }
 
 // malformed is for an answer that a client may fail to decode, and so to tie to its request.
-func malformed(forge act) act { return func(a *answer) *misdeed { return leaving(forge(a)) } }
+func malformed(forge act) act { return func(a *answer) *faultyReply { return leaving(forge(a)) } }
 
 func firstItemIs(item rlp.RawValue) act {
-	return func(a *answer) *misdeed { return a.withForged(0, item) }
+	return func(a *answer) *faultyReply { return a.withForged(0, item) }
 }
 
 func withoutItem(pick position) act {
-	return func(a *answer) *misdeed {
+	return func(a *answer) *faultyReply {
 		at := pick(len(a.items))
 		if at < 0 {
 			return nil
@@ -107,16 +107,16 @@ func withoutItem(pick position) act {
 }
 
 // tooManyItems adds the smallest item again, so that the answer stays within the size limit.
-func tooManyItems(a *answer) *misdeed {
+func tooManyItems(a *answer) *faultyReply {
 	smallest := slices.MinFunc(a.items, func(x, y rlp.RawValue) int { return len(x) - len(y) })
 	return sending(a.message(append(slices.Clone(a.items), smallest)))
 }
 
 var padding = sync.OnceValue(func() rlp.RawValue { return encode(make([]byte, MaxMessageSize)) })
 
-func overSizeLimit(a *answer) *misdeed { return sending(a.message([]rlp.RawValue{padding()})) }
+func overSizeLimit(a *answer) *faultyReply { return sending(a.message([]rlp.RawValue{padding()})) }
 
-func truncated(a *answer) *misdeed {
+func truncated(a *answer) *faultyReply {
 	whole := a.message(a.items)
 	return sending(Message{Code: whole.Code, Data: whole.Data[:len(whole.Data)-1]})
 }
@@ -128,35 +128,35 @@ func (a *answer) otherID() *answer {
 	return &other
 }
 
-func wrongID(a *answer) *misdeed { return unchanged(a.otherID()) }
+func wrongID(a *answer) *faultyReply { return unchanged(a.otherID()) }
 
 // underCode sends an empty list, which decodes as any answer, with the request's id.
 func underCode(code uint64) act {
-	return func(a *answer) *misdeed { return sending(Message{Code: code, Data: a.message(nil).Data}) }
+	return func(a *answer) *faultyReply { return sending(Message{Code: code, Data: a.message(nil).Data}) }
 }
 
 // unsolicited sends forged items that nobody asked for, and then the honest answer.
 func unsolicited(forge act) act {
-	return func(a *answer) *misdeed {
-		deed := leaving(forge(a.otherID()))
-		if deed != nil {
-			deed.messages = append(deed.messages, a.message(a.items))
+	return func(a *answer) *faultyReply {
+		faulty := leaving(forge(a.otherID()))
+		if faulty != nil {
+			faulty.messages = append(faulty.messages, a.message(a.items))
 		}
-		return deed
+		return faulty
 	}
 }
 
 // announceForged offers a block that the client lacks by NewBlock, with a forged body.
 func announceForged(forge act) act {
-	return func(a *answer) *misdeed {
-		deed := leaving(forge(a))
+	return func(a *answer) *faultyReply {
+		faulty := leaving(forge(a))
 		var forged listResponse
-		if deed == nil || rlp.DecodeBytes(deed.messages[0].Data, &forged) != nil {
+		if faulty == nil || rlp.DecodeBytes(faulty.messages[0].Data, &forged) != nil {
 			return nil
 		}
-		body := fieldsOf(forged.Items[slices.Index(a.blocks, deed.forged)])
-		block := listOf(append([]rlp.RawValue{deed.forged.RawHeader}, body...)...)
-		deed.messages = []Message{{Code: eth.NewBlockMsg, Data: listOf(block, encode(deed.forged.Header.Difficulty))}}
-		return deed
+		body := fieldsOf(forged.Items[slices.Index(a.blocks, faulty.forged)])
+		block := listOf(append([]rlp.RawValue{faulty.forged.RawHeader}, body...)...)
+		faulty.messages = []Message{{Code: eth.NewBlockMsg, Data: listOf(block, encode(faulty.forged.Header.Difficulty))}}
+		return faulty
 	}
 }

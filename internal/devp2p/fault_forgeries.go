@@ -68,7 +68,7 @@ func inField(at int, apply change) edit {
 
 // forgeItem edits the last item that it can: a client may check only the first.
 func forgeItem(apply edit) act {
-	return func(a *answer) *misdeed {
+	return func(a *answer) *faultyReply {
 		for at, item := range slices.Backward(a.items) {
 			forged := inFields(apply)(item)
 			if forged == nil || bytes.Equal(forged, item) {
@@ -83,7 +83,7 @@ func forgeItem(apply edit) act {
 func forgeBody(part int, apply edit) act { return forgeItem(inField(part, inFields(apply))) }
 
 func forgeHeader(pick position, apply edit) act {
-	return func(a *answer) *misdeed {
+	return func(a *answer) *faultyReply {
 		at := pick(len(a.items))
 		if at < 0 {
 			return nil
@@ -204,11 +204,11 @@ func withBlobs(item rlp.RawValue) rlp.RawValue {
 		make([]kzg4844.Blob, count), make([]kzg4844.Commitment, count), make([]kzg4844.Proof, count))))
 }
 
-func ommerAddedToNone(a *answer) *misdeed {
+func ommerAddedToNone(a *answer) *faultyReply {
 	return forgeBody(ommers, addToNone(inFields(otherExtraData)(a.chain[0].RawHeader)))(a)
 }
 
-func anotherBody(a *answer) *misdeed {
+func anotherBody(a *answer) *faultyReply {
 	for _, other := range slices.Backward(a.chain) {
 		if !other.Header.EmptyBody() && !bytes.Equal(other.RawBody, a.items[0]) {
 			return a.withForged(0, other.RawBody)
@@ -218,7 +218,7 @@ func anotherBody(a *answer) *misdeed {
 }
 
 // parentsInstead answers one block lower than was asked for.
-func parentsInstead(a *answer) *misdeed {
+func parentsInstead(a *answer) *faultyReply {
 	var parents []rlp.RawValue
 	for _, block := range a.blocks {
 		if block.Number() == 0 {
@@ -231,7 +231,7 @@ func parentsInstead(a *answer) *misdeed {
 
 // anotherChain forges every header, so that they link to each other and to the true
 // chain below, but not to the head.
-func anotherChain(a *answer) *misdeed {
+func anotherChain(a *answer) *faultyReply {
 	forged, hashes := make([]rlp.RawValue, len(a.items)), map[common.Hash]common.Hash{}
 	upwards := slices.All(a.blocks)
 	if a.blocks[0].Number() > a.blocks[len(a.blocks)-1].Number() {

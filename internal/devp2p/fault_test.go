@@ -51,11 +51,11 @@ func TestNoFaultSendsTheHonestAnswerAloneOrChangesTheChain(t *testing.T) {
 				honest.items = append(honest.items, block.item(fault.request))
 			}
 			before := honest.message(honest.items)
-			deed := fault.act(honest)
+			faulty := fault.act(honest)
 			require.Equal(t, before, honest.message(honest.items), fault.Name)
-			if deed != nil {
+			if faulty != nil {
 				applied[fault.Name] = true
-				require.Equal(t, fault.Late, len(deed.messages) == 1 && deed.messages[0].Code == before.Code && bytes.Equal(deed.messages[0].Data, before.Data), fault.Name)
+				require.Equal(t, fault.Late, len(faulty.messages) == 1 && faulty.messages[0].Code == before.Code && bytes.Equal(faulty.messages[0].Data, before.Data), fault.Name)
 			}
 		}
 	})

@@ -113,8 +113,8 @@ func TestHonestRangesVerifyAndSpoiltOnesDoNot(t *testing.T) {
 		require.NoError(t, verifyRanges(serve(), origin, roots))
 		require.True(t, page == 0 || len(serve().items()) <= page)
 		for _, fault := range SnapFaults {
-			if spoilt := serve(); fault.Reply == spoilt.kind && !fault.KeepsData && fault.apply(spoilt) != nil {
-				require.Error(t, verifyRanges(spoilt, origin, roots), fault.String())
+			if corrupted := serve(); fault.Reply == corrupted.kind && !fault.KeepsData && fault.apply(corrupted) != nil {
+				require.Error(t, verifyRanges(corrupted, origin, roots), fault.String())
 				applied[fault] = true
 			}
 		}

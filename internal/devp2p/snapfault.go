@@ -14,7 +14,7 @@ import (
 	"github.com/holiman/uint256"
 )
 
-// SnapFault is one way to spoil a reply with state or receipts.
+// SnapFault is one way to corrupt a reply with state or receipts.
 type SnapFault struct {
 	Reply SnapReply
 	// What follows the name of the reply and "with".
@@ -33,7 +33,7 @@ type SnapFault struct {
 
 func (f *SnapFault) String() string { return string(f.Reply) + " with " + f.What }
 
-// CanOccur reports whether the protocols have the message that the fault spoils.
+// CanOccur reports whether the protocols have the message that the fault corrupts.
 func (f *SnapFault) CanOccur(protocols []p2p.Cap) bool {
 	switch {
 	case f.Reply == TrieNodes, f.healing:
@@ -114,13 +114,13 @@ func rangeFaults(reply SnapReply, noun string, change func([]byte) []byte) []*Sn
 }
 
 // inProvedRange takes only a reply of one range, since a client may keep the good ones of several.
-func inProvedRange(leaves int, spoil func(*snapAnswer, *leafRange)) func(*snapAnswer) *snapItem {
+func inProvedRange(leaves int, corrupt func(*snapAnswer, *leafRange)) func(*snapAnswer) *snapItem {
 	return func(a *snapAnswer) *snapItem {
 		if len(a.ranges) != 1 || a.proof == nil || len(a.ranges[0].leaves) < leaves || a.ranges[0].wanted() == 0 {
 			return nil
 		}
 		first := a.ranges[0].item(a.kind, 0)
-		spoil(a, &a.ranges[0])
+		corrupt(a, &a.ranges[0])
 		return &first
 	}
 }
@@ -133,12 +133,12 @@ func dropProof(a *snapAnswer) *snapItem {
 }
 
 // inWholeStorage ends the reply with the first storage that is whole and has enough slots.
-func inWholeStorage(slots int, spoil func(*leafRange)) func(*snapAnswer) *snapItem {
+func inWholeStorage(slots int, corrupt func(*leafRange)) func(*snapAnswer) *snapItem {
 	return func(a *snapAnswer) *snapItem {
 		for i := range a.ranges {
 			if whole := &a.ranges[i]; len(whole.leaves) >= slots && (a.proof == nil || i < len(a.ranges)-1) {
 				first := whole.item(a.kind, 0)
-				spoil(whole)
+				corrupt(whole)
 				a.ranges, a.proof = a.ranges[:i+1], nil
 				return &first
 			}
@@ -176,14 +176,14 @@ func repeatBlob(a *snapAnswer) *snapItem {
 	return &a.items()[0]
 }
 
-func inBlob(spoil func([]byte) []byte) func(*snapAnswer) *snapItem {
+func inBlob(corrupt func([]byte) []byte) func(*snapAnswer) *snapItem {
 	return func(a *snapAnswer) *snapItem {
 		// No byte code or trie node is empty, and no block that changes the state has an empty access list.
 		last := len(a.blobs) - 1
 		if last < 0 || len(a.blobs[last].value) < 2 {
 			return nil
 		}
-		a.blobs[last].value = spoil(bytes.Clone(a.blobs[last].value))
+		a.blobs[last].value = corrupt(bytes.Clone(a.blobs[last].value))
 		return &a.items()[last]
 	}
 }
@@ -232,11 +232,11 @@ func addAccount(nonce uint64) func([]byte) []byte {
 
 // inReceipts ends the reply with the first list that it completes, so the client has all that it
 // needs to check the list.
-func inReceipts(spoil func(types.Receipts) types.Receipts) func(*snapAnswer) *snapItem {
+func inReceipts(corrupt func(types.Receipts) types.Receipts) func(*snapAnswer) *snapItem {
 	return func(a *snapAnswer) *snapItem {
 		for i, list := range a.lists {
 			if len(list.receipts) > 0 && (!a.incomplete || i < len(a.lists)-1) {
-				a.lists[i].receipts = spoil(slices.Clone(list.receipts))
+				a.lists[i].receipts = corrupt(slices.Clone(list.receipts))
 				a.lists, a.incomplete = a.lists[:i+1], false
 				return &snapItem{kind: Receipts, key: list.block, index: list.first}
 			}
@@ -245,10 +245,10 @@ func inReceipts(spoil func(types.Receipts) types.Receipts) func(*snapAnswer) *sn
 	}
 }
 
-func inReceipt(spoil func(*types.Receipt)) func(*snapAnswer) *snapItem {
+func inReceipt(corrupt func(*types.Receipt)) func(*snapAnswer) *snapItem {
 	return inReceipts(func(list types.Receipts) types.Receipts {
 		last := *list[len(list)-1]
-		spoil(&last)
+		corrupt(&last)
 		last.Bloom = types.CreateBloom(&last)
 		return append(list[:len(list)-1], &last)
 	})

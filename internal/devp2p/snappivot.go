@@ -88,7 +88,7 @@ func (s *SnapServer) withholds(found *snapAnswer, items []snapItem) bool {
 	hold.stage, hold.abandoned = awaitingHead, append(hold.abandoned, found.root)
 	for i := range s.record.Deliveries {
 		delivery := &s.record.Deliveries[i]
-		delivery.Overtaken = !hold.missing[delivery.spoilt]
+		delivery.Overtaken = !hold.missing[delivery.corrupted]
 	}
 	return true
 }

@@ -50,19 +50,19 @@ type SnapDelivery struct {
 	// Request describes the request, and the honest answer to it.
 	Request string
 	// HungUp says that the client dropped the peer. AskedAgain says that it later asked
-	// any peer for what was spoilt.
+	// any peer for what was corrupted.
 	HungUp, AskedAgain bool
 	// Overtaken says that the pivot moved first, so the client may have had no more use for the reply.
 	Overtaken bool
 
-	peer   *Peer
-	spoilt snapItem
+	peer      *Peer
+	corrupted snapItem
 }
 
-// leavesToServe lets a peer that has spoilt one access list serve the others. A client
-// that lacks one list of a batch may drop them all, and would then ask again for the spoilt one.
+// leavesToServe lets a peer that has corrupted one access list serve the others. A client
+// that lacks one list of a batch may drop them all, and would then ask again for the corrupted one.
 func (d *SnapDelivery) leavesToServe(found *snapAnswer, items []snapItem) bool {
-	return found.kind == AccessLists && d.Fault.Reply == AccessLists && !slices.Contains(items, d.spoilt)
+	return found.kind == AccessLists && d.Fault.Reply == AccessLists && !slices.Contains(items, d.corrupted)
 }
 
 // NewSnapServer makes a server that has no peer yet.
@@ -138,8 +138,8 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 	} else if spent >= 0 {
 		found = found.empty()
 		summary = found.String() + ", as this peer has delivered its fault"
-	} else if fault, spoilt := s.spoil(found); fault != nil {
-		delivery := SnapDelivery{Fault: fault, Request: summary, peer: peer, spoilt: *spoilt}
+	} else if fault, corrupted := s.corrupt(found); fault != nil {
+		delivery := SnapDelivery{Fault: fault, Request: summary, peer: peer, corrupted: *corrupted}
 		summary, sent = summary+"; fault: "+fault.What, func() { s.noteDelivery(delivery) }
 		if fault.KeepsData {
 			s.pivot.noteServed(items)
@@ -172,7 +172,7 @@ func (s *SnapServer) noteRequest(root common.Hash, items []snapItem) {
 	}
 	for i := range s.record.Deliveries {
 		delivery := &s.record.Deliveries[i]
-		delivery.AskedAgain = delivery.AskedAgain || slices.Contains(items, delivery.spoilt)
+		delivery.AskedAgain = delivery.AskedAgain || slices.Contains(items, delivery.corrupted)
 	}
 }
 
@@ -191,9 +191,9 @@ func (s *SnapServer) noteDelivery(delivery SnapDelivery) {
 	s.record.Deliveries, s.lastPeerSpent = append(s.record.Deliveries, delivery), true
 }
 
-// spoil applies the first fault that suits the answer. It spoils none that a client
+// corrupt applies the first fault that suits the answer. It corrupts none that a client
 // may ignore because its pivot is about to move.
-func (s *SnapServer) spoil(found *snapAnswer) (*SnapFault, *snapItem) {
+func (s *SnapServer) corrupt(found *snapAnswer) (*SnapFault, *snapItem) {
 	if s.pivot.mayGoUnread(found) {
 		return nil, nil
 	}
@@ -202,8 +202,8 @@ func (s *SnapServer) spoil(found *snapAnswer) (*SnapFault, *snapItem) {
 		if fault.Reply != found.kind || fault.healing && (s.pivot.stage != released || s.record.Served[TrieNodes] == 0) || fault.partial && !continues {
 			continue
 		}
-		if spoilt := fault.apply(found); spoilt != nil {
-			return fault, spoilt
+		if corrupted := fault.apply(found); corrupted != nil {
+			return fault, corrupted
 		}
 	}
 	return nil, nil

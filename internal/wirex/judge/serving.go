@@ -21,12 +21,12 @@ type Serving struct {
 	NoReply, WrongReply error
 	// Peers has what the client told each honest peer about itself.
 	Peers []Notices
-	// Strangers are the peers that the client had to refuse.
-	Strangers []Stranger
+	// Incompatible are the peers that the client had to refuse.
+	Incompatible []IncompatiblePeer
 }
 
-// Stranger is a peer whose Status or BlockRangeUpdate shows that it is of no use.
-type Stranger struct {
+// IncompatiblePeer is a peer whose Status or BlockRangeUpdate shows that it is of no use.
+type IncompatiblePeer struct {
 	// Flaw completes "a peer with".
 	Flaw string
 	// Served says that the client kept the connection, and went on answering.
@@ -70,15 +70,15 @@ var unrelatedReasons = []p2p.DiscReason{
 	p2p.DiscTooManyPeers, p2p.DiscAlreadyConnected, p2p.DiscInvalidIdentity, p2p.DiscQuitting, p2p.DiscUnexpectedIdentity, p2p.DiscSelf, p2p.DiscReadTimeout,
 }
 
-// Refusals judges how the client dealt with the strangers. It need give no reason.
+// Refusals judges how the client dealt with the incompatible peers. It need give no reason.
 func (s *Serving) Refusals() (found Verdict) {
-	for _, stranger := range s.Strangers {
-		switch sent := stranger.Disconnect; {
-		case stranger.Served:
-			found = cmp.Or(found, WrongDisconnect.Because("the client must drop a peer with %s, but kept it and answered its requests", stranger.Flaw))
+	for _, other := range s.Incompatible {
+		switch sent := other.Disconnect; {
+		case other.Served:
+			found = cmp.Or(found, WrongDisconnect.Because("the client must drop a peer with %s, but kept it and answered its requests", other.Flaw))
 		case sent == nil:
 		case sent.Reason != nil && slices.Contains(unrelatedReasons, *sent.Reason):
-			found = cmp.Or(found, WrongDisconnect.Because("the client dropped a peer with %s, but gave the reason %q", stranger.Flaw, sent.Reason))
+			found = cmp.Or(found, WrongDisconnect.Because("the client dropped a peer with %s, but gave the reason %q", other.Flaw, sent.Reason))
 		default:
 			found = cmp.Or(found, DisconnectForm(sent))
 		}

@@ -52,7 +52,7 @@ func Snap(seen *Evidence) Verdict {
 	return found
 }
 
-// unverified finds a spoilt reply that the client took. One that refuses a reply may drop
+// unverified finds a corrupted reply that the client took. One that refuses a reply may drop
 // the peer or keep it, but if it keeps the peer, asking again is the only sign of the refusal.
 // A reply that a pivot move overtook counts only if the sync has gone wrong.
 func (s *SnapSync) unverified(failed bool) Verdict {

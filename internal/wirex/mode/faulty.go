@@ -119,8 +119,8 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 	return &Plan{Steps: []*Step{j.faultsStep(target, faults, false)}, Verdict: judge.Verdict{Detail: detail}}
 }
 
-// lineStep runs one sync on a new client, with a peer for each fault.
-func (j *Job) lineStep(target *chain.SyncTarget, faults []*devp2p.Fault) *Step {
+// faultySyncStep runs one sync on a new client, with a peer for each fault.
+func (j *Job) faultySyncStep(target *chain.SyncTarget, faults []*devp2p.Fault) *Step {
 	step, seed := j.syncStep(target), seedOf(j.Test.ID)
 	step.NeedsFresh = always("the faults need a client that has none of the blocks")
 	step.Drive = func(ctx context.Context, d *Driver) { d.syncFromFaulty(ctx, target, faults, seed) }
@@ -129,7 +129,7 @@ func (j *Job) lineStep(target *chain.SyncTarget, faults []*devp2p.Fault) *Step {
 
 // faultsStep leaves to a further step the faults that the sync ended too soon for.
 func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDelivered bool) *Step {
-	step := j.lineStep(target, faults)
+	step := j.faultySyncStep(target, faults)
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		delivered := seen.Faults.Delivered
 		outcome := Outcome{Verdict: judge.Faulty(target, seen), Faults: judge.FaultNames(delivered)}
@@ -160,7 +160,7 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 
 // controlStep keeps a fault from being blamed for a failure that needs none.
 func (j *Job) controlStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, failure judge.Verdict) *Step {
-	step := j.lineStep(target, nil)
+	step := j.faultySyncStep(target, nil)
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		switch control := judge.Faulty(target, seen); {
 		case control.Class == failure.Class:
@@ -177,7 +177,7 @@ func (j *Job) controlStep(target *chain.SyncTarget, suspects []*devp2p.Delivery,
 // If none fails alone, the failure stands as it was.
 func (j *Job) aloneStep(target *chain.SyncTarget, suspects []*devp2p.Delivery, failure judge.Verdict) *Step {
 	rest, suspect := suspects[:len(suspects)-1], suspects[len(suspects)-1]
-	step := j.lineStep(target, []*devp2p.Fault{suspect.Fault})
+	step := j.faultySyncStep(target, []*devp2p.Fault{suspect.Fault})
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		switch alone := judge.Faulty(target, seen); {
 		case alone.Class == failure.Class:

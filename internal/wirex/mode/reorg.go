@@ -64,7 +64,7 @@ func (t *tour) reorg(chains *chain.Plan) {
 	t.moveTo("the return to the first, shorter branch", t.Own)
 	t.add("the sync of a shorter branch", t.shorterStep())
 	t.arrived("the sync of a shorter branch", t.Shorter)
-	t.add("the sync of a shorter branch", t.job.serveStep(holdings{Chain: t.Shorter.Blocks}))
+	t.add("the sync of a shorter branch", t.job.serveStep(servable{Chain: t.Shorter.Blocks}))
 	t.sendWrongHash("a forged payload with the hash of a new block", t.Next)
 	t.extendSideBranch(t.Next, t.Shorter)
 	t.moveTo("the return to the longer branch", t.Next)

@@ -68,7 +68,7 @@ func planRestart(job *Job) (*Plan, error) {
 	t.restart("a gentle stop at the head", gentleStop)
 	t.add("a gentle stop at the head", t.auditStep(head))
 	t.add("a gentle stop at the head", job.statusStep(head.Blocks))
-	t.add("a gentle stop at the head", job.serveStep(holdings{Chain: head.Blocks}))
+	t.add("a gentle stop at the head", job.serveStep(servable{Chain: head.Blocks}))
 	t.repeatBadBlock(t.Bad, head)
 	t.moveTo("a gentle stop, and a new block", t.finalizing(t.Last))
 

@@ -37,7 +37,7 @@ func planServe(job *Job) (*Plan, error) {
 	if !job.Capabilities.Replace {
 		sync = job.attachedStep(branch)
 	}
-	asked := holdings{Chain: branch.Sync.Blocks, Executed: true, Strangers: true}
+	asked := servable{Chain: branch.Sync.Blocks, Executed: true, Incompatible: true}
 	if side, call, err := job.Builder.SideBlock(job.Test); err == nil {
 		asked.Side = side
 		plan.Steps = append(plan.Steps, &Step{
@@ -61,8 +61,8 @@ func planServe(job *Job) (*Plan, error) {
 	return plan, nil
 }
 
-// holdings are what a client that has shown its head must be able to serve.
-type holdings struct {
+// servable is what a client that has shown its head must be able to serve.
+type servable struct {
 	// Chain runs from genesis to the head.
 	Chain []*chain.Block
 	// Side, if set, is a child of genesis that the client was given, and that is not canonical.
@@ -73,13 +73,13 @@ type holdings struct {
 	// SnapSynced excuses two things that harm no peer: a Status that names an earlier head
 	// until the next block comes, and the body of genesis. go-ethereum gets both wrong.
 	SnapSynced bool
-	// Strangers has peers of other networks connect too, which the client must refuse.
-	Strangers bool
+	// Incompatible has peers of other networks connect too, which the client must refuse.
+	Incompatible bool
 }
 
 // serveStep asks the client of the step before it for its chain, in every eth version
 // that it offers, and for its state if it was started with profile.SnapServe.
-func (j *Job) serveStep(asked holdings) *Step {
+func (j *Job) serveStep(asked servable) *Step {
 	genesis := j.Test.Genesis
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.askBack(ctx, asked) },

@@ -32,17 +32,17 @@ const (
 // asker sends requests from one new peer after another, until a reply is wrong or missing.
 type asker struct {
 	*Driver
-	holdings
+	servable
 	blocks []*devp2p.Block
 
 	peer    *devp2p.Peer
-	visitor visitor
+	variant peerVariant
 	// protocols are those that the peer offers.
 	protocols []p2p.Cap
 }
 
-// visitor is how a peer presents itself.
-type visitor struct {
+// peerVariant is how a peer presents itself.
+type peerVariant struct {
 	// trait completes "a peer with". It is empty for one that has the client's own chain.
 	trait  string
 	status func(*devp2p.Status)
@@ -50,8 +50,8 @@ type visitor struct {
 	update *eth.BlockRangeUpdatePacket
 }
 
-func (d *Driver) askBack(ctx context.Context, asked holdings) {
-	a := &asker{Driver: d, holdings: asked, blocks: chain.OnWire(asked.Chain), protocols: devp2p.Eth(d.settings.EthVersions...)}
+func (d *Driver) askBack(ctx context.Context, asked servable) {
+	a := &asker{Driver: d, servable: asked, blocks: chain.OnWire(asked.Chain), protocols: devp2p.Eth(d.settings.EthVersions...)}
 	defer a.leave()
 	d.Seen.Serving.Head = asked.Chain[len(asked.Chain)-1]
 	if d.Features.Has(profile.SnapServe) {
@@ -68,14 +68,14 @@ func (d *Driver) askBack(ctx context.Context, asked holdings) {
 	a.askHeaders(ctx)
 	// The first peer has the highest versions. Those that follow have the others, and
 	// the kinds of fork id that a client must accept.
-	visitors := a.compatible()
-	for i := range max(len(ethVersions), len(snapVersions), len(visitors)) {
+	variants := a.compatible()
+	for i := range max(len(ethVersions), len(snapVersions), len(variants)) {
 		if i > 0 {
 			a.protocols = []p2p.Cap{ethVersions[i%len(ethVersions)]}
 			if i < len(snapVersions) {
 				a.protocols = append(a.protocols, snapVersions[i])
 			}
-			a.visit(ctx, visitors[i%len(visitors)])
+			a.reconnect(ctx, variants[i%len(variants)])
 		}
 		ask(ctx, a, query.Headers{Chain: a.blocks, Number: 1, Limit: 1})
 		if i < len(ethVersions) {
@@ -85,9 +85,9 @@ func (d *Driver) askBack(ctx context.Context, asked holdings) {
 			a.askState(ctx, snapVersions[i].Version, i == 0)
 		}
 	}
-	if a.protocols = ethVersions[:1]; a.Strangers {
-		for _, stranger := range a.incompatible() {
-			a.intrude(ctx, stranger)
+	if a.protocols = ethVersions[:1]; a.Incompatible {
+		for _, other := range a.incompatible() {
+			a.connectIncompatible(ctx, other)
 		}
 	}
 	// The client must have survived all that.
@@ -115,12 +115,12 @@ func (a *asker) awaitHead(ctx context.Context) (connected bool) {
 	a.Retry(ctx, catchUpTime, func() bool {
 		a.leave()
 		a.Seen.Serving.Peers = nil
-		return !a.visit(ctx, visitor{}) || a.SnapSynced || a.peer.Greeting().Head == a.blocks[len(a.blocks)-1].Hash
+		return !a.reconnect(ctx, peerVariant{}) || a.SnapSynced || a.peer.Greeting().Head == a.blocks[len(a.blocks)-1].Hash
 	})
 	return a.going()
 }
 
-func (a *asker) dial(ctx context.Context, as visitor) (*devp2p.Peer, error) {
+func (a *asker) dial(ctx context.Context, as peerVariant) (*devp2p.Peer, error) {
 	peer := a.newPeer(a.protocols)
 	peer.AlterStatus = as.status
 	peer.SetChain(a.blocks, a.transcript)
@@ -134,8 +134,8 @@ func (a *asker) dial(ctx context.Context, as visitor) (*devp2p.Peer, error) {
 	return peer, err
 }
 
-// visit replaces the peer with a new one, which the client must accept.
-func (a *asker) visit(ctx context.Context, as visitor) bool {
+// reconnect replaces the peer with a new one, which the client must accept.
+func (a *asker) reconnect(ctx context.Context, as peerVariant) bool {
 	if a.leave(); !a.going() {
 		return false
 	}
@@ -144,11 +144,11 @@ func (a *asker) visit(ctx context.Context, as visitor) bool {
 		a.stop(ctx, judge.HandshakeFailed, fmt.Errorf("as a further peer that offers %v%s: %w", a.protocols, as.suffix(), err))
 		return false
 	}
-	a.peer, a.visitor = peer, as
+	a.peer, a.variant = peer, as
 	return true
 }
 
-func (v visitor) suffix() string {
+func (v peerVariant) suffix() string {
 	if v.trait == "" {
 		return ""
 	}
@@ -164,27 +164,27 @@ func (a *asker) leave() {
 }
 
 // compatible lists peers that EIP-2124 has a client accept.
-func (a *asker) compatible() []visitor {
+func (a *asker) compatible() []peerVariant {
 	const farFuture = 1 << 40
-	visitors := []visitor{
+	variants := []peerVariant{
 		{},
 		{trait: "only the genesis block", status: func(status *devp2p.Status) {
 			status.ForkID, status.Latest, status.Head = a.forkIDAt(a.blocks[0]), 0, a.blocks[0].Hash
 		}},
 	}
 	if a.blocks[len(a.blocks)-1].Header.Time < farFuture {
-		visitors = append(visitors, visitor{
+		variants = append(variants, peerVariant{
 			trait:  "a fork id whose next fork is far in the future",
 			status: func(status *devp2p.Status) { status.ForkID.Next = farFuture },
 		})
 	}
-	return visitors
+	return variants
 }
 
 // incompatible lists peers that a client must drop.
-func (a *asker) incompatible() []visitor {
+func (a *asker) incompatible() []peerVariant {
 	head := a.blocks[len(a.blocks)-1]
-	strangers := []visitor{
+	peers := []peerVariant{
 		{trait: "another network id", status: func(status *devp2p.Status) { status.Network++ }},
 		{trait: "another genesis hash", status: func(status *devp2p.Status) { status.Genesis = query.Unknown }},
 		{trait: "the fork id of another chain", status: func(status *devp2p.Status) { status.ForkID.Hash[0]++ }},
@@ -192,50 +192,50 @@ func (a *asker) incompatible() []visitor {
 	first, rules := a.forkIDAt(a.blocks[0]), a.Genesis.Rules
 	switch forked := first.Hash != a.forkIDAt(head).Hash; {
 	case !forked:
-		strangers = append(strangers, visitor{
+		peers = append(peers, peerVariant{
 			trait:  "a fork id whose next fork, at 1, the client has passed without forking",
 			status: func(status *devp2p.Status) { status.ForkID.Next = 1 },
 		})
 	// A client may take a timestamp as early as a test's for a block number, and so not see that it has passed.
 	case !rules.After.ByTime():
-		strangers = append(strangers, visitor{
+		peers = append(peers, peerVariant{
 			trait:  "a fork id that does not know of the fork that the client has passed",
 			status: func(status *devp2p.Status) { status.ForkID = forkid.ID{Hash: first.Hash} },
 		})
 	}
 	if a.protocols[0].Version >= 69 {
-		strangers = append(strangers, visitor{
+		peers = append(peers, peerVariant{
 			trait:  "a BlockRangeUpdate whose earliest block is above its latest",
 			update: &eth.BlockRangeUpdatePacket{EarliestBlock: head.Number() + 1, LatestBlock: head.Number(), LatestBlockHash: head.Hash},
 		})
 	}
-	return strangers
+	return peers
 }
 
 func (a *asker) forkIDAt(head *devp2p.Block) forkid.ID {
 	return forkid.NewID(a.Genesis.Rules.ChainConfig(), types.NewBlockWithHeader(a.blocks[0].Header), head.Number(), head.Header.Time)
 }
 
-// intrude connects a peer that the client must drop, and gives it time to.
-func (a *asker) intrude(ctx context.Context, as visitor) {
+// connectIncompatible connects a peer that the client must drop, and gives it time to.
+func (a *asker) connectIncompatible(ctx context.Context, as peerVariant) {
 	if a.leave(); !a.going() || a.Seen.Serving.Refusals().Class != "" {
 		return
 	}
 	peer, ending := a.dial(ctx, as)
 	defer peer.Close()
-	stranger := judge.Stranger{Flaw: as.trait}
+	other := judge.IncompatiblePeer{Flaw: as.trait}
 	if ending == nil {
 		select {
 		case <-peer.Ended():
 		case <-ctx.Done():
 		case <-time.After(oddReplyTime):
 			// A client that is only slow has dealt with our Status by the time that it has answered twice.
-			stranger.Served = a.answers(ctx, peer) && !a.ExitsWithin(ctx, client.DeathLag) && a.answers(ctx, peer)
+			other.Served = a.answers(ctx, peer) && !a.ExitsWithin(ctx, client.DeathLag) && a.answers(ctx, peer)
 		}
 		ending = peer.Hangup()
 	}
-	stranger.Disconnect, _ = errors.AsType[*devp2p.Disconnect](ending)
-	a.Seen.Serving.Strangers = append(a.Seen.Serving.Strangers, stranger)
+	other.Disconnect, _ = errors.AsType[*devp2p.Disconnect](ending)
+	a.Seen.Serving.Incompatible = append(a.Seen.Serving.Incompatible, other)
 }
 
 func (a *asker) answers(ctx context.Context, peer *devp2p.Peer) bool {
@@ -269,7 +269,7 @@ func askOdd[T any](ctx context.Context, a *asker, q query.Query[T]) {
 		seen.WrongReply = nil
 	} else if seen.NoReply != nil {
 		seen.NoReply = nil
-		a.visit(ctx, a.visitor)
+		a.reconnect(ctx, a.variant)
 	}
 }
 
@@ -281,7 +281,7 @@ func exchange[T any](ctx context.Context, a *asker, q query.Query[T], wait time.
 		versions = append(versions, agreed.String())
 	}
 	seen, message := &a.Seen.Serving, q.Message()
-	seen.Request = fmt.Sprintf("%s, over %s%s", q, strings.Join(versions, " and "), a.visitor.suffix())
+	seen.Request = fmt.Sprintf("%s, over %s%s", q, strings.Join(versions, " and "), a.variant.suffix())
 	a.transcript.Wire("sent %s", q)
 	reply, err := a.peer.Request(ctx, message.Protocol, message.Code, message.Fields...)
 	switch _, bad := errors.AsType[devp2p.BadReply](err); {

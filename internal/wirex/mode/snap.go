@@ -127,7 +127,7 @@ func (s snapSync) step(job *Job) *Step {
 				outcome.Next, blocks = []*Step{within("the sync "+s.name+", in the block on top", s.topStep())}, s.Top.Blocks
 			}
 			// A client may store downloaded receipts in a form that it cannot serve.
-			outcome.Next = append(outcome.Next, within("the sync "+s.name, job.serveStep(holdings{Chain: blocks, SnapSynced: true})))
+			outcome.Next = append(outcome.Next, within("the sync "+s.name, job.serveStep(servable{Chain: blocks, SnapSynced: true})))
 			if s.faults != nil && s.ethVersion == 0 {
 				outcome.Next = append(outcome.Next, s.olderEncodings(job, &seen.Snap)...)
 			}

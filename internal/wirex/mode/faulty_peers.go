@@ -24,9 +24,9 @@ const (
 	maxAudited = 64
 )
 
-// peerLine has one peer join after another. Each joins as soon as the one before it
+// faultyPeers has one peer join after another. Each joins as soon as the one before it
 // misbehaves, and the last is honest. A client start costs far more than a handshake.
-type peerLine struct {
+type faultyPeers struct {
 	*Driver
 	target *chain.SyncTarget
 	// toCome are the faults whose peers have not joined.
@@ -41,91 +41,91 @@ type peerLine struct {
 }
 
 func (d *Driver) syncFromFaulty(ctx context.Context, target *chain.SyncTarget, faults []*devp2p.Fault, seed uint64) {
-	line := peerLine{Driver: d, target: target, toCome: faults, began: make(chan struct{}, 1), turn: seed}
-	line.next(ctx)
-	d.follow(ctx, target, syncOptions{Events: line.began, OnEvent: line.next, NoGrace: true})
-	for len(line.faulty) > 0 {
-		line.dismissOldest()
+	peers := faultyPeers{Driver: d, target: target, toCome: faults, began: make(chan struct{}, 1), turn: seed}
+	peers.next(ctx)
+	d.follow(ctx, target, syncOptions{Events: peers.began, OnEvent: peers.next, NoGrace: true})
+	for len(peers.faulty) > 0 {
+		peers.dismissOldest()
 	}
 	if d.done || d.Seen.Faults.Refusal != "" {
 		return
 	}
 	d.auditSync(ctx, target, target.Blocks[:min(len(target.Blocks), maxAudited)])
-	if !d.done && (line.honest && d.Peer.Connected() || d.joinHonest(ctx, target.Blocks)) {
+	if !d.done && (peers.honest && d.Peer.Connected() || d.joinHonest(ctx, target.Blocks)) {
 		d.readBack(ctx)
 	}
 }
 
 // next has the next peer join, and reports whether the client turned it away.
-func (l *peerLine) next(ctx context.Context) (refused bool) {
+func (p *faultyPeers) next(ctx context.Context) (refused bool) {
 	// The time limit is for getting over one fault.
-	l.deadline = after(l.settings.SyncTimeout)
-	if count := len(l.faulty); count > 0 && l.faulty[count-1].Fault.Late {
-		l.announceSibling(ctx)
+	p.deadline = after(p.settings.SyncTimeout)
+	if count := len(p.faulty); count > 0 && p.faulty[count-1].Fault.Late {
+		p.announceSibling(ctx)
 	}
-	if l.done {
+	if p.done {
 		return false
 	}
-	if len(l.faulty) == maxFaultyPeers {
-		l.dismissOldest()
+	if len(p.faulty) == maxFaultyPeers {
+		p.dismissOldest()
 	}
-	if len(l.toCome) == 0 {
-		l.honest = true
-		return !l.joinHonest(ctx, l.target.Blocks)
+	if len(p.toCome) == 0 {
+		p.honest = true
+		return !p.joinHonest(ctx, p.target.Blocks)
 	}
-	fault := l.toCome[0]
-	l.toCome = l.toCome[1:]
-	if older := l.olderVersions(fault); older != nil {
-		if l.joinFaulty(ctx, fault, older) == nil {
+	fault := p.toCome[0]
+	p.toCome = p.toCome[1:]
+	if older := p.olderVersions(fault); older != nil {
+		if p.joinFaulty(ctx, fault, older) == nil {
 			return false
 		}
-		l.unspoken = slices.Max(older)
+		p.unspoken = slices.Max(older)
 	}
-	return !l.admitted(ctx, l.joinFaulty(ctx, fault, l.settings.EthVersions))
+	return !p.admitted(ctx, p.joinFaulty(ctx, fault, p.settings.EthVersions))
 }
 
 // announceSibling names another head for a moment, as a consensus client may. A client
 // then gives up its requests, which takes it up to a minute if it is left to time out.
-func (l *peerLine) announceSibling(ctx context.Context) {
-	call, hash := l.target.Sibling()
+func (p *faultyPeers) announceSibling(ctx context.Context) {
+	call, hash := p.target.Sibling()
 	if call == nil {
 		return
 	}
-	state, subject := l.target.Forkchoice, hash.TerminalString()+" (a sibling of the head)"
+	state, subject := p.target.Forkchoice, hash.TerminalString()+" (a sibling of the head)"
 	state.Head = hash
-	l.aside(func(d *Driver) {
+	p.aside(func(d *Driver) {
 		if d.newPayload(ctx, call, subject); !d.done {
-			d.forkchoice(ctx, l.target.ForkchoiceVersion, state, subject)
+			d.forkchoice(ctx, p.target.ForkchoiceVersion, state, subject)
 		}
 	})
 }
 
 // olderVersions has the peers take turns at the eth versions, as a client has
 // handlers for each. It is nil if the peer is to offer them all.
-func (l *peerLine) olderVersions(fault *devp2p.Fault) []uint {
-	l.turn++
-	all := l.settings.EthVersions
-	count := int(l.turn%uint64(len(all))) + 1
-	if newest := all[count-1]; count == len(all) || newest <= l.unspoken || fault.OnAccessLists() && newest < eth.ETH71 {
+func (p *faultyPeers) olderVersions(fault *devp2p.Fault) []uint {
+	p.turn++
+	all := p.settings.EthVersions
+	count := int(p.turn%uint64(len(all))) + 1
+	if newest := all[count-1]; count == len(all) || newest <= p.unspoken || fault.OnAccessLists() && newest < eth.ETH71 {
 		return nil
 	}
 	return all[:count]
 }
 
-func (l *peerLine) joinFaulty(ctx context.Context, fault *devp2p.Fault, versions []uint) error {
-	peer := l.newPeer(devp2p.Eth(versions...))
+func (p *faultyPeers) joinFaulty(ctx context.Context, fault *devp2p.Fault, versions []uint) error {
+	peer := p.newPeer(devp2p.Eth(versions...))
 	misbehaviour := &devp2p.Misbehaviour{
-		Fault: fault, Peer: peer, Silence: l.settings.Silence, Spared: sparedHeader(l.target),
-		Began: func() { l.began <- struct{}{} },
+		Fault: fault, Peer: peer, Silence: p.settings.Silence, Spared: sparedHeader(p.target),
+		Began: func() { p.began <- struct{}{} },
 	}
 	middleware := []devp2p.Middleware{misbehaviour.Middleware()}
 	if !fault.OnAccessLists() {
 		middleware = append(middleware, devp2p.WithholdAccessLists)
 	}
-	l.transcript.Decision("a peer with the fault %s joins", fault.Name)
-	err := l.join(ctx, peer, l.target.Blocks, middleware...)
+	p.transcript.Decision("a peer with the fault %s joins", fault.Name)
+	err := p.join(ctx, peer, p.target.Blocks, middleware...)
 	if err == nil {
-		l.faulty = append(l.faulty, misbehaviour)
+		p.faulty = append(p.faulty, misbehaviour)
 	}
 	return err
 }
@@ -139,13 +139,13 @@ func sparedHeader(target *chain.SyncTarget) common.Hash {
 	return target.Head().Hash
 }
 
-func (l *peerLine) dismissOldest() {
-	oldest := l.faulty[0]
+func (p *faultyPeers) dismissOldest() {
+	oldest := p.faulty[0]
 	if delivery := oldest.Finish(); delivery != nil {
-		l.Seen.Faults.Delivered = append(l.Seen.Faults.Delivered, delivery)
+		p.Seen.Faults.Delivered = append(p.Seen.Faults.Delivered, delivery)
 	}
 	oldest.Peer.Close()
-	l.faulty = l.faulty[1:]
+	p.faulty = p.faulty[1:]
 }
 
 func (d *Driver) joinHonest(ctx context.Context, blocks []*chain.Block, middleware ...devp2p.Middleware) (admitted bool) {
