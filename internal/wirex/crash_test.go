@@ -29,7 +29,8 @@ func dyingAfterOneTest(t *testing.T) *rigged {
 	return newRigged(t, func(instance *client.Instance, number int) {
 		intercept(t, instance, when(method("ByNumber"), func(c *call) reply {
 			answer := c.forward()
-			if number == 1 {
+			// The audit reads block 1 after the head.
+			if number == 1 && string(c.Params[0]) == `"0x1"` {
 				kill(instance)
 			}
 			return answer
