@@ -24,24 +24,24 @@ func inSnapMode(options *wirex.Options) { options.Modes, _ = mode.Named("snap") 
 func TestSnapSyncComesThroughEveryFault(t *testing.T) {
 	t.Parallel()
 	var delivered []string
-	var notes string
+	var details string
 	for _, r := range run(t, honest(t), builtIn("storage[fork_Shanghai]", "storage[fork_Amsterdam]"), inSnapMode) {
 		requirePass(t, r)
-		delivered, notes = append(delivered, r.Faults...), notes+strings.Join(r.Notes, "\n")
+		require.Empty(t, r.Notes)
+		delivered, details = append(delivered, r.Faults...), details+r.Detail
 	}
 	for _, fault := range devp2p.SnapFaults {
 		require.Contains(t, delivered, fault.String())
 	}
 	for _, proof := range []string{"block by block, over eth/72 and snap/1", "block by block, over eth/72 and snap/2", "over eth/69"} {
-		require.Contains(t, notes, proof)
+		require.Contains(t, details, proof)
 	}
-	require.NotContains(t, notes, "not tested")
 }
 
 func TestSnapSuitsOnlyValidChains(t *testing.T) {
 	t.Parallel()
 	results := run(t, honest(t), fromFiles(t, fixturetest.New(validTest, fixture.Engine), fixturetest.New(invalidTest, fixture.Blocks)), inSnapMode)
-	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == "" && strings.Contains(r.Notes[0], "trie nodes") }))
+	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == "" && strings.Contains(r.Detail, "trie nodes") }))
 	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == string(judge.Unsupported) }))
 }
 

@@ -158,6 +158,9 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 	for steps := plan.Steps; len(steps) > 0; {
 		outcome := w.runStep(ctx, test, steps[0])
 		if test.record(&outcome); outcome.Class == "" {
+			if outcome.Detail != "" && plan.Verdict.Class == "" {
+				plan.Verdict.Detail += "; " + outcome.Detail
+			}
 			if outcome.ClientFailed {
 				test.keepLog(w.lease.Session)
 				w.dropClient()

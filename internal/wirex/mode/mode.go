@@ -154,7 +154,8 @@ func always(reason string) func(*client.Session) string {
 // heavyGas is what a block must use to hold hundreds of megabytes.
 const heavyGas = 30_000_000
 
-// Outcome is the judgement of a step. Anything but a pass ends the test.
+// Outcome is the judgement of a step. Anything but a pass ends the test. The
+// detail of a pass is added to that of the test.
 type Outcome struct {
 	judge.Verdict
 	// Next are steps that the evidence calls for. They run before the rest of the plan.

@@ -154,9 +154,9 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 		outcome.Detail += " (in the sync " + s.name + ")"
 		return outcome
 	}
-	summary := fmt.Sprintf("the sync %s, over %s and %s, downloaded %s", s.name, record.Agreed[0], record.Agreed[1], record.Downloads())
+	outcome.Detail = fmt.Sprintf("the sync %s, over %s and %s, downloaded %s", s.name, record.Agreed[0], record.Agreed[1], record.Downloads())
 	if s.faults != nil {
-		summary += fmt.Sprintf(", and recovered from %d faults", len(record.Deliveries))
+		outcome.Detail += fmt.Sprintf(", and recovered from %d faults", len(record.Deliveries))
 	}
 	var unsuited []string
 	for _, fault := range record.Undelivered {
@@ -164,10 +164,10 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 			unsuited = append(unsuited, fault.String())
 		}
 	}
+	outcome.Notes = append(seen.State.Unchecked(), seen.Audit.Unchecked()...)
 	if unsuited != nil {
-		summary += "; faults not tested, as the client made no request that they apply to: " + strings.Join(unsuited, "; ")
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("in the sync %s, the client made no request that these faults apply to: %s", s.name, strings.Join(unsuited, "; ")))
 	}
-	outcome.Notes = slices.Concat([]string{summary}, seen.State.Unchecked(), seen.Audit.Unchecked())
 	return outcome
 }
 
