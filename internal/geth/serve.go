@@ -51,7 +51,7 @@ func serve(in io.Reader, out io.Writer, socket *os.File) error {
 		} else if err != nil {
 			return err
 		}
-		if err := s.stopNode(); err != nil {
+		if err := s.stopNode(len(request.Spec) > 0); err != nil {
 			return err
 		}
 		if len(request.Spec) == 0 {
@@ -75,14 +75,16 @@ type lentSocket struct{ *os.File }
 
 func (l lentSocket) Close() error { return l.SetReadDeadline(time.Now()) }
 
-func (s *server) stopNode() error {
+func (s *server) stopNode(forAnother bool) error {
 	old := s.node
 	if old == nil {
 		return nil
 	}
 	s.node = nil
-	// The parent starts another host if this one dies.
-	defer time.AfterFunc(closeTimeout, func() { log.Crit("The node did not stop") }).Stop()
+	// The parent starts another host if this one dies. For a stop alone it has its own time limit.
+	if forAnother {
+		defer time.AfterFunc(closeTimeout, func() { log.Crit("The node did not stop") }).Stop()
+	}
 	if err := old.Close(); err != nil {
 		return err
 	}

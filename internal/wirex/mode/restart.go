@@ -125,10 +125,7 @@ func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
 			if !slices.ContainsFunc(served, func(other *devp2p.Block) bool { return other.Hash == block.Hash }) {
 				return reply, err
 			}
-			select {
-			case asked <- struct{}{}:
-			default:
-			}
+			devp2p.Signal(asked)
 			return nil, err
 		}
 	}
@@ -148,7 +145,7 @@ func (t *tour) restartOn(doing string, how ending, chains ...[]*chain.Block) {
 			}
 			seen.After = d.canonical(ctx, rpc.LatestBlockNumber)
 			for _, blocks := range chains {
-				if head := seen.After; head != nil && int(head.Number) < len(blocks) && blocks[head.Number].Hash == head.Hash {
+				if head := seen.After; head != nil && uint64(head.Number) < uint64(len(blocks)) && blocks[head.Number].Hash == head.Hash {
 					seen.Chain = blocks[:head.Number+1]
 				}
 			}
