@@ -42,7 +42,6 @@ func TestCommands(t *testing.T) {
 	t.Cleanup(network.Close)
 	network.Advance(300)
 	pages := readManual(t)
-	// The README takes longest, and comes early in this order.
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		p := pages[name]
 		t.Run(filepath.Base(name), func(t *testing.T) {
@@ -172,6 +171,17 @@ func realMevBoost(t *testing.T, d *desk) {
 func realCommitBoost(t *testing.T, d *desk) {
 	t.Helper()
 	d.link(t, testenv.Program(t, "commit-boost-v0.10.0"), "bin/commit-boost")
+}
+
+// wholeSuite provides the program for a command that runs every test or case, which only CI has time for.
+func wholeSuite(program need) need {
+	return func(t *testing.T, d *desk) {
+		t.Helper()
+		if os.Getenv("ASSAY_TEST_STRICT") == "" {
+			t.Skip("it runs a whole suite: set ASSAY_TEST_STRICT")
+		}
+		program(t, d)
+	}
 }
 
 func jq(t *testing.T, d *desk) {

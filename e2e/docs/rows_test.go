@@ -26,12 +26,17 @@ const (
 
 var rows = []row{
 	// README.md
-	{line: "go install ./cmd/assay", cannot: "it writes outside the desk; e2e/release runs it in a clone"},
+	{line: "go run gotest.tools/gotestsum@…", cannot: "it is the test suite itself"},
 	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
 	{line: "go run ./cmd/assay wirex", cannot: "it is the whole built-in suite, which e2e/wirex runs"},
-	{line: "assay run", prints: `slots \d+ to \d+(?s:.*)PASS: \d+ passed`},
-	{line: "assay wirex --input fixtures.tar.gz --client geth=build/bin/geth --fork Prague --sim.limit 'eip3855|eip7610'", needs: []need{corpus, realGeth}, exit: 1, prints: "FAIL: 39 passed, 10 failed, 0 skipped"},
-	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4 --html report.html", program: realMevBoost},
+	{line: "assay wirex --client geth=build/bin/geth --sim.limit transactions.fork_Osaka", needs: []need{realGeth}, prints: allPassed},
+	{line: "assay run --sidecar mev-boost=./mev-boost --case 'one-wei-apart|wrong-parent|wrong-transactions'", program: realMevBoost, exit: 1},
+	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT"`},
+
+	// test-your-client.md
+	{line: "assay wirex --client geth=build/bin/geth --output-dir results --html report.html", program: wholeSuite(realGeth), prints: allPassed},
+	{line: "assay wirex --client geth=build/bin/geth --mode full --sim.limit invalid_early_empty_requests_hash --output-dir failed", needs: []need{realGeth}, exit: 1},
+	{line: "assay wirex --client geth=build/bin/geth --input fixtures.tar.gz --quick", needs: []need{corpus, realGeth}, prints: `quick: \d+ of \d+ tests`},
 
 	// install.md and development.md
 	{line: `docker run --rm --user "$(id -u)" -v "$PWD:/data" assay wirex --output-dir results`, cannot: "it needs Docker"},
@@ -45,7 +50,8 @@ var rows = []row{
 	{line: "go mod tidy", cannot: needsFork},
 	{line: "go build ./cmd/assay", cannot: needsFork},
 
-	// wirex.md
+	// wirex.md, inputs.md and modes.md
+	{line: "assay wirex --mode full --fork London", prints: allPassed},
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --sim.limit eip3855", needs: []need{corpus}, prints: allPassed},
 	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
 
@@ -71,6 +77,7 @@ var rows = []row{
 	{line: "assay wirex --client-profile mine.yaml --client mine --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
 
 	// modes.md
+	{line: "assay wirex --mode serve --sim.limit 'receipts.fork_Prague'", prints: allPassed},
 	{line: "assay wirex --mode faulty --sim.limit id:storage", prints: allPassed},
 	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults transaction-changed,bodies-empty", prints: allPassed},
 	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults headers-silence …", cannot: "it waits for go-ethereum's own timeouts, which take a minute"},
@@ -105,6 +112,7 @@ var rows = []row{
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-(transactions|withdrawals)|register.ssz'", program: realMevBoost, exit: 1, prints: "3 failed"},
 
 	// ci.md
+	{line: "assay wirex --mode full --fork London --output-dir london", prints: allPassed},
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --client geth --expect known.yaml --output-dir results", needs: []need{corpus, realGeth}, prints: "PASS: 39 passed", omits: "STALE"},
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --output-dir failed", needs: []need{corpus}, exit: 1, prints: "FAIL: 39 passed, 10 failed"},
 	{line: "assay wirex --rerun-failed failed/report.json --confirm 2", exit: 1, prints: "FAIL: 0 passed, 10 failed"},
@@ -117,13 +125,14 @@ var rows = []row{
 	{line: "./hive --sim assay …", cannot: "it needs Hive and Docker"},
 	{line: "HIVE_SIMULATOR=http://127.0.0.1:3000 assay wirex --wirex-bals both", cannot: "it needs Hive; e2e/hive runs the like on a stand-in"},
 
-	// sidecars.md
+	// sidecars.md and sidecar-setup.md
+	{line: "assay run --sidecar mev-boost=./mev-boost --results-dir results --html report.html", program: wholeSuite(realMevBoost), exit: 1, prints: "(?m)^FAIL: .* 3 failed"},
+	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-parent|wrong-transactions' --expect known.yaml --junit junit.xml", program: realMevBoost, prints: "WARN +payload.wrong-transactions: known failure"},
 	{line: "assay run --sidecar commit-boost=target/release/commit-boost …", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar-config cb-config.toml", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar-profile mine.yaml", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar commit-boost --attach 18550 --case bid.wrong-parent", cannot: needsOwnSidecar},
-	{line: "assay run all --sidecar commit-boost …", cannot: needsOwnSidecar},
 
 	// scenarios.md
 	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: \\d+ passed"},
