@@ -128,7 +128,6 @@ var rows = []row{
 	// sidecars.md and sidecar-setup.md
 	{line: "assay run --sidecar mev-boost=./mev-boost --results-dir results --html report.html", program: wholeSuite(realMevBoost), exit: 1, prints: "(?m)^FAIL: .* 3 failed"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-parent|wrong-transactions' --expect known.yaml --junit junit.xml", program: realMevBoost, prints: "WARN +payload.wrong-transactions: known failure"},
-	{line: "assay run --sidecar commit-boost=target/release/commit-boost …", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar-config cb-config.toml", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar-profile mine.yaml", cannot: needsOwnSidecar},

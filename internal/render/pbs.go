@@ -102,7 +102,7 @@ func pbsReason(report *verdict.Report) string {
 	case scenario != nil && (scenario.Result != report.Result || scenario.Expected != verdict.Pass):
 		return fmt.Sprintf("The scenario expects %s: %s", scenario.Expected, shorten(scenario.Reason, maxDetailLength))
 	case len(gating) > 0:
-		return "Gated by " + strings.Join(gating, ", ")
+		return "The run fails because of " + strings.Join(gating, ", ")
 	case report.Result == verdict.NoVerdict:
 		return "No verdict: that takes a whole window, and a tier-1 check that passes"
 	default:

@@ -69,7 +69,7 @@ func Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
 	}
 	switch {
 	case len(gating) > 0 && report.ExitCode() == verdict.ExitFail:
-		return outcome(verdict.Fail, "gated by %s", strings.Join(gating, ", "))
+		return outcome(verdict.Fail, "the run fails because of %s", strings.Join(gating, ", "))
 	case bundle.Ending != evidence.Complete:
 		return outcome(verdict.NoVerdict, "%s", bundle.Reason)
 	case len(report.Errors) > 0:
