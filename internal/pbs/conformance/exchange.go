@@ -263,6 +263,11 @@ func (a *attempt) once(x *exchange, key boardKey, r request) {
 // watch goes on recording until the sidecar has had ample time to leave its relays alone.
 func (a *attempt) watch(x *exchange) {
 	a.yield()
+	lostBefore := a.pauses.total() + a.queued()
 	sleep(a.life, time.Until(x.began.Add(x.patience())))
+	// The judge excuses the time that a busy machine took, so a repeat has to see beyond that.
+	if a.isRepeat {
+		sleep(a.life, min(4*(a.pauses.total()+a.queued()-lostBefore), 2*x.patience()))
+	}
 	x.noteWatched()
 }
