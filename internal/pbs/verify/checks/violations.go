@@ -106,7 +106,7 @@ func sidecarAuctions(b *facts) *outcome {
 	if len(b.audits) > 0 && len(healthy) == 0 {
 		return skip("every slot had a fault, and is judged by that fault's check")
 	}
-	return inconclusive("no relay gave a bid in time, in %d getHeader request(s)", len(healthy))
+	return inconclusive("no relay gave a bid in time, in %s", plural.Of(len(healthy), "getHeader request"))
 }
 
 // medianAdded takes at least one request.
