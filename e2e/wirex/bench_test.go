@@ -109,6 +109,29 @@ func BenchmarkAgainstEVMBlocktest(b *testing.B) {
 	}
 }
 
+func BenchmarkBuiltInSuite(b *testing.B) {
+	for _, client := range []string{"embedded", "geth=" + testenv.GoTool(b, "geth")} {
+		name, _, _ := strings.Cut(client, "=")
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				used := measure(b, "assay", "wirex", "--client", client)
+				b.ReportMetric(used.cpu.Seconds(), "cpu-s")
+				b.ReportMetric(used.peakMiB, "peak-MiB")
+			}
+		})
+	}
+}
+
+func BenchmarkQuickOnAnExternalGeth(b *testing.B) {
+	args := []string{"wirex", "--client", "geth=" + testenv.GoTool(b, "geth"), "--input", unpack(b)}
+	for b.Loop() {
+		quick, whole := measure(b, "assay", append(args, "--quick")...), measure(b, "assay", args...)
+		b.ReportMetric(quick.wall.Seconds(), "quick-s")
+		b.ReportMetric(whole.wall.Seconds()/quick.wall.Seconds(), "whole/quick")
+		b.ReportMetric(max(quick.peakMiB, whole.peakMiB), "peak-MiB")
+	}
+}
+
 func BenchmarkTenTimesTheTests(b *testing.B) {
 	unpacked, copies, out := unpack(b), b.TempDir(), b.TempDir()
 	require.NoError(b, filepath.WalkDir(unpacked, func(path string, entry fs.DirEntry, err error) error {
