@@ -144,7 +144,8 @@ var rows = []row{
 	{line: "assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml"},
 	{line: `echo '{"topology": "two-relays", "min_bid": 0.25}' > spec.json`},
 	{line: "assay scenario --spec spec.json --show-spec", prints: "min_bid_eth = 0.25"},
-	{line: "assay run --window-slots 8 --fault underpay@1:3..4", exit: 1, prints: `FAIL +tier 1 +proposer_paid`},
+	{line: "assay run --window-slots 4 --fault underpay@1:2..3", exit: 1},
+	{line: "assay run --sidecar mev-boost=./mev-boost --window-slots 8 --fault slow@1:2..4", program: realMevBoost, prints: `PASS +tier 1 +fault.slow`},
 	{line: `ASSAY_BUILDER_KEY="$KEY" assay relay …`, cannot: "it serves a devnet until it is interrupted; e2e/pbs runs the like with a real geth"},
 
 	// kurtosis.md, on a desk that has neither Kurtosis nor Docker

@@ -18,7 +18,7 @@ func TestEveryClassOfFailureIsExplained(t *testing.T) {
 func TestTheHeadlineOfAScenario(t *testing.T) {
 	failed := verdict.Check{ID: "delivered", Tier: verdict.TierMust, Result: verdict.Fail, Detail: "nothing came. More."}
 	for headline, outcome := range map[string]verdict.Outcome{
-		"delivered failed: nothing came": {Expected: verdict.Pass, Result: verdict.Fail, Reason: "gated by delivered"},
+		"delivered failed: nothing came": {Expected: verdict.Pass, Result: verdict.Fail, Reason: "the run fails because of delivered"},
 		"The control failed as intended": {Expected: verdict.Fail, Result: verdict.Pass, Reason: "the control failed as intended"},
 		"The control proves nothing":     {Expected: verdict.Fail, Result: verdict.Fail, Reason: "the control proves nothing"},
 	} {

@@ -7,8 +7,8 @@ import (
 )
 
 // VerdictRule says how checks become an exit code.
-const VerdictRule = "Exit 1 if a tier-1 check is FAIL, inconclusive or an anomaly, unless that is because its source could not be read; with --gate tier1, only if one is FAIL. " +
-	"Otherwise exit 2 if setup failed, no tier-1 check proved anything or, under the default gate, a source could not be read or gave nothing. Otherwise exit 0. Tiers 2 and 3 never fail a run."
+const VerdictRule = "Exit 1 if a tier-1 check is FAIL, inconclusive or an anomaly, unless that is because its source could not be read. With --gate tier1, only a FAIL counts. " +
+	"Otherwise exit 2 if setup failed or no tier-1 check proved anything. Under the default gate, also exit 2 if a source could not be read or had no data. Otherwise exit 0. Tiers 2 and 3 never fail a run."
 
 // Source is where a check's evidence mainly comes from.
 type Source string
@@ -53,19 +53,19 @@ var pipelineEntries = []Entry{
 	{
 		ID: verdict.SetupID, Tier: verdict.TierMust, Source: fromRun, judge: setup,
 		Title: "the window could be observed",
-		Note: "Reported only as a FAIL, with exit code 2: unusable input, failed discovery, a lost beacon node, a window in a fork after Gloas, a time-out or an interrupt. " +
+		Note: "It appears only when it fails, with exit code 2. The causes are unusable input, failed discovery, a lost beacon node, a window in a fork after Gloas, a time-out or an interrupt. " +
 			"If the chain stops before the window ends, the other checks are judged beside it.",
 	},
 	{
 		ID: "sources", Tier: verdict.TierShould, Source: fromRun, judge: sources,
 		Title: "every source could be read, and had something to show for the window",
-		Note: "Reported only as a WARN, with exit code 2 under the default gate: a slot or a relay that could not be read, or a relay that was dead from the start. " +
+		Note: "It appears only as a WARN, with exit code 2 under the default gate. The causes are a slot or a relay that could not be read, or a relay that was dead from the start. " +
 			"Also a --relay with no payload and no builder's block, a --cb-log or --cb-metrics that could not be read or shows no request, and an --execution that could not be used.",
 	},
 	{
 		ID: "thresholds", Tier: verdict.TierShould, Source: fromRun, judge: givenThresholds, escalates: true,
 		Title: "each threshold that was given on the command line is met",
-		Note: "Only with such a flag. An anomaly otherwise, which moves to tier 1. A WARN, with exit code 2 under the default gate, if its rate could not be measured. " +
+		Note: "It appears only if you give a threshold. One that is not met is an anomaly in tier 1. A WARN, with exit code 2 under the default gate, if its rate could not be measured. " +
 			"--mev-threshold does not apply to a control scenario, or to one whose min-bid rejected every bid.",
 	},
 	{
@@ -91,12 +91,12 @@ var pipelineEntries = []Entry{
 	{
 		ID: "sync_status", Tier: verdict.TierMust, Source: fromBeacon, judge: syncStatus,
 		Title: "the beacon node is not syncing",
-		Note:  "FAIL if it is, or will not say.",
+		Note:  "FAIL if it is, or does not answer.",
 	},
 	{
 		ID: "execution_status", Tier: verdict.TierMust, Source: fromBeacon, judge: executionStatus,
 		Title: "the beacon node's head is not optimistic, and its execution client is online",
-		Note:  "An anomaly if the node says otherwise for 3 s on end. SKIP if it does not say. Left out behind the built-in proposer.",
+		Note:  "An anomaly if the node says otherwise for 3 s in a row. SKIP if it does not say. Left out behind the built-in proposer.",
 	},
 	{
 		ID: "cb_running", Tier: verdict.TierMust, Source: fromKurtosis, judge: sidecarRunning,
@@ -106,19 +106,19 @@ var pipelineEntries = []Entry{
 	{
 		ID: "missed_slots", Tier: verdict.TierShould, Source: fromBeacon, judge: missedSlots,
 		Title: "under 10% of the slots are missed (--missed-threshold)",
-		Note: "WARN from 10% up, over the window less its last slot, or all of a rig's. A slot that could not be read is not missed, " +
-			"and makes the check inconclusive if it could tip the rate. SKIP for a window of one slot. FAIL for an inverted one.",
+		Note: "WARN from 10% up, counted over the window without its last slot, or over the whole window in a local rig. A slot that could not be read is not missed, " +
+			"and makes the check inconclusive if it could change the result. SKIP for a window of one slot. FAIL for a window that ends before it starts.",
 	},
 	{
 		ID: "chain_liveness", Tier: verdict.TierMust, Source: fromBeacon, judge: chainLiveness,
 		Title: "at least half of the slots that could be read have a block",
-		Note: "Reported only as an anomaly, in a window of at least an epoch, unless --missed-threshold allows that rate. " +
+		Note: "It appears only as an anomaly, in a window of at least an epoch, unless --missed-threshold allows that rate. " +
 			"A slot with an injected fault, or in which a rig was late, does not count as missed. A chain that has stopped fails setup instead.",
 	},
 	{
 		ID: "relay.payloads_delivered_multi", Tier: verdict.TierMust, Source: fromRelay, judge: payloadsDelivered, wholeNetwork: true,
 		Title: "some relay delivered a payload",
-		Note: "FAIL if none did, or if every relay is dead. Inconclusive if a live relay that could not be read leaves that open. " +
+		Note: "FAIL if none did, or if every relay is dead. Inconclusive if none did, but a live relay could not be read. " +
 			"SKIP if feature.min_bid passes and no bid won, if injected faults left a sidecar none to deliver, or with no verdict if a rig was always late.",
 	},
 	{
@@ -153,7 +153,7 @@ var pipelineEntries = []Entry{
 	{
 		ID: "proposer_paid", Tier: verdict.TierMust, Source: fromExecution, judge: proposerPaid, wholeNetwork: true,
 		Title: "each delivered block on the chain paid its fee recipient what the bid promised",
-		Note: "Paid is a last transaction of that value, priority fees of that value to the coinbase, or a balance that grew by it, apart from withdrawals and the recipient's own transactions. FAIL otherwise. " +
+		Note: "A payment is a last transaction of that value, priority fees of that value to the coinbase, or a balance that grew by it, apart from withdrawals and the recipient's own transactions. FAIL otherwise. " +
 			"Inconclusive if a block, a needed balance or the fee recipient cannot be read. SKIP with no such block, or if an enclave's execution client never answers.",
 	},
 }

@@ -6,7 +6,7 @@ var operatorEntries = []Entry{
 	{
 		ID: "validators.active", Tier: verdict.TierShould, Source: fromBeacon, judge: forOperator(validatorsActive),
 		Title: "each validator of --validators is active",
-		Note:  "WARN names those that are pending, exited, slashed or unknown to the beacon node. No verdict if that is all of them. This and the next six are only with --validators.",
+		Note:  "WARN names those that are pending, exited, slashed or unknown to the beacon node. No verdict if that is all of them. This check and the next six run only with --validators.",
 	},
 	{
 		ID: "validators.registered", Tier: verdict.TierMust, Source: fromRelay, judge: forOperator(ownRegistrations),
@@ -55,7 +55,7 @@ var gloasEntries = []Entry{
 	{
 		ID: "gloas.builder_paid", Tier: verdict.TierMust, Source: fromBeacon, judge: forGloas(builderPaid),
 		Title: "each builder whose payload is on the chain paid its bid",
-		Note: "The bid's value must be a withdrawal from the builder's stake in the next payload that has room for it. Its execution_payment must be paid in its own payload, which takes --execution. " +
+		Note: "The bid's value must be a withdrawal from the builder's stake in the next payload that has room for it. Its execution_payment must be paid in its own payload, which needs --execution. " +
 			"FAIL otherwise. Inconclusive if a needed envelope or balance cannot be read. With --validators, only their blocks count.",
 	},
 }

@@ -9,7 +9,7 @@ const (
 	markerNote = "Inconclusive if the log has no such line in the window, or cannot be read."
 	matrixNote = " FAIL if over 25% (--5xx-threshold) of the relays' answers are 5xx; fewer are a WARN, or a FAIL with --strict. " +
 		"WARN if over 25% of the requests got no answer (codes 555 and 556). SKIP with no request. A FAIL moves to tier 1. " +
-		"In a rig, a FAIL that rests only on the answers that a fault caused is a WARN."
+		"In a rig, a FAIL that is due only to an injected fault is a WARN."
 )
 
 var sidecarEntries = []Entry{
@@ -46,7 +46,7 @@ var sidecarEntries = []Entry{
 		ID: "feature.skip_sigverify", Tier: verdict.TierMust, Source: fromLog, Feature: true,
 		judge: when(func(c *evidence.Config) bool { return c.SkipSigverify }, skipSigverify),
 		Title: "a bid won although its signature, or the key in its relay's URL, is wrong",
-		Note:  "Only with skip_sigverify. Inconclusive if no such bid won. A plain WARN if none is known to be wrong, which takes a devnet's relay key or --fault bad-signature.",
+		Note:  "Only with skip_sigverify. Inconclusive if no such bid won. A plain WARN if none is known to be wrong, which needs a devnet's relay key or --fault bad-signature.",
 	},
 	{
 		ID: "feature.ws_header_stream", Tier: verdict.TierMust, Source: fromLog, Feature: true, judge: when(streams, headerStream),
@@ -77,7 +77,7 @@ var sidecarEntries = []Entry{
 	},
 	{
 		ID: "signer.pubkeys", Tier: verdict.TierMust, Source: fromSigner, Feature: true, judge: signerPubkeys,
-		Title: "the signer takes a module's token and holds every active validator's key",
+		Title: "the signer accepts a module's token and holds every active validator's key",
 		Note:  "WARN if it holds some. FAIL if it holds none, or does not answer 200. Left out for an enclave with no signer, or inconclusive if its config has one.",
 	},
 	{
@@ -93,7 +93,7 @@ var sidecarEntries = []Entry{
 	{
 		ID: "cb_submit_blinded_block_matrix", Tier: verdict.TierShould, Source: fromMetrics, escalates: true, judge: matrixCheck(evidence.SubmitEndpoint, submissionCodes),
 		Title: "the beacon node is served the blocks that it signed",
-		Note: "Judged by what the beacon node got: FAIL on any 5xx, or WARN in a rig, whose own checks judge each; WARN if it was served none, or FAIL with --strict. " +
+		Note: "Judged by what the beacon node got: FAIL on any 5xx, or WARN in a rig, where other checks judge each block; WARN if it was served none, or FAIL with --strict. " +
 			"Without such counts, by the relays' answers: FAIL with only 4xx." + matrixNote,
 	},
 	{

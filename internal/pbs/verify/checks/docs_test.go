@@ -20,8 +20,8 @@ const docsHead = `# The checks of assay verify and assay run
 
 %s
 
-A check whose source was not given is SKIP, and names the flag that would supply it.
-In a [local rig](scenarios.md#the-local-rig), the relays' own records take the place of the log for best bid, mux, min-bid, timing games and signatures.
+A check is SKIP if you did not give its source, and it then names the flag to give.
+In a [local rig](scenarios.md#the-local-rig), the checks of the best bid, mux, min-bid, timing games and signatures use the relays' own records instead of the log.
 *Inconclusive* and *anomaly* are kinds of WARN: see [the gate](pbs.md#the-gate).
 ` + "`assay checks --json`" + ` prints this table.
 
