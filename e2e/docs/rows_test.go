@@ -43,6 +43,7 @@ var rows = []row{
 	{line: "assay doctor wirex local", prints: `ready +wirex(?s:.*)ready +local`},
 	{line: "assay completion bash > assay.bash"},
 	{line: "LODESTAR_PRESET=mainnet go test …", cannot: "it is the test suite itself"},
+	{line: "go run ./e2e/seed", cannot: "it builds a geth and runs the suite on each bug; CI runs a sample"},
 	{line: "goreleaser release --snapshot --clean", cannot: "it writes into the checkout; e2e/release runs it in a clone"},
 
 	// NOTICE.md
