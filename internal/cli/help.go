@@ -61,29 +61,24 @@ func groupFlagsInHelp(root *cobra.Command) {
 
 func groupedFlags(cmd *cobra.Command) string {
 	var sections, grouped []string
-	section := func(title string, fill func(*pflag.FlagSet)) {
-		flags := &pflag.FlagSet{}
-		fill(flags)
-		sections = append(sections, title+":\n"+flags.FlagUsagesWrapped(helpWidth))
-	}
 	for _, group := range flagGroups[cmd.Name()] {
-		section(group.title, func(flags *pflag.FlagSet) {
-			for name := range strings.FieldsSeq(group.names) {
-				flags.AddFlag(cmd.Flags().Lookup(name))
-				grouped = append(grouped, name)
-			}
-		})
+		var flags pflag.FlagSet
+		for name := range strings.FieldsSeq(group.names) {
+			flags.AddFlag(cmd.Flags().Lookup(name))
+			grouped = append(grouped, name)
+		}
+		sections = append(sections, group.title+":\n"+flags.FlagUsagesWrapped(helpWidth))
 	}
 	title := "Flags"
 	if grouped != nil {
 		title = "Other flags"
 	}
-	section(title, func(flags *pflag.FlagSet) {
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !slices.Contains(grouped, flag.Name) {
-				flags.AddFlag(flag)
-			}
-		})
+	var others pflag.FlagSet
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(grouped, flag.Name) {
+			others.AddFlag(flag)
+		}
 	})
+	sections = append(sections, title+":\n"+others.FlagUsagesWrapped(helpWidth))
 	return strings.TrimSpace(strings.Join(sections, "\n"))
 }

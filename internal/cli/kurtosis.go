@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/each"
 	"assay/internal/pbs"
 	"assay/internal/pbs/devnet/kurtosis"
 )
@@ -54,10 +55,7 @@ func newTriage() *cobra.Command {
 
 func newDoctor() *cobra.Command {
 	var c pbs.DoctorConfig
-	var names []string
-	for _, mode := range pbs.Modes {
-		names = append(names, mode.Name)
-	}
+	names := each.Map(pbs.Modes, func(mode pbs.Mode) string { return mode.Name })
 	cmd := &cobra.Command{
 		Use:       "doctor [" + strings.Join(names, "|") + "]...",
 		Short:     "Say what each task needs, what is missing here, and how to get it",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/each"
 	"assay/internal/pbs"
 	"assay/internal/pbs/devnet/scenario"
 )
@@ -23,11 +24,7 @@ func addLocatorFlag(cmd *cobra.Command, p *pbs.Package) {
 }
 
 func scenarioNames() []string {
-	names := make([]string, len(scenario.Catalog))
-	for i, named := range scenario.Catalog {
-		names[i] = named.Name
-	}
-	return names
+	return each.Map(scenario.Catalog, func(named scenario.Named) string { return named.Name })
 }
 
 func newScenario() *cobra.Command {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"assay/internal/each"
 )
 
 // parsedValue is a flag that parses into a variable of any type.
@@ -72,9 +74,6 @@ func oneOf[T ~string](target *T, choices ...T) *parsedValue[T] {
 
 // complete offers a flag's values to the shell.
 func complete[T ~string](cmd *cobra.Command, flag string, values ...T) {
-	choices := make([]string, len(values))
-	for i, value := range values {
-		choices[i] = string(value)
-	}
+	choices := each.Map(values, func(value T) string { return string(value) })
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }

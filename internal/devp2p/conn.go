@@ -145,11 +145,6 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 	}
 }
 
-func (c *conn) readMessage() (Message, error) {
-	code, data, err := c.read()
-	return c.message(code, data), err
-}
-
 // message gives no protocol for a code that belongs to none.
 func (c *conn) message(code uint64, data []byte) Message {
 	offset := uint64(ethOffset)

@@ -76,8 +76,7 @@ func (c *conn) deliverReply(message Message) bool {
 
 // Announce sends a BlockRangeUpdate, which needs eth/69.
 func (p *Peer) Announce(blocks eth.BlockRangeUpdatePacket) error {
-	update, _ := rlp.EncodeToBytes(&blocks) // Numbers and a hash always encode.
-	return p.conn.writeMessage(eth.ProtocolName, eth.BlockRangeUpdateMsg, update)
+	return p.conn.writeMessage(eth.ProtocolName, eth.BlockRangeUpdateMsg, encode(&blocks))
 }
 
 // Ended is closed when the last connection has.

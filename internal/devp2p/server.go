@@ -47,11 +47,11 @@ func (p *Peer) serve(c *conn) {
 }
 
 func (p *Peer) serveOne(c *conn) error {
-	message, err := c.readMessage()
+	code, data, err := c.read()
 	if err != nil {
 		return err
 	}
-	test := p.test.Load()
+	message, test := c.message(code, data), p.test.Load()
 	if c.deliverReply(message) {
 		test.recorder.Wire("received the reply %s", message)
 		return nil

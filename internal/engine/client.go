@@ -18,6 +18,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"assay/internal/bounded"
+	"assay/internal/each"
 )
 
 // Status is a client's opinion of a payload.
@@ -115,10 +116,7 @@ func (c *Client) Close() { c.conn.Close() }
 
 // NewPayload hands the client a block.
 func (c *Client) NewPayload(ctx context.Context, payload *NewPayload) (PayloadStatus, error) {
-	args := make([]any, len(payload.Params))
-	for i, param := range payload.Params {
-		args[i] = param
-	}
+	args := each.Map(payload.Params, func(param json.RawMessage) any { return param })
 	return call[PayloadStatus](ctx, c, "engine_newPayloadV"+strconv.Itoa(payload.Version), args...)
 }
 

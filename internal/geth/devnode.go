@@ -28,7 +28,7 @@ func StartDevNode(genesis *core.Genesis, secretFile string) (*DevNode, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := ethConfig(genesis)
+	settings := ethConfig(genesis, Options{})
 	settings.Miner.GasCeil = genesis.GasLimit
 	backend, err := eth.New(stack, settings)
 	if err == nil {

@@ -49,7 +49,8 @@ func ServeIfHost() {
 // exits or hangs takes only its host with it.
 type Host struct {
 	*launch.Process
-	engine    *EngineConn
+	// Engine reaches the Engine API of the host's node, whichever that is.
+	Engine    *EngineConn
 	requests  io.Writer
 	replies   chan notice
 	syncEnded chan struct{}
@@ -90,18 +91,15 @@ func StartHost(cores int, earlier *Host) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	host := &Host{Process: process, engine: engine, requests: requests, replies: make(chan notice, 1), syncEnded: make(chan struct{}, 1)}
+	host := &Host{Process: process, Engine: engine, requests: requests, replies: make(chan notice, 1), syncEnded: make(chan struct{}, 1)}
 	go host.readNotices(notices)
 	return host, nil
 }
 
-// Engine reaches the Engine API of the host's node, whichever that is.
-func (h *Host) Engine() *EngineConn { return h.engine }
-
 // Kill ends the host.
 func (h *Host) Kill() {
 	h.Process.Kill()
-	h.engine.release()
+	h.Engine.release()
 }
 
 func (h *Host) readNotices(r io.Reader) {

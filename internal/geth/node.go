@@ -52,7 +52,7 @@ func Start(genesis *core.Genesis, key *ecdsa.PrivateKey, options Options) (*Node
 	if err != nil {
 		return nil, err
 	}
-	started, err := startEth(stack, options.applyTo(ethConfig(genesis)))
+	started, err := startEth(stack, ethConfig(genesis, options))
 	if err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}
@@ -87,7 +87,7 @@ func startEth(stack *node.Node, config *ethconfig.Config) (*Node, error) {
 	return &Node{stack: stack, Eth: backend, RPC: handler}, nil
 }
 
-func ethConfig(genesis *core.Genesis) *ethconfig.Config {
+func ethConfig(genesis *core.Genesis, options Options) *ethconfig.Config {
 	config := ethconfig.Defaults
 	config.Genesis = genesis
 	config.SyncMode = ethconfig.FullSync
@@ -104,18 +104,14 @@ func ethConfig(genesis *core.Genesis) *ethconfig.Config {
 	config.TxPool.NoLocals = true
 	config.TxPool.Journal = ""
 	config.BlobPool.Datadir = ""
-	return &config
-}
-
-func (o Options) applyTo(config *ethconfig.Config) *ethconfig.Config {
-	if o.PathScheme {
+	if options.PathScheme {
 		// geth offers the snap protocol only if this cache has a size.
 		config.StateScheme, config.SnapshotCache = rawdb.PathScheme, 1
 	}
-	if o.SnapSync {
+	if options.SnapSync {
 		config.SyncMode = ethconfig.SnapSync
 	}
-	return config
+	return &config
 }
 
 // Enode is the address that a peer dials.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"assay/internal/bounded"
 )
 
 // Profile says how to start a program. Each kind of program embeds it, inline,
@@ -60,6 +62,18 @@ func (c Catalog[T, P]) Builtin(name string) (P, error) {
 		return nil, fmt.Errorf("no profile is named %q: the built-in ones are %s", name, strings.Join(c.Names(), ", "))
 	}
 	return c.Parse(text)
+}
+
+// Load reads a user's profile.
+func (c Catalog[T, P]) Load(path string) (profile P, err error) {
+	text, err := bounded.YAMLFile(path)
+	if err == nil {
+		profile, err = c.Parse(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return profile, nil
 }
 
 var validName = regexp.MustCompile(`^[\w.+-]+$`)

@@ -14,14 +14,10 @@ var ErrExited = errors.New("it exited")
 // Await asks until ready holds, the process ends or the context does. No program
 // signals that it is up, so it asks: often at first, and then ever more seldom.
 func (p *Process) Await(ctx context.Context, ready func() bool) error {
-	return await(ctx, p.exited, ready)
-}
-
-func await(ctx context.Context, exited <-chan struct{}, ready func() bool) error {
 	const maxPause = time.Second
 	for start := time.Now(); !ready(); {
 		select {
-		case <-exited:
+		case <-p.exited:
 			return ErrExited
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -33,20 +29,16 @@ func await(ctx context.Context, exited <-chan struct{}, ready func() bool) error
 
 // AwaitListener is Await for a TCP address to take connections.
 func (p *Process) AwaitListener(ctx context.Context, address string) error {
-	return p.Await(ctx, listens(ctx, address))
+	dialer := net.Dialer{Timeout: time.Second}
+	return p.Await(ctx, func() bool {
+		conn, err := dialer.DialContext(ctx, "tcp", address)
+		return err == nil && conn.Close() == nil
+	})
 }
 
 // AwaitListener waits for a program that another has started.
 func AwaitListener(ctx context.Context, address string) error {
-	return await(ctx, nil, listens(ctx, address))
-}
-
-func listens(ctx context.Context, address string) func() bool {
-	dialer := net.Dialer{Timeout: time.Second}
-	return func() bool {
-		conn, err := dialer.DialContext(ctx, "tcp", address)
-		return err == nil && conn.Close() == nil
-	}
+	return new(Process).AwaitListener(ctx, address) // One that was never started never exits.
 }
 
 const (

@@ -37,12 +37,8 @@ func (c Console) Show(report *verdict.Report, err error) error {
 	if c.JSON {
 		err = errors.Join(err, WriteJSON(c.Stdout, report))
 	}
-	code := report.ExitCode()
 	err = errors.Join(err, render.Text(c.Summary(), report))
-	if batch := report.AsBatch(); batch != nil {
-		code = batch.ExitCode()
-	}
-	return cmp.Or[error](err, verdict.Exit(code))
+	return cmp.Or[error](err, verdict.Exit(report.Outcome().ExitCode()))
 }
 
 // WriteJSON indents, and does not hold the text in memory.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"assay/internal/each"
 	"assay/internal/output"
 	"assay/internal/pbs/devnet/kurtosis"
 	"assay/internal/verdict"
@@ -109,11 +109,8 @@ func (r *doctorReport) lines() []string {
 		if mode.Ready {
 			status = "ready"
 		}
-		var needs []string
-		for _, needed := range mode.Needs {
-			needs = append(needs, string(needed))
-		}
-		lines = append(lines, fmt.Sprintf(columns, status, mode.Name, mode.Commands+": needs "+cmp.Or(strings.Join(needs, ", "), "nothing")))
+		needs := each.Join(mode.Needs, ", ", func(n need) string { return string(n) })
+		lines = append(lines, fmt.Sprintf(columns, status, mode.Name, mode.Commands+": needs "+cmp.Or(needs, "nothing")))
 	}
 	lines = append(lines, "")
 	for _, found := range r.Needs {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"assay/internal/each"
 	"assay/internal/launch"
 	"assay/internal/output"
 	"assay/internal/pbs/evidence"
@@ -71,10 +72,7 @@ type job struct {
 // Run launches the scenarios, verifies them and tears them down.
 func Run(ctx context.Context, c *Config) error {
 	configs, err := readConfigs(c.Scenarios)
-	var listed []string
-	for _, config := range configs {
-		listed = append(listed, config.name)
-	}
+	listed := each.Map(configs, func(config *config) string { return config.name })
 	if err := cmp.Or(err, c.chooseBackend(listed), c.Known.load()); err != nil {
 		return err
 	}
@@ -215,16 +213,13 @@ func (c *Config) publish(start time.Time, results []jobResult, earlier *verdict.
 	if err != nil {
 		return err
 	}
-	return verdict.Exit(batch.ExitCode())
+	return verdict.Exit(batch.Result.ExitCode())
 }
 
 func writeBatchPage(path string, batch *verdict.Batch, results []jobResult) error {
 	if path == "" {
 		return nil
 	}
-	runs := make([]render.Run, len(results))
-	for i, result := range results {
-		runs[i] = render.Run{Report: result.report, Pipeline: plot.Of(result.bundle)}
-	}
+	runs := each.Map(results, func(r jobResult) render.Run { return render.Run{Report: r.report, Pipeline: plot.Of(r.bundle)} })
 	return output.WritePage(path, batch, runs)
 }

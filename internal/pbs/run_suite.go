@@ -10,6 +10,7 @@ import (
 
 	json "github.com/go-json-experiment/json/v1"
 
+	"assay/internal/each"
 	"assay/internal/output"
 	"assay/internal/pbs/conformance"
 	"assay/internal/pbs/devnet/local"
@@ -35,20 +36,14 @@ func ListCases(console output.Console, pattern *regexp.Regexp) error {
 		Rule string `json:"rule"`
 		Why  string `json:"why,omitzero"`
 	}
-	var entries []entry
-	for _, c := range conformance.Select(pattern) {
-		entries = append(entries, entry{c.ID, c.Rule, c.Why})
-	}
+	entries := each.Map(conformance.Select(pattern), func(c *conformance.Case) entry { return entry{c.ID, c.Rule, c.Why} })
 	if selectsLiveWindow(pattern) {
 		entries = append(entries, entry{ID: LiveWindow, Rule: "A few slots in real time, with blocks that go-ethereum builds and validates."})
 	}
 	if len(entries) == 0 {
 		return noCaseMatches(pattern)
 	}
-	var lines []string
-	for _, e := range entries {
-		lines = append(lines, fmt.Sprintf("%-40s %s", e.ID, e.Rule))
-	}
+	lines := each.Map(entries, func(e entry) string { return fmt.Sprintf("%-40s %s", e.ID, e.Rule) })
 	return output.Findings(console, entries, lines)
 }
 

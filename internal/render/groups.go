@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/each"
 	"assay/internal/verdict"
 )
 
@@ -107,11 +108,7 @@ func modeCounts(tests []test) string {
 	if len(modes) == 1 {
 		return modes[0].name
 	}
-	counts := make([]string, len(modes))
-	for i, mode := range modes {
-		counts[i] = fmt.Sprint(mode.name, " ", len(mode.tests))
-	}
-	return strings.Join(counts, ", ")
+	return each.Join(modes, ", ", func(mode group) string { return fmt.Sprint(mode.name, " ", len(mode.tests)) })
 }
 
 // where names the test function that has most of the tests, and counts the others.

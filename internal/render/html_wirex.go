@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 
+	"assay/internal/each"
 	"assay/internal/verdict"
 )
 
@@ -120,10 +121,7 @@ func pack(checks []verdict.Check, transcripts map[string][]verdict.Event) ([][]b
 	var chunks [][]byte
 	zipper := gzip.NewWriter(nil)
 	for some := range slices.Chunk(checks, testsPerChunk) {
-		evidence := make([]testEvidence, len(some))
-		for i, check := range some {
-			evidence[i] = testEvidence{check.Detail, check.Data, transcripts[check.ID]}
-		}
+		evidence := each.Map(some, func(c verdict.Check) testEvidence { return testEvidence{c.Detail, c.Data, transcripts[c.ID]} })
 		var chunk bytes.Buffer
 		zipper.Reset(&chunk)
 		if err := errors.Join(json.MarshalWrite(zipper, evidence, jsontext.AllowInvalidUTF8(true)), zipper.Close()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/each"
 	"assay/internal/verdict"
 )
 
@@ -69,11 +70,7 @@ func agreement(run *verdict.WirexRun, tests []test) string {
 }
 
 func clientNames(run *verdict.WirexRun) []string {
-	names := make([]string, len(run.Clients))
-	for i, client := range run.Clients {
-		names[i] = client.Name
-	}
-	return names
+	return each.Map(run.Clients, func(client verdict.Client) string { return client.Name })
 }
 
 func onClient(tests []test, client string) []test {

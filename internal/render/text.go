@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"assay/internal/each"
 	"assay/internal/verdict"
 )
 
@@ -74,11 +75,7 @@ func (w textWriter) section(prefix string, lines []string, most int) {
 }
 
 func problems(report *verdict.Report) []string {
-	lines := make([]string, len(report.Errors))
-	for i, problem := range report.Errors {
-		lines[i] = problem.Source + ": " + shorten(problem.Detail, maxDetailLength)
-	}
-	return lines
+	return each.Map(report.Errors, func(p verdict.Problem) string { return p.Source + ": " + shorten(p.Detail, maxDetailLength) })
 }
 
 func (w textWriter) timings(tests []test) {

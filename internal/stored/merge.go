@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"assay/internal/each"
 	"assay/internal/outfile"
 	"assay/internal/output"
 	"assay/internal/verdict"
@@ -11,12 +12,8 @@ import (
 
 // Merge joins the reports of all shards. sameSettings compares the flags that two were given.
 func Merge(ctx context.Context, paths []string, out *output.Output, sameSettings func(a, b []verdict.Flag) error) error {
-	var plan outfile.Plan
-	for _, path := range paths {
-		plan.Inputs = append(plan.Inputs, output.ReportPath(path))
-	}
 	defer out.Release(ctx)
-	if err := out.Claim(plan); err != nil {
+	if err := out.Claim(outfile.Plan{Inputs: each.Map(paths, output.ReportPath)}); err != nil {
 		return err
 	}
 	parts, err := loadAll(func(path string) (verdict.Part, error) {

@@ -87,5 +87,5 @@ func (r *results) conclude(console output.Console) error {
 	if console.JSON {
 		err = errors.Join(err, output.WriteJSON(console.Stdout, r.batch.Batch))
 	}
-	return cmp.Or[error](err, verdict.Exit(r.batch.ExitCode()))
+	return cmp.Or[error](err, verdict.Exit(r.batch.Result.ExitCode()))
 }

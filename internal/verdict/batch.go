@@ -89,9 +89,6 @@ func (r *Report) AsBatch() *Batch {
 	return NewBatch(r.Timestamp, []Run{NewRun(r.Enclave, r, 0)})
 }
 
-// ExitCode is the code that the batch's command exits with.
-func (b *Batch) ExitCode() int { return b.Result.exitCode() }
-
 // ReadBatch reads a stored batch report.
 func ReadBatch(stored io.Reader) (*Batch, error) {
 	var batch Batch

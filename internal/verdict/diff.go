@@ -233,7 +233,7 @@ func (d *Diff) Result() Result {
 }
 
 // ExitCode is the code that the comparison's command exits with.
-func (d *Diff) ExitCode() int { return d.Result().exitCode() }
+func (d *Diff) ExitCode() int { return d.Result().ExitCode() }
 
 // Severity orders results: SKIP, PASS, WARN, a WARN that is an anomaly, FAIL.
 func (c *Check) Severity() int {

@@ -76,7 +76,7 @@ func (r *Report) ExitCode() int {
 	if r.Result == Fail && r.Gate == GateTier1 && r.setupFailed() {
 		return ExitNoVerdict
 	}
-	return r.Result.exitCode()
+	return r.Result.ExitCode()
 }
 
 // Outcome is the result that the report's command exits by: its scenario's, if it has one.
@@ -91,7 +91,8 @@ func (r *Report) Outcome() Result {
 	}
 }
 
-func (r Result) exitCode() int {
+// ExitCode is the code that a command with this result exits with.
+func (r Result) ExitCode() int {
 	switch r {
 	case Pass:
 		return ExitPass

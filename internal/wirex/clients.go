@@ -37,7 +37,7 @@ type clientChoice struct {
 func (c *Clients) choices() ([]clientChoice, error) {
 	own, specs := map[string]clientChoice{}, c.Specs
 	for _, path := range c.ProfileFiles {
-		loaded, err := profile.Load(path)
+		loaded, err := profile.Catalog.Load(path)
 		if err != nil {
 			return nil, err
 		}

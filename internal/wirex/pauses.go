@@ -19,11 +19,10 @@ type pauses struct {
 
 // watch looks often enough that only a pause leaves a long gap.
 func (p *pauses) watch(ctx context.Context) {
-	ticker := time.NewTicker(minPause / 4)
-	defer ticker.Stop()
+	ticks := time.Tick(minPause / 4)
 	for {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 			p.count()
 		case <-ctx.Done():
 			return

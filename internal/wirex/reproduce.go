@@ -5,6 +5,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"assay/internal/each"
+	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/mode"
 )
@@ -21,20 +23,13 @@ func commandFor(entries []*fixture.Entry, flags []string) string {
 }
 
 func entriesOf(jobs []*Job) []*fixture.Entry {
-	entries := make([]*fixture.Entry, len(jobs))
-	for i, job := range jobs {
-		entries[i] = job.Entry
-	}
-	return entries
+	return each.Map(jobs, func(job *Job) *fixture.Entry { return job.Entry })
 }
 
 // reproducer gives the command that reruns jobs on their client, with the same
 // protocol settings.
 func (c *Config) reproducer(clientFlags map[string][]string) func([]*Job) string {
-	var settings []string
-	for _, flag := range c.flagsThat(isSetting) {
-		settings = append(settings, "--"+flag.Name+"="+flag.Value)
-	}
+	settings := each.Map(c.flagsThat(isSetting), func(flag verdict.Flag) string { return "--" + flag.Name + "=" + flag.Value })
 	return func(jobs []*Job) string {
 		job := jobs[0]
 		words := slices.Concat(clientFlags[job.Client.Name()], settings)

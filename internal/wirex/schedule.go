@@ -159,12 +159,10 @@ func syncOrder(a, b *Job) int {
 func (b batch) cost() int {
 	const blocksPerUnit = 8
 	cost := 0
-	var booted []client.Source
+	booted := map[client.Source]bool{}
 	for _, job := range b {
-		if !slices.Contains(booted, job.Client) {
-			booted = append(booted, job.Client)
-			cost += bootCost(job.Client)
-		} else if job.needsOwnClient() {
+		if !booted[job.Client] || job.needsOwnClient() {
+			booted[job.Client] = true
 			cost += bootCost(job.Client)
 		}
 		cost += 1 + job.Mode.Cost + job.Entry.Blocks/blocksPerUnit

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+
+	"assay/internal/each"
 )
 
 // piecesPerShard bounds a group to a part of one shard's share, so that the
@@ -59,10 +61,7 @@ func (j *Job) identity() string {
 
 // Fingerprint is equal for the same tests on the same clients, in any order.
 func Fingerprint(jobs []*Job) string {
-	identities := make([]string, len(jobs))
-	for i, job := range jobs {
-		identities[i] = job.identity()
-	}
+	identities := each.Map(jobs, (*Job).identity)
 	slices.Sort(identities)
 	sum := sha256.New()
 	for _, identity := range identities {

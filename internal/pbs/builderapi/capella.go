@@ -10,6 +10,8 @@ import (
 	"github.com/attestantio/go-eth2-client/spec/electra"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
 	"github.com/holiman/uint256"
+
+	"assay/internal/each"
 )
 
 // capellaForms has no blobs and no execution requests.
@@ -44,27 +46,19 @@ func (capellaForms) blind(block *electraapi.BlindedBeaconBlock) *BlindedBlock {
 		Slot: block.Slot, ProposerIndex: block.ProposerIndex, ParentRoot: block.ParentRoot, StateRoot: block.StateRoot,
 		Body: &capellaapi.BlindedBeaconBlockBody{
 			RANDAOReveal: body.RANDAOReveal, ETH1Data: body.ETH1Data, Graffiti: body.Graffiti, ProposerSlashings: body.ProposerSlashings,
-			AttesterSlashings: phase0Slashings(body.AttesterSlashings), Attestations: phase0Attestations(body.Attestations), Deposits: body.Deposits,
+			AttesterSlashings: each.Map(body.AttesterSlashings, phase0Slashing), Attestations: each.Map(body.Attestations, phase0Attestation), Deposits: body.Deposits,
 			VoluntaryExits: body.VoluntaryExits, SyncAggregate: body.SyncAggregate, BLSToExecutionChanges: body.BLSToExecutionChanges,
 			ExecutionPayloadHeader: capellaHeader(body.ExecutionPayloadHeader),
 		},
 	}})
 }
 
-func phase0Attestations(attestations []*electra.Attestation) []*phase0.Attestation {
-	older := make([]*phase0.Attestation, len(attestations))
-	for i, a := range attestations {
-		older[i] = &phase0.Attestation{AggregationBits: a.AggregationBits, Data: a.Data, Signature: a.Signature}
-	}
-	return older
+func phase0Attestation(a *electra.Attestation) *phase0.Attestation {
+	return &phase0.Attestation{AggregationBits: a.AggregationBits, Data: a.Data, Signature: a.Signature}
 }
 
-func phase0Slashings(slashings []*electra.AttesterSlashing) []*phase0.AttesterSlashing {
-	older := make([]*phase0.AttesterSlashing, len(slashings))
-	for i, s := range slashings {
-		older[i] = &phase0.AttesterSlashing{Attestation1: (*phase0.IndexedAttestation)(s.Attestation1), Attestation2: (*phase0.IndexedAttestation)(s.Attestation2)}
-	}
-	return older
+func phase0Slashing(s *electra.AttesterSlashing) *phase0.AttesterSlashing {
+	return &phase0.AttesterSlashing{Attestation1: (*phase0.IndexedAttestation)(s.Attestation1), Attestation2: (*phase0.IndexedAttestation)(s.Attestation2)}
 }
 
 func capellaBlinded(signed *capellaapi.SignedBlindedBeaconBlock) *BlindedBlock {

@@ -6,6 +6,8 @@ import (
 	"github.com/attestantio/go-eth2-client/spec/deneb"
 	"github.com/attestantio/go-eth2-client/spec/phase0"
 	"github.com/holiman/uint256"
+
+	"assay/internal/each"
 )
 
 // denebForms adds blobs.
@@ -56,7 +58,7 @@ func (denebForms) blind(block *electraapi.BlindedBeaconBlock) *BlindedBlock {
 		Slot: block.Slot, ProposerIndex: block.ProposerIndex, ParentRoot: block.ParentRoot, StateRoot: block.StateRoot,
 		Body: &denebapi.BlindedBeaconBlockBody{
 			RANDAOReveal: body.RANDAOReveal, ETH1Data: body.ETH1Data, Graffiti: body.Graffiti, ProposerSlashings: body.ProposerSlashings,
-			AttesterSlashings: phase0Slashings(body.AttesterSlashings), Attestations: phase0Attestations(body.Attestations), Deposits: body.Deposits,
+			AttesterSlashings: each.Map(body.AttesterSlashings, phase0Slashing), Attestations: each.Map(body.Attestations, phase0Attestation), Deposits: body.Deposits,
 			VoluntaryExits: body.VoluntaryExits, SyncAggregate: body.SyncAggregate, BLSToExecutionChanges: body.BLSToExecutionChanges,
 			ExecutionPayloadHeader: body.ExecutionPayloadHeader, BlobKZGCommitments: body.BlobKZGCommitments,
 		},

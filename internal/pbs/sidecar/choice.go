@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"assay/internal/bounded"
 	"assay/internal/launch"
 	"assay/internal/pbs/evidence"
 	"assay/internal/redact"
@@ -81,18 +80,12 @@ func (c *Choice) profile(name string) (*Profile, error) {
 }
 
 // loadProfile takes the name that --sidecar gave, if any.
-func loadProfile(path, name string) (profile *Profile, err error) {
-	text, err := bounded.YAMLFile(path)
-	if err == nil {
-		profile, err = Profiles.Parse(text)
-	}
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, err)
-	case name != "" && !strings.EqualFold(name, profile.Name) && name != profile.Family():
+func loadProfile(path, name string) (*Profile, error) {
+	profile, err := Profiles.Load(path)
+	if err == nil && name != "" && !strings.EqualFold(name, profile.Name) && name != profile.Family() {
 		return nil, fmt.Errorf("--sidecar names %s, and %s is the profile of %s", name, path, profile.Name)
 	}
-	return profile, nil
+	return profile, err
 }
 
 func (b *Binary) locate(ctx context.Context, program string) (err error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"assay/internal/each"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
@@ -66,10 +67,7 @@ func (s *signerKeys) activeKeys(ctx context.Context, held []evidence.Pubkey) (ke
 		keys, err = beacon.Validators(ctx, "active_ongoing")
 		return keys, evidence.WholeChain, err
 	}
-	ids := make([]string, len(held))
-	for i, key := range held {
-		ids[i] = string(key)
-	}
+	ids := each.Map(held, func(key evidence.Pubkey) string { return string(key) })
 	if found, err = lookUp(ctx, beacon, ids); err != nil {
 		return nil, evidence.SignersOnly, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/trie"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 	"assay/internal/engine"
 )
 
@@ -30,11 +31,7 @@ type Block struct {
 
 // OnWire gives the blocks as a peer takes them.
 func OnWire(blocks []*Block) []*devp2p.Block {
-	served := make([]*devp2p.Block, len(blocks))
-	for i, block := range blocks {
-		served[i] = &block.Block
-	}
-	return served
+	return each.Map(blocks, func(block *Block) *devp2p.Block { return &block.Block })
 }
 
 // rawBody is a block's body with each item left encoded.

@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/rlp"
 
+	"assay/internal/each"
 	"assay/internal/engine"
 )
 
@@ -22,18 +23,13 @@ func FromPayload(args *engine.Arguments) (*Block, error) {
 	if payload.BaseFee == nil {
 		return nil, errors.New("its payload has no base fee")
 	}
-	body := &rawBody{Uncles: rlp.EmptyList}
-	encodings := make([]rlp.RawValue, len(payload.Transactions))
-	for i, tx := range payload.Transactions {
-		encodings[i] = rlp.RawValue(tx)
-		body.Transactions = append(body.Transactions, bodyItem(tx))
-	}
+	body := &rawBody{Transactions: each.Map(payload.Transactions, bodyItem), Uncles: rlp.EmptyList}
 	header := &types.Header{
 		ParentHash:       payload.ParentHash,
 		UncleHash:        types.EmptyUncleHash,
 		Coinbase:         payload.FeeRecipient,
 		Root:             payload.StateRoot,
-		TxHash:           trieRoot(encodings),
+		TxHash:           trieRoot(transactionEncodings(body.Transactions)),
 		ReceiptHash:      payload.ReceiptsRoot,
 		Bloom:            payload.LogsBloom,
 		Difficulty:       new(big.Int),
@@ -50,17 +46,11 @@ func FromPayload(args *engine.Arguments) (*Block, error) {
 		SlotNumber:       (*uint64)(payload.SlotNumber),
 	}
 	if payload.Withdrawals != nil {
-		body.Withdrawals = make([]rlp.RawValue, len(payload.Withdrawals))
-		for i := range payload.Withdrawals {
-			body.Withdrawals[i] = mustEncode(&payload.Withdrawals[i])
-		}
+		body.Withdrawals = each.Map(payload.Withdrawals, func(w engine.Withdrawal) rlp.RawValue { return mustEncode(&w) })
 		header.WithdrawalsHash = new(trieRoot(body.Withdrawals))
 	}
 	if args.Requests != nil {
-		requests := make([][]byte, len(args.Requests))
-		for i, request := range args.Requests {
-			requests[i] = request
-		}
+		requests := each.Map(args.Requests, func(request hexutil.Bytes) []byte { return request })
 		header.RequestsHash = new(types.CalcRequestsHash(requests))
 	}
 	var accessList []byte
@@ -76,11 +66,11 @@ func FromPayload(args *engine.Arguments) (*Block, error) {
 }
 
 // bodyItem wraps a typed transaction in a string. A legacy one is a list.
-func bodyItem(tx []byte) rlp.RawValue {
+func bodyItem(tx hexutil.Bytes) rlp.RawValue {
 	if kind, _, rest, err := rlp.Split(tx); err == nil && kind == rlp.List && len(rest) == 0 {
-		return tx
+		return rlp.RawValue(tx)
 	}
-	return mustEncode(tx)
+	return mustEncode([]byte(tx))
 }
 
 // mustEncode is for values made of bytes and unsigned integers, which always encode.

@@ -57,14 +57,13 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 		if err == nil {
 			err = t.add(block, authored.Prepended)
 		}
-		var uncarried limitError
 		switch {
 		case err == nil:
 			if authored.Exception == "" {
 				t.lastValid = t.byHash[block.Hash]
 			}
 			continue
-		case authored.Exception == "" && !errors.As(err, &uncarried):
+		case authored.Exception == "" && !errors.As(err, new(limitError)):
 			return nil, fmt.Errorf("block %d is meant to be valid, but %w", i+1, err)
 		case block != nil:
 			t.lost[block.Hash] = true

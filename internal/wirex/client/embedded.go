@@ -96,11 +96,11 @@ func (n *embeddedNode) makeRestartable() error {
 }
 
 func (n *embeddedNode) CallContext(ctx context.Context, result any, method string, args ...any) error {
-	return n.host.Load().Engine().CallContext(ctx, result, method, args...)
+	return n.host.Load().Engine.CallContext(ctx, result, method, args...)
 }
 
 func (n *embeddedNode) BatchCallContext(ctx context.Context, calls []rpc.BatchElem) error {
-	return n.host.Load().Engine().BatchCallContext(ctx, calls)
+	return n.host.Load().Engine.BatchCallContext(ctx, calls)
 }
 
 // Close leaves the connection to the host.
@@ -165,8 +165,10 @@ func (n *embeddedNode) release(healthy bool) {
 		defer cancel()
 		healthy = healthy && n.Stop(ctx) == nil
 	}
-	if host := n.host.Load(); host != nil {
-		n.source.release(host, healthy)
+	if host := n.host.Load(); host != nil && healthy {
+		n.source.putIdle(host)
+	} else if host != nil {
+		host.Kill()
 	}
 }
 
@@ -190,11 +192,7 @@ func (e *Embedded) takeIdle() *geth.Host {
 	return host
 }
 
-func (e *Embedded) release(host *geth.Host, healthy bool) {
-	if !healthy {
-		host.Kill()
-		return
-	}
+func (e *Embedded) putIdle(host *geth.Host) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.idle = append(e.idle, host)

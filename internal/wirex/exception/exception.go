@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"assay/internal/each"
 )
 
 // Name is an exception as execution-specs spells it, without its BlockException
@@ -76,9 +78,5 @@ func Split(declared string) (names []Name, complete bool) {
 
 // Join writes alternatives as fixtures do.
 func Join(names []Name) string {
-	texts := make([]string, len(names))
-	for i, name := range names {
-		texts[i] = string(name)
-	}
-	return strings.Join(texts, "|")
+	return each.Join(names, "|", func(name Name) string { return string(name) })
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 
 	"assay/internal/engine"
@@ -36,10 +37,7 @@ func (a Answer) String() string {
 	if a.Error != nil {
 		return a.Error.Error()
 	}
-	text := string(a.Status)
-	if text == "" {
-		text = "no status"
-	}
+	text := cmp.Or(string(a.Status), "no status")
 	if a.IsInvalid() && a.LatestValidHash != nil {
 		text += ", latestValidHash " + a.LatestValidHash.TerminalString()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"assay/internal/each"
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 )
@@ -223,10 +224,7 @@ func describeMissing(seen *Evidence) string {
 
 func listBlocks(blocks []*chain.Block) string {
 	const most = 5
-	var names []string
-	for _, block := range blocks[:min(len(blocks), most)] {
-		names = append(names, block.String())
-	}
+	names := each.Map(blocks[:min(len(blocks), most)], (*chain.Block).String)
 	if len(blocks) > most {
 		names = append(names, fmt.Sprintf("%d more", len(blocks)-most))
 	}

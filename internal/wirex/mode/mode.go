@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 	"assay/internal/verdict"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
@@ -56,11 +57,8 @@ type Mode struct {
 }
 
 // Names lists the names of All.
-func Names() (names []string) {
-	for _, mode := range All {
-		names = append(names, mode.Name)
-	}
-	return names
+func Names() []string {
+	return each.Map(All, func(mode *Mode) string { return mode.Name })
 }
 
 func normalized(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

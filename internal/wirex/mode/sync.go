@@ -297,13 +297,9 @@ func (s *syncDriver) noteImported() {
 		return
 	}
 	s.Seen.Imported, s.backoff = true, s.settings.PollInterval
-	switch {
-	case s.target.Want == chain.WantInvalid:
+	s.watchEnd = after(s.settings.Limit(confirmWindow))
+	if s.target.Want == chain.WantInvalid {
 		s.watchEnd = after(validWatch)
-	case s.settings.SyncTimeout == 0:
-		s.watchEnd = after(0)
-	default:
-		s.watchEnd = after(confirmWindow)
 	}
 }
 
@@ -408,11 +404,8 @@ func (s *syncDriver) updateCoverage() bool {
 // awaitCoverage lets the peer's record catch up with a client that gave the wanted answer.
 func (s *syncDriver) awaitCoverage(ctx context.Context) {
 	answered := s.Seen.Ending == judge.Answered && s.Seen.Imported != (s.target.Want == chain.WantInvalid)
-	var lag <-chan time.Time
+	lag := time.After(coverageLag)
 	for s.updateCoverage(); answered && !s.Seen.FetchedAll(); s.updateCoverage() {
-		if lag == nil {
-			lag = time.After(coverageLag)
-		}
 		select {
 		case <-s.Peer.Activity():
 		case <-lag:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,10 +77,8 @@ func parse(name string) (Rules, bool) {
 // ForkNamed finds a fork by any of its names, in any letter case.
 func ForkNamed(name string) (Fork, bool) {
 	for fork := range forkCount {
-		for _, known := range forks[fork].names {
-			if strings.EqualFold(name, known) {
-				return fork, true
-			}
+		if slices.ContainsFunc(forks[fork].names, func(known string) bool { return strings.EqualFold(name, known) }) {
+			return fork, true
 		}
 	}
 	return 0, false

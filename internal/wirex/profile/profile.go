@@ -8,7 +8,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"assay/internal/bounded"
 	"assay/internal/launch"
 	"assay/internal/wirex/exception"
 	"assay/internal/wirex/network"
@@ -104,16 +103,4 @@ func ExceptionsOf(clientName string) exception.Table {
 		}
 	}
 	return nil
-}
-
-// Load reads a user's profile.
-func Load(path string) (profile *Profile, err error) {
-	text, err := bounded.YAMLFile(path)
-	if err == nil {
-		profile, err = Catalog.Parse(text)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return profile, nil
 }

@@ -20,7 +20,7 @@ func load(t *testing.T, text string) (*profile.Profile, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return profile.Load(path)
+	return profile.Catalog.Load(path)
 }
 
 const minimal = `name: mine

@@ -9,6 +9,8 @@ import (
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/eth/protocols/snap"
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/each"
 )
 
 // AccessLists is GetBlockAccessLists, of eth/71 or snap/2. Its reply yields the entries.
@@ -30,9 +32,9 @@ func (q AccessLists) String() string {
 // Message implements Query.
 func (q AccessLists) Message() Message {
 	if q.Bytes > 0 {
-		return Message{snap.ProtocolName, snap.GetAccessListsMsg, []any{each(q.Blocks, Wanted.hash), q.Bytes}}
+		return Message{snap.ProtocolName, snap.GetAccessListsMsg, []any{each.Map(q.Blocks, Wanted.hash), q.Bytes}}
 	}
-	return Message{eth.ProtocolName, eth.GetBlockAccessListsMsg, []any{each(q.Blocks, Wanted.hash)}}
+	return Message{eth.ProtocolName, eth.GetBlockAccessListsMsg, []any{each.Map(q.Blocks, Wanted.hash)}}
 }
 
 // Verify implements Query.
@@ -51,7 +53,7 @@ func (q AccessLists) Verify(reply []rlp.RawValue) (entries []rlp.RawValue, err e
 		}
 	}
 	if q.Bytes > 0 {
-		err = checkSoftLimit(each(entries, size), q.Bytes)
+		err = checkSoftLimit(each.Map(entries, size), q.Bytes)
 	}
 	return entries, err
 }

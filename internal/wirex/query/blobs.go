@@ -9,6 +9,8 @@ import (
 	"github.com/ethereum/go-ethereum/eth/protocols/snap"
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/ethereum/go-ethereum/trie"
+
+	"assay/internal/each"
 )
 
 // verifyBlobs requires the reply to be a start of the wanted blobs, and not an empty one.
@@ -25,7 +27,7 @@ func verifyBlobs(reply []rlp.RawValue, what string, want []common.Hash, limit ui
 			return nil, fmt.Errorf("%s %d of the reply has %d bytes and the hash %s, and must have the hash %s", what, i+1, len(blob), hash.TerminalString(), want[i].TerminalString())
 		}
 	}
-	return blobs, checkSoftLimit(each(blobs, size), limit)
+	return blobs, checkSoftLimit(each.Map(blobs, size), limit)
 }
 
 // ByteCodes is GetByteCodes. Its reply yields the codes.
@@ -111,7 +113,7 @@ func (q TrieNodes) Message() Message {
 func (q TrieNodes) Verify(reply []rlp.RawValue) ([][]byte, error) {
 	var want []common.Hash
 	if q.State.Block != nil {
-		want = each(q.Nodes, func(node Node) common.Hash { return node.Hash })
+		want = each.Map(q.Nodes, func(node Node) common.Hash { return node.Hash })
 	}
 	return verifyBlobs(reply, "trie node", want, q.Bytes)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/each"
 )
 
 // Bodies is GetBlockBodies. Its reply yields how many of the hashes it has dealt with.
@@ -17,7 +19,7 @@ func (q Bodies) String() string { return "GetBlockBodies for " + list(q, Wanted.
 
 // Message implements Query.
 func (q Bodies) Message() Message {
-	return Message{eth.ProtocolName, eth.GetBlockBodiesMsg, []any{each(q, Wanted.hash)}}
+	return Message{eth.ProtocolName, eth.GetBlockBodiesMsg, []any{each.Map(q, Wanted.hash)}}
 }
 
 // Verify implements Query. Only one encoding of a body gives its header's roots.

@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 )
 
 // Query is a request whose reply yields a T.
@@ -64,18 +65,10 @@ func (w Wanted) hash() common.Hash {
 	return w.Hash
 }
 
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // list names the first few items.
 func list[T any](items []T, name func(T) string) string {
 	const most = 3
-	text := strings.Join(each(items[:min(len(items), most)], name), ", ")
+	text := each.Join(items[:min(len(items), most)], ", ", name)
 	if len(items) > most {
 		text += fmt.Sprintf(" and %d more", len(items)-most)
 	}

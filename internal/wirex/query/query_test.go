@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 	"assay/internal/testenv"
 )
 
@@ -32,7 +33,7 @@ func encode(value any) rlp.RawValue {
 	return encoded
 }
 
-func fields(values ...any) []rlp.RawValue { return each(values, encode) }
+func fields(values ...any) []rlp.RawValue { return each.Map(values, encode) }
 
 var receipts = types.Receipts{
 	{Type: types.LegacyTxType, Status: 1, CumulativeGasUsed: 1},
@@ -55,7 +56,7 @@ func newChain(length int) (blocks []*devp2p.Block) {
 }
 
 func headersOf(blocks ...*devp2p.Block) []rlp.RawValue {
-	return fields(each(blocks, func(block *devp2p.Block) rlp.RawValue { return block.RawHeader }))
+	return fields(each.Map(blocks, func(block *devp2p.Block) rlp.RawValue { return block.RawHeader }))
 }
 
 // requireProblem takes an empty problem for none.

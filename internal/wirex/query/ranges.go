@@ -15,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/trie/trienode"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 )
 
 // maxProofNodes is the most that two paths through a trie can have. go-ethereum drops a peer that sends more.
@@ -63,7 +64,7 @@ func (r *Range) prove(root common.Hash, span Span, proof [][]byte) (err error) {
 	case len(proof) > maxProofNodes:
 		return fmt.Errorf("the proof has %d nodes, and two paths have at most %d", len(proof), maxProofNodes)
 	case len(proof) > 0:
-		nodes = trienode.ProofList(each(proof, func(node []byte) rlp.RawValue { return node })).Set()
+		nodes = trienode.ProofList(each.Map(proof, func(node []byte) rlp.RawValue { return node })).Set()
 	case root == types.EmptyRootHash:
 	case len(r.Keys) == 0:
 		return fmt.Errorf("%w and has no proof, which says that the client lacks this state", ErrEmpty)
@@ -86,7 +87,7 @@ func verifyRange(root, origin common.Hash, leaves *Range, proof ethdb.KeyValueRe
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	return trie.VerifyRangeProof(root, origin[:], each(leaves.Keys, common.Hash.Bytes), leaves.Values, proof)
+	return trie.VerifyRangeProof(root, origin[:], each.Map(leaves.Keys, common.Hash.Bytes), leaves.Values, proof)
 }
 
 func checkNothing(leaves int, proof [][]byte, why string) error {
@@ -179,7 +180,7 @@ func (q StorageRanges) Message() Message {
 	if len(q.Accounts) > 1 {
 		origin, limit = nil, nil
 	}
-	hashes := each(q.Accounts, func(account Account) common.Hash { return account.Hash })
+	hashes := each.Map(q.Accounts, func(account Account) common.Hash { return account.Hash })
 	return Message{snap.ProtocolName, snap.GetStorageRangesMsg, []any{q.State.root(), hashes, origin, limit, q.Span.Bytes}}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/trie"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 )
 
 // PartialReceiptsVersion is the first eth version in which a block's receipts can span replies.
@@ -43,7 +44,7 @@ func (q Receipts) String() string {
 
 // Message implements Query.
 func (q Receipts) Message() Message {
-	fields := []any{each(q.Blocks, Wanted.hash)}
+	fields := []any{each.Map(q.Blocks, Wanted.hash)}
 	if q.Version >= PartialReceiptsVersion {
 		fields = slices.Insert(fields, 0, any(uint64(len(q.Held))))
 	}

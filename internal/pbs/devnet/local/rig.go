@@ -19,6 +19,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 
+	"assay/internal/each"
 	"assay/internal/geth"
 	"assay/internal/launch"
 	"assay/internal/pbs/api"
@@ -100,10 +101,7 @@ func (l *Launcher) Run(ctx context.Context, name string, plan *verify.Plan) (*ev
 	bundle := verify.NewBundle(r.target, plan.Rules)
 	bundle.Started = started
 	if err == nil {
-		plan.Slots, plan.Registrants = &window, nil
-		for _, key := range r.validators {
-			plan.Registrants = append(plan.Registrants, builderapi.Pubkey(key.Public))
-		}
+		plan.Slots, plan.Registrants = &window, each.Map(r.validators, pubkeyOf)
 		verify.Observe(life, r.target, plan, bundle)
 	}
 	switch {
@@ -174,14 +172,14 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	return window, nil
 }
 
-func (r *rig) secretFile() string { return filepath.Join(r.dir, "jwt.hex") }
+func pubkeyOf(key *builderapi.Key) evidence.Pubkey { return builderapi.Pubkey(key.Public) }
 
 func (r *rig) startExecution(genesis *core.Genesis) (err error) {
 	if r.dir, err = os.MkdirTemp(r.Workspace.Dir, ""); err != nil {
 		return err
 	}
 	r.undo = append(r.undo, func() { _ = os.RemoveAll(r.dir) }) // What is left goes with the workspace.
-	if r.geth, err = geth.StartDevNode(genesis, r.secretFile()); err != nil {
+	if r.geth, err = geth.StartDevNode(genesis, filepath.Join(r.dir, "jwt.hex")); err != nil {
 		return fmt.Errorf("the embedded geth did not start: %w", err)
 	}
 	r.undo = append(r.undo, func() { _ = r.geth.Close() }) // It is all in memory.

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"assay/internal/each"
 	"assay/internal/launch"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/commitboost"
@@ -115,12 +116,8 @@ func (r *rig) sidecarSettings() (settings *sidecar.Settings, err error) {
 	network := &scenario.Network{FirstRelayHost: r.relays[0].address, Signer: sidecar.Signer{
 		Port: signerPort, ModuleID: r.target.Module.ID, ModuleSecret: r.target.Module.Secret, AdminSecret: rand.Text(), Keys: r.validators,
 	}}
-	for _, started := range r.relays {
-		network.RelayURLs = append(network.RelayURLs, started.URL(started.address))
-	}
-	for _, key := range r.validators {
-		network.Validators = append(network.Validators, builderapi.Pubkey(key.Public))
-	}
+	network.RelayURLs = each.Map(r.relays, func(started *rigRelay) string { return started.URL(started.address) })
+	network.Validators = each.Map(r.validators, pubkeyOf)
 	r.Spec.Configure(settings, network)
 	err = errors.Join(err, signerErr, r.Sidecar.Settle(settings))
 	// There is no hash of the config, whose ports and times differ in every run.

@@ -20,6 +20,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/holiman/uint256"
 
+	"assay/internal/each"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 )
@@ -133,10 +134,8 @@ func (b *Builder) fill(ctx context.Context, order *Order, coinbase common.Addres
 func (b *Builder) build(ctx context.Context, order *Order, coinbase common.Address, transactions []*types.Transaction) (*engine.ExecutionPayloadEnvelope, error) {
 	attributes := engine.PayloadAttributes{
 		Timestamp: order.Attributes.Timestamp, Random: order.Attributes.PrevRandao, SuggestedFeeRecipient: coinbase,
-		Withdrawals: []*types.Withdrawal{}, BeaconRoot: order.Attributes.ParentRoot,
-	}
-	for _, withdrawal := range order.Attributes.Withdrawals {
-		attributes.Withdrawals = append(attributes.Withdrawals, new(types.Withdrawal(withdrawal)))
+		BeaconRoot:  order.Attributes.ParentRoot,
+		Withdrawals: each.Map(order.Attributes.Withdrawals, func(w api.Withdrawal) *types.Withdrawal { return new(types.Withdrawal(w)) }),
 	}
 	var encoded []hexutil.Bytes
 	for _, transaction := range transactions {

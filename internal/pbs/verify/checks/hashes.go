@@ -7,6 +7,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common"
 
+	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
 )
@@ -91,11 +92,8 @@ func payloadHashMatch(b *facts) *outcome {
 	switch unexplained := slices.IndexFunc(data.Mismatches, func(m mismatch) bool { return !m.Reorg }); {
 	case len(data.Conflicts) > 0:
 		first := data.Conflicts[0]
-		var parts []string
-		for _, claim := range first.Relays {
-			parts = append(parts, claim.Relay+" "+claim.BlockHash.Hex())
-		}
-		found = anomaly("different blocks were delivered for one slot %s, first at slot %d: %s", plural.Of(data.ConflictCount, "time"), first.Slot, strings.Join(parts, ", "))
+		claimed := each.Join(first.Relays, ", ", func(claim relayHash) string { return claim.Relay + " " + claim.BlockHash.Hex() })
+		found = anomaly("different blocks were delivered for one slot %s, first at slot %d: %s", plural.Of(data.ConflictCount, "time"), first.Slot, claimed)
 	case unexplained >= 0:
 		first := data.Mismatches[unexplained]
 		found = anomaly("%s contradicted the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
@@ -107,11 +107,8 @@ func (e *Entry) check(o *outcome) (verdict.Check, error) {
 	if e.escalates && (o.result == verdict.Fail || o.inconclusive || o.anomaly) {
 		check.Tier = verdict.TierMust
 	}
-	if o.data == nil {
-		o.data = struct{}{}
-	}
 	var err error
-	check.Data, err = json.Marshal(o.data, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	check.Data, err = json.Marshal(cmp.Or[any](o.data, struct{}{}), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return check, err
 }
 
@@ -214,9 +211,5 @@ func rounded(rate float64) float64 { return math.Round(rate*1e4) / 1e4 }
 func percent(rate float64) string { return fmt.Sprintf("%.4g%%", rate*100) }
 
 func describeDeaths(deaths []verdict.Death) string {
-	texts := make([]string, len(deaths))
-	for i, death := range deaths {
-		texts[i] = death.Service + " is dead: " + death.Cause
-	}
-	return strings.Join(texts, "; ")
+	return each.Join(deaths, "; ", func(death verdict.Death) string { return death.Service + " is dead: " + death.Cause })
 }

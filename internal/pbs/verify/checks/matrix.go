@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
 	"assay/internal/verdict"
@@ -57,11 +57,7 @@ func (c codes) total() uint64 {
 }
 
 func (c codes) String() string {
-	var parts []string
-	for _, bucket := range slices.Sorted(maps.Keys(c)) {
-		parts = append(parts, fmt.Sprintf("%d×%s", c[bucket], bucket))
-	}
-	return strings.Join(parts, ", ")
+	return each.Join(slices.Sorted(maps.Keys(c)), ", ", func(b bucket) string { return fmt.Sprintf("%d×%s", c[b], b) })
 }
 
 // matrix is one endpoint's status codes, on both sides of the sidecar.
@@ -99,11 +95,8 @@ func matrixOf(metrics *evidence.Metrics, endpoint string) *matrix {
 
 // byRelay names each relay with its answers.
 func (m *matrix) byRelay() string {
-	var parts []string
-	for _, relay := range slices.Sorted(maps.Keys(m.Relay.ByRelay)) {
-		parts = append(parts, fmt.Sprintf("%s: %s", relay, m.Relay.ByRelay[relay]))
-	}
-	return strings.Join(parts, "; ")
+	relays := slices.Sorted(maps.Keys(m.Relay.ByRelay))
+	return each.Join(relays, "; ", func(relay string) string { return fmt.Sprintf("%s: %s", relay, m.Relay.ByRelay[relay]) })
 }
 
 type codeRule func(*facts, *matrix) *outcome

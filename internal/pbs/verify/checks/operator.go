@@ -8,6 +8,7 @@ import (
 
 	"github.com/holiman/uint256"
 
+	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
 )
@@ -21,10 +22,7 @@ const (
 
 // listOf joins the first few items.
 func listOf[T any](items []T, separator string, describe func(T) string) string {
-	var texts []string
-	for _, item := range items[:min(len(items), maxNamed)] {
-		texts = append(texts, describe(item))
-	}
+	texts := each.Map(items[:min(len(items), maxNamed)], describe)
 	if more := len(items) - len(texts); more > 0 {
 		texts = append(texts, fmt.Sprintf("and %d more", more))
 	}

@@ -1,10 +1,12 @@
 package checks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
 	"assay/internal/verdict"
@@ -111,10 +113,7 @@ func sidecarAuctions(b *facts) *outcome {
 
 // medianAdded takes at least one request.
 func medianAdded(audits []*audit) evidence.Millis {
-	added := make([]evidence.Millis, len(audits))
-	for i, a := range audits {
-		added[i] = a.added()
-	}
+	added := each.Map(audits, (*audit).added)
 	slices.Sort(added)
 	return added[len(added)/2]
 }
@@ -186,10 +185,7 @@ func (r faultRule) judge(b *facts) *outcome {
 		return slices.ContainsFunc(faults, func(f evidence.Fault) bool { return f.Slots.Holds(a.request.Slot) && test(a, f.Relay) })
 	}
 	slots := slices.DeleteFunc(slices.Clone(b.audits), func(a *audit) bool { return !inForce(a, func(*audit, string) bool { return true }) })
-	if found := judgeAudits(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct); found != nil {
-		return found
-	}
-	return inconclusive(idle)
+	return cmp.Or(judgeAudits(slots, func(a *audit) bool { return inForce(a, r.tests) }, r.correct), inconclusive(idle))
 }
 
 // fired says whether a fault met a call, by the relay's own record.
