@@ -34,7 +34,8 @@ func newRun() *cobra.Command {
 		Long: `Start a network for each scenario, check it, and stop it. "assay scenario --list" names them.
 "all" runs each that the sidecar supports, and lists the rest as skipped.
 
-With --sidecar, and no scenario or --fault, it runs the conformance cases and a short live window.
+With --sidecar, and no scenario or --fault, it runs the sidecar's test cases, and then four slots
+on a live chain.
 
 The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
 own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
@@ -92,7 +93,7 @@ func addRunFlags(cmd *cobra.Command, c *pbs.Config) {
 		return pflag.NormalizedName(cmp.Or(runAliases[name], name))
 	})
 	flags.Var(oneOf(&c.Backend, pbs.BackendLocal, pbs.BackendKurtosis), "backend", "what runs the network: local, or kurtosis, which an args-file implies")
-	flags.StringArrayVar(&c.Scenarios, "config", nil, "an args-`file`, as if it were an argument")
+	flags.StringArrayVar(&c.Scenarios, "config", nil, "run this Kurtosis args-`file`")
 	flags.VarP(count(&c.Jobs, 2, math.MaxInt32), "jobs", "j", "how many scenarios run at once")
 	addWindowFlags(flags, &c.Plan)
 	addRuleFlags(flags, &c.Plan.Rules)
@@ -131,7 +132,7 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.Sidecar.Name, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
 	flags.StringVar(&c.Sidecar.ProfileFile, "sidecar-profile", "", "start the sidecar as this YAML `file` says")
-	flags.StringArrayVar(&c.Sidecar.Args, "sidecar-arg", nil, "add a `word` to the sidecar's command line, as in --sidecar-arg=-min-bid=0.05 (repeatable)")
+	flags.StringArrayVar(&c.Sidecar.Args, "sidecar-arg", nil, "add an `argument` to the sidecar's command line, as in --sidecar-arg=-min-bid=0.05 (repeatable)")
 	flags.StringVar(&c.Sidecar.ConfigFile, "sidecar-config", "", "run with the settings of your own config `file` (.toml, .yaml or .env), and with assay's relays in place of yours")
 	flags.StringVar(&c.Sidecar.Attach, "attach", "", "test a sidecar that you start yourself on this loopback `port`, with the config that assay prints")
 	flags.StringVar(&c.BeaconNode, "beacon-node", "", "a real `node` in place of the built-in proposer: prysm[=DIR] or lodestar[=BINARY]")

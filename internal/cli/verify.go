@@ -55,7 +55,7 @@ func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	flags.StringArrayVar(&c.LogFiles, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
 	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; "+pbs.JWTVariable+" holds MODULE_ID=secret")
 	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: each feature that it turns on must be seen to work")
-	flags.StringVar(&c.Replay, "replay", "", "judge this stored `bundle` again, offline")
+	flags.StringVar(&c.Replay, "replay", "", "check this stored evidence `file` again, offline")
 	flags.StringVar(&c.ValidatorsFile, "validators", "", "judge only the validators in this `file`: public keys or indices, one a line, as CSV or as the key manager API's JSON")
 	flags.Var(&parsedValue[*common.Address]{&c.Expected.FeeRecipient, validatorlist.ParseAddress, "address", ""}, "fee-recipient", "the fee recipient that they should have, unless the file gives one")
 	flags.Var(&parsedValue[uint64]{&c.Expected.GasLimit, validatorlist.ParseGasLimit, "gas", ""}, "gas-limit", "the gas limit that they should register, unless the file gives one")
@@ -117,7 +117,7 @@ func addWindowFlags(flags *pflag.FlagSet, plan *verify.Plan) {
 		return uint32(epoch), errors.Unwrap(err)
 	}
 	flags.Var(&parsedValue[uint32]{&plan.TargetEpoch, parseEpoch, "epoch", ""}, "target-epoch", "the epoch at which the window starts (default 7, or on an older chain the latest complete epochs)")
-	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 judges the present, with no wait")
+	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 checks the current slot, with no wait")
 	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the window's end")
 }
 
@@ -127,11 +127,11 @@ func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
 	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
 	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
 	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
-	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; the default only warns")
+	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; without this flag, the default limit only warns")
 	flags.Var(threshold(&rules.MinBuilderRate, &rules.Given.Builder, "rate", 1), "builder-threshold", "fail if builders won a smaller share of the Gloas blocks")
-	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; the default only warns")
+	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; without this flag, the default limit only warns")
 	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "rate", 1), "5xx-threshold", "fail if a larger share of the relays' answers is 5xx")
-	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; the default only warns")
+	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; without this flag, the default limit only warns")
 }
 
 // overrideRules applies the flags that were given, and leaves the other rules as stored.

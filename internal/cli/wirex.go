@@ -74,7 +74,7 @@ func addTestFlags(cmd *cobra.Command, f *wirex.Tests) {
 	flags.StringArrayVar(&f.Inputs, "input", nil, "a fixture file, folder, archive, URL or release `name`; repeatable (default: the built-in suite)")
 	flags.StringVar(&f.Limit, "sim.limit", "", "only tests whose id matches this `regexp`, or holds the text after \"id:\"")
 	flags.StringSliceVar(&f.Forks, "fork", nil, "only these `forks`, and the transitions to them")
-	flags.StringSliceVar(&f.Formats, "format", nil, "only these fixture `formats`, and a test once in each that holds it")
+	flags.StringSliceVar(&f.Formats, "format", nil, "only these fixture `formats`; a test runs once in each")
 	complete(cmd, "fork", network.ForkNames()...)
 	complete(cmd, "format", fixture.Formats...)
 }
@@ -95,7 +95,7 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 	options, flags := &f.Options, cmd.Flags()
 
 	addTestFlags(cmd, &f.Tests)
-	flags.StringSliceVar(&f.ModeNames, "mode", nil, "how to test: `modes` out of "+strings.Join(mode.Names(), ", ")+", or all (default: all for the built-in suite, else full)")
+	flags.StringSliceVar(&f.ModeNames, "mode", nil, "the `modes` to test in: one or more of "+strings.Join(mode.Names(), ", ")+", or all (default: all for the built-in suite, else full)")
 	flags.BoolVar(&f.Quick, "quick", false, "run one test for each combination of fork, transaction types, exception, size and so on")
 	flags.BoolVar(&f.List, "list", false, "print the ids of the selected tests, and run none")
 	addClientFlags(cmd, &f.Clients, "test this client, as `NAME[=BINARY]`; repeatable (default: embedded)")
@@ -117,15 +117,15 @@ func addWirexFlags(cmd *cobra.Command, f *wirex.Config) {
 
 	flags.Var(oneOf(&options.AccessLists, mode.Withhold, mode.Serve, mode.Both), "wirex-bals", "block access lists: withhold, serve or both")
 	flags.Var(&parsedValue[[]uint]{&options.EthVersions, parseEthVersion, "version", "auto"}, "wirex-eth-version", "offer only this eth version, 68 to 72")
-	flags.Var(&parsedValue[[]*devp2p.Fault]{&options.Faults, mode.NamedFaults, "names", "auto"}, "wirex-faults", "in faulty mode, give every test these faults, or all; auto gives each test a share")
+	flags.Var(&parsedValue[[]*devp2p.Fault]{&options.Faults, mode.NamedFaults, "names", "auto"}, "wirex-faults", "in faulty mode, give every test these faults, or all; auto spreads the faults over the tests")
 	flags.Var(seconds(&options.Silence, false), "wirex-silence", "in faulty mode, time for which a silent or late peer holds a request")
 	flags.IntVar(&options.MinBlocks, "wirex-min-blocks", options.MinBlocks, "skip post-merge chains with fewer blocks, sync target included")
-	flags.BoolVar(&options.Unsorted, "wirex-no-sort-by-chain-length", false, "run a group's tests in file order")
+	flags.BoolVar(&options.Unsorted, "wirex-no-sort-by-chain-length", false, "run tests that share a client in file order")
 	flags.Var(seconds(&options.SyncTimeout, true), "wirex-sync-timeout", "time for a verdict; 0 for no limit")
 	flags.Var(seconds(&options.VerdictGrace, true), "wirex-verdict-grace", "time for a verdict once every block is served; 0 for no limit")
 	flags.Var(seconds(&options.AnnounceInterval, false), "wirex-announce-interval", "time between announcements of a payload")
 	flags.Var(seconds(&options.PreMergeAnnounceInterval, false), "wirex-pre-merge-announce-interval", "time between announcements of a head by its hash")
-	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "time between looks at a syncing client")
+	flags.Var(seconds(&options.PollInterval, false), "wirex-poll-interval", "how often to ask whether the sync has finished")
 
 	complete(cmd, "mode", append(mode.Names(), mode.AllName)...)
 	complete(cmd, "wirex-bals", mode.Withhold, mode.Serve, mode.Both)
