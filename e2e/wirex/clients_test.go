@@ -129,7 +129,7 @@ func TestAClientInAPrivateNetwork(t *testing.T) {
 	skipWithoutNamespaces(t)
 	dir := t.TempDir()
 	wrapper, described := filepath.Join(dir, "wrapper"), filepath.Join(dir, "private.yaml")
-	require.NoError(t, os.WriteFile(wrapper, []byte("#!/bin/sh\nreadlink /proc/self/ns/net > \"$0.network\"\nexec '"+testenv.GoTool(t, "geth")+"' \"$@\"\n"), 0o755))
+	require.NoError(t, os.WriteFile(wrapper, []byte("#!/bin/sh\n[ \"$1\" = --version ] || readlink /proc/self/ns/net > \"$0.network\"\nexec '"+testenv.GoTool(t, "geth")+"' \"$@\"\n"), 0o755))
 	require.NoError(t, os.WriteFile(described, []byte("{name: private, extends: geth, private_network: true}"), 0o644))
 	args := []string{"wirex", "--mode=full", "--client-profile", described, "--client=private=" + wrapper, "--sim.limit", `(transactions|invalid_state_root).fork_Prague`}
 	require.Equal(t, map[string]string{
