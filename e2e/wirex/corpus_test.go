@@ -135,3 +135,9 @@ func TestExternalGethAgreesWithTheEmbeddedOne(t *testing.T) {
 	require.NotEmpty(t, refused(t, report))
 	require.Equal(t, verdicts(t, report, "embedded"), verdicts(t, report, "geth"))
 }
+
+func TestAnEmptyStateIsNotSnapSynced(t *testing.T) {
+	const id = "tests/frontier/validation/test_header.py::test_gas_limit_below_minimum[fork_Paris-blockchain_test-gas_limit_5000]"
+	report := assay(t, "wirex", "--input", unpack(t, "frontier/validation"), "--mode", "snap", "--sim.limit", "id:"+id)
+	require.Equal(t, map[string]string{id: "SKIP unsupported"}, verdicts(t, report, "embedded"))
+}

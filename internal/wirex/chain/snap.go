@@ -57,7 +57,7 @@ func (t *SyncTarget) Pivot() *Block { return t.Blocks[t.Head().Number()-pivotDep
 // says why the chain cannot be snap-synced.
 func (b *Builder) Snap(test *fixture.Test, blocks []*Block) (*Snap, error) {
 	last := blocks[len(blocks)-1]
-	if err := b.checkSnapForks(last); err != nil {
+	if err := b.checkLastBlock(last); err != nil {
 		return nil, err
 	}
 	if err := checkStateSize(b.genesis.Alloc, test.Post.Accounts); err != nil {
@@ -112,10 +112,12 @@ func (s *Snap) earlierHead(pivot uint64) (*SyncTarget, error) {
 	return s.archiver.target(s.Sync.Blocks[:pivot+pivotDepth+1], pivot)
 }
 
-func (b *Builder) checkSnapForks(last *Block) error {
+func (b *Builder) checkLastBlock(last *Block) error {
 	switch rules := b.genesis.Rules; {
 	case b.preMerge(last) && rules.After.Includes(network.Paris):
 		return errors.New("the test ends before its network merges")
+	case last.Header.Root == types.EmptyRootHash:
+		return errors.New("the state has no account, and over snap an empty reply means that the peer lacks the state")
 	case !b.pivotCanBe(last):
 		return errors.New("the test ends before Amsterdam, and snap/2 needs a pivot with access lists")
 	}
@@ -124,7 +126,8 @@ func (b *Builder) checkSnapForks(last *Block) error {
 
 func (b *Builder) pivotCanBe(block *Block) bool {
 	rules := b.genesis.Rules
-	return !rules.After.Includes(network.Amsterdam) || rules.ForkOf(block.Header).Includes(network.Amsterdam)
+	suitsFork := !rules.After.Includes(network.Amsterdam) || rules.ForkOf(block.Header).Includes(network.Amsterdam)
+	return suitsFork && block.Header.Root != types.EmptyRootHash
 }
 
 // earlierPivot is the first of the test's recent blocks that can be a pivot, and has another state than the last.
