@@ -148,11 +148,3 @@ func (p *Peer) Close() {
 		<-p.conn.done
 	}
 }
-
-// Signal sends on a buffered channel, unless that is full.
-func Signal(events chan<- struct{}) {
-	select {
-	case events <- struct{}{}:
-	default:
-	}
-}

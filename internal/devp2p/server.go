@@ -6,6 +6,8 @@ import (
 	"net"
 	"time"
 
+	"assay/internal/wait"
+
 	"github.com/ethereum/go-ethereum/rlp"
 )
 
@@ -43,7 +45,7 @@ func (p *Peer) serve(c *conn) {
 	p.test.Load().noteHangup(c.hangup)
 	c.close()
 	close(c.done)
-	Signal(p.activity)
+	wait.Signal(p.activity)
 }
 
 func (p *Peer) serveOne(c *conn) error {
@@ -83,6 +85,6 @@ func (p *Peer) send(c *conn, test *testRecord, request Message, reply *Reply) er
 	if reply.Sent != nil {
 		reply.Sent()
 	}
-	Signal(p.activity)
+	wait.Signal(p.activity)
 	return nil
 }

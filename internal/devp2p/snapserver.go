@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"assay/internal/wait"
+
 	"github.com/ethereum/go-ethereum/common"
 )
 
@@ -155,7 +157,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 		s.mu.Lock()
 		sent()
 		s.mu.Unlock()
-		Signal(s.events)
+		wait.Signal(s.events)
 	}}, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/ethereum/go-ethereum/rlp"
 
 	"assay/internal/launch"
+	"assay/internal/wait"
 )
 
 // hostVariable makes this executable a host process.
@@ -112,10 +113,7 @@ func (h *Host) readNotices(r io.Reader) {
 			h.replies <- message
 			continue
 		}
-		select {
-		case h.syncEnded <- struct{}{}:
-		default:
-		}
+		wait.Signal(h.syncEnded)
 	}
 }
 

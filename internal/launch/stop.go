@@ -6,6 +6,8 @@ import (
 	"syscall"
 	"time"
 
+	"assay/internal/wait"
+
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -16,10 +18,8 @@ func (p *Process) Stop(ctx context.Context) error {
 	}
 	// A wrapper script dies of the signal at once, while the program that it started shuts down.
 	for p.diedOf(syscall.SIGTERM) && p.hasSurvivors(ctx) {
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, 10*time.Millisecond) {
 			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
 		}
 	}
 	return nil

@@ -24,6 +24,7 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/redact"
+	"assay/internal/wait"
 )
 
 const (
@@ -95,9 +96,7 @@ func (e *Endpoint) Limit(perSecond int) { e.pace = rate.NewLimiter(rate.Limit(pe
 // awaitTurn waits out the rate limit, and any pause that a 429 asked for.
 func (e *Endpoint) awaitTurn(ctx context.Context) error {
 	if pause := time.Until(time.Unix(0, e.pausedUntil.Load())); pause > 0 {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 const (
@@ -116,10 +117,7 @@ func (x *exchange) change(edit func(*evidence.Exchange)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	edit(&x.record)
-	select {
-	case x.changed <- struct{}{}:
-	default:
-	}
+	wait.Signal(x.changed)
 }
 
 // addCall gives the call's number. Past the number that proves a runaway loop, it keeps none.
@@ -264,10 +262,10 @@ func (a *attempt) once(x *exchange, key boardKey, r request) {
 func (a *attempt) watch(x *exchange) {
 	a.yield()
 	lostBefore := a.pauses.total() + a.queued()
-	sleep(a.life, time.Until(x.began.Add(x.patience())))
+	wait.For(a.life, time.Until(x.began.Add(x.patience())))
 	// The judge excuses the time that a busy machine took, so a repeat has to see beyond that.
 	if a.isRepeat {
-		sleep(a.life, min(4*(a.pauses.total()+a.queued()-lostBefore), 2*x.patience()))
+		wait.For(a.life, min(4*(a.pauses.total()+a.queued()-lostBefore), 2*x.patience()))
 	}
 	x.noteWatched()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 // measureLatency is a step that times auctions one after another, each through the sidecar and then straight to its relay.
@@ -94,7 +95,7 @@ func (s soak) play(a *attempt) bool {
 		return n < s.auctions && time.Since(began) < soakLimit && (n < minSoakAuctions || time.Since(began) < soakBudget)
 	})
 	// Nothing tells us when a process closes a descriptor.
-	for ended := time.Now(); ; sleep(a.life, settlePoll) {
+	for ended := time.Now(); ; wait.For(a.life, settlePoll) {
 		if usage.After = a.resources(); judgeUsage(usage).grade == right || time.Since(ended) > settleTime || a.life.Err() != nil {
 			return true
 		}

@@ -20,6 +20,7 @@ import (
 	"assay/internal/bounded"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 // turnGap lets a sidecar read one relay's answer before the next one comes.
@@ -219,20 +220,11 @@ func (x *exchange) awaitTurn(ctx context.Context, s script) {
 	if s.turn > 1 {
 		delay += turnGap
 	}
-	sleep(ctx, delay)
+	wait.For(ctx, delay)
 }
 
 func (x *exchange) delayOf(s script) time.Duration {
 	return time.Duration(s.delay * float64(x.timeout))
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	if d > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(d):
-		}
-	}
 }
 
 func (r *reply) writeTo(w http.ResponseWriter) {

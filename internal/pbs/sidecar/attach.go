@@ -21,6 +21,7 @@ import (
 	"assay/internal/launch"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/redact"
+	"assay/internal/wait"
 )
 
 // AttachedGenesis is the same in every run, so that an attached sidecar need not be restarted.
@@ -153,10 +154,7 @@ func (a *attachment) probe(ctx context.Context, url string, chain *Chain) error 
 			if response, err := client.Do(request); err == nil {
 				_ = response.Body.Close() // Only the call to a relay counts.
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(probeInterval):
-			}
+			wait.For(ctx, probeInterval)
 		}
 	})
 	select {

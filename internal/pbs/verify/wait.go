@@ -11,6 +11,7 @@ import (
 
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 const (
@@ -132,7 +133,7 @@ func (r *run) startPolling(ctx context.Context, background *sync.WaitGroup) (pro
 	return func(head uint64) {
 		latest.Store(head)
 		for _, prompt := range prompts {
-			signal(prompt)
+			wait.Signal(prompt)
 		}
 	}
 }
@@ -143,7 +144,7 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // It ends only with ctx.
 		err := api.Beacon{Endpoint: r.beacon.API}.Follow(ctx, func(event api.Event) {
 			if event.IsHead {
-				signal(newHead)
+				wait.Signal(newHead)
 			} else {
 				r.chain.readByRoot(ctx, event.Slot, event.Root)
 			}
@@ -154,13 +155,6 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(r.clock.SlotTime)), backoff.WithMaxElapsedTime(0))
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 func (r *run) deliveredSlots() int {

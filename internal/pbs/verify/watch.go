@@ -12,6 +12,7 @@ import (
 	"assay/internal/pbs/evidence"
 	"assay/internal/pbs/verify/checks"
 	"assay/internal/verdict"
+	"assay/internal/wait"
 )
 
 // Watcher hears the results of a watch.
@@ -88,12 +89,7 @@ func (w *watch) keepDuties(ctx context.Context, beacon api.Beacon) {
 
 // awaitSlot lets a slot pass, and is false once ctx has ended.
 func (w *watch) awaitSlot(ctx context.Context) bool {
-	select {
-	case <-time.After(w.clock.SlotTime):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return wait.For(ctx, w.clock.SlotTime)
 }
 
 // prepare waits for the beacon node, unless this is the first epoch.

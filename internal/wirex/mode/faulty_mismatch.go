@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/devp2p"
+	"assay/internal/wait"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
 )
@@ -49,7 +50,7 @@ func (j *Job) planMismatches(mismatches []chain.Mismatch) *Plan {
 // A client that asks for the body a second time has thrown it away.
 func (d *Driver) syncToMismatch(ctx context.Context, target *chain.SyncTarget) {
 	asked, block := make(chan struct{}, 2), &target.Invalid.Block
-	note := func() { devp2p.Signal(asked) }
+	note := func() { wait.Signal(asked) }
 	if d.serve(ctx, target.Blocks, []devp2p.Middleware{devp2p.WatchBody(block, note), devp2p.WithholdAccessLists}); d.done {
 		return
 	}

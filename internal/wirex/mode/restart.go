@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/devp2p"
+	"assay/internal/wait"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/judge"
@@ -125,7 +126,7 @@ func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
 			if !slices.ContainsFunc(served, func(other *devp2p.Block) bool { return other.Hash == block.Hash }) {
 				return reply, err
 			}
-			devp2p.Signal(asked)
+			wait.Signal(asked)
 			return nil, err
 		}
 	}

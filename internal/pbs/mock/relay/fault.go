@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
@@ -86,11 +84,3 @@ func (r *Relay) brokenAt(slot uint64, endpoint string) error {
 
 // impostor makes signatures that are well formed, and not the relay's.
 var impostor = sync.OnceValue(func() *builderapi.Key { return builderapi.DevKey([]byte("impostor")) })
-
-// stall lets time pass, unless the caller leaves first.
-func stall(ctx context.Context, delay time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(delay):
-	}
-}

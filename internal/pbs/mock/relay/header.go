@@ -13,6 +13,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 // headerCutoff is how far into its slot a bid is still given.
@@ -49,7 +50,7 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 		r.DelayBid(ctx, request.slot, request.parent)
 	}
 	if r.has(evidence.Slow, request.slot) {
-		stall(ctx, max(r.network.SlotTime*9/10, r.MinSlowDelay))
+		wait.For(ctx, max(r.network.SlotTime*9/10, r.MinSlowDelay))
 	}
 	into := time.Since(r.network.Start(request.slot)).Round(time.Millisecond)
 	noBid := func(format string, args ...any) (*offer, error) {

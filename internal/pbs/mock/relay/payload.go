@@ -10,6 +10,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 // payloadCutoff is how far into its slot a block is still unblinded.
@@ -58,9 +59,9 @@ func (r *Relay) submit(request *http.Request, v2 bool) (*offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	stall(ctx, time.Until(r.network.Start(slot)))
+	wait.For(ctx, time.Until(r.network.Start(slot)))
 	if r.has(evidence.Withhold, slot) {
-		stall(ctx, 2*r.network.SlotTime)
+		wait.For(ctx, 2*r.network.SlotTime)
 		return nil, cmp.Or(ctx.Err(), errNoPayload)
 	}
 	if into := time.Since(r.network.Start(slot)); into > payloadCutoff {

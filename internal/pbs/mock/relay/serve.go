@@ -7,6 +7,7 @@ import (
 
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
+	"assay/internal/wait"
 )
 
 // Serve answers on the listener, with the relay's handler or one around it,
@@ -41,7 +42,7 @@ func (r *Relay) awaitDeath(dead bool) {
 	lead := r.network.SlotTime / 10
 	for r.life.Err() == nil {
 		next := r.network.SlotAt(time.Now().Add(lead)) + 1
-		if stall(r.life, time.Until(r.network.Start(next))-lead); r.has(evidence.Die, next) == dead {
+		if wait.For(r.life, time.Until(r.network.Start(next))-lead); r.has(evidence.Die, next) == dead {
 			return
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/p2p/enode"
 
 	"assay/internal/engine"
+	"assay/internal/wait"
 	"assay/internal/wirex/client"
 )
 
@@ -50,10 +51,8 @@ func awaitReady(ctx context.Context, hive *api, owner testID, node startedNode) 
 		if err == nil {
 			return instance, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return nil, fmt.Errorf("it opened its Engine API port, but did not get ready: %w", err)
-		case <-time.After(pause):
 		}
 	}
 }
