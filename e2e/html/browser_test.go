@@ -102,12 +102,6 @@ func (t tab) address() string {
 	return evaluate[string](t, "location.href")
 }
 
-// run shares the browser with a subtest.
-func (t tab) run(parent *testing.T, name string, test func(*testing.T, tab)) {
-	parent.Helper()
-	parent.Run(name, func(sub *testing.T) { test(sub, tab{sub, t.ctx}) })
-}
-
 // until waits for a condition in JavaScript, which it tries at each frame.
 func (t tab) until(condition string) {
 	t.Helper()

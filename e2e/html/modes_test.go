@@ -56,13 +56,15 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 	path := pageOf(t, verdict.ExitFail, dir)
 	file := (&url.URL{Scheme: "file", Path: path}).String()
 
-	page.run(t, "clients that agree", func(t *testing.T, page tab) {
+	t.Run("clients that agree", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		const sentence = "geth and reth agree on the 8 tests that both ran: 7 passed, 1 failed."
 		page.visit(file)
 		require.Equal(t, sentence, page.text("#agreement p"))
 		require.Contains(t, string(e2etest.Exits(t, verdict.ExitFail, "assay", "report", dir).Stdout), sentence+"\n")
 	})
-	page.run(t, "a grid of modes by fork", func(t *testing.T, page tab) {
+	t.Run("a grid of modes by fork", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.visit(file)
 		require.Contains(t, page.text(".summary"), "--quick picked 2 of 50 tests")
 		require.Equal(t, "Fork full engine serve faulty snap reorg restart", page.texts("#modes-by-fork thead")[0])
@@ -73,7 +75,8 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 		require.Contains(t, page.text("#known-failures"), "reth gave a wrong reply to a peer's request")
 		requireFitsAPhone(t, page)
 	})
-	page.run(t, "a failure as a sequence", func(t *testing.T, page tab) {
+	t.Run("a failure as a sequence", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.visit(file + "#test=storage-geth-serve")
 		page.await("dialog[open]")
 		require.Equal(t, []string{
@@ -82,7 +85,8 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 		}, page.texts(".message, .remark"))
 		requireFitsAPhone(t, page)
 	})
-	page.run(t, "a shared or reloaded address gives the same view", func(t *testing.T, page tab) {
+	t.Run("a shared or reloaded address gives the same view", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.visit(file)
 		page.click("#modes-by-fork .link.FAIL")
 		page.press("proof")
@@ -97,7 +101,8 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 				evaluate[[]string](page, `[...document.querySelectorAll(".filters :is(input, select)")].map((e) => e.value)`))
 		}
 	})
-	page.run(t, "Back closes a test", func(t *testing.T, page tab) {
+	t.Run("Back closes a test", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		clicked := func() { page.visit(file); page.click("#failures .member button") }
 		linked := func() { page.visit(file + "#test=storage-geth-serve") }
 		for _, open := range []func(){clicked, linked} {
@@ -110,7 +115,8 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 			require.Equal(t, file, strings.TrimSuffix(page.address(), "#"))
 		}
 	})
-	page.run(t, "a link gives the test or a message", func(t *testing.T, page tab) {
+	t.Run("a link gives the test or a message", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		escaped := url.QueryEscape(amsterdamID)
 		for link, title := range map[string]string{
 			escaped:                  amsterdamID,
@@ -125,7 +131,8 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 			requireNoMarkup(t, page)
 		}
 	})
-	page.run(t, "the search finds a check's id", func(t *testing.T, page tab) {
+	t.Run("the search finds a check's id", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		for id, row := range map[string]string{amsterdamID: "reth full (bal_withheld) Amsterdam", "storage-geth-snap": "geth snap Prague"} {
 			page.visit(file)
 			page.search(id)

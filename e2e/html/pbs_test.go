@@ -85,13 +85,15 @@ func TestRunsWithFaults(t *testing.T) {
 	page, dir := newTab(t), recordedBatch(t)
 	threeFaults := pageOf(t, verdict.ExitFail, filepath.Join(dir, "three-faults.json"))
 
-	page.run(t, "a single run says once what failed", func(t *testing.T, page tab) {
+	t.Run("a single run says once what failed", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(threeFaults)
 		require.Equal(t, "FAIL proposer_paid failed: 1 of 6 blocks paid less than their bid", page.text("h1"))
 		require.Equal(t, "Failures", page.texts("h2")[0])
 		require.NotRegexp(t, `scenario|expected|Verdict`, page.text("body"))
 	})
-	page.run(t, "an underpaid slot is a failure", func(t *testing.T, page tab) {
+	t.Run("an underpaid slot is a failure", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(threeFaults)
 		page.click(".slot:nth-child(2)")
 		require.Contains(t, page.text(".slot-details"), "relay-1 promised 2.000084 ETH and paid 2.000084 ETH")
@@ -102,7 +104,8 @@ func TestRunsWithFaults(t *testing.T) {
 		page.openFolds()
 		require.NotRegexp(t, ` \d{16,}\b|\(s\)`, page.text("main"), "amounts are in ETH, and plurals are settled")
 	})
-	page.run(t, "each fault has its relay and its slots", func(t *testing.T, page tab) {
+	t.Run("each fault has its relay and its slots", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(threeFaults)
 		require.Equal(t, []string{
 			"A Injected fault underpay on relay-1, slots 3 to 4: the relay pays half of its bid.",
@@ -113,12 +116,14 @@ func TestRunsWithFaults(t *testing.T) {
 		page.await("#bids [role=img]")
 		require.Len(t, page.texts("#bids [role=img] .fault"), 3)
 	})
-	page.run(t, "a wrong hash is not a local block", func(t *testing.T, page tab) {
+	t.Run("a wrong hash is not a local block", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(pageOf(t, verdict.ExitFail, filepath.Join(dir, "wrong-hash.json")))
 		require.Regexp(t, `^Slot 3: a relay's block FAIL payload_hash_match relay-1 reported a wrong block hash: 0x9756\w+ is not on the chain`, page.text(".slot-details"))
 		require.Len(t, page.texts(".slot.relay.FAIL"), 2)
 	})
-	page.run(t, "the address keeps the run and the slot", func(t *testing.T, page tab) {
+	t.Run("the address keeps the run and the slot", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(pageOf(t, verdict.ExitFail, dir))
 		require.Equal(t, "FAIL 2 of 2 runs failed: three-faults and wrong-hash", page.text("h1"))
 		page.click("#runs tbody tr:last-child button")
@@ -129,7 +134,8 @@ func TestRunsWithFaults(t *testing.T) {
 		page.visit(strings.Replace(page.address(), "run=wrong-hash", "run=absent", 1))
 		require.Contains(t, page.text("main > .callout"), "This report has no such run")
 	})
-	page.run(t, "it fits a phone", func(t *testing.T, page tab) {
+	t.Run("it fits a phone", func(t *testing.T) {
+		page := tab{t, page.ctx}
 		page.open(pageOf(t, verdict.ExitFail, dir))
 		page.openFolds()
 		requireFitsAPhone(t, page)

@@ -222,8 +222,8 @@ func (a *asker) connectIncompatible(ctx context.Context, as peerVariant) {
 		return
 	}
 	peer, ending := a.dial(ctx, as)
-	defer peer.Close()
 	other := judge.IncompatiblePeer{Flaw: as.trait}
+	defer peer.Close()
 	if ending == nil {
 		select {
 		case <-peer.Ended():
