@@ -35,7 +35,7 @@ func newRun() *cobra.Command {
 "all" runs each that the sidecar supports, and lists the rest as skipped.
 
 With --sidecar, and no scenario or --fault, it runs the sidecar's test cases, and then four slots
-on a live chain.
+on a local chain.
 
 The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
 own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
