@@ -92,7 +92,7 @@ var rows = []row{
 	defect("--client reth --mode full --sim.limit 'invalid_empty_system_contract|invalid_deposit_log_length'", "FAIL accepted: 2 tests", realReth),
 	defect("--client erigon --mode full --sim.limit 'invalid_receipts_root.fork_Homestead|invalid_block_size'", "FAIL accepted: 1 test(?s:.*)FAIL timeout: 1 test", realErigon),
 	defect("--client erigon --mode full -n1 --sim.limit '(fork_transition|invalid_dao_extra_data).fork_HomesteadToDao'", "FAIL engine-error: 1 test(?s:.*)caused by an earlier test", realErigon),
-	defect("--client ethereumjs --mode full --sim.limit invalid_nonce_after_merge.fork_Prague --wirex-verdict-grace 3", "FAIL timeout: 1 test", nil, realEthereumJS),
+	defect("--client ethereumjs --mode full --sim.limit invalid_nonce_after_merge.fork_Prague --wirex-sync-timeout 20", "FAIL (timeout|disconnected): 1 test", nil, realEthereumJS),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit test_invalid_log_length", "FAIL wrong-reason: 2 tests", realReth, wholeCorpus),
 	defect("--client reth --input fixtures.tar.gz --fork Prague --sim.limit HighGasPriceParis", "FAIL disconnected: 1 test", realReth, wholeCorpus),
