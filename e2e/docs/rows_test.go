@@ -31,6 +31,7 @@ var rows = []row{
 	{line: "go run ./cmd/assay wirex", cannot: "it is the whole built-in suite, which e2e/wirex runs"},
 	{line: "assay wirex --client geth=build/bin/geth --sim.limit transactions.fork_Osaka", needs: []need{realGeth}, prints: allPassed},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'one-wei-apart|wrong-parent|wrong-transactions'", program: realMevBoost, exit: 1},
+	{line: "assay run --sidecar mev-boost=./mev-boost", program: wholeSuite(realMevBoost), exit: 1},
 	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT"`},
 
 	// test-your-client.md
