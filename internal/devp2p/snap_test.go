@@ -119,6 +119,9 @@ func TestHonestRangesVerifyAndSpoiltOnesDoNot(t *testing.T) {
 			}
 		}
 	})
+	if testing.Short() {
+		return // rapid then draws too few states to meet every fault.
+	}
 	for _, fault := range SnapFaults {
 		require.True(t, applied[fault] || fault.KeepsData || fault.Reply != AccountRange && fault.Reply != StorageRanges, fault.String())
 	}
