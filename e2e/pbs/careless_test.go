@@ -50,6 +50,9 @@ func carelessSidecar() {
 		case strings.HasSuffix(request.URL.Path, "/validators") && bug == "drop-registration":
 			dropLastRegistration(request)
 		}
+		// net/http closes a body once the answer starts, and a proxy that still reads it then cuts the answer short.
+		body, _ := io.ReadAll(request.Body)
+		request.Body = io.NopCloser(bytes.NewReader(body))
 		proxy.ServeHTTP(w, request)
 	})))
 }
