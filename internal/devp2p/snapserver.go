@@ -61,10 +61,11 @@ type SnapDelivery struct {
 	corrupted snapItem
 }
 
-// leavesToServe lets a peer that has corrupted one access list serve the others. A client
-// that lacks one list of a batch may drop them all, and would then ask again for the corrupted one.
-func (d *SnapDelivery) leavesToServe(found *snapAnswer, items []snapItem) bool {
-	return found.kind == AccessLists && d.Fault.Reply == AccessLists && !slices.Contains(items, d.corrupted)
+// stillServes lets a peer that has corrupted one access list serve those that no peer has. A
+// client that lacks one list of a batch may drop them all, and would then ask again for the corrupted one.
+func (s *SnapServer) stillServes(spent *SnapDelivery, found *snapAnswer, items []snapItem) bool {
+	return found.kind == AccessLists && spent.Fault.Reply == AccessLists &&
+		!slices.ContainsFunc(s.record.Deliveries, func(delivery SnapDelivery) bool { return slices.Contains(items, delivery.corrupted) })
 }
 
 // NewSnapServer makes a server that has no peer yet.
@@ -135,7 +136,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 
 	summary, sent := found.String(), func() {}
 	spent := slices.IndexFunc(s.record.Deliveries, func(delivery SnapDelivery) bool { return delivery.peer == peer })
-	if spent >= 0 && s.record.Deliveries[spent].leavesToServe(found, items) {
+	if spent >= 0 && s.stillServes(&s.record.Deliveries[spent], found, items) {
 		sent = func() { s.noteServed(found, items) }
 	} else if spent >= 0 {
 		found = found.empty()
