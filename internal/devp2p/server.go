@@ -6,9 +6,9 @@ import (
 	"net"
 	"time"
 
-	"assay/internal/wait"
-
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/wait"
 )
 
 // Reply is the answer to a request, and what to record once it is written.

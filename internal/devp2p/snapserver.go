@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"assay/internal/wait"
-
 	"github.com/ethereum/go-ethereum/common"
+
+	"assay/internal/wait"
 )
 
 // maxRepeats is far more often than faults and pivot moves make a client ask for one thing.

@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"time"
 
-	"assay/internal/wait"
-
 	"github.com/shirou/gopsutil/v4/process"
+
+	"assay/internal/wait"
 )
 
 // Stop asks the program to shut down, and waits until it has.
