@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"assay/internal/pause"
 	"assay/internal/verdict"
 	"assay/internal/wirex/client"
 )
@@ -28,11 +29,16 @@ type Result struct {
 // startTimeout is Hive's own limit for a client to come up.
 const startTimeout = 3 * time.Minute
 
+// minPause is the shortest stop that is sure to count. A busy machine delays a timer by far less.
+const minPause, pauseProbe = time.Second, time.Second / 4
+
 // runner is what a run's workers share.
 type runner struct {
 	options *Options
 	pool    *client.Pool
-	pauses  pauses
+	// pauses are the times that assay itself stood still, as after Ctrl-Z. Its
+	// clients run on meanwhile: they lose their peer, and their deadlines pass.
+	pauses *pause.Detector
 
 	reportMu sync.Mutex
 	report   func(*Result) error
@@ -62,7 +68,7 @@ func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Re
 		count *= 2
 	}
 	workers, ctx := errgroup.WithContext(ctx)
-	go shared.pauses.watch(ctx)
+	shared.pauses = pause.Watch(ctx, pauseProbe, minPause-pauseProbe)
 	for range min(count, len(waiting)) {
 		workers.Go(func() error { return shared.work(ctx, waiting) })
 	}

@@ -99,13 +99,13 @@ const maxPauses = 5
 
 func (w *worker) runJob(ctx context.Context, job *Job) *testRun {
 	for attempt := 1; ; attempt++ {
-		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.count(), keepsLog: w.options.KeepLogs}
+		test := &testRun{job: job, transcript: mode.NewTranscript(), pauses: w.pauses.Count(), keepsLog: w.options.KeepLogs}
 		test.transcript.Tracing = w.options.Trace
 		if w.usedAfterPauses != test.pauses {
 			w.replaceClient(ctx, test, "assay was paused while it ran")
 		}
 		found := w.runPlan(ctx, test)
-		if found.Class.MayFollowPause() && w.pauses.count() != test.pauses && ctx.Err() == nil {
+		if found.Class.MayFollowPause() && w.pauses.Count() != test.pauses && ctx.Err() == nil {
 			if attempt < maxPauses {
 				w.pool.ForgetFailedStarts()
 				continue

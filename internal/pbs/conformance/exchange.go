@@ -186,13 +186,13 @@ func (a *attempt) run(x *exchange, key boardKey, calls func() []evidence.HTTPCal
 	if !a.isRepeat && (x.waits() || a.config.TimingGames) {
 		defer time.AfterFunc(idleAfter, a.yield).Stop()
 	}
-	paused, queued := a.pauses.total(), a.queued()
+	paused, queued := a.pauses.Total(), a.queued()
 	x.began = time.Now()
 	a.board.exchanges.Store(key, x)
 	a.posted = append(a.posted, key)
 	made := calls()
 	record := x.snapshot()
-	record.Paused, record.Queued = evidence.InMillis(a.pauses.total()-paused), evidence.InMillis(max(0, a.queued()-queued))
+	record.Paused, record.Queued = evidence.InMillis(a.pauses.Total()-paused), evidence.InMillis(max(0, a.queued()-queued))
 	for _, record.Proposer = range made {
 		a.record.Exchanges = append(a.record.Exchanges, record)
 	}
@@ -261,11 +261,11 @@ func (a *attempt) once(x *exchange, key boardKey, r request) {
 // watch goes on recording until the sidecar has had ample time to leave its relays alone.
 func (a *attempt) watch(x *exchange) {
 	a.yield()
-	lostBefore := a.pauses.total() + a.queued()
+	lostBefore := a.pauses.Total() + a.queued()
 	wait.For(a.life, time.Until(x.began.Add(x.patience())))
 	// The judge excuses the time that a busy machine took, so a repeat has to see beyond that.
 	if a.isRepeat {
-		wait.For(a.life, min(4*(a.pauses.total()+a.queued()-lostBefore), 2*x.patience()))
+		wait.For(a.life, min(4*(a.pauses.Total()+a.queued()-lostBefore), 2*x.patience()))
 	}
 	x.noteWatched()
 }

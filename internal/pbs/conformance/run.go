@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"assay/internal/pause"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
@@ -55,7 +56,7 @@ type runner struct {
 	subject   Sidecar
 	traits    Traits
 	client    *http.Transport
-	pauses    *pauseMeter
+	pauses    *pause.Detector
 	busy      *semaphore.Weighted
 	instances []*instance
 
@@ -80,7 +81,7 @@ func Run(ctx context.Context, subject Sidecar, options Options) *evidence.Suite 
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	defer r.cancel(nil)
 	// A connection that the sidecar closes as it is used again would look like a failure.
-	r.client, r.pauses = &http.Transport{DisableKeepAlives: true}, newPauseMeter(r.ctx)
+	r.client, r.pauses = &http.Transport{DisableKeepAlives: true}, pause.Watch(r.ctx, pause.Jitter, pause.Jitter)
 	_, _ = rand.Read(r.prefix[:]) // It never fails.
 	suite := &evidence.Suite{Sidecar: r.traits.Name, Cases: make([]evidence.CaseRun, len(r.Cases))}
 	r.assign(suite)

@@ -22,6 +22,7 @@ import (
 	"assay/internal/each"
 	"assay/internal/geth"
 	"assay/internal/launch"
+	"assay/internal/pause"
 	"assay/internal/pbs/api"
 	"assay/internal/pbs/builderapi"
 	"assay/internal/pbs/devnet/scenario"
@@ -81,7 +82,7 @@ type rig struct {
 	programs    []*program
 	// parents is nil without extra validation.
 	parents *parentWatch
-	pauses  <-chan []evidence.Pause
+	pauses  *pause.Detector
 }
 
 type rigRelay struct {
@@ -163,7 +164,7 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		return window, fmt.Errorf("the window starts at slot %d, and the proposer could ask for no bid before slot %d", window.Start, first)
 	}
 	r.inject(window)
-	r.pauses = watchPauses(ctx, r.network, window)
+	r.pauses = pause.Watch(ctx, pause.Jitter/2, pause.Jitter)
 	if r.Trace {
 		r.target.Trace(r.note)
 	}
@@ -282,8 +283,8 @@ func (r *rig) finish(ctx context.Context, window verdict.Window) *evidence.Rig {
 			LateInSlot: evidence.InMillis(r.settled.LateInSlot),
 		}
 	}
+	seen.Pauses = r.pausesIn(window)
 	r.fail(nil)
-	seen.Pauses = <-r.pauses
 	for i, started := range r.relays {
 		seen.Relays = append(seen.Relays, evidence.RigRelay{
 			Name: started.Name, IDs: scenario.RelayIDs(i), Traffic: started.recorder.in(window), Injected: started.Injected(),
