@@ -54,15 +54,8 @@ func (b *builtIn) start(ctx context.Context, endpoints []proposer.Endpoint) (uin
 	for _, started := range b.relays {
 		started.FollowProposals()
 	}
-	timing := b.settled.Timing
-	// With no sidecar it has a sidecar's deadlines. With one, it waits for those to pass.
-	client := &proposer.BuilderClient{
-		Network: b.network, Fork: b.Fork, Endpoints: endpoints, HTTP: &http.Client{Transport: new(http.Transport)},
-		HeaderTimeout: timing.HeaderTimeout, PayloadTimeout: timing.PayloadTimeout,
-	}
-	if b.Sidecar != nil {
-		client.HeaderTimeout, client.PayloadTimeout = 2*timing.HeaderTimeout, 3*timing.PayloadTimeout
-	}
+	client := &proposer.BuilderClient{Network: b.network, Fork: b.Fork, Endpoints: endpoints, HTTP: &http.Client{Transport: new(http.Transport)}}
+	client.HeaderTimeout, client.PayloadTimeout = b.proposerTimeouts()
 	b.undo = append(b.undo, client.HTTP.CloseIdleConnections)
 	// A sidecar that loses registrations is for the checks to judge.
 	if err := b.proposer.Register(ctx, client); err != nil {

@@ -47,16 +47,35 @@ func (o *Options) DoubleSlotTime() error {
 	return o.settle(true)
 }
 
+func (o *Options) hasFault(names ...evidence.FaultName) bool {
+	return slices.ContainsFunc(o.Faults, func(f evidence.Fault) bool { return slices.Contains(names, f.Name) })
+}
+
+// proposerTimeouts outlast those of the sidecar. With no sidecar, only a fault needs
+// a short timeout: any other delay is the machine's, and should not decide an auction.
+func (o *Options) proposerTimeouts() (header, payload time.Duration) {
+	// A relay gives no bid and no payload later in a slot.
+	const patience = 4 * time.Second
+	header, payload = o.settled.HeaderTimeout, o.settled.PayloadTimeout
+	if o.Sidecar != nil {
+		return 2 * header, 3 * payload
+	}
+	if !o.hasFault(evidence.Slow) {
+		header = max(header, patience)
+	}
+	if !o.hasFault(evidence.Withhold) {
+		payload = max(payload, patience)
+	}
+	return header, payload
+}
+
 // longestAuction counts the timeouts that this run makes the sidecar wait out.
 func (o *Options) longestAuction() (total time.Duration) {
-	has := func(names ...evidence.FaultName) bool {
-		return slices.ContainsFunc(o.Faults, func(f evidence.Fault) bool { return slices.Contains(names, f.Name) })
-	}
-	if has(evidence.Slow) || o.settled.PlaysTimingGames() {
+	if o.hasFault(evidence.Slow) || o.settled.PlaysTimingGames() {
 		// The rest is for the signed block.
 		total += o.settled.HeaderTimeout * 6 / 5
 	}
-	if has(evidence.Withhold, evidence.NoV2) {
+	if o.hasFault(evidence.Withhold, evidence.NoV2) {
 		total += o.settled.PayloadTimeout
 	}
 	return total

@@ -108,7 +108,7 @@ func payloadHashMatch(b *facts) *outcome {
 		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain)).unread()
 	case data.Matched == 0:
 		found = inconclusive("the relays delivered %s, and the chain has none of them", plural.Of(len(claims), "payload"))
-		if b.testsSidecar && rigFellBehind(b) {
+		if rigFellBehind(b) {
 			found = lateInstead(found)
 		}
 	case data.Mismatched > 0:

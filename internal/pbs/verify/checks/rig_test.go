@@ -245,15 +245,21 @@ var rigCases = map[string][]testCase{
 		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "made no difference"},
 		{"dropped in spite of skip_sigverify", all(inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), serves(1, 0, 5)), "FAIL", "b had offered"},
 	},
-	"fault.underpay": {{"on the relay that loses, with no sidecar", all(inRig(Config{}, throughout(Underpay, "a")), direct), inconclusive, ""}},
+	"fault.underpay": {
+		{"on the relay that loses, with no sidecar", all(inRig(Config{}, throughout(Underpay, "a")), direct), inconclusive, ""},
+		{"on a relay that makes no bid", all(inRig(Config{}, throughout(Underpay, "b"), throughout(NoBids, "b")), direct), inconclusive, ""},
+		{"its bids came too late for our proposer", all(inRig(Config{}, throughout(Underpay, "b")), direct, func(b *Bundle) { b.Rig.Relays[1].Blocks = nil }), "SKIP", "too busy"},
+		{"our proposer's requests never reached it", all(inRig(Config{}, throughout(Underpay, "b")), direct, func(b *Bundle) { b.Rig.Relays[1].Traffic = Traffic{} }), "SKIP", "too busy"},
+	},
 	"fault.withhold": {{"no answer", all(inRig(Config{}, throughout(Withhold, "b")), func(b *Bundle) {
 		for i := range b.Rig.Sidecar.Blocks {
 			b.Rig.Sidecar.Blocks[i].Status = 0
 		}
 	}), "FAIL", "gave no answer"}},
-	"chain_finality": {{"the built-in proposer", plainRig, "SKIP", "runs no consensus"}},
-	"cb_running":     {{"a rig with no sidecar", all(plainRig, direct), "SKIP", "no sidecar is under test"}},
-	"config.keys":    {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
+	"payload_hash_match": {{"our own proposer gave up on every block", all(plainRig, direct, missesAnEpoch), "SKIP", "too busy"}},
+	"chain_finality":     {{"the built-in proposer", plainRig, "SKIP", "runs no consensus"}},
+	"cb_running":         {{"a rig with no sidecar", all(plainRig, direct), "SKIP", "no sidecar is under test"}},
+	"config.keys":        {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
 	"relay.payloads_delivered_multi": {
 		{"a rig that was always late", all(plainRig, lateProposer(rigSlots), undelivered), "SKIP", "too busy"},
 		{"a sidecar out of time, in a rig that was late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7), undelivered), "SKIP", "too busy"},

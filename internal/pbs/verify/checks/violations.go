@@ -177,6 +177,9 @@ func (r faultRule) judge(b *facts) *outcome {
 	case len(faults) == 0:
 		return nil
 	case !b.testsSidecar && !slices.ContainsFunc(faults, func(f evidence.Fault) bool { return fired(b.Rig, f) }):
+		if slices.ContainsFunc(faults, func(f evidence.Fault) bool { return missedByLateness(b, f) }) {
+			return tooBusy("the fault had no effect, because assay's own proposer or relays were late in its slots")
+		}
 		return inconclusive(idle)
 	case !b.testsSidecar:
 		return skip("%s; the other checks show what came of the fault", noSidecar)
