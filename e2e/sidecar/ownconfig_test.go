@@ -2,6 +2,7 @@ package sidecar_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -120,6 +121,21 @@ func TestARealSidecarDialsNothingInItsUsersConfig(t *testing.T) {
 			case <-ctx.Done():
 				t.Fatal("the sidecar does not dial its config's addresses even without assay")
 			}
+		})
+	}
+}
+
+// The user's mux here names the proposers of the cases, which would then miss assay's relays if it were passed on.
+func TestAUsersOwnMuxesFailNoCase(t *testing.T) {
+	ownMux := fmt.Sprintf("[[mux]]\nid = \"by-key\"\ntimeout_get_header_ms = 100\nvalidator_pubkeys = [%q, %q]\n[[mux.relays]]\nurl = \"RELAY\"\nenable_timing_games = true\n",
+		builderapi.InteropKey(0).Public.String(), builderapi.InteropKey(1).Public.String())
+	for _, program := range []string{"commit-boost-v0.10.0", "commit-boost-v0.11.0-rc1"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			binary := testenv.Program(t, program)
+			config, _ := trap(t, "cb.toml", commitBoostConfig+ownMux)
+			ran := e2etest.Exits(t, 0, "assay", "run", "--sidecar", "commit-boost="+binary, "--sidecar-config", config, "--fork", "fulu", "--case", "mux|two-validators|slow-best-bid")
+			require.Contains(t, string(ran.Stdout), "PASS: 6 passed, 0 warned, 0 failed, 0 skipped")
 		})
 	}
 }
