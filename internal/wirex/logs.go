@@ -2,14 +2,18 @@ package wirex
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 
+	json "github.com/go-json-experiment/json/v1"
+
 	"assay/internal/outfile"
 	"assay/internal/render"
+	"assay/internal/verdict"
 )
 
 // logsFolder is in the output folder. It has the client's log of each failure, and any traces.
@@ -50,11 +54,24 @@ func (r *run) openLogs() (*logStore, error) {
 	return store, nil
 }
 
+// store leaves the result naming no file that it could not write.
 func (s *logStore) store(result *Result) error {
 	if err := s.write(result.Check.ID, logSuffix, "the client's log", result.log); err != nil {
-		return err
+		return errors.Join(fmt.Errorf("cannot store the client's log: %w", err), forgetLogFile(&result.Check))
 	}
-	return s.write(result.Check.ID, traceSuffix, "the trace", result.trace)
+	if err := s.write(result.Check.ID, traceSuffix, "the trace", result.trace); err != nil {
+		return fmt.Errorf("cannot store the trace: %w", err)
+	}
+	return nil
+}
+
+func forgetLogFile(check *verdict.Check) error {
+	data, err := check.TestData()
+	if err == nil {
+		data.LogFile = ""
+		check.Data, err = json.Marshal(data)
+	}
+	return err
 }
 
 func (s *logStore) write(checkID, suffix, what string, text []byte) error {

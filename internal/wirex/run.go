@@ -223,11 +223,13 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 			progress.Describe(fmt.Sprintf("syncing, %d failed", failed))
 		}
 		progress.Add(1)
-		err := cmp.Or(logs.store(result), recorder.Add(result))
+		// A log that cannot be stored ends the run, but its result is kept.
+		logErr := logs.store(result)
+		err := recorder.Add(result)
 		if err == nil && r.journal != nil {
 			err = r.journal.Add(result)
 		}
-		if err == nil && r.MaxFail > 0 && failed >= int(r.MaxFail) {
+		if err = cmp.Or(err, logErr); err == nil && r.MaxFail > 0 && failed >= int(r.MaxFail) {
 			return errEnoughFailures
 		}
 		return err
