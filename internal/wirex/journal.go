@@ -2,6 +2,8 @@ package wirex
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +24,11 @@ const (
 	PreviousJournalFile = "journal.previous.jsonl"
 )
 
-const journalVersion = 1
+const (
+	journalVersion = 1
+	// maxJournalLine is far above a full transcript, twice, with a client's log.
+	maxJournalLine = 64 << 20
+)
 
 // JournalHeader is the first line of a journal. Each later one is a Result.
 type JournalHeader struct {
@@ -42,8 +48,8 @@ type JournalHeader struct {
 type Journal struct {
 	Header JournalHeader
 	file   *os.File
-	lines  *bufio.Reader
-	// intact is the length of the whole lines read so far.
+	// lines gives only whole lines, and intact is the length of those read so far.
+	lines  *bufio.Scanner
 	intact int64
 }
 
@@ -65,51 +71,75 @@ func CreateJournal(dir string, header JournalHeader) (*Journal, error) {
 }
 
 // OpenJournal reads the header of the journal in dir. Replay it before adding to it.
-func OpenJournal(dir string) (*Journal, error) {
-	file, err := os.OpenFile(filepath.Join(dir, JournalFile), os.O_RDWR|os.O_APPEND, 0)
+func OpenJournal(dir string) (*Journal, error) { return openJournalFile(dir, os.O_RDWR|os.O_APPEND) }
+
+// readJournal is OpenJournal for a caller that changes nothing.
+func readJournal(dir string) (*Journal, error) { return openJournalFile(dir, os.O_RDONLY) }
+
+func openJournalFile(dir string, flag int) (*Journal, error) {
+	file, err := os.OpenFile(filepath.Join(dir, JournalFile), flag, 0)
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{file: file, lines: bufio.NewReader(file)}
-	line, err := j.readLine()
-	if err == nil {
-		err = json.Unmarshal(line, &j.Header)
-	}
-	if err == nil && j.Header.Version != journalVersion {
-		err = fmt.Errorf("its version is %d, and this assay reads %d", j.Header.Version, journalVersion)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s is not a journal to resume: %w", file.Name(), err), file.Close())
+	j := &Journal{file: file, lines: bufio.NewScanner(file)}
+	j.lines.Buffer(nil, maxJournalLine)
+	j.lines.Split(j.splitWholeLines)
+	if err := j.readHeader(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s is not a journal that assay can resume: %w", file.Name(), err), file.Close())
 	}
 	return j, nil
 }
 
-func (j *Journal) readLine() ([]byte, error) {
-	line, err := j.lines.ReadBytes('\n')
-	if err == nil {
-		j.intact += int64(len(line))
+// splitWholeLines leaves out a last line that a kill cut short.
+func (j *Journal) splitWholeLines(data []byte, _ bool) (advance int, line []byte, err error) {
+	length := bytes.IndexByte(data, '\n') + 1
+	if length == 0 {
+		return 0, nil, nil
 	}
-	return line, err
+	j.intact += int64(length)
+	return length, data[:length], nil
 }
 
-// Replay gives each stored result, and drops a last line that a kill cut short.
-func (j *Journal) Replay(take func(*Result) error) error {
-	for number := 2; ; number++ {
-		line, err := j.readLine()
-		if errors.Is(err, io.EOF) {
-			return j.file.Truncate(j.intact)
-		}
-		var result Result
-		if err == nil {
-			err = json.Unmarshal(line, &result)
-		}
-		if err == nil {
-			err = take(&result)
-		}
-		if err != nil {
-			return fmt.Errorf("%s, line %d: %w", j.file.Name(), number, err)
+func (j *Journal) readHeader() error {
+	if !j.lines.Scan() {
+		return cmp.Or(j.lines.Err(), io.ErrUnexpectedEOF)
+	}
+	if err := json.Unmarshal(j.lines.Bytes(), &j.Header); err != nil {
+		return err
+	}
+	if j.Header.Version != journalVersion {
+		return fmt.Errorf("it has version %d, and this release of assay reads only version %d", j.Header.Version, journalVersion)
+	}
+	return nil
+}
+
+// eachResult gives the JSON of each stored result, until take returns an error.
+func (j *Journal) eachResult(take func(encoded []byte) error) (err error) {
+	number := 2
+	for ; j.lines.Scan(); number++ {
+		if err = take(j.lines.Bytes()); err != nil {
+			break
 		}
 	}
+	if err = cmp.Or(err, j.lines.Err()); err != nil {
+		return fmt.Errorf("%s, line %d: %w", j.file.Name(), number, err)
+	}
+	return nil
+}
+
+// Replay gives each stored result, and removes a last line that a kill cut short.
+func (j *Journal) Replay(take func(*Result) error) error {
+	err := j.eachResult(func(encoded []byte) error {
+		var result Result
+		if err := json.Unmarshal(encoded, &result); err != nil {
+			return err
+		}
+		return take(&result)
+	})
+	if err != nil {
+		return err
+	}
+	return j.file.Truncate(j.intact)
 }
 
 // Add stores a result with one write.

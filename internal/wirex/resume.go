@@ -25,7 +25,7 @@ func (c *Config) ResumedFlags() ([]verdict.Flag, error) {
 	}
 	c.Output.Dir = c.ResumeDir
 	// The flags name the files to lock, so the journal is opened again under the lock.
-	journal, err := OpenJournal(c.ResumeDir)
+	journal, err := readJournal(c.ResumeDir)
 	if err != nil {
 		return nil, err
 	}
