@@ -1,7 +1,6 @@
 package chain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,7 +49,6 @@ func (a *archiver) addState(written *fixture.PostState) error {
 	return a.commit(db, keepEmptyAccounts)
 }
 
-// commit writes through to the disk, which is where go-ethereum's chain generator reads.
 func (a *archiver) commit(db *state.StateDB, rules params.Rules) error {
 	root, err := db.Commit(rules, 0)
 	if err != nil {
@@ -98,35 +96,18 @@ func (a *archiver) execute(blocks []*Block) (*core.ProcessResult, *state.StateDB
 	return result, db, err
 }
 
-// pad adds blocks that have no transactions. fill may change each.
-func (a *archiver) pad(blocks []*Block, count int, fill func(int, *core.BlockGen)) (padded []*Block, err error) {
-	defer func() {
-		// The generator has no other way to say that a system call failed.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("no empty block can follow block #%d: %v", len(blocks)-1, cause)
+// pad adds blocks that have no transactions. The first pays a withdrawal to each of the payees.
+func (a *archiver) pad(blocks []*Block, count int, payees ...common.Address) ([]*Block, error) {
+	for range count {
+		padded, err := a.extend(blocks, paddingCoinbase, nil, payees...)
+		if err != nil {
+			return nil, fmt.Errorf("assay cannot build an empty block on top of block #%d: %w", len(blocks)-1, err)
 		}
-	}()
-	parent := blocks[len(blocks)-1]
-	generated, _ := core.GenerateChain(a.config, types.NewBlockWithHeader(parent.Header), headerRules, a.Tries.Disk(), count, func(i int, gen *core.BlockGen) {
-		if gen.SetCoinbase(paddingCoinbase); fill != nil {
-			fill(i, gen)
-		}
-		if !a.preMerge(parent) {
-			gen.SetPoS()
-		}
-	})
-	padded = slices.Clone(blocks)
-	for _, block := range generated {
-		if list := block.AccessList(); list != nil {
-			err = list.ValidateSize(block.GasLimit())
-		}
-		added, malformed := fromBuilt(block)
-		if err = cmp.Or(err, malformed, headerRules.VerifyHeader(a.reader(padded), block.Header())); err != nil {
-			return nil, fmt.Errorf("no empty block can follow block #%d: %w", len(padded)-1, err)
-		}
-		padded, a.Receipts[added.Hash], a.AccessLists[added.Hash] = append(padded, added), nil, added.AccessList
+		added := padded[len(blocks)]
+		a.Receipts[added.Hash], a.AccessLists[added.Hash] = nil, added.AccessList
+		blocks, payees = padded, nil
 	}
-	return padded, nil
+	return blocks, nil
 }
 
 // target announces the last of the blocks, and names an earlier one as finalized.

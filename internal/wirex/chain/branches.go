@@ -123,12 +123,12 @@ func (g *grower) grow(name string, blocks []*Block, head int, transactions []typ
 	for i := 0; len(blocks) <= head && g.err == nil; i++ {
 		// Transactions that are each valid can still break a limit on the whole block.
 		if i < len(transactions) {
-			if grown, err := g.extend(blocks, coinbase, transactions[i]); err == nil {
+			if grown, err := g.extend(blocks, coinbase, transactions[i], coinbase); err == nil {
 				blocks = grown
 				continue
 			}
 		}
-		grown, err := g.extend(blocks, coinbase, nil)
+		grown, err := g.extend(blocks, coinbase, nil, coinbase)
 		if err != nil {
 			g.err = fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
 		}

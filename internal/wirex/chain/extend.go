@@ -3,21 +3,26 @@ package chain
 import (
 	"cmp"
 	"context"
+	"math/big"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/consensus/ethash"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/core/state"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/types/bal"
 	"github.com/ethereum/go-ethereum/core/vm"
+	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/wirex/network"
 )
 
 // extend adds a valid block that has those of the transactions that are valid in it. From
-// Shanghai on it also makes a withdrawal to its coinbase. go-ethereum's chain generator
-// will not do: it cannot leave a transaction out, nor execute BLOCKHASH.
-func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates types.Transactions) ([]*Block, error) {
+// Shanghai on it also pays a withdrawal to as many of the payees as its gas limit allows.
+// go-ethereum's chain generator will not do: it cannot leave a transaction out, nor execute BLOCKHASH.
+func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates types.Transactions, payees ...common.Address) ([]*Block, error) {
 	chain := a.reader(blocks)
 	parent := chain.CurrentHeader()
 	header, err := a.childHeader(parent, true)
@@ -28,11 +33,14 @@ func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates t
 	if err != nil {
 		return nil, err
 	}
-	header.Coinbase = coinbase
+	if header.Coinbase = coinbase; !a.genesis.Rules.After.Includes(network.Paris) {
+		a.makeProofOfWork(header, parent)
+	}
 	body := new(types.Body)
 	if header.WithdrawalsHash != nil {
-		if body.Withdrawals = (types.Withdrawals{}); header.GasLimit >= gasPerWithdrawal {
-			body.Withdrawals = append(body.Withdrawals, &types.Withdrawal{Address: coinbase, Amount: 1})
+		body.Withdrawals = types.Withdrawals{}
+		for i, payee := range payees[:min(uint64(len(payees)), header.GasLimit/gasPerWithdrawal)] {
+			body.Withdrawals = append(body.Withdrawals, &types.Withdrawal{Index: uint64(i), Address: payee, Amount: 1})
 		}
 	}
 	block, err := a.build(header, blocks, db, body, candidates)
@@ -43,7 +51,21 @@ func (a *archiver) extend(blocks []*Block, coinbase common.Address, candidates t
 	if err != nil {
 		return nil, err
 	}
-	return append(slices.Clip(blocks), block), cmp.Or(headerRules.VerifyHeader(chain, block.Header), a.commit(db, a.config.Rules(header.Number, true, header.Time)))
+	rules := a.config.Rules(header.Number, !a.preMerge(block), header.Time)
+	return append(slices.Clip(blocks), block), cmp.Or(headerRules.VerifyHeader(chain, block.Header), a.commit(db, rules))
+}
+
+// makeProofOfWork changes the result of childHeader to suit a network that never merges.
+func (b *Builder) makeProofOfWork(header, parent *types.Header) {
+	header.Difficulty = ethash.CalcDifficulty(b.config, header.Time, parent)
+	if !b.config.IsLondon(header.Number) {
+		header.BaseFee = nil
+	} else if !b.config.IsLondon(parent.Number) {
+		header.GasLimit *= b.config.ElasticityMultiplier()
+	}
+	if b.config.IsDAOFork(header.Number) && new(big.Int).Sub(header.Number, b.config.DAOForkBlock).Cmp(params.DAOForkExtraRange) < 0 {
+		header.Extra = params.DAOForkBlockExtra
+	}
 }
 
 // build executes a child of the blocks on their state, and completes its header. It adds
@@ -82,9 +104,10 @@ func (b *Builder) build(header *types.Header, blocks []*Block, db *state.StateDB
 	if accesses.Merge(accessed); requests != nil {
 		header.RequestsHash = new(types.CalcRequestsHash(requests))
 	}
+	headerRules.Finalize(chain, header, db, body) // It pays the reward of a proof-of-work block.
 
 	block, err := fromBuilt(core.AssembleBlock(chain, header, db, body, receipts, accesses))
-	if err = cmp.Or(err, db.Error()); err == nil {
+	if err = cmp.Or(err, db.Error()); err == nil && !b.preMerge(block) {
 		block.call, err = b.announcement(block, requests)
 	}
 	return block, err

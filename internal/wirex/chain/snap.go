@@ -3,9 +3,8 @@ package chain
 import (
 	"cmp"
 	"errors"
-	"slices"
 
-	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"assay/internal/devp2p"
@@ -91,7 +90,7 @@ func (b *Builder) Snap(test *fixture.Test, blocks []*Block) (*Snap, error) {
 // padTo sets all that depends on the head.
 func (s *Snap) padTo(blocks []*Block, head uint64) error {
 	a := s.archiver
-	blocks, err := a.pad(blocks, int(head)+1-len(blocks), nil)
+	blocks, err := a.pad(blocks, int(head)+1-len(blocks))
 	if err != nil {
 		return err
 	}
@@ -143,15 +142,7 @@ func (b *Builder) earlierPivot(blocks []*Block) *Block {
 // sideChain has its pivot beside the test's last block, so that the two states differ by all
 // that the block does. Where it can, the pivot also makes an account that healing has to delete.
 func (a *archiver) sideChain(blocks []*Block) (*SyncTarget, error) {
-	last, below := blocks[len(blocks)-1], blocks[:len(blocks)-1]
-	side, err := a.pad(below, 1+pivotDepth, func(i int, gen *core.BlockGen) {
-		if i == 0 && below[len(below)-1].Header.WithdrawalsHash != nil {
-			gen.AddWithdrawal(&types.Withdrawal{Address: paddingCoinbase, Amount: 1})
-		}
-		if !a.preMerge(last) {
-			gen.SetPoS()
-		}
-	})
+	side, err := a.pad(blocks[:len(blocks)-1], 1+pivotDepth, paddingCoinbase)
 	if err != nil {
 		return nil, err
 	}
@@ -161,12 +152,13 @@ func (a *archiver) sideChain(blocks []*Block) (*SyncTarget, error) {
 // top makes the client update each account, which takes every trie node on the way to it.
 func (a *archiver) top(blocks []*Block, accounts []Account) (*SyncTarget, error) {
 	head := blocks[len(blocks)-1].Header
-	payees := slices.DeleteFunc(slices.Clone(accounts), func(account Account) bool { return head.WithdrawalsHash == nil || account.Balance.BitLen() == 256 })
-	blocks, err := a.pad(blocks, 1, func(_ int, gen *core.BlockGen) {
-		for _, payee := range payees[:min(uint64(len(payees)), head.GasLimit/gasPerWithdrawal)] {
-			gen.AddWithdrawal(&types.Withdrawal{Address: payee.Address, Amount: 1})
+	var payees []common.Address
+	for _, account := range accounts {
+		if account.Balance.BitLen() < 256 {
+			payees = append(payees, account.Address)
 		}
-	})
+	}
+	blocks, err := a.pad(blocks, 1, payees...)
 	if err != nil {
 		return nil, err
 	}
