@@ -179,7 +179,7 @@ func (w *worker) runPlan(ctx context.Context, test *testRun) judge.Verdict {
 		}
 		return outcome.Verdict
 	}
-	w.replaceClient(ctx, test, plan.SpoilsClient)
+	w.replaceClient(ctx, test, plan.NoReuse)
 	return plan.Verdict
 }
 

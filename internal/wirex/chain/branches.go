@@ -74,27 +74,27 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 		transactions, count = append(transactions, body.Transactions), count+len(body.Transactions)
 	}
 
-	g := grower{archiver: a}
-	own := g.grow("own", blocks, ownHead, nil)
+	builder := branchBuilder{archiver: a}
+	own := builder.extendTo("own", blocks, ownHead, nil)
 	// Half of the transactions move up by one block, a third stay where they are, and the rest are dropped.
-	longer := g.grow("longer", blocks[:fork+1], ownHead+4, slices.Insert(firstOf(transactions, (count+1)/2), 0, nil))
-	shorter := g.grow("shorter", blocks[:fork+1], fork+shorterLength, firstOf(transactions, count/3))
-	if g.err != nil {
-		return nil, g.err
+	longer := builder.extendTo("longer", blocks[:fork+1], ownHead+4, slices.Insert(firstOf(transactions, (count+1)/2), 0, nil))
+	shorter := builder.extendTo("shorter", blocks[:fork+1], fork+shorterLength, firstOf(transactions, count/3))
+	if builder.err != nil {
+		return nil, builder.err
 	}
 	branches := &Branches{
-		Fork: uint64(fork), Own: g.tip(own, 1), Longer: g.tip(longer[:ownHead+3], fork+1), Shorter: g.tip(shorter, len(shorter)),
-		Ancestor: g.tip(longer[:fork+2], fork+2), Next: g.tip(longer[:ownHead+4], ownHead+4), Last: g.tip(longer, len(longer)),
+		Fork: uint64(fork), Own: builder.tip(own, 1), Longer: builder.tip(longer[:ownHead+3], fork+1), Shorter: builder.tip(shorter, len(shorter)),
+		Ancestor: builder.tip(longer[:fork+2], fork+2), Next: builder.tip(longer[:ownHead+4], ownHead+4), Last: builder.tip(longer, len(longer)),
 	}
-	if g.err != nil {
-		return nil, g.err
+	if builder.err != nil {
+		return nil, builder.err
 	}
 	if first > 0 {
 		if branches.First, err = a.target(blocks[:first+1], 0); err != nil {
 			return nil, err
 		}
 	}
-	if branches.Bad, err = a.spoilLast(longer); err != nil {
+	if branches.Bad, err = a.invalidateLast(longer); err != nil {
 		return nil, err
 	}
 	branches.StateOmitted = a.addDifferences(branches.Own, branches.Longer, branches.Shorter, branches.Ancestor, branches.Next, branches.Last)
@@ -110,38 +110,38 @@ func firstOf(blocks []types.Transactions, count int) (kept []types.Transactions)
 	return kept
 }
 
-// grower keeps its first error, and builds nothing after it.
-type grower struct {
+// branchBuilder keeps its first error, and builds nothing after it.
+type branchBuilder struct {
 	*archiver
 	err error
 }
 
-// grow adds blocks up to a number. The first ones take the transactions. The branch's
+// extendTo adds blocks up to a number. The first ones take the transactions. The branch's
 // name is its coinbase, so that it has an account that no other has.
-func (g *grower) grow(name string, blocks []*Block, head int, transactions []types.Transactions) []*Block {
+func (b *branchBuilder) extendTo(name string, blocks []*Block, head int, transactions []types.Transactions) []*Block {
 	coinbase := common.BytesToAddress([]byte(name))
-	for i := 0; len(blocks) <= head && g.err == nil; i++ {
+	for i := 0; len(blocks) <= head && b.err == nil; i++ {
 		// Transactions that are each valid can still break a limit on the whole block.
 		if i < len(transactions) {
-			if grown, err := g.extend(blocks, coinbase, transactions[i], coinbase); err == nil {
-				blocks = grown
+			if extended, err := b.extend(blocks, coinbase, transactions[i], coinbase); err == nil {
+				blocks = extended
 				continue
 			}
 		}
-		grown, err := g.extend(blocks, coinbase, nil, coinbase)
+		extended, err := b.extend(blocks, coinbase, nil, coinbase)
 		if err != nil {
-			g.err = fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
+			b.err = fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
 		}
-		blocks = grown
+		blocks = extended
 	}
 	return blocks
 }
 
 // tip announces the last block. Those from a number up to it must cross the wire.
-func (g *grower) tip(blocks []*Block, firstOnWire int) *Tip {
-	target, err := g.target(blocks, 0)
+func (b *branchBuilder) tip(blocks []*Block, firstOnWire int) *Tip {
+	target, err := b.target(blocks, 0)
 	if err != nil {
-		g.err = err
+		b.err = err
 		return nil
 	}
 	target.Headers = blocks[min(firstOnWire, len(blocks)-1) : len(blocks)-1]
@@ -149,8 +149,8 @@ func (g *grower) tip(blocks []*Block, firstOnWire int) *Tip {
 	return &Tip{SyncTarget: target}
 }
 
-// spoilLast gives the last block a wrong state root, and two descendants.
-func (a *archiver) spoilLast(blocks []*Block) (*SyncTarget, error) {
+// invalidateLast gives the last block a wrong state root, and two descendants.
+func (a *archiver) invalidateLast(blocks []*Block) (*SyncTarget, error) {
 	last := len(blocks) - 1
 	header := types.CopyHeader(blocks[last].Header)
 	header.Root[0] ^= 1

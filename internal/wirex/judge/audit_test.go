@@ -64,6 +64,6 @@ func TestAMethodThatTheEnginePortLacksIsNoted(t *testing.T) {
 
 func TestOnlyABreachOfProtocolIsAnAccusation(t *testing.T) {
 	for reason, class := range map[p2p.DiscReason]Class{p2p.DiscProtocolError: WrongDisconnect, p2p.DiscUselessPeer: "", p2p.DiscReadTimeout: ""} {
-		require.Equal(t, class, Accusation(&Notices{Notices: devp2p.Notices{Disconnects: []*devp2p.Disconnect{{Reason: &reason}}}}).Class)
+		require.Equal(t, class, BreachOfProtocol(&Notices{Notices: devp2p.Notices{Disconnects: []*devp2p.Disconnect{{Reason: &reason}}}}).Class)
 	}
 }

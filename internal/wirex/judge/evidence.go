@@ -70,7 +70,7 @@ type Evidence struct {
 	Ending  Ending
 	// Cause explains any ending but Answered.
 	Cause string
-	// Imported says that the client showed or vouched for the announced head.
+	// Imported says that the client returned the announced head, or answered VALID for it.
 	Imported bool
 	// Canonical is the client's own head or, if a block need only be
 	// valid, its canonical block at that height. It is nil if it was not read.
@@ -106,8 +106,8 @@ type Evidence struct {
 	Restart     Restart
 	// Reused says that an earlier test ran on this client.
 	Reused bool
-	// Unfit says why a client that cannot be replaced should have been.
-	Unfit string
+	// NotReusable says why a client that cannot be replaced should have been.
+	NotReusable string
 }
 
 // FetchedAll reports whether every block that had to cross the wire did.

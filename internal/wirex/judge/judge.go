@@ -40,7 +40,7 @@ func BadCall(badCall *chain.BadCall, seen *Evidence) Verdict {
 	answer := seen.last()
 	switch {
 	case seen.Ending != Answered || answer == nil:
-		return cmp.Or(Breakdown(seen), silence(seen))
+		return cmp.Or(Breakdown(seen), noVerdict(seen))
 	case badCall.ErrorCode != 0:
 		if answer.Error == nil || answer.Error.Code != badCall.ErrorCode {
 			return WrongError.Because("newPayload must get error %d, and got %s", badCall.ErrorCode, answer)
@@ -111,7 +111,7 @@ func RejectedOnlyAbove(target *chain.SyncTarget, seen *Evidence) bool {
 
 func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 	if seen.FirstInvalid() == nil {
-		return silence(seen)
+		return noVerdict(seen)
 	}
 	lastValid := target.LastValid()
 	// The zero hash names a proof-of-work block, which genesis may count as.
@@ -162,11 +162,11 @@ func reason(answer *Answer, seen *Evidence) string {
 func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
 	head := target.Head()
 	if !target.PreMerge {
-		vouched := seen.find(func(a Answer) bool {
+		valid := seen.find(func(a Answer) bool {
 			return a.IsValid() && (a.Method == ForkchoiceUpdated || target.Want == chain.WantValid)
 		})
-		if vouched == nil {
-			return silence(seen)
+		if valid == nil {
+			return noVerdict(seen)
 		}
 		if target.Want == chain.WantValid {
 			return Verdict{}
@@ -174,7 +174,7 @@ func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
 	}
 	switch canonical := seen.Canonical; {
 	case !seen.Imported:
-		return silence(seen)
+		return noVerdict(seen)
 	case canonical == nil:
 		return WrongHead.Because("the client has %s, but shows no canonical block for it", head)
 	case canonical.Hash != head.Hash:
@@ -185,8 +185,8 @@ func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
 	return Verdict{}
 }
 
-// silence is a client that kept answering, but never with a verdict.
-func silence(seen *Evidence) Verdict {
+// noVerdict is a client that kept answering, but never with a verdict.
+func noVerdict(seen *Evidence) Verdict {
 	last := seen.last()
 	if last != nil && last.Error != nil {
 		return EngineError.Because("%s got %s", last.Method, last)

@@ -39,16 +39,16 @@ func WrongHash(seen *Evidence) Verdict {
 	return Accepted.Because("newPayload answered %s for a payload that does not hash to its blockHash", seen.last())
 }
 
-// ForeignFinality judges the answer to a forkchoiceUpdated with a safe or finalized block of another branch.
-func ForeignFinality(seen *Evidence) Verdict {
+// InvalidForkchoiceState judges the answer to a forkchoiceUpdated with a safe or finalized block of another branch.
+func InvalidForkchoiceState(seen *Evidence) Verdict {
 	if answer := seen.last(); answer != nil && (answer.Error == nil || answer.Error.Code != invalidForkchoiceState) {
 		return WrongError.Because("forkchoiceUpdated must get error %d, and got %s", invalidForkchoiceState, answer)
 	}
 	return Breakdown(seen)
 }
 
-// Unrefused fails any answer about a valid block but VALID, ACCEPTED or SYNCING.
-func Unrefused(target *chain.SyncTarget, seen *Evidence) Verdict {
+// NotRejected fails any answer about a valid block but VALID, ACCEPTED or SYNCING.
+func NotRejected(target *chain.SyncTarget, seen *Evidence) Verdict {
 	if answer := seen.last(); answer != nil && answer.Error != nil {
 		return EngineError.Because("%s got %s", answer.Method, answer)
 	}
@@ -57,9 +57,9 @@ func Unrefused(target *chain.SyncTarget, seen *Evidence) Verdict {
 
 // Restart is what was seen of a client that was stopped or killed, and started again.
 type Restart struct {
-	// Gentle says that the client was asked to stop.
-	Gentle bool
-	// Hung and Crash are how a gentle stop went wrong, if it did.
+	// Graceful says that the client was asked to stop.
+	Graceful bool
+	// Hung and Crash are how a graceful stop went wrong, if it did.
 	Hung, Crash string
 	// StartError is why the client did not come up again. It is Blameless if
 	// assay could not launch it, or another program had taken its port.
@@ -86,7 +86,7 @@ func (r *Restart) Verdict() Verdict {
 		return WrongChain.Because("the client shows no latest block")
 	case r.Chain == nil:
 		return WrongChain.Because("the client's latest block is #%d %s, which it was never told to follow", r.After.Number, r.After.Hash.TerminalString())
-	case r.Gentle && r.Before != nil && (r.Before.Number > r.After.Number || r.Chain[r.Before.Number].Hash != r.Before.Hash):
+	case r.Graceful && r.Before != nil && (r.Before.Number > r.After.Number || r.Chain[r.Before.Number].Hash != r.Before.Hash):
 		return LostData.Because("the client's latest block was #%d %s before it stopped, and is now #%d %s",
 			r.Before.Number, r.Before.Hash.TerminalString(), r.After.Number, r.After.Hash.TerminalString())
 	}

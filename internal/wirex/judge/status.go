@@ -93,9 +93,9 @@ func DisconnectForm(disconnect *devp2p.Disconnect) Verdict {
 	return Verdict{}
 }
 
-// Accusation fails a client that charged an honest peer, which served only valid
+// BreachOfProtocol fails a client that charged an honest peer, which served only valid
 // blocks, with a breach of protocol. Clients ban a peer for that.
-func Accusation(seen *Notices) Verdict {
+func BreachOfProtocol(seen *Notices) Verdict {
 	for _, disconnect := range seen.Disconnects {
 		if reason := disconnect.Reason; reason != nil && *reason == p2p.DiscProtocolError {
 			return WrongDisconnect.Because("the client dropped a peer that served it a valid chain, with the reason %q", reason)

@@ -40,7 +40,7 @@ func (j *Job) audited(step *Step, target *chain.SyncTarget) *Step {
 		if target.Want == chain.WantInvalid {
 			outcome.Verdict = cmp.Or(outcome.Verdict, judge.InvalidHead(target, seen.Canonical))
 		} else if seen.OnlyValidBlocks {
-			outcome.Verdict = cmp.Or(outcome.Verdict, judge.Accusation(&seen.Notices))
+			outcome.Verdict = cmp.Or(outcome.Verdict, judge.BreachOfProtocol(&seen.Notices))
 		}
 		return outcome
 	}

@@ -48,7 +48,7 @@ func planEngine(job *Job) (*Plan, error) {
 		return ""
 	}
 	if len(payloads) > maxReorg {
-		plan.SpoilsClient = fmt.Sprintf("the next chain would reorg more than %d blocks", maxReorg)
+		plan.NoReuse = fmt.Sprintf("the next chain would reorg more than %d blocks", maxReorg)
 	}
 	return plan, nil
 }

@@ -91,7 +91,7 @@ func planFaulty(job *Job) (*Plan, error) {
 	default:
 		return skip(judge.Uncarriable.Because("the test has no block that devp2p can carry"))
 	}
-	plan.SpoilsClient = "it has met a faulty peer"
+	plan.NoReuse = "it has met a faulty peer"
 	plan.noteContradiction(chains.Contradiction)
 	return plan, nil
 }

@@ -68,7 +68,7 @@ func planFull(job *Job) (*Plan, error) {
 			step = job.attachedStep(&branch)
 		} else if len(branches) > 1 {
 			// A rejected branch can starve the next, so each has a client to itself.
-			step.NeedsFresh, plan.SpoilsClient = always("the test has several chains"), "the test had several chains"
+			step.NeedsFresh, plan.NoReuse = always("the test has several chains"), "the test had several chains"
 		}
 		plan.Steps = append(plan.Steps, step)
 	}
@@ -148,7 +148,7 @@ func (o *Outcome) noteRejection(declared string, seen *judge.Evidence) {
 // branchStep syncs one of the test's chains, and follows up on what the client made of it.
 func (j *Job) branchStep(branch *chain.Branch) *Step {
 	step := j.syncStep(branch.Sync)
-	step.NeedsFresh = func(s *client.Session) string { return j.unfit(s, branch.Sync) }
+	step.NeedsFresh = func(s *client.Session) string { return j.notReusable(s, branch.Sync) }
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := judgeSync(branch.Sync, seen)
 		if outcome.Target = branch.Sync.Kind; branch.Note != "" {

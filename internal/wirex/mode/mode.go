@@ -124,8 +124,8 @@ type Plan struct {
 	// Verdict stands if no step fails. It is a skip if the mode does not suit the test.
 	Verdict judge.Verdict
 	Notes   []string
-	// SpoilsClient says why no later test may use the client, if that is so.
-	SpoilsClient string
+	// NoReuse says why no later test may use the client, if that is so.
+	NoReuse string
 }
 
 func skip(verdict judge.Verdict) (*Plan, error) { return &Plan{Verdict: verdict}, nil }

@@ -41,48 +41,48 @@ func planReorg(job *Job) (*Plan, error) {
 	} else if len(blocks) == 1 {
 		blocks = nil
 	}
-	t, unsuited := job.newTour(chains, blocks, 0, maxReorgBlocks)
-	if t == nil {
+	p, unsuited := job.newReorgPlanner(chains, blocks, 0, maxReorgBlocks)
+	if p == nil {
 		return skip(unsuited)
 	}
-	t.plan.Needs = job.Capabilities.Features & profile.SnapServe
+	p.plan.Needs = job.Capabilities.Features & profile.SnapServe
 	if invalid >= 0 {
-		t.leaveBadBranch(chains.Branches[invalid].Sync)
+		p.leaveBadBranch(chains.Branches[invalid].Sync)
 	} else {
-		t.reorg(chains)
+		p.reorg(chains)
 	}
-	t.plan.noteContradiction(chains.Contradiction)
-	return t.plan, t.err
+	p.plan.noteContradiction(chains.Contradiction)
+	return p.plan, p.err
 }
 
-func (t *tour) reorg(chains *chain.Plan) {
-	for _, other := range t.otherBranches(chains) {
-		t.moveTo("the sync of another of the test's chains", &chain.Tip{SyncTarget: other})
+func (p *reorgPlanner) reorg(chains *chain.Plan) {
+	for _, other := range p.otherBranches(chains) {
+		p.moveTo("the sync of another of the test's chains", &chain.Tip{SyncTarget: other})
 	}
-	t.moveTo("the sync of the test's chain", t.Own)
-	t.moveTo("the sync of a longer branch", t.Longer)
-	t.moveTo("the return to the first, shorter branch", t.Own)
-	t.add("the sync of a shorter branch", t.shorterStep())
-	t.arrived("the sync of a shorter branch", t.Shorter)
-	t.add("the sync of a shorter branch", t.job.serveStep(servable{Chain: t.Shorter.Blocks}))
-	t.sendWrongHash("a forged payload with the hash of a new block", t.Next)
-	t.extendSideBranch(t.Next, t.Shorter)
-	t.moveTo("the return to the longer branch", t.Next)
-	t.sendWrongHash("a forged payload with the hash of the head", t.Next)
-	t.repeatBadBlock(t.Bad, t.Next)
-	t.finalizeOtherBranch(t.Next)
-	t.rewind(t.Next, t.Ancestor)
-	t.moveTo("the move to a valid sibling of the bad block", t.finalizing(t.Last))
-	t.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting a bad block", t.Fork)
+	p.moveTo("the sync of the test's chain", p.Own)
+	p.moveTo("the sync of a longer branch", p.Longer)
+	p.moveTo("the return to the first, shorter branch", p.Own)
+	p.add("the sync of a shorter branch", p.shorterStep())
+	p.auditHead("the sync of a shorter branch", p.Shorter)
+	p.add("the sync of a shorter branch", p.job.serveStep(servable{Chain: p.Shorter.Blocks}))
+	p.sendWrongHash("a forged payload with the hash of a new block", p.Next)
+	p.extendSideBranch(p.Next, p.Shorter)
+	p.moveTo("the return to the longer branch", p.Next)
+	p.sendWrongHash("a forged payload with the hash of the head", p.Next)
+	p.repeatBadBlock(p.Bad, p.Next)
+	p.finalizeOtherBranch(p.Next)
+	p.rewind(p.Next, p.Ancestor)
+	p.moveTo("the move to a valid sibling of the bad block", p.finalizing(p.Last))
+	p.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting a bad block", p.Fork)
 }
 
 // otherBranches are the test's own side chains that a client can sync before its final one, shortest first.
-func (t *tour) otherBranches(chains *chain.Plan) (others []*chain.SyncTarget) {
+func (p *reorgPlanner) otherBranches(chains *chain.Plan) (others []*chain.SyncTarget) {
 	final := chains.Final[len(chains.Final)-1]
 	for _, branch := range chains.Branches {
 		target := branch.Sync
 		isFinal := slices.ContainsFunc(target.Blocks, func(block *chain.Block) bool { return block.Hash == final.Hash })
-		if !isFinal && !target.PreMerge && len(target.Blocks) <= min(len(t.Own.Blocks), maxReorg) && t.job.Profile.Quirks.CannotSync(target) == "" {
+		if !isFinal && !target.PreMerge && len(target.Blocks) <= min(len(p.Own.Blocks), maxReorg) && p.job.Profile.Quirks.CannotSync(target) == "" {
 			others = append(others, target)
 		}
 	}
@@ -90,13 +90,13 @@ func (t *tour) otherBranches(chains *chain.Plan) (others []*chain.SyncTarget) {
 	return others
 }
 
-func (t *tour) leaveBadBranch(rejected *chain.SyncTarget) {
-	t.add("the sync of the invalid chain", t.job.syncStep(rejected))
-	t.given = append(t.given, rejected.Blocks...)
-	t.repeatBadBlock(rejected, nil)
-	t.moveTo("the move from the invalid chain to a valid one", withoutCoverage(t.Own))
-	t.repeatBadBlock(rejected, t.Own)
-	t.plan.Verdict.Detail = fmt.Sprintf("kept rejecting block #%d, and moved to a valid branch beside it", rejected.Invalid.Number())
+func (p *reorgPlanner) leaveBadBranch(rejected *chain.SyncTarget) {
+	p.add("the sync of the invalid chain", p.job.syncStep(rejected))
+	p.given = append(p.given, rejected.Blocks...)
+	p.repeatBadBlock(rejected, nil)
+	p.moveTo("the move from the invalid chain to a valid one", withoutCoverage(p.Own))
+	p.repeatBadBlock(rejected, p.Own)
+	p.plan.Verdict.Detail = fmt.Sprintf("kept rejecting block #%d, and moved to a valid branch beside it", rejected.Invalid.Number())
 }
 
 // withoutCoverage is for a client that may have got some of the blocks in another way.
@@ -108,12 +108,12 @@ func withoutCoverage(tip *chain.Tip) *chain.Tip {
 
 // shorterStep announces a head below the client's own. A client need not sync to that, so
 // one that has not done so soon gets the blocks by newPayload, as a consensus client sends them.
-func (t *tour) shorterStep() *Step {
-	target := t.Shorter.SyncTarget
-	blocks := target.Blocks[t.Fork+1:]
+func (p *reorgPlanner) shorterStep() *Step {
+	target := p.Shorter.SyncTarget
+	blocks := target.Blocks[p.Fork+1:]
 	calls := make([]*engine.NewPayload, len(blocks))
 	for i, block := range blocks {
-		calls[i] = t.job.Builder.Payload(block)
+		calls[i] = p.job.Builder.Payload(block)
 	}
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
@@ -141,28 +141,28 @@ func (t *tour) shorterStep() *Step {
 }
 
 // extendSideBranch sends a new block of another branch. Only forkchoiceUpdated may move the head.
-func (t *tour) extendSideBranch(side, head *chain.Tip) {
-	const doing = "newPayload for a side branch, with no forkchoiceUpdated"
-	t.given = append(t.given, side.Head())
-	t.add(doing, &Step{
+func (p *reorgPlanner) extendSideBranch(side, head *chain.Tip) {
+	const name = "newPayload for a side branch, with no forkchoiceUpdated"
+	p.given = append(p.given, side.Head())
+	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, side.Call, side.Head().String()) },
-		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.Unrefused(side.SyncTarget, seen)} },
+		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.NotRejected(side.SyncTarget, seen)} },
 	})
-	t.add(doing, t.auditStep(head))
+	p.add(name, p.auditStep(head))
 }
 
 // rewind names an ancestor of the head. The Engine API lets a client go back or stay.
-func (t *tour) rewind(head, ancestor *chain.Tip) {
-	const doing = "forkchoiceUpdated for an ancestor of the head"
-	stayed, wentBack := within(doing, t.auditStep(head)), within(doing, t.auditStep(ancestor))
-	t.add(doing, &Step{
+func (p *reorgPlanner) rewind(head, ancestor *chain.Tip) {
+	const name = "forkchoiceUpdated for an ancestor of the head"
+	stayed, wentBack := inStep(name, p.auditStep(head)), inStep(name, p.auditStep(ancestor))
+	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			if d.nameHead(ctx, ancestor, ancestor.Forkchoice); !d.done {
+			if d.sendForkchoice(ctx, ancestor, ancestor.Forkchoice); !d.done {
 				d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
 			}
 		},
 		Judge: func(seen *judge.Evidence) Outcome {
-			outcome := Outcome{Verdict: judge.Unrefused(ancestor.SyncTarget, seen), Next: []*Step{stayed}}
+			outcome := Outcome{Verdict: judge.NotRejected(ancestor.SyncTarget, seen), Next: []*Step{stayed}}
 			if seen.Canonical != nil && seen.Canonical.Hash == ancestor.Head().Hash {
 				outcome.Next = []*Step{wentBack}
 			}
@@ -172,22 +172,22 @@ func (t *tour) rewind(head, ancestor *chain.Tip) {
 }
 
 // finalizeOtherBranch names a valid block that the head does not descend from as safe, and then as finalized.
-func (t *tour) finalizeOtherBranch(head *chain.Tip) {
-	foreign := t.Own.Blocks[t.Fork+1].Hash
+func (p *reorgPlanner) finalizeOtherBranch(head *chain.Tip) {
+	foreign := p.Own.Blocks[p.Fork+1].Hash
 	safe, finalized := head.Forkchoice, head.Forkchoice
 	safe.Safe, finalized.Finalized = foreign, foreign
 	for i, state := range []engine.Forkchoice{safe, finalized} {
-		t.add(fmt.Sprintf("a %s block on another branch", []string{"safe", "finalized"}[i]), &Step{
-			Drive: func(ctx context.Context, d *Driver) { d.nameHead(ctx, head, state) },
-			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ForeignFinality(seen)} },
+		p.add(fmt.Sprintf("a %s block on another branch", []string{"safe", "finalized"}[i]), &Step{
+			Drive: func(ctx context.Context, d *Driver) { d.sendForkchoice(ctx, head, state) },
+			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.InvalidForkchoiceState(seen)} },
 		})
 	}
 }
 
-func (t *tour) sendWrongHash(doing string, tip *chain.Tip) {
+func (p *reorgPlanner) sendWrongHash(name string, tip *chain.Tip) {
 	call, err := chain.WithWrongHash(tip.Call)
-	t.err = cmp.Or(t.err, err)
-	t.add(doing, &Step{
+	p.err = cmp.Or(p.err, err)
+	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, call, tip.Head().String()+" (forged)") },
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.WrongHash(seen)} },
 	})

@@ -10,26 +10,26 @@ import (
 
 // repeatBadBlock names a bad block and its descendants, each twice and by both methods. Head
 // is the client's head, which must not move. It is nil if that may be any valid block.
-func (t *tour) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
+func (p *reorgPlanner) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
 	blocks := bad.Blocks[bad.Invalid.Number():]
 	for _, block := range spread(blocks, 3) {
 		what := "a descendant of the bad block"
 		if block == bad.Invalid {
 			what = "the bad block"
 		}
-		if call := t.job.Builder.Payload(block); call != nil {
+		if call := p.job.Builder.Payload(block); call != nil {
 			extendsHead := head != nil && block.Header.ParentHash == head.Head().Hash
-			t.add("newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
-			t.add("a repeated newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
-			t.add("forkchoiceUpdated for "+what, badHeadStep(bad, block, head))
+			p.add("newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
+			p.add("a repeated newPayload for "+what, badPayloadStep(bad, block, call, extendsHead))
+			p.add("forkchoiceUpdated for "+what, badHeadStep(bad, block, head))
 		}
 	}
-	t.add("the bad block was rejected", &Step{
+	p.add("the bad block was rejected", &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.Seen.ByHash = d.byHash(ctx, bad.Invalid) },
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ShownBadBlock(bad.Invalid, seen)} },
 	})
 	if head != nil {
-		t.add("the bad block was rejected", t.auditStep(head))
+		p.add("the bad block was rejected", p.auditStep(head))
 	}
 }
 

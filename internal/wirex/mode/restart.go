@@ -31,7 +31,7 @@ const (
 // ending is a way to end a client's process.
 type ending bool
 
-const kill, gentleStop ending = false, true
+const sigkill, sigterm ending = false, true
 
 // planRestart kills and stops a client during a sync and after it, and starts it again on its data.
 func planRestart(job *Job) (*Plan, error) {
@@ -46,44 +46,44 @@ func planRestart(job *Job) (*Plan, error) {
 	if len(blocks) == 1 {
 		blocks = nil
 	}
-	t, unsuited := job.newTour(chains, blocks, 1, maxRestartBlocks)
-	if t == nil {
+	p, unsuited := job.newReorgPlanner(chains, blocks, 1, maxRestartBlocks)
+	if p == nil {
 		return skip(unsuited)
 	}
 	// A chain with no bodies is held up at its headers.
-	needed := t.Own.Headers[t.First.Head().Number():]
+	needed := p.Own.Headers[p.First.Head().Number():]
 	if bodies := slices.DeleteFunc(slices.Clone(needed), func(block *chain.Block) bool { return block.Header.EmptyBody() }); len(bodies) > 0 {
 		needed = bodies
 	}
-	// The gentle stop saves a state above the genesis. go-ethereum turns to snap sync if a kill leaves it none.
-	t.add("the first block", job.syncStep(t.First))
-	t.interrupt("a gentle stop during the sync", gentleStop, needed[(len(needed)-1)/2], len(needed) > 2)
-	t.interrupt("a kill during the sync", kill, needed[len(needed)-1], len(needed) > 2)
-	t.moveTo("the sync was taken up again", withoutCoverage(t.Own))
-	t.moveTo("a reorg that follows restarts", t.Longer)
-	t.restart("a kill just after a reorg", kill)
+	// SIGTERM saves a state above the genesis. go-ethereum turns to snap sync if SIGKILL leaves it none.
+	p.add("the first block", job.syncStep(p.First))
+	p.interrupt("a gentle stop during the sync", sigterm, needed[(len(needed)-1)/2], len(needed) > 2)
+	p.interrupt("a kill during the sync", sigkill, needed[len(needed)-1], len(needed) > 2)
+	p.moveTo("the sync was taken up again", withoutCoverage(p.Own))
+	p.moveTo("a reorg that follows restarts", p.Longer)
+	p.restart("a kill just after a reorg", sigkill)
 	// The chain goes on while a node is down. A client may have lost any block, and fetch it again.
-	head := t.finalizing(t.Next)
-	t.moveTo("a kill, and the sync to a new head", head)
-	t.repeatBadBlock(t.Bad, head)
-	t.restart("a gentle stop at the head", gentleStop)
-	t.add("a gentle stop at the head", t.auditStep(head))
-	t.add("a gentle stop at the head", job.statusStep(head.Blocks))
-	t.add("a gentle stop at the head", job.serveStep(servable{Chain: head.Blocks}))
-	t.repeatBadBlock(t.Bad, head)
-	t.moveTo("a gentle stop, and a new block", t.finalizing(t.Last))
+	head := p.finalizing(p.Next)
+	p.moveTo("a kill, and the sync to a new head", head)
+	p.repeatBadBlock(p.Bad, head)
+	p.restart("a gentle stop at the head", sigterm)
+	p.add("a gentle stop at the head", p.auditStep(head))
+	p.add("a gentle stop at the head", job.statusStep(head.Blocks))
+	p.add("a gentle stop at the head", job.serveStep(servable{Chain: head.Blocks}))
+	p.repeatBadBlock(p.Bad, head)
+	p.moveTo("a gentle stop, and a new block", p.finalizing(p.Last))
 
-	t.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
-	t.plan.Verdict.Detail = fmt.Sprintf("reached block #%d through two kills and two gentle stops", t.Last.Head().Number())
-	t.plan.noteContradiction(chains.Contradiction)
-	return t.plan, t.err
+	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
+	p.plan.Verdict.Detail = fmt.Sprintf("reached block #%d through two kills and two gentle stops", p.Last.Head().Number())
+	p.plan.noteContradiction(chains.Contradiction)
+	return p.plan, p.err
 }
 
 // interrupt syncs the test's chain until the client asks for a block, and ends the client
 // instead of answering.
-func (t *tour) interrupt(doing string, how ending, at *chain.Block, awaitImport bool) {
-	target := withoutCoverage(t.Own).SyncTarget
-	t.add(doing, &Step{
+func (p *reorgPlanner) interrupt(name string, how ending, at *chain.Block, awaitImport bool) {
+	target := withoutCoverage(p.Own).SyncTarget
+	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			from, asked := d.canonical(ctx, rpc.LatestBlockNumber), make(chan struct{}, 1)
 			if d.done {
@@ -105,10 +105,10 @@ func (t *tour) interrupt(doing string, how ending, at *chain.Block, awaitImport 
 				return Outcome{Verdict: judge.Breakdown(seen)}
 			}
 			// A client that fetches from the top down may have kept that block from its last run.
-			return Outcome{Verdict: judge.Sync(target, seen), Notes: []string{"the client reached the head before " + doing}}
+			return Outcome{Verdict: judge.Sync(target, seen), Notes: []string{"the client reached the head before " + name}}
 		},
 	})
-	t.restartOn(doing, how, target.Blocks)
+	p.restartOn(name, how, target.Blocks)
 }
 
 // holdUp leaves each request for a block's body unanswered, or for its header if it has no body.
@@ -132,13 +132,13 @@ func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
 	}
 }
 
-func (t *tour) restart(doing string, how ending) {
-	t.restartOn(doing, how, t.Own.Blocks, t.Next.Blocks)
+func (p *reorgPlanner) restart(name string, how ending) {
+	p.restartOn(name, how, p.Own.Blocks, p.Next.Blocks)
 }
 
 // restartOn ends the client and starts it again. It must then be on one of the chains, with no gap below its head.
-func (t *tour) restartOn(doing string, how ending, chains ...[]*chain.Block) {
-	t.add(doing, &Step{
+func (p *reorgPlanner) restartOn(name string, how ending, chains ...[]*chain.Block) {
+	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			seen := &d.Seen.Restart
 			if seen.Before = d.canonical(ctx, rpc.LatestBlockNumber); d.done || !d.end(ctx, how) || !d.startAgain(ctx) {
@@ -162,7 +162,7 @@ func (t *tour) restartOn(doing string, how ending, chains ...[]*chain.Block) {
 func (d *Driver) end(ctx context.Context, how ending) bool {
 	defer d.Peer.Close()
 	seen := &d.Seen.Restart
-	if seen.Gentle = how == gentleStop; how == kill {
+	if seen.Graceful = how == sigterm; how == sigkill {
 		d.transcript.Decision("killing the client")
 		d.Lifecycle.Kill()
 		return true

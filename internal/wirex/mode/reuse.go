@@ -39,8 +39,8 @@ func (j *Job) Lacks(features profile.Features) string {
 	}
 }
 
-// unfit says why a used client cannot give a fair verdict on a sync target, or is empty.
-func (j *Job) unfit(s *client.Session, target *chain.SyncTarget) string {
+// notReusable says why a used client cannot give a fair verdict on a sync target, or is empty.
+func (j *Job) notReusable(s *client.Session, target *chain.SyncTarget) string {
 	shared := 0
 	for shared < min(len(s.Longest), len(target.Blocks)) && s.Longest[shared].Hash == target.Blocks[shared].Hash {
 		shared++
@@ -96,12 +96,12 @@ func remember(s *client.Session, target *chain.SyncTarget) {
 func (j *Job) attachedStep(branch *chain.Branch) *Step {
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			d.Seen.Canonical, d.Seen.Unfit = d.canonical(ctx, rpc.LatestBlockNumber), j.unfit(d.Session, branch.Sync)
+			d.Seen.Canonical, d.Seen.NotReusable = d.canonical(ctx, rpc.LatestBlockNumber), j.notReusable(d.Session, branch.Sync)
 		},
 		Judge: func(seen *judge.Evidence) Outcome {
 			switch head := seen.Canonical; {
 			case head == nil || uint64(head.Number) <= branch.Sync.Head().Number():
-				return Outcome{Verdict: judge.Breakdown(seen), Next: []*Step{j.excusedStep(branch, seen.Unfit)}}
+				return Outcome{Verdict: judge.Breakdown(seen), Next: []*Step{j.excusedStep(branch, seen.NotReusable)}}
 			case branch.Sync.Want == chain.WantInvalid:
 				return j.handOver(branch.Sync)
 			default:
@@ -115,15 +115,15 @@ func restartAttached(format string, args ...any) judge.Verdict {
 	return judge.Setup.Because("restart the attached client on an empty data folder: "+format, args...)
 }
 
-func (j *Job) excusedStep(branch *chain.Branch, unfit string) *Step {
+func (j *Job) excusedStep(branch *chain.Branch, notReusable string) *Step {
 	step := j.branchStep(branch)
 	judgeBranch := step.Judge
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := judgeBranch(seen)
 		if outcome.Class == judge.NotOnWire {
 			outcome.Verdict = restartAttached("it may have known the blocks already (%s)", outcome.Detail)
-		} else if outcome.Class == judge.Timeout && unfit != "" {
-			outcome.Verdict = restartAttached("%s (%s)", unfit, outcome.Detail)
+		} else if outcome.Class == judge.Timeout && notReusable != "" {
+			outcome.Verdict = restartAttached("%s (%s)", notReusable, outcome.Detail)
 		}
 		return outcome
 	}

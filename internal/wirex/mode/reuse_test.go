@@ -32,7 +32,7 @@ func TestReorgsThatNoTestIsAboutGetAFreshClient(t *testing.T) {
 		"onward from an empty genesis": {branch(empty, 'a', 2), branch(empty, 'a', 3), ""},
 	} {
 		session, target := &client.Session{Peer: new(devp2p.Peer), Longest: test.held}, &chain.SyncTarget{Blocks: test.next}
-		require.Equal(t, test.reason, (&Job{Settings: new(Settings)}).unfit(session, target), name)
-		require.Empty(t, (&Job{Settings: &Settings{Unsorted: true}}).unfit(session, target), name)
+		require.Equal(t, test.reason, (&Job{Settings: new(Settings)}).notReusable(session, target), name)
+		require.Empty(t, (&Job{Settings: &Settings{Unsorted: true}}).notReusable(session, target), name)
 	}
 }

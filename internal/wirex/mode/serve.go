@@ -55,7 +55,7 @@ func planServe(job *Job) (*Plan, error) {
 	ask.Heavy, ask.Drive = sync.Heavy, func(ctx context.Context, d *Driver) {
 		// The sync leaves out a child of ours that go-ethereum rejects too.
 		asked.Chain = d.Longest
-		d.askBack(ctx, asked)
+		d.requestChain(ctx, asked)
 	}
 	plan.Steps = append(plan.Steps, sync, ask)
 	return plan, nil
@@ -82,7 +82,7 @@ type servable struct {
 func (j *Job) serveStep(asked servable) *Step {
 	genesis := j.Test.Genesis
 	return &Step{
-		Drive: func(ctx context.Context, d *Driver) { d.askBack(ctx, asked) },
+		Drive: func(ctx context.Context, d *Driver) { d.requestChain(ctx, asked) },
 		Judge: func(seen *judge.Evidence) Outcome {
 			served := &seen.Serving
 			if found := judge.Breakdown(seen); found.Class != "" {

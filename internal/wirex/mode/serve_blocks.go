@@ -26,11 +26,11 @@ const (
 var unknownBlock = query.Wanted{}
 
 // askHeaders starts by number and by hash, at both ends and between them, and goes both ways.
-func (a *asker) askHeaders(ctx context.Context) {
-	head := uint64(len(a.blocks) - 1)
+func (r *requester) askHeaders(ctx context.Context) {
+	head := uint64(len(r.blocks) - 1)
 	for _, reverse := range []bool{false, true} {
 		from := func(start *query.Wanted, number uint64) query.Headers {
-			return query.Headers{Chain: a.blocks, From: start, Number: number, Reverse: reverse}
+			return query.Headers{Chain: r.blocks, From: start, Number: number, Reverse: reverse}
 		}
 		with := func(q query.Headers, limit, skip uint64) query.Headers {
 			q.Limit, q.Skip = limit, skip
@@ -42,7 +42,7 @@ func (a *asker) askHeaders(ctx context.Context) {
 		}
 		for _, start := range []func(uint64) query.Headers{
 			func(number uint64) query.Headers { return from(nil, number) },
-			func(number uint64) query.Headers { return from(&query.Wanted{Block: a.blocks[number]}, 0) },
+			func(number uint64) query.Headers { return from(&query.Wanted{Block: r.blocks[number]}, 0) },
 		} {
 			for _, q := range []query.Headers{
 				with(start(first), min(head+3, maxHashes), 0),
@@ -53,31 +53,31 @@ func (a *asker) askHeaders(ctx context.Context) {
 				with(start(head/2), 8, 2),
 				with(start(last), 3, 0),
 			} {
-				ask(ctx, a, q)
+				ask(ctx, r, q)
 			}
 			// A step of skip+1 is 0 or -1 in 64 bits, or in 32.
 			for _, skip := range []uint64{math.MaxUint64, math.MaxUint64 - 1, math.MaxUint32} {
-				askOdd(ctx, a, with(start(1), 3, skip))
+				askHostile(ctx, r, with(start(1), 3, skip))
 			}
 		}
-		ask(ctx, a, with(from(nil, head+1), 3, 0))
-		ask(ctx, a, with(from(&unknownBlock, 0), 3, 0))
-		if a.Side != nil {
-			side := from(&query.Wanted{Block: &a.Side.Block, Optional: true}, 0)
-			ask(ctx, a, with(side, 3, 0))
-			ask(ctx, a, with(side, 3, 1))
+		ask(ctx, r, with(from(nil, head+1), 3, 0))
+		ask(ctx, r, with(from(&unknownBlock, 0), 3, 0))
+		if r.Side != nil {
+			side := from(&query.Wanted{Block: &r.Side.Block, Optional: true}, 0)
+			ask(ctx, r, with(side, 3, 0))
+			ask(ctx, r, with(side, 3, 1))
 		}
 	}
-	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: 1})
-	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: head - 1, Limit: math.MaxUint32})
-	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: 1<<32 + 1, Limit: 1})
-	askOdd(ctx, a, query.Headers{Chain: a.blocks, Number: math.MaxUint64, Limit: 2, Skip: 1})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: 1})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: head - 1, Limit: math.MaxUint32})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: 1<<32 + 1, Limit: 1})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: math.MaxUint64, Limit: 2, Skip: 1})
 }
 
 // wanted picks blocks from the head down, since a reply must follow the request's order and not the chain's.
-func (a *asker) wanted() (wanted []query.Wanted) {
-	blocks := a.blocks
-	if greeting := a.peer.Greeting(); !greeting.HasRange() || greeting.Earliest > 0 || a.SnapSynced {
+func (r *requester) wanted() (wanted []query.Wanted) {
+	blocks := r.blocks
+	if greeting := r.peer.Greeting(); !greeting.HasRange() || greeting.Earliest > 0 || r.SnapSynced {
 		blocks = blocks[1:]
 	}
 	if len(blocks) > maxAskedBlocks {
@@ -93,26 +93,26 @@ func (a *asker) wanted() (wanted []query.Wanted) {
 
 // askBlocks asks for all that an eth version serves by block hash. Unless it is thorough,
 // it asks for no megabytes in a message whose form a higher version shares.
-func (a *asker) askBlocks(ctx context.Context, version uint, thorough bool) {
-	if !a.going() {
+func (r *requester) askBlocks(ctx context.Context, version uint, thorough bool) {
+	if !r.going() {
 		return
 	}
-	wanted := a.wanted()
+	wanted := r.wanted()
 	largest := slices.MaxFunc(wanted, func(x, y query.Wanted) int { return len(x.RawBody) - len(y.RawBody) })
 	if thorough {
-		inPages(wanted, func(rest []query.Wanted) (int, bool) { return ask(ctx, a, query.Bodies(rest)) })
+		inPages(wanted, func(rest []query.Wanted) (int, bool) { return ask(ctx, r, query.Bodies(rest)) })
 		if many := overflowing(largest, len(largest.RawBody)); many != nil {
-			ask(ctx, a, query.Bodies(many))
+			ask(ctx, r, query.Bodies(many))
 		}
-		if a.Side != nil {
-			ask(ctx, a, query.Bodies{largest, {Block: &a.Side.Block, Optional: true}, wanted[0]})
+		if r.Side != nil {
+			ask(ctx, r, query.Bodies{largest, {Block: &r.Side.Block, Optional: true}, wanted[0]})
 		}
-		ask(ctx, a, query.Bodies{unknownBlock})
+		ask(ctx, r, query.Bodies{unknownBlock})
 	}
-	ask(ctx, a, query.Bodies{wanted[len(wanted)/2], unknownBlock, wanted[0]})
-	a.askReceipts(ctx, version, wanted, thorough || version < query.PartialReceiptsVersion)
+	ask(ctx, r, query.Bodies{wanted[len(wanted)/2], unknownBlock, wanted[0]})
+	r.askReceipts(ctx, version, wanted, thorough || version < query.PartialReceiptsVersion)
 	if version >= eth.ETH71 {
-		a.askAccessLists(ctx, 0)
+		r.askAccessLists(ctx, 0)
 	}
 }
 
@@ -136,7 +136,7 @@ func overflowing[T any](item T, size int) []T {
 	return nil
 }
 
-func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wanted, thorough bool) {
+func (r *requester) askReceipts(ctx context.Context, version uint, wanted []query.Wanted, thorough bool) {
 	wanted = slices.DeleteFunc(slices.Clone(wanted), func(block query.Wanted) bool {
 		return mayNotFit(block.Block, version) || !thorough && block.Header.GasUsed > heavyGas
 	})
@@ -149,7 +149,7 @@ func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wa
 		largestSize        int
 	)
 	inPages(wanted, func(rest []query.Wanted) (int, bool) {
-		got, ok := ask(ctx, a, query.Receipts{Version: version, Blocks: rest, Held: held})
+		got, ok := ask(ctx, r, query.Receipts{Version: version, Blocks: rest, Held: held})
 		for i, receipts := range got.Complete {
 			if size := totalSize(receipts); size > largestSize && size < softLimit {
 				largest, largestSize = rest[i], size
@@ -161,17 +161,17 @@ func (a *asker) askReceipts(ctx context.Context, version uint, wanted []query.Wa
 		held = got.Partial
 		return len(got.Complete), ok
 	})
-	ask(ctx, a, query.Receipts{Version: version, Blocks: []query.Wanted{unknownBlock}})
-	ask(ctx, a, query.Receipts{Version: version, Blocks: []query.Wanted{largest, unknownBlock, largest}})
+	ask(ctx, r, query.Receipts{Version: version, Blocks: []query.Wanted{unknownBlock}})
+	ask(ctx, r, query.Receipts{Version: version, Blocks: []query.Wanted{largest, unknownBlock, largest}})
 	if many := overflowing(largest, largestSize); many != nil && thorough {
-		ask(ctx, a, query.Receipts{Version: version, Blocks: many})
+		ask(ctx, r, query.Receipts{Version: version, Blocks: many})
 	}
 	if version >= query.PartialReceiptsVersion {
 		if n := len(mostReceipts); n > 1 {
 			// The index is for the first list alone.
-			ask(ctx, a, query.Receipts{Version: version, Blocks: []query.Wanted{fullest, largest}, Held: mostReceipts[:n-1]})
+			ask(ctx, r, query.Receipts{Version: version, Blocks: []query.Wanted{fullest, largest}, Held: mostReceipts[:n-1]})
 		}
-		askOdd(ctx, a, query.ReceiptsPastTheEnd(fullest))
+		askHostile(ctx, r, query.ReceiptsPastTheEnd(fullest))
 	}
 }
 
@@ -194,21 +194,21 @@ func totalSize(items []rlp.RawValue) (size int) {
 }
 
 // askAccessLists uses snap/2's request, with that soft limit, unless bytes is zero.
-func (a *asker) askAccessLists(ctx context.Context, bytes uint64) {
-	if !a.going() {
+func (r *requester) askAccessLists(ctx context.Context, bytes uint64) {
+	if !r.going() {
 		return
 	}
-	wanted := a.wanted()
+	wanted := r.wanted()
 	request := func(blocks []query.Wanted, bytes uint64) query.AccessLists {
-		return query.AccessLists{Blocks: blocks, Bytes: bytes, MayLack: !a.Executed}
+		return query.AccessLists{Blocks: blocks, Bytes: bytes, MayLack: !r.Executed}
 	}
 	largest, largestSize := wanted[0], 0
 	wanted = slices.Insert(wanted, 1, unknownBlock)
-	if a.Side != nil {
-		wanted = slices.Insert(wanted, 1, query.Wanted{Block: &a.Side.Block, Optional: true})
+	if r.Side != nil {
+		wanted = slices.Insert(wanted, 1, query.Wanted{Block: &r.Side.Block, Optional: true})
 	}
 	inPages(wanted, func(rest []query.Wanted) (int, bool) {
-		entries, ok := ask(ctx, a, request(rest, bytes))
+		entries, ok := ask(ctx, r, request(rest, bytes))
 		for i, entry := range entries {
 			if len(entry) > largestSize {
 				largest, largestSize = rest[i], len(entry)
@@ -217,9 +217,9 @@ func (a *asker) askAccessLists(ctx context.Context, bytes uint64) {
 		return len(entries), ok
 	})
 	if many := overflowing(largest, largestSize); many != nil {
-		ask(ctx, a, request(many, bytes))
+		ask(ctx, r, request(many, bytes))
 	}
 	if bytes > 0 {
-		ask(ctx, a, request([]query.Wanted{largest, largest, largest}, 1))
+		ask(ctx, r, request([]query.Wanted{largest, largest, largest}, 1))
 	}
 }

@@ -38,67 +38,67 @@ type askRange func(query.Span) (query.Range, bool)
 
 // askState reads the head's state as a syncing client would and, if it is thorough, at the edges of its tries.
 // All that it knows of the state comes from the client's own proven replies.
-func (a *asker) askState(ctx context.Context, version uint, thorough bool) {
-	head := query.State{Block: a.blocks[len(a.blocks)-1]}
-	if !a.going() {
+func (r *requester) askState(ctx context.Context, version uint, thorough bool) {
+	head := query.State{Block: r.blocks[len(r.blocks)-1]}
+	if !r.going() {
 		return
 	}
 	// A client may still be indexing its state.
-	a.Retry(ctx, catchUpTime, func() bool {
-		a.Seen.Serving.WrongReply = nil
-		ask(ctx, a, query.AccountRange{State: head, Span: whole(1)})
-		return !errors.Is(a.Seen.Serving.WrongReply, query.ErrEmpty)
+	r.Retry(ctx, catchUpTime, func() bool {
+		r.Seen.Serving.WrongReply = nil
+		ask(ctx, r, query.AccountRange{State: head, Span: whole(1)})
+		return !errors.Is(r.Seen.Serving.WrongReply, query.ErrEmpty)
 	})
-	leaves := a.accountsOf(ctx, head).readAll()
+	leaves := r.accountsOf(ctx, head).readAll()
 	accounts := leaves.Accounts()
-	largest, nodes := a.askStorage(ctx, head, accounts)
-	a.askCodes(ctx, accounts)
+	largest, nodes := r.askStorage(ctx, head, accounts)
+	r.askCodes(ctx, accounts)
 	var slots query.Range
 	if largest.HasStorage() {
-		slots = a.storageOf(ctx, head, largest).readAll()
+		slots = r.storageOf(ctx, head, largest).readAll()
 	}
 	if thorough {
-		a.accountsOf(ctx, head).probeEdges(leaves)
-		a.storageOf(ctx, head, largest).probeEdges(slots)
-		a.askForWhatIsGone(ctx, head, leaves)
+		r.accountsOf(ctx, head).probeEdges(leaves)
+		r.storageOf(ctx, head, largest).probeEdges(slots)
+		r.askForWhatIsGone(ctx, head, leaves)
 	}
 	if version >= snap.SNAP2 {
-		a.askAccessLists(ctx, softLimit)
+		r.askAccessLists(ctx, softLimit)
 	} else {
-		a.askNodes(ctx, head, slices.Concat(spread(leaves.Nodes(nil), maxAskedItems), nodes, spread(slots.Nodes(&largest.Hash), maxAskedItems)))
+		r.askNodes(ctx, head, slices.Concat(spread(leaves.Nodes(nil), maxAskedItems), nodes, spread(slots.Nodes(&largest.Hash), maxAskedItems)))
 	}
 }
 
 // askForWhatIsGone reads the oldest state that the client must have. An account that has
 // since gone, or lost its storage, must have none left in the head's state.
-func (a *asker) askForWhatIsGone(ctx context.Context, head query.State, leaves query.Range) {
+func (r *requester) askForWhatIsGone(ctx context.Context, head query.State, leaves query.Range) {
 	accounts := append(leaves.Accounts(), query.Account{Hash: query.Unknown})
-	if a.Executed {
-		oldest := query.State{Block: a.blocks[max(len(a.blocks)-recentStates, 0)]}
-		oldLeaves := a.accountsOf(ctx, oldest).readAll()
+	if r.Executed {
+		oldest := query.State{Block: r.blocks[max(len(r.blocks)-recentStates, 0)]}
+		oldLeaves := r.accountsOf(ctx, oldest).readAll()
 		oldAccounts := oldLeaves.Accounts()
-		a.askStorage(ctx, oldest, oldAccounts)
+		r.askStorage(ctx, oldest, oldAccounts)
 		for _, old := range oldAccounts {
 			if _, stays := slices.BinarySearchFunc(leaves.Keys, old.Hash, common.Hash.Cmp); !stays && !leaves.More {
 				accounts = append(accounts, query.Account{Hash: old.Hash})
 			}
 		}
 	}
-	ask(ctx, a, query.AccountRange{Span: whole(pageBytes)})
-	ask(ctx, a, query.StorageRanges{Accounts: accounts[:1], Span: whole(pageBytes)})
-	ask(ctx, a, query.StorageRanges{State: head, Accounts: spread(slices.DeleteFunc(accounts, query.Account.HasStorage), maxHashes), Span: whole(pageBytes)})
-	askOdd(ctx, a, query.BackwardRange(head))
+	ask(ctx, r, query.AccountRange{Span: whole(pageBytes)})
+	ask(ctx, r, query.StorageRanges{Accounts: accounts[:1], Span: whole(pageBytes)})
+	ask(ctx, r, query.StorageRanges{State: head, Accounts: spread(slices.DeleteFunc(accounts, query.Account.HasStorage), maxHashes), Span: whole(pageBytes)})
+	askHostile(ctx, r, query.BackwardRange(head))
 }
 
-func (a *asker) accountsOf(ctx context.Context, state query.State) askRange {
+func (r *requester) accountsOf(ctx context.Context, state query.State) askRange {
 	return func(span query.Span) (query.Range, bool) {
-		return ask(ctx, a, query.AccountRange{State: state, Span: span})
+		return ask(ctx, r, query.AccountRange{State: state, Span: span})
 	}
 }
 
-func (a *asker) storageOf(ctx context.Context, state query.State, account query.Account) askRange {
+func (r *requester) storageOf(ctx context.Context, state query.State, account query.Account) askRange {
 	return func(span query.Span) (query.Range, bool) {
-		got, ok := ask(ctx, a, query.StorageRanges{State: state, Accounts: []query.Account{account}, Span: span})
+		got, ok := ask(ctx, r, query.StorageRanges{State: state, Accounts: []query.Account{account}, Span: span})
 		if !ok {
 			return query.Range{}, false
 		}
@@ -144,11 +144,11 @@ func (askFor askRange) probeEdges(leaves query.Range) {
 
 // askStorage asks for many storage tries at once. It gives the account that has
 // the most slots, and some nodes of the first trie.
-func (a *asker) askStorage(ctx context.Context, state query.State, accounts []query.Account) (largest query.Account, nodes []query.Node) {
+func (r *requester) askStorage(ctx context.Context, state query.State, accounts []query.Account) (largest query.Account, nodes []query.Node) {
 	accounts = spread(slices.DeleteFunc(slices.Clone(accounts), func(account query.Account) bool { return !account.HasStorage() }), maxAskedItems)
 	mostSlots := 0
 	inPages(accounts, func(rest []query.Account) (int, bool) {
-		got, ok := ask(ctx, a, query.StorageRanges{State: state, Accounts: rest, Span: whole(pageBytes)})
+		got, ok := ask(ctx, r, query.StorageRanges{State: state, Accounts: rest, Span: whole(pageBytes)})
 		for i, slots := range got {
 			if len(slots.Keys) > mostSlots {
 				largest, mostSlots = rest[i], len(slots.Keys)
@@ -161,25 +161,25 @@ func (a *asker) askStorage(ctx context.Context, state query.State, accounts []qu
 	})
 	if mostSlots > 0 {
 		// The limit falls inside a list, which must be the last and alone have a proof.
-		ask(ctx, a, query.StorageRanges{State: state, Accounts: []query.Account{accounts[0], largest, accounts[0]}, Span: whole(smallPageBytes)})
+		ask(ctx, r, query.StorageRanges{State: state, Accounts: []query.Account{accounts[0], largest, accounts[0]}, Span: whole(smallPageBytes)})
 	}
 	return largest, nodes
 }
 
-func (a *asker) askCodes(ctx context.Context, accounts []query.Account) {
+func (r *requester) askCodes(ctx context.Context, accounts []query.Account) {
 	var hashes []common.Hash
 	for _, account := range accounts {
 		if account.CodeHash != types.EmptyCodeHash {
 			hashes = append(hashes, account.CodeHash)
 		}
 	}
-	ask(ctx, a, query.ByteCodes{Hashes: []common.Hash{query.Unknown}, Bytes: pageBytes})
+	ask(ctx, r, query.ByteCodes{Hashes: []common.Hash{query.Unknown}, Bytes: pageBytes})
 	if hashes = spread(hashes, maxAskedItems); len(hashes) == 0 {
 		return
 	}
 	largest, largestSize := hashes[0], 0
 	inPages(hashes, func(rest []common.Hash) (int, bool) {
-		codes, ok := ask(ctx, a, query.ByteCodes{Hashes: slices.Concat([]common.Hash{query.Unknown}, rest), Bytes: pageBytes})
+		codes, ok := ask(ctx, r, query.ByteCodes{Hashes: slices.Concat([]common.Hash{query.Unknown}, rest), Bytes: pageBytes})
 		for i, code := range codes {
 			if len(code) > largestSize {
 				largest, largestSize = rest[i], len(code)
@@ -187,22 +187,22 @@ func (a *asker) askCodes(ctx context.Context, accounts []query.Account) {
 		}
 		return len(codes), ok
 	})
-	ask(ctx, a, query.ByteCodes{Hashes: slices.Repeat([]common.Hash{largest}, 8), Bytes: 1})
+	ask(ctx, r, query.ByteCodes{Hashes: slices.Repeat([]common.Hash{largest}, 8), Bytes: 1})
 	// A client must keep to the limit on a message, whatever the request allows.
 	if many := overflowing(largest, largestSize); many != nil {
-		ask(ctx, a, query.ByteCodes{Hashes: many, Bytes: 2 * devp2p.MaxMessageSize})
+		ask(ctx, r, query.ByteCodes{Hashes: many, Bytes: 2 * devp2p.MaxMessageSize})
 	}
 }
 
-func (a *asker) askNodes(ctx context.Context, state query.State, nodes []query.Node) {
+func (r *requester) askNodes(ctx context.Context, state query.State, nodes []query.Node) {
 	if len(nodes) == 0 {
 		return
 	}
 	inPages(nodes, func(rest []query.Node) (int, bool) {
-		served, ok := ask(ctx, a, query.TrieNodes{State: state, Nodes: rest, Bytes: pageBytes})
+		served, ok := ask(ctx, r, query.TrieNodes{State: state, Nodes: rest, Bytes: pageBytes})
 		return len(served), ok
 	})
-	ask(ctx, a, query.TrieNodes{State: state, Nodes: nodes, Bytes: 1})
-	ask(ctx, a, query.TrieNodes{Nodes: nodes[:1], Bytes: pageBytes})
-	askOdd(ctx, a, query.MissingNodes(state))
+	ask(ctx, r, query.TrieNodes{State: state, Nodes: nodes, Bytes: 1})
+	ask(ctx, r, query.TrieNodes{Nodes: nodes[:1], Bytes: pageBytes})
+	askHostile(ctx, r, query.MissingNodes(state))
 }

@@ -74,7 +74,7 @@ func planSnap(job *Job) (*Plan, error) {
 	if err != nil {
 		return skip(judge.Unsupported.Because("%v", err))
 	}
-	plan := &Plan{Needs: profile.SnapSync, SpoilsClient: "it has snap-synced"}
+	plan := &Plan{Needs: profile.SnapSync, NoReuse: "it has snap-synced"}
 	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and it read back correctly", len(chains.Final)-1)
 	for _, sync := range syncs {
 		plan.Steps = append(plan.Steps, sync.step(job))
@@ -89,7 +89,7 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 	}
 	scale := 1 + leaves/leavesPerPageStep
 	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
-	still := stillSync(padded, small)
+	fixed := fixedPivotSync(padded, small)
 	moving := snapSync{Snap: padded, name: "whose pivot moves", pages: small, moves: true}
 	switch {
 	case large:
@@ -100,15 +100,15 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 		}
 		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults}), err
 	case padded.Earlier == nil:
-		return []snapSync{still}, nil
+		return []snapSync{fixed}, nil
 	case padded.EarlierIsAncestor():
 		return []snapSync{moving}, nil
 	}
 	// After a pivot on a side chain, healing brings all that the test wrote. Ranges must bring it too.
-	return []snapSync{still, moving}, nil
+	return []snapSync{fixed, moving}, nil
 }
 
-func stillSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
+func fixedPivotSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
 	return snapSync{Snap: padded, name: "with one pivot", pages: pages}
 }
 
@@ -124,10 +124,10 @@ func (s snapSync) step(job *Job) *Step {
 			}
 			blocks := s.Sync.Blocks
 			if s.Top != nil {
-				outcome.Next, blocks = []*Step{within("the sync "+s.name+", in the block on top", s.topStep())}, s.Top.Blocks
+				outcome.Next, blocks = []*Step{inStep("the sync "+s.name+", in the block on top", s.topStep())}, s.Top.Blocks
 			}
 			// A client may store downloaded receipts in a form that it cannot serve.
-			outcome.Next = append(outcome.Next, within("the sync "+s.name, job.serveStep(servable{Chain: blocks, SnapSynced: true})))
+			outcome.Next = append(outcome.Next, inStep("the sync "+s.name, job.serveStep(servable{Chain: blocks, SnapSynced: true})))
 			if s.faults != nil && s.ethVersion == 0 {
 				outcome.Next = append(outcome.Next, s.olderEncodings(job, &seen.Snap)...)
 			}
@@ -192,7 +192,7 @@ func (s *snapSync) olderEncodings(job *Job, record *judge.SnapSync) (steps []*St
 		}
 	}
 	if steps == nil {
-		return []*Step{stillSync(s.Snap, s.pages).step(job)}
+		return []*Step{fixedPivotSync(s.Snap, s.pages).step(job)}
 	}
 	return steps
 }

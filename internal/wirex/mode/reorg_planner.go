@@ -16,10 +16,10 @@ import (
 )
 
 // These bound the state that is read back at each head.
-const maxTourAccounts, maxTourSlots = 48, 32
+const maxAuditedAccounts, maxAuditedSlots = 48, 32
 
-// tour plans the way of one new client from head to head.
-type tour struct {
+// reorgPlanner plans the steps that move one new client from head to head.
+type reorgPlanner struct {
 	*chain.Branches
 	job  *Job
 	plan *Plan
@@ -28,8 +28,8 @@ type tour struct {
 	err   error
 }
 
-// newTour builds branches beside a valid chain, or gives the reason to skip the test.
-func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork, maxBlocks int) (*tour, judge.Verdict) {
+// newReorgPlanner builds branches beside a valid chain, or gives the reason to skip the test.
+func (j *Job) newReorgPlanner(chains *chain.Plan, blocks []*chain.Block, lowestFork, maxBlocks int) (*reorgPlanner, judge.Verdict) {
 	switch {
 	case !j.Capabilities.Replace:
 		return nil, judge.Unsupported.Because("the test needs a new client, and an attached one cannot be replaced")
@@ -40,7 +40,7 @@ func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork, max
 	case blocks == nil:
 		return nil, judge.Uncarriable.Because("the test has no valid chain that devp2p can carry")
 	}
-	plan := &Plan{SpoilsClient: "it has been through reorgs"}
+	plan := &Plan{NoReuse: "it has been through reorgs"}
 	if len(blocks)-1 > maxBlocks {
 		blocks, plan.Notes = blocks[:maxBlocks+1], []string{fmt.Sprintf("only the first %d blocks of the chain were used", maxBlocks)}
 	}
@@ -54,24 +54,24 @@ func (j *Job) newTour(chains *chain.Plan, blocks []*chain.Block, lowestFork, max
 	if branches.StateOmitted != nil {
 		plan.Notes = append(plan.Notes, "the state was not read back: "+branches.StateOmitted.Error())
 	}
-	return &tour{Branches: branches, job: j, plan: plan}, judge.Verdict{}
+	return &reorgPlanner{Branches: branches, job: j, plan: plan}, judge.Verdict{}
 }
 
-func (t *tour) add(doing string, step *Step) {
-	t.plan.Steps = append(t.plan.Steps, within(doing, step))
+func (p *reorgPlanner) add(name string, step *Step) {
+	p.plan.Steps = append(p.plan.Steps, inStep(name, step))
 }
 
-// within has a step's failure say where in the test it came.
-func within(doing string, step *Step) *Step {
+// inStep has a step's failure say where in the test it came.
+func inStep(name string, step *Step) *Step {
 	drive, judgeStep := step.Drive, step.Judge
 	step.Drive = func(ctx context.Context, d *Driver) {
-		d.transcript.Decision("next: %s", doing)
+		d.transcript.Decision("next: %s", name)
 		drive(ctx, d)
 	}
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := judgeStep(seen)
 		if outcome.Class != "" {
-			outcome.Detail = "after " + doing + ": " + outcome.Detail
+			outcome.Detail = "after " + name + ": " + outcome.Detail
 		}
 		return outcome
 	}
@@ -88,39 +88,39 @@ func (d *Driver) askUntilDecided(ctx context.Context, ask func() judge.Answer) {
 	}
 }
 
-// nameHead sends forkchoiceUpdated for a head that the client has validated.
-func (d *Driver) nameHead(ctx context.Context, head *chain.Tip, state engine.Forkchoice) {
+// sendForkchoice sends forkchoiceUpdated for a head that the client has validated.
+func (d *Driver) sendForkchoice(ctx context.Context, head *chain.Tip, state engine.Forkchoice) {
 	d.askUntilDecided(ctx, func() judge.Answer { return d.forkchoice(ctx, head.ForkchoiceVersion, state, head.Head().String()) })
 }
 
 // moveTo announces a head that the peer has, and audits the client there.
-func (t *tour) moveTo(doing string, tip *chain.Tip) {
-	t.add(doing, t.job.syncStep(tip.SyncTarget))
-	t.arrived(doing, tip)
+func (p *reorgPlanner) moveTo(name string, tip *chain.Tip) {
+	p.add(name, p.job.syncStep(tip.SyncTarget))
+	p.auditHead(name, tip)
 }
 
-// arrived audits a client that has shown a new head.
-func (t *tour) arrived(doing string, tip *chain.Tip) {
-	t.given = append(t.given, tip.Blocks...)
-	t.add(doing, t.auditStep(tip))
-	if tip.Forkchoice.Finalized == t.Ancestor.Head().Hash {
-		t.add(doing, t.finalityStep(tip))
+// auditHead audits a client that has made a new head canonical.
+func (p *reorgPlanner) auditHead(name string, tip *chain.Tip) {
+	p.given = append(p.given, tip.Blocks...)
+	p.add(name, p.auditStep(tip))
+	if tip.Forkchoice.Finalized == p.Ancestor.Head().Hash {
+		p.add(name, p.finalityStep(tip))
 	}
 }
 
 // auditStep reads the canonical chain, its transactions, and the state in which the branches differ.
-func (t *tour) auditStep(tip *chain.Tip) *Step {
+func (p *reorgPlanner) auditStep(tip *chain.Tip) *Step {
 	chainAudit := audit{Chain: tip.Blocks, Lookups: true}
 	listed := map[common.Hash]bool{}
-	for i, block := range slices.Concat(tip.Blocks, t.given) {
+	for i, block := range slices.Concat(tip.Blocks, p.given) {
 		if i >= len(tip.Blocks) && !listed[block.Hash] {
 			chainAudit.Abandoned = append(chainAudit.Abandoned, block)
 		}
 		listed[block.Hash] = true
 	}
-	accounts := slices.Clone(spread(tip.Accounts, maxTourAccounts))
+	accounts := slices.Clone(spread(tip.Accounts, maxAuditedAccounts))
 	for i := range accounts {
-		accounts[i].Slots = spread(accounts[i].Slots, maxTourSlots)
+		accounts[i].Slots = spread(accounts[i].Slots, maxAuditedSlots)
 	}
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
@@ -137,17 +137,17 @@ func (t *tour) auditStep(tip *chain.Tip) *Step {
 }
 
 // finalizing names the first block above the fork as finalized, and the head's parent as safe.
-func (t *tour) finalizing(tip *chain.Tip) *chain.Tip {
+func (p *reorgPlanner) finalizing(tip *chain.Tip) *chain.Tip {
 	target := *tip.SyncTarget
-	target.Forkchoice.Finalized, target.Forkchoice.Safe = t.Ancestor.Head().Hash, tip.Head().Header.ParentHash
+	target.Forkchoice.Finalized, target.Forkchoice.Safe = p.Ancestor.Head().Hash, tip.Head().Header.ParentHash
 	return &chain.Tip{SyncTarget: &target, Accounts: tip.Accounts}
 }
 
-func (t *tour) finalityStep(tip *chain.Tip) *Step {
+func (p *reorgPlanner) finalityStep(tip *chain.Tip) *Step {
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			d.Seen.Audit.Blocks = []judge.BlockReading{
-				{Number: rpc.FinalizedBlockNumber, Want: t.Ancestor.Head()},
+				{Number: rpc.FinalizedBlockNumber, Want: p.Ancestor.Head()},
 				{Number: rpc.SafeBlockNumber, Want: tip.Blocks[len(tip.Blocks)-2]},
 			}
 			// There are no numbers from 1 to 0, so this reads the two tags alone.
