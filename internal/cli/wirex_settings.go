@@ -22,7 +22,7 @@ func restoreEarlierRun(flags *pflag.FlagSet, config *wirex.Config) error {
 		return err
 	}
 	if err := checkSameSettings(resumed, givenFlags(flags)); err != nil && config.ResumeDir != "" {
-		return fmt.Errorf("--resume: that run and this one have different settings: %w", err)
+		return fmt.Errorf("--resume: the interrupted run and this one have different settings: %w", err)
 	}
 	rerun, err := config.RerunFlags()
 	return errors.Join(err, restoreFlags(flags, rerun))

@@ -91,7 +91,7 @@ func (c *conn) exchangeHello(config *Config, key *ecdsa.PrivateKey) error {
 		}
 	}
 	if len(c.protocols) == 0 || c.protocols[0].Name != eth.ProtocolName {
-		return fmt.Errorf("no eth version in common: we offer %v, the client %v", ours.Caps, theirs.Caps)
+		return fmt.Errorf("no eth version in common: assay offers %v, and the client offers %v", ours.Caps, theirs.Caps)
 	}
 	c.remoteName, c.baseVersion = theirs.Name, min(theirs.Version, ours.Version)
 	c.greeting.Offered, c.greeting.Agreed = theirs.Caps, c.protocols
@@ -115,7 +115,7 @@ func exchange[T any](c *conn, code uint64, ours *T) (*T, error) {
 		return nil, err
 	}
 	if got != code {
-		return nil, fmt.Errorf("the client sent message %#x first", got)
+		return nil, fmt.Errorf("the client sent message %#x during the handshake; expected message %#x", got, code)
 	}
 	theirs := new(T)
 	return theirs, rlp.DecodeBytes(data, theirs)
@@ -130,7 +130,7 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 		}
 		switch {
 		case code == disconnectMsg && err != nil:
-			return 0, nil, &Disconnect{Malformed: fmt.Errorf("is not compressed as agreed: %w", err)}
+			return 0, nil, &Disconnect{Malformed: fmt.Errorf("is not compressed with Snappy, as was negotiated: %w", err)}
 		case err != nil:
 			return 0, nil, err
 		case code == disconnectMsg:
@@ -166,7 +166,7 @@ func (c *conn) writeMessage(protocol string, code uint64, data []byte) error {
 		}
 		code += codeCounts[shared.String()]
 	}
-	return fmt.Errorf("the client shares no version of %s with us", protocol)
+	return fmt.Errorf("the client and assay have no version of %s in common", protocol)
 }
 
 func (c *conn) write(code uint64, data []byte) error {

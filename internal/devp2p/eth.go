@@ -7,6 +7,8 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/plural"
 )
 
 const (
@@ -93,7 +95,7 @@ func (s *Store) serveBodies(_ uint, query *hashesRequest) (*Reply, error) {
 		return block.RawBody
 	})
 	served := found[:len(items)]
-	reply, err := newReply(&listResponse{query.ID, items}, "GetBlockBodies for %d: served %s", len(query.Hashes), describe(served))
+	reply, err := newReply(&listResponse{query.ID, items}, "GetBlockBodies for %s: served %s", plural.Of(len(query.Hashes), "block"), describe(served))
 	reply.Bodies = served
 	return reply, err
 }
@@ -111,7 +113,7 @@ func (s *Store) serveAccessLists(_ uint, query *hashesRequest) (*Reply, error) {
 			served++
 		}
 	}
-	return newReply(&listResponse{query.ID, items}, "GetBlockAccessLists for %d: served %d", len(query.Hashes), served)
+	return newReply(&listResponse{query.ID, items}, "GetBlockAccessLists for %s: served %d", plural.Of(len(query.Hashes), "block"), served)
 }
 
 // boundedItems looks hashes up until one gives nil, or the reply is full.
@@ -152,6 +154,6 @@ func describe(blocks []*Block) string {
 	case 1:
 		return blocks[0].String()
 	default:
-		return fmt.Sprintf("%d, %s to %s", len(blocks), blocks[0], blocks[len(blocks)-1])
+		return fmt.Sprintf("%d blocks, from %s to %s", len(blocks), blocks[0], blocks[len(blocks)-1])
 	}
 }

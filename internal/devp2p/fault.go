@@ -236,7 +236,7 @@ func (m *Misbehaviour) deliver(conn *conn, faulty *faultyReply, honest *Reply, d
 		m.Peer.AwaitRead(context.Background())
 	}
 	if m.delivery.Store(delivery); !faulty.stays && !conn.ended() {
-		m.Peer.test.Load().recorder.Wire("the peer with the fault %s hangs up", m.Fault.Name)
+		m.Peer.test.Load().recorder.Wire("the peer with the fault %s disconnects", m.Fault.Name)
 		conn.close()
 	}
 }

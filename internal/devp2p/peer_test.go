@@ -297,7 +297,7 @@ func TestARequestGetsItsOwnReplyAndTheRestIsRecorded(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []rlp.RawValue{{0xc1, 7}}, fields)
 	require.Contains(t, l.log.String(), "received eth/69 message 0x2 of 1 bytes\n")
-	for _, problem := range []string{"the request id 0xfffffffe,", "not a list", "clients drop a peer"} {
+	for _, problem := range []string{"the request id 0xfffffffe;", "not a list", "clients drop a peer"} {
 		_, err = l.Request(t.Context(), "eth", eth.GetBlockBodiesMsg, []common.Hash{{1}})
 		require.ErrorAs(t, err, new(BadReply))
 		require.ErrorContains(t, err, problem)

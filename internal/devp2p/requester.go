@@ -66,7 +66,7 @@ func (c *conn) deliverReply(message Message) bool {
 	} else if err := rlp.DecodeBytes(message.Data, &reply); err != nil {
 		request.err = BadReply(fmt.Sprintf("the reply is not a list that starts with a request id: %v", err))
 	} else if reply.ID != request.id {
-		request.err = BadReply(fmt.Sprintf("the reply has the request id %#x, and must have %#x", reply.ID, request.id))
+		request.err = BadReply(fmt.Sprintf("the reply has the request id %#x; expected %#x", reply.ID, request.id))
 	} else {
 		request.fields = reply.Fields
 	}

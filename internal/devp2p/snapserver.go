@@ -140,7 +140,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 		sent = func() { s.noteServed(found, items) }
 	} else if spent >= 0 {
 		found = found.empty()
-		summary = found.String() + ", as this peer has delivered its fault"
+		summary = found.String() + ", because this peer has sent its corrupted reply and serves no more"
 	} else if fault, corrupted := s.corrupt(found); fault != nil {
 		delivery := SnapDelivery{Fault: fault, Request: summary, peer: peer, corrupted: *corrupted}
 		summary, sent = summary+"; fault: "+fault.What, func() { s.noteDelivery(delivery) }
@@ -149,7 +149,7 @@ func (s *SnapServer) serve(peer *Peer, request Message) (*Reply, error) {
 		}
 	} else if s.withholds(found, items) {
 		found = found.empty()
-		summary = found.String() + ", until the pivot has moved"
+		summary = found.String() + ", because assay withholds this until the pivot has moved"
 	} else {
 		sent = func() { s.noteServed(found, items) }
 	}

@@ -49,7 +49,7 @@ func (d *Disconnect) Error() string {
 	case d.Malformed != nil:
 		return "the client sent a Disconnect that " + d.Malformed.Error()
 	case d.Reason == nil:
-		return "the client sent Disconnect: no reason"
+		return "the client sent Disconnect with no reason"
 	default:
 		return "the client sent Disconnect: " + d.Reason.String()
 	}
@@ -67,7 +67,7 @@ func decodeDisconnect(data []byte) *Disconnect {
 	}
 	reason, _, err := rlp.SplitString(content)
 	if err != nil || len(reason) > 1 {
-		return &Disconnect{Malformed: fmt.Errorf("has no reason of one byte: %#.32x", data)}
+		return &Disconnect{Malformed: fmt.Errorf("does not hold a one-byte reason code: %#.32x", data)}
 	}
 	return &Disconnect{Reason: new(p2p.DiscReason(new(big.Int).SetBytes(reason).Uint64()))}
 }
@@ -151,11 +151,11 @@ func (c *conn) exchangeStatus(config *Config, blocks []*Block, alter func(*Statu
 	case err != nil:
 		return err
 	case theirs.Genesis != honest.Genesis:
-		return fmt.Errorf("the client's genesis is %s, not %s", theirs.Genesis, honest.Genesis)
+		return fmt.Errorf("the client's Status has the genesis %s; expected %s", theirs.Genesis, honest.Genesis)
 	case theirs.Network != honest.Network:
-		return fmt.Errorf("the client's network id is %d, not %d", theirs.Network, honest.Network)
+		return fmt.Errorf("the client's Status has the network id %d; expected %d", theirs.Network, honest.Network)
 	case theirs.ForkID != honest.ForkID && forkid.NewStaticFilter(config.Rules, genesis)(theirs.ForkID) != nil:
-		return fmt.Errorf("the client's fork id has the hash %#x, which belongs to no fork of this network: at genesis it is %#x",
+		return fmt.Errorf("the client's Status has a fork id with the hash %#x; expected the hash of one of this network's forks, such as %#x at genesis",
 			theirs.ForkID.Hash, forkid.NewID(config.Rules, genesis, 0, genesis.Time()).Hash)
 	}
 	c.greeting.Status = *theirs

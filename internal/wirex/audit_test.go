@@ -32,9 +32,9 @@ func TestTheAuditCatchesACorruptCanonicalChain(t *testing.T) {
 		test   string
 		handle func(*call) reply
 	}{
-		"for #1 gave #1 070000": {validTest, showingBlock("0x1", &common.Hash{7})},
-		"for #2 gave null":      {validTest, showingBlock("0x2", nil)},
-		"as its latest block":   {invalidTest, showingBlock("latest", new(blockHash(invalidTest, 2)))},
+		"for #1 returned #1 070000":                {validTest, showingBlock("0x1", &common.Hash{7})},
+		"for #2 returned null":                     {validTest, showingBlock("0x2", nil)},
+		"expected a block below the invalid block": {invalidTest, showingBlock("latest", new(blockHash(invalidTest, 2)))},
 	} {
 		requireFailure(t, run(t, lying(t, tt.handle), builtIn(tt.test))[0], judge.WrongChain, detail)
 	}
@@ -65,13 +65,13 @@ func TestTheAuditCatchesAWrongStatus(t *testing.T) {
 		alter func(*relayed)
 		class judge.Class
 	}{
-		"network id is 5, not 1":             {changing(status, 1, to(uint(5))), judge.Handshake},
-		"belongs to no fork":                 {forkID(func(id *forkid.ID) { id.Hash[0]++ }), judge.Handshake},
-		"with next 7, but":                   {forkID(func(id *forkid.ID) { id.Next = 7 }), judge.WrongStatus},
+		"network id 5; expected 1":           {changing(status, 1, to(uint(5))), judge.Handshake},
+		"one of this network's forks":        {forkID(func(id *forkid.ID) { id.Hash[0]++ }), judge.Handshake},
+		"with next 7; expected":              {forkID(func(id *forkid.ID) { id.Next = 7 }), judge.WrongStatus},
 		"has the version 68":                 {changing(status, 0, to(uint(68))), judge.WrongStatus},
-		"that hash is of block #0":           {changing(status, 5, to(uint(1))), judge.WrongStatus},
-		"which it was never given":           {updating(&eth.BlockRangeUpdatePacket{LatestBlock: 1, LatestBlockHash: common.Hash{1}}), judge.WrongStatus},
-		"every block from genesis on":        {updating(&eth.BlockRangeUpdatePacket{EarliestBlock: 2, LatestBlock: 2, LatestBlockHash: blockHash(servedTest, 2)}), judge.WrongStatus},
+		"that hash belongs to block #0":      {changing(status, 5, to(uint(1))), judge.WrongStatus},
+		"was never given that block":         {updating(&eth.BlockRangeUpdatePacket{LatestBlock: 1, LatestBlockHash: common.Hash{1}}), judge.WrongStatus},
+		"must start at #0 or #1":             {updating(&eth.BlockRangeUpdatePacket{EarliestBlock: 2, LatestBlock: 2, LatestBlockHash: blockHash(servedTest, 2)}), judge.WrongStatus},
 		"earliest block is above its latest": {changing(status, 4, to(uint(1))), judge.WrongStatus},
 	} {
 		t.Run(detail, func(t *testing.T) {

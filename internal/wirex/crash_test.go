@@ -40,10 +40,10 @@ func dyingAfterOneTest(t *testing.T) *rigged {
 
 func TestACrashAfterAVerdictFailsThatTest(t *testing.T) {
 	t.Parallel()
-	requireFailure(t, run(t, dyingAfterOneTest(t), builtIn(firstOfTwo))[0], judge.Crashed, "just after it gave its verdict: signal: killed")
+	requireFailure(t, run(t, dyingAfterOneTest(t), builtIn(firstOfTwo))[0], judge.Crashed, "exited just afterwards: signal: killed")
 
 	results := run(t, dyingAfterOneTest(t), builtIn(firstOfTwo, secondOfTwo))
-	requireFailure(t, results[0], judge.Crashed, "just after it gave its verdict")
+	requireFailure(t, results[0], judge.Crashed, "exited just afterwards")
 	requirePass(t, results[1])
 }
 
@@ -60,7 +60,7 @@ func TestACrashOnATestsFirstCallFailsThatTest(t *testing.T) {
 	})
 	results := run(t, source, builtIn(firstOfTwo, secondOfTwo))
 	requirePass(t, results[0])
-	requireFailure(t, results[1], judge.Crashed, "the client died: signal: killed")
+	requireFailure(t, results[1], judge.Crashed, "the client exited during the test: signal: killed")
 }
 
 func TestAnAttachedClientsCrashFailsOnlyTheTestThatItFollows(t *testing.T) {

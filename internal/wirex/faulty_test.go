@@ -138,7 +138,7 @@ func TestClientsThatFallForAFault(t *testing.T) {
 	answering := func(status engine.Status) func(*client.Instance) engine.Status {
 		return func(*client.Instance) engine.Status { return status }
 	}
-	const three, blamed = "transaction-changed,transaction-dropped,transaction-added", "after the fault transaction-dropped for #1"
+	const three, blamed = "transaction-changed,transaction-dropped,transaction-added", "after a peer sent the fault transaction-dropped for #1"
 	for name, tt := range map[string]struct {
 		faults string
 		// The client waits for the true body. It then answers VALID, or does harm if it was fooled.
@@ -147,7 +147,7 @@ func TestClientsThatFallForAFault(t *testing.T) {
 		class  judge.Class
 		detail string
 	}{
-		"keeps a body that executes alike": {"withdrawal-index-changed", shorter, nil, judge.ForgeryKept, "after the fault withdrawal-index-changed for #1"},
+		"keeps a body that executes alike": {"withdrawal-index-changed", shorter, nil, judge.ForgeryKept, "after a peer sent the fault withdrawal-index-changed for #1"},
 		"calls the true block invalid":     {three, shorter, answering(engine.Invalid), judge.Rejected, blamed},
 		"never gets over it":               {"transaction-dropped", shorter, answering(engine.Syncing), judge.Timeout, blamed},
 		"dies":                             {three, shorter, func(instance *client.Instance) engine.Status { kill(instance); return engine.Syncing }, judge.Crashed, blamed},
@@ -181,7 +181,7 @@ func TestNoPassWithoutADeliveredFault(t *testing.T) {
 	source := gullible(t, func(*client.Instance, [][]byte) engine.Status { return engine.Valid })
 	r := run(t, source, builtIn(validTest), withFaults("headers-empty"))[0]
 	require.Equal(t, verdict.Skip, r.Result)
-	require.Contains(t, r.Detail, "no fault was delivered")
+	require.Contains(t, r.Detail, "no fault was tested")
 }
 
 func TestABodyThatDoesNotMatchItsHeaderGetsAVerdict(t *testing.T) {
@@ -190,8 +190,8 @@ func TestABodyThatDoesNotMatchItsHeaderGetsAVerdict(t *testing.T) {
 	r := run(t, honest(t), builtIn(mismatchTest), withFaults("auto"))[0]
 	requirePass(t, r)
 	require.Equal(t, []string{"test-body"}, r.Faults)
-	require.Contains(t, r.Detail, "then followed the valid chain")
+	require.Contains(t, r.Detail, "then synced the valid chain")
 
 	r = run(t, lying(t, when(method("engine"), saying(engine.Valid, nil))), builtIn(mismatchTest), withFaults("auto"))[0]
-	requireFailure(t, r, judge.Accepted, "after a body that does not match the header")
+	requireFailure(t, r, judge.Accepted, "after a peer sent a body that does not match the header")
 }

@@ -111,10 +111,10 @@ func TestPayloadsThatAreWrongOnlyAsCalls(t *testing.T) {
 		require.Contains(t, r.transcript, "GetBlockBodies for 1", "the valid block below crosses the wire")
 	}
 	requireFailure(t, run(t, lying(t, when(isAbout(blockHash(validTest, 2)), refusing("invalid merkle root"))), wrongHashes)[0], judge.WrongReason, "INVALID_VERSIONED_HASHES")
-	requireFailure(t, run(t, honest(t), withoutBeaconRoot("-38005"))[0], judge.WrongError, "got error -32602")
+	requireFailure(t, run(t, honest(t), withoutBeaconRoot("-38005"))[0], judge.WrongError, "with error -32602")
 
 	aboutLast := isAbout(blockHash(validTest, 2))
-	requireFailure(t, run(t, lying(t, when(aboutLast, saying(engine.Invalid, nil))), withoutBeaconRoot("-32602"))[0], judge.WrongError, "got INVALID")
+	requireFailure(t, run(t, lying(t, when(aboutLast, saying(engine.Invalid, nil))), withoutBeaconRoot("-32602"))[0], judge.WrongError, "with INVALID")
 	requireFailure(t, run(t, lying(t, when(aboutLast, saying(engine.Valid, nil))), wrongHashes)[0], judge.Accepted, "wrong blob hashes")
 }
 
@@ -129,10 +129,10 @@ func TestWhatCannotRunIsNeitherRedNorGreen(t *testing.T) {
 	}{
 		"an invalid payload with another hash": {invalidTest, func(f *fixturetest.Fixture) {
 			params(f.Payloads()[1])[0].(object)["gasUsed"] = "0x1"
-		}, judge.Uncarriable, "(block 2): its header hashes to"},
+		}, judge.Uncarriable, "(block 2 of the test): its header hashes to"},
 		"a valid payload with another hash": {validTest, func(f *fixturetest.Fixture) {
 			params(f.Payloads()[1])[0].(object)["gasUsed"] = "0x1"
-		}, judge.BadFixture, "block 2 is meant to be valid"},
+		}, judge.BadFixture, "declares block 2 valid"},
 		"a pre state that is not the genesis": {validTest, func(f *fixturetest.Fixture) {
 			f.JSON["pre"].(object)["0x01"] = object{"balance": "0x01"}
 		}, judge.BadFixture, "the pre state and rules give genesis"},
@@ -141,9 +141,9 @@ func TestWhatCannotRunIsNeitherRedNorGreen(t *testing.T) {
 		"a wrong postStateHash":                     {validTest, func(f *fixturetest.Fixture) { f.JSON["postStateHash"] = common.Hash{1} }, judge.BadFixture, "postStateHash is 0x01"},
 		"a lost last block": {validTest, func(f *fixturetest.Fixture) {
 			f.JSON["engineNewPayloads"] = f.Payloads()[:1]
-		}, judge.BadFixture, "none of the test's blocks"},
+		}, judge.BadFixture, "any of the test's blocks"},
 		"an early lastblockhash":       {validTest, func(f *fixturetest.Fixture) { f.JSON["lastblockhash"] = blockHash(validTest, 1) }, judge.BadFixture, "a valid block follows it"},
-		"an invalid lastblockhash":     {invalidTest, func(f *fixturetest.Fixture) { f.JSON["lastblockhash"] = blockHash(invalidTest, 2) }, judge.BadFixture, "meant to be invalid"},
+		"an invalid lastblockhash":     {invalidTest, func(f *fixturetest.Fixture) { f.JSON["lastblockhash"] = blockHash(invalidTest, 2) }, judge.BadFixture, "declares invalid"},
 		"a fork that the client lacks": {validTest, func(f *fixturetest.Fixture) { f.JSON["network"] = "Bogota" }, judge.Unsupported, "Bogota"},
 	} {
 		f := fixturetest.New(tt.test, fixture.Engine)

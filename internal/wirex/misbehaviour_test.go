@@ -104,18 +104,18 @@ func TestLyingEngineAPIs(t *testing.T) {
 		"flips VALID to INVALID":             {invalidTest, onFirstRefusal(saying(engine.Valid, nil)), judge.TransientValid, "only later INVALID"},
 		"rejects a valid chain":              {validTest, when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
 		"rejects a valid pre-merge chain":    {"ommers[fork_London]", when(method("engine"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
-		"blames genesis":                     {invalidTest, onRefusal(saying(engine.Invalid, new(fixturetest.Generate(invalidTest).Genesis.Header.Hash()))), judge.WrongBlame, "last valid block is #1"},
+		"blames genesis":                     {invalidTest, onRefusal(saying(engine.Invalid, new(fixturetest.Generate(invalidTest).Genesis.Header.Hash()))), judge.WrongBlame, "expected the last valid block, #1"},
 		"refuses every payload":              {validTest, when(method("newPayload"), saying(engine.Invalid, nil)), judge.Rejected, "the rig says so"},
-		"names the invalid block as valid":   {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.Accepted, "rejected only a block above it"},
-		"blames proof of work":               {invalidTest, onRefusal(saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "last valid block is #1"},
+		"names the invalid block as valid":   {invalidTest, onRefusal(saying(engine.Invalid, &invalid)), judge.Accepted, "only for a later block, with block #2 as latestValidHash"},
+		"blames proof of work":               {invalidTest, onRefusal(saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "expected the last valid block, #1"},
 		"blames the hash":                    {invalidTest, onRefusal(saying(engine.InvalidBlockHash, nil)), judge.WrongBlame, "INVALID_BLOCK_HASH"},
 		"rejects the valid ancestor too":     {invalidTest, when(aboutLastValid, saying(engine.Invalid, nil)), judge.AncestorRejected, "#1"},
 		"rejects without fetching":           {invalidTest, when(method("engine"), saying(engine.Invalid, nil)), judge.NotOnWire, "the body of #1"},
 		"fails newPayload":                   {validTest, when(firstCall, failing), judge.EngineError, "-32603: the rig broke"},
-		"fails every forkchoice update":      {validTest, when(method("forkchoice"), failing), judge.EngineError, "forkchoiceUpdated got error -32603"},
+		"fails every forkchoice update":      {validTest, when(method("forkchoice"), failing), judge.EngineError, "forkchoiceUpdated returned error -32603"},
 		"stays on genesis": {validTest, when(method("ByNumber"), func(*call) reply {
 			return reply{Result: json.RawMessage(fmt.Sprintf(`{"number":"0x0","hash":"%s"}`, common.Hash{1}))}
-		}), judge.WrongHead, "follows #0"},
+		}), judge.WrongHead, "returned #0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -156,7 +156,7 @@ func TestSilentClients(t *testing.T) {
 	t.Run("has every block and gives no verdict", func(t *testing.T) {
 		t.Parallel()
 		r := run(t, lying(t, syncing), builtIn(validTest), func(o *wirex.Options) { o.VerdictGrace = 200 * time.Millisecond })[0]
-		requireFailure(t, r, judge.Timeout, "after the client had every block")
+		requireFailure(t, r, judge.Timeout, "had fetched every block")
 	})
 }
 
@@ -181,7 +181,7 @@ func TestClientThatNeverFetchesABody(t *testing.T) {
 		})
 	})
 	r := run(t, source, builtIn(validTest))[0]
-	requireFailure(t, r, judge.NotOnWire, "without fetching the body of #1")
+	requireFailure(t, r, judge.NotOnWire, "never fetched the body of #1")
 	require.NotContains(t, r.Detail, "header")
 }
 
@@ -327,7 +327,7 @@ func TestAFullDiskIsNotChargedToTheClient(t *testing.T) {
 	})
 	refused := run(t, source, builtIn(validTest))[0]
 	require.Equal(t, string(judge.Setup), refused.Class)
-	require.Contains(t, refused.Detail, "its disk is full")
+	require.Contains(t, refused.Detail, "the client's disk is full")
 	require.Equal(t, string(judge.Accepted), run(t, source, builtIn(invalidTest))[0].Class)
 }
 
@@ -363,7 +363,7 @@ func TestRefusingAChildThatGethAcceptsFails(t *testing.T) {
 			}
 			return answer
 		})
-		requireFailure(t, run(t, source, builtIn(validTest))[0], judge.ChildRejected, "that go-ethereum accepts")
+		requireFailure(t, run(t, source, builtIn(validTest))[0], judge.ChildRejected, "which go-ethereum accepts")
 	}
 }
 
@@ -388,7 +388,7 @@ func TestAChildThatGethRefusesTooIsNotHeldAgainstAClient(t *testing.T) {
 	r := run(t, source, fromFiles(t, f))[0]
 	requirePass(t, r)
 	require.Equal(t, []string{"by-hash"}, r.Targets)
-	require.Contains(t, r.Notes[0], "go-ethereum does not accept it either")
+	require.Contains(t, r.Notes[0], "so does go-ethereum")
 }
 
 func TestConfirm(t *testing.T) {

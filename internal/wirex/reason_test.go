@@ -40,7 +40,7 @@ func TestTheLoggedReasonIsHeldAgainstTheFixture(t *testing.T) {
 	t.Parallel()
 	source := honest(t)
 	wrong := run(t, source, declaring(t, "BlockException.INVALID_GAS_USED"))[0]
-	requireFailure(t, wrong, judge.WrongReason, "for INVALID_STATE_ROOT, but the fixture expects BlockException.INVALID_GAS_USED: invalid merkle root")
+	requireFailure(t, wrong, judge.WrongReason, "with INVALID_STATE_ROOT; expected BlockException.INVALID_GAS_USED; the client's reason: invalid merkle root")
 
 	for exception, checked := range map[string]bool{
 		"BlockException.INVALID_GAS_USED|BlockException.INVALID_STATE_ROOT": true,
@@ -76,5 +76,5 @@ func TestValidationErrorIsHeldAgainstTheFixture(t *testing.T) {
 func TestAClientWithNoPeerIsAskedItsName(t *testing.T) {
 	t.Parallel()
 	r := run(t, withoutProfile{honest(t)}, declaring(t, "BlockException.INVALID_GAS_USED"), inEngineMode)[0]
-	requireFailure(t, r, judge.WrongReason, "for INVALID_STATE_ROOT")
+	requireFailure(t, r, judge.WrongReason, "with INVALID_STATE_ROOT")
 }

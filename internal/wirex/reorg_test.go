@@ -79,7 +79,7 @@ func TestReorgModePassesAnHonestClient(t *testing.T) {
 	for _, r := range results {
 		transcripts += r.Detail + r.transcript
 	}
-	require.Contains(t, transcripts, "next: the sync of another of the test's chains")
+	require.Contains(t, transcripts, "next step: sync a side chain of the test")
 	require.Contains(t, transcripts, "kept rejecting block #2, and moved to a valid branch")
 	require.Equal(t, string(judge.Unsupported), run(t, honest(t), builtIn("ommers[fork_London]"), inReorgMode)[0].Class)
 }
@@ -96,29 +96,29 @@ func TestReorgModeCatchesLies(t *testing.T) {
 		class  judge.Class
 		detail string
 	}{
-		"stale lookups": {caching("TransactionReceipt"), judge.WrongChain, "after the sync of a longer branch: eth_getTransactionReceipt"},
-		"stale state":   {caching("getBalance"), judge.WrongState, "after the sync of a longer branch: eth_getBalance"},
+		"stale lookups": {caching("TransactionReceipt"), judge.WrongChain, `"reorg to a longer branch": eth_getTransactionReceipt`},
+		"stale state":   {caching("getBalance"), judge.WrongState, `"reorg to a longer branch": eth_getBalance`},
 		"a number above a shorter head": {
 			once(naming("forkchoice", b.Longer.Head()), showingBlock(fmt.Sprintf("%#x", b.Longer.Head().Number()), &b.Longer.Head().Hash)),
-			judge.WrongChain, "after the return to the first, shorter branch: eth_getBlockByNumber",
+			judge.WrongChain, `"reorg back to the test's chain": eth_getBlockByNumber`,
 		},
 		"newPayload moves the head": {
 			once(func(c *call) bool { return naming("newPayload", b.Next.Head())(c) && !isForged(c) }, showingBlock("latest", &b.Next.Head().Hash)),
 			judge.WrongChain, "with no forkchoiceUpdated",
 		},
-		"a known hash is taken on trust": {fromThe(2, isForged, saying(engine.Valid, nil)), judge.Accepted, "forged payload with the hash of the head"},
+		"a known hash is taken on trust": {fromThe(2, isForged, saying(engine.Valid, nil)), judge.Accepted, "forged content and the hash of the head"},
 		"a forged payload taints its hash": {
-			once(isForged, when(naming("newPayload", b.Next.Head()), saying(engine.Invalid, nil))), judge.Rejected, "rejected a valid chain",
+			once(isForged, when(naming("newPayload", b.Next.Head()), saying(engine.Invalid, nil))), judge.Rejected, "INVALID for a valid chain",
 		},
 		"another latestValidHash the second time": {
-			fromThe(2, naming("newPayload", bad), saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "after a repeated newPayload for the bad block",
+			fromThe(2, naming("newPayload", bad), saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "a repeated newPayload for the invalid block",
 		},
-		"VALID the second time":    {fromThe(2, naming("newPayload", bad), saying(engine.Valid, nil)), judge.Accepted, "after a repeated newPayload"},
+		"VALID the second time":    {fromThe(2, naming("newPayload", bad), saying(engine.Valid, nil)), judge.Accepted, "a repeated newPayload"},
 		"a descendant is followed": {when(naming("forkchoice", descendant), saying(engine.Valid, nil)), judge.Accepted, "forkchoiceUpdated for a descendant"},
 		"the bad block is shown": {
 			when(func(c *call) bool { return c.is("BlockByHash") && bytes.Contains(c.Params[0], []byte(bad.Hash.Hex())) }, func(*call) reply {
 				return reply{Result: []byte(`{"hash":"` + bad.Hash.Hex() + `"}`)}
-			}), judge.WrongChain, "must not show",
+			}), judge.WrongChain, "forbids exposing",
 		},
 		"any finalized block will do": {
 			func(c *call) reply {
@@ -126,7 +126,7 @@ func TestReorgModeCatchesLies(t *testing.T) {
 					return answer
 				}
 				return c.answer(engine.Valid, nil)
-			}, judge.WrongError, "after a safe block on another branch",
+			}, judge.WrongError, "a safe block from another branch",
 		},
 		"finality is not stored": {showingBlock("finalized", nil), judge.WrongChain, "for finalized"},
 	} {
@@ -153,5 +153,5 @@ func TestReorgModeAcceptsEachChoiceOfTheEngineAPI(t *testing.T) {
 	}
 	r := run(t, lying(t, choosy), builtIn(forkedTest), inReorgMode)[0]
 	requirePass(t, r)
-	require.Contains(t, r.Notes[0], "was sent that branch by newPayload")
+	require.Contains(t, r.Notes[0], "assay sent that branch by newPayload")
 }

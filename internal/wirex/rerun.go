@@ -103,7 +103,7 @@ func (f *failures) leftOut(sources []client.Source) (problems []fixture.FileErro
 			return source.Name() == name || (!f.clients[source.Name()] && verdict.WithoutLabel(source.Name()) == verdict.WithoutLabel(name))
 		}
 		if len(f.clients) > 1 && !slices.ContainsFunc(sources, standsFor) {
-			problems = append(problems, fixture.FileError{File: "client " + name, Err: fmt.Errorf("it was left out, with %s to run again: name it with --client", plural.Of(count, "failed test"))})
+			problems = append(problems, fixture.FileError{File: "client " + name, Err: fmt.Errorf("the report has %s on this client, but this run leaves the client out: name it with --client", plural.Of(count, "failed test"))})
 		}
 	}
 	return problems
@@ -120,7 +120,7 @@ func requireJudged(report *verdict.Report) error {
 			return err
 		}
 		if !judge.Class(data.Class).CouldNotRun() {
-			report.AddProblem(check.ID, "it failed before, and is skipped now: "+check.Detail)
+			report.AddProblem(check.ID, "this test failed in the earlier report, and is now skipped: "+check.Detail)
 		}
 	}
 	return nil
@@ -135,7 +135,7 @@ func (f *failures) absent(entries []*fixture.Entry) (problems []fixture.FileErro
 		delete(missing, entry.ID)
 	}
 	for id := range missing {
-		problems = append(problems, fixture.FileError{File: id, Err: errors.New("it failed before, and is not in the input")})
+		problems = append(problems, fixture.FileError{File: id, Err: errors.New("this test failed in the earlier report, and is no longer in the input")})
 	}
 	return problems
 }

@@ -67,13 +67,13 @@ func TestRestartModeCatchesFaults(t *testing.T) {
 		class    judge.Class
 		detail   string
 	}{
-		"it saves nothing":       {stop: dying(nil), class: judge.LostData, detail: "before it stopped, and is now #0"},
-		"it crashes as it stops": {stop: dying(client.ErrCrashed), class: judge.Crashed, detail: "asked to stop, and crashed: signal: killed"},
-		"it does not stop":       {stop: func(client.Lifecycle) error { return context.DeadlineExceeded }, class: judge.Unresponsive, detail: "still ran"},
+		"it saves nothing":       {stop: dying(nil), class: judge.LostData, detail: "before SIGTERM, and #0"},
+		"it crashes as it stops": {stop: dying(client.ErrCrashed), class: judge.Crashed, detail: "crashed after SIGTERM: signal: killed"},
+		"it does not stop":       {stop: func(client.Lifecycle) error { return context.DeadlineExceeded }, class: judge.Unresponsive, detail: "still running"},
 		"it does not come up":    {startError: &client.StartError{Err: errors.New("corrupt database")}, class: judge.NoRestart, detail: "corrupt database"},
-		"a head from nowhere":    {lie: showingBlock("latest", &common.Hash{1}), restarts: 2, class: judge.WrongChain, detail: "never told to follow"},
-		"a gap below the head":   {lie: showingBlock("0x1", nil), restarts: 2, class: judge.WrongChain, detail: "after a kill during the sync: eth_getBlockByNumber for #1"},
-		"a stored bad block":     {lie: when(isAbout(bad.Hash), saying(engine.Valid, nil)), restarts: 4, class: judge.Accepted, detail: "newPayload for the bad block"},
+		"a head from nowhere":    {lie: showingBlock("latest", &common.Hash{1}), restarts: 2, class: judge.WrongChain, detail: "that forkchoiceUpdated has named"},
+		"a gap below the head":   {lie: showingBlock("0x1", nil), restarts: 2, class: judge.WrongChain, detail: `"SIGKILL and restart during the sync": eth_getBlockByNumber for #1`},
+		"a stored bad block":     {lie: when(isAbout(bad.Hash), saying(engine.Valid, nil)), restarts: 4, class: judge.Accepted, detail: "newPayload for the invalid block"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -106,5 +106,5 @@ func (inHive) Capabilities() client.Capabilities {
 func TestALackingFeatureIsASkipWithItsReason(t *testing.T) {
 	t.Parallel()
 	r := run(t, inHive{honest(t)}, builtIn(forkedTest), inRestartMode)[0]
-	require.Equal(t, []string{string(judge.Unsupported), "Hive cannot start a client again on the same data"}, []string{r.Class, r.Detail})
+	require.Equal(t, []string{string(judge.Unsupported), "Hive cannot restart a client on the same data folder"}, []string{r.Class, r.Detail})
 }

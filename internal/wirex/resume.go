@@ -21,7 +21,7 @@ func (c *Config) ResumedFlags() ([]verdict.Flag, error) {
 		return nil, nil
 	}
 	if filepath.Clean(cmp.Or(c.Output.Dir, c.ResumeDir)) != filepath.Clean(c.ResumeDir) {
-		return nil, errors.New("--resume writes to its own folder: leave --output-dir out")
+		return nil, errors.New("--resume writes to the folder of the interrupted run: leave --output-dir out")
 	}
 	c.Output.Dir = c.ResumeDir
 	// The flags name the files to lock, so the journal is opened again under the lock.
@@ -63,18 +63,18 @@ func (r *run) openJournal(report *verdict.Report, recorder *Recorder) error {
 // checkSameRun refuses to join results that one run could not have given.
 func checkSameRun(earlier, now *JournalHeader) error {
 	if earlier.Fingerprint != now.Fingerprint {
-		return fmt.Errorf("these are not the tests and clients of that run, which was started in %s", earlier.Folder)
+		return fmt.Errorf("the selected tests or clients differ from those of the interrupted run, which was started in the folder %s", earlier.Folder)
 	}
 	// A journal without digests can tell only by the flags.
 	if earlier.Clients == nil && !slices.Equal(clientFlagsOf(earlier), clientFlagsOf(now)) {
-		return errors.New("--client or --client-profile is not as in that run: leave both out")
+		return errors.New("--client or --client-profile differs from the interrupted run: leave both out")
 	}
 	for _, name := range slices.Sorted(maps.Keys(earlier.Clients)) {
 		switch before, after := earlier.Clients[name], now.Clients[name]; {
 		case before.Binary != after.Binary:
-			return fmt.Errorf("the binary of the client %s has changed since that run: start a new one", name)
+			return fmt.Errorf("the binary of the client %s has changed since the interrupted run: start a new run", name)
 		case before.Profile != after.Profile:
-			return fmt.Errorf("the profile of the client %s has changed since that run: start a new one", name)
+			return fmt.Errorf("the profile of the client %s has changed since the interrupted run: start a new run", name)
 		}
 	}
 	return nil

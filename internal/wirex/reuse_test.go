@@ -64,7 +64,7 @@ func TestABlockThatCameOnlyByEngineAPIGetsAFreshClient(t *testing.T) {
 	long.DropFinalState()
 	results := run(t, honest(t), fromFiles(t, short, long))
 	requirePass(t, results...)
-	require.Contains(t, results[1].transcript, "got through the Engine API")
+	require.Contains(t, results[1].transcript, "one of the blocks from newPayload")
 }
 
 // attached hands out one running instance, again and again.
@@ -90,12 +90,12 @@ func TestAttachedClient(t *testing.T) {
 	results := run(t, source, builtIn(validTest, "invalid_first_block[fork_Cancun]"))
 	requirePass(t, results...)
 	require.Equal(t, []string{"handed-over"}, results[1].Targets)
-	require.Contains(t, results[1].Notes[0], "not devp2p")
+	require.Contains(t, results[1].Notes[0], "not over devp2p")
 	require.NotContains(t, results[1].transcript, "forkchoiceUpdated")
 
 	again := run(t, source, builtIn(validTest))[0]
 	require.Equal(t, []string{string(verdict.Skip), string(judge.Setup)}, []string{string(again.Result), again.Class}, again.Detail)
-	require.Contains(t, again.Detail, "known the blocks already")
+	require.Contains(t, again.Detail, "already have had the test's blocks")
 }
 
 // slow is a client that is worth booting early.

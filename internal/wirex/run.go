@@ -236,7 +236,7 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 	})
 	progress.Close()
 	if errors.Is(err, errEnoughFailures) {
-		r.Output.Note(fmt.Sprintf("Stopping, as --maxfail %d is reached.", r.MaxFail))
+		r.Output.Note(fmt.Sprintf("Stopping, because --maxfail %d is reached.", r.MaxFail))
 	} else if err != nil {
 		report.AddProblem("run", err.Error())
 	}

@@ -114,24 +114,24 @@ func TestServeModeCatchesWrongReplies(t *testing.T) {
 		request string
 		problem string
 	}{
-		"ignores skip": {servedTest, headerRequest(func(r *eth.GetBlockHeadersRequest) { r.Skip = 0 }), "skip 1", "and must be #2"},
+		"ignores skip": {servedTest, headerRequest(func(r *eth.GetBlockHeadersRequest) { r.Skip = 0 }), "skip 1", "; expected #2"},
 		"wraps around": {servedTest, headerRequest(func(r *eth.GetBlockHeadersRequest) {
 			if r.Skip == math.MaxUint64-1 {
 				r.Skip, r.Reverse = 0, !r.Reverse
 			}
 		}), "skip 18446744073709551614", "only 1 match"},
-		"one header short":                 {servedTest, changing(ethCode(eth.BlockHeadersMsg), 1, withoutLast), "GetBlockHeaders from number 0", "before #3"},
+		"one header short":                 {servedTest, changing(ethCode(eth.BlockHeadersMsg), 1, withoutLast), "GetBlockHeaders from number 0", "missing one is #3"},
 		"wrong request id":                 {servedTest, changing(ethCode(eth.BlockBodiesMsg), 0, to(uint64(1))), "GetBlockBodies", "request id 0x1"},
 		"bodies in its order":              {servedTest, changing(ethCode(eth.BlockBodiesMsg), 1, func(list items) items { return append(list[1:], list[0]) }), "GetBlockBodies", "do not match the header"},
 		"no eth/69 receipts":               {servedTest, onlyIn(69, changing(ethCode(eth.ReceiptsMsg), -1, to(items{}))), "over eth/69", "the reply is empty"},
-		"ignores the first index":          {servedTest, onlyIn(70, changingOurs(ethCode(eth.GetReceiptsMsg), 1, to(uint64(0)))), "firstBlockReceiptIndex", "receipts for the block's"},
+		"ignores the first index":          {servedTest, onlyIn(70, changingOurs(ethCode(eth.GetReceiptsMsg), 1, to(uint64(0)))), "firstBlockReceiptIndex", "one for each transaction"},
 		"no access lists":                  {withAccessLists, onlyIn(71, changing(ethCode(eth.BlockAccessListsMsg), 1, to(items{rlp.EmptyString}))), "GetBlockAccessLists", "unavailable"},
 		"snap's access lists in its order": {withAccessLists, changing(snapCode(snap.AccessListsMsg), 1, reversed), "snap's GetBlockAccessLists", "entry"},
-		"ignores the limit":                {servedTest, changingOurs(snapCode(snap.GetAccountRangeMsg), 3, to(common.MaxHash)), "GetAccountRange", "one key after the limit"},
-		"ignores the size":                 {withAccessLists, changingOurs(snapCode(snap.GetAccountRangeMsg), 4, to(uint64(1<<20))), "GetAccountRange", "twice the limit"},
+		"ignores the limit":                {servedTest, changingOurs(snapCode(snap.GetAccountRangeMsg), 3, to(common.MaxHash)), "GetAccountRange", "both after the requested limit"},
+		"ignores the size":                 {withAccessLists, changingOurs(snapCode(snap.GetAccountRangeMsg), 4, to(uint64(1<<20))), "GetAccountRange", "twice the requested limit"},
 		"no storage proof":                 {withAccessLists, changing(snapCode(snap.StorageRangesMsg), 2, to(items{})), "GetStorageRanges", "proof"},
 		"pads unknown code":                {servedTest, changing(snapCode(snap.ByteCodesMsg), 1, func(list items) items { return append(items{rlp.EmptyString}, list...) }), "GetByteCodes for an unknown hash", "only 0"},
-		"nodes out of order":               {servedTest, onlyIn(71, changing(snapCode(snap.TrieNodesMsg), 1, reversed)), "GetTrieNodes", "must have the hash"},
+		"nodes out of order":               {servedTest, onlyIn(71, changing(snapCode(snap.TrieNodesMsg), 1, reversed)), "GetTrieNodes", "expected the hash"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -185,10 +185,10 @@ func TestServeModeJudgesHowPeersAreTakenAndRefused(t *testing.T) {
 		alter func(*relayed)
 		class judge.Class
 	}{
-		"must drop a peer with another network id": {changingOurs(status, 1, to(uint64(1))), judge.WrongDisconnect},
-		`gave the reason "client quitting"`:        {changing(disconnect, 0, to(p2p.DiscQuitting)), judge.WrongDisconnect},
-		"which RLPx does not define":               {changing(disconnect, 0, to(uint(0x42))), judge.WrongDisconnect},
-		"still names #0": {func(m *relayed) {
+		"must drop a peer with a different network id": {changingOurs(status, 1, to(uint64(1))), judge.WrongDisconnect},
+		`gave the unrelated reason "client quitting"`:  {changing(disconnect, 0, to(p2p.DiscQuitting)), judge.WrongDisconnect},
+		"which RLPx does not define":                   {changing(disconnect, 0, to(uint(0x42))), judge.WrongDisconnect},
+		"new peer has #0": {func(m *relayed) {
 			if m.FromClient && m.Code == status(m) {
 				m.Fields[5], m.Fields[6] = rlp.EmptyString, bytes.Clone(m.Fields[2])
 			}

@@ -66,14 +66,14 @@ func TestSnapCatchesAWrongState(t *testing.T) {
 		handle func(*call) reply
 		class  judge.Class
 	}{
-		"eth_getBalance for":          {when(method("getBalance"), giving(`"0x7"`)), judge.WrongState},
-		"eth_getTransactionCount for": {when(method("getTransactionCount"), failing), judge.WrongState},
-		"gave no code, and must":      {when(method("getCode"), giving(`"0x"`)), judge.WrongState},
-		"eth_getStorageAt for slot":   {when(method("getStorageAt"), giving(`"0x0"`)), judge.WrongState},
-		"account's storage root":      {when(method("getProof"), withoutStorageNodes), judge.WrongState},
-		"head's state root":           {when(method("getProof"), giving(`{}`)), judge.WrongState},
-		"0 receipts for its":          {when(method("getBlockReceipts"), giving(`[]`)), judge.WrongChain},
-		"the block on top":            {when(paysWithdrawals, saying(engine.Invalid, nil)), judge.Rejected},
+		"eth_getBalance for":                  {when(method("getBalance"), giving(`"0x7"`)), judge.WrongState},
+		"eth_getTransactionCount for":         {when(method("getTransactionCount"), failing), judge.WrongState},
+		"returned no code; expected":          {when(method("getCode"), giving(`"0x"`)), judge.WrongState},
+		"eth_getStorageAt for slot":           {when(method("getStorageAt"), giving(`"0x0"`)), judge.WrongState},
+		"account's storage root":              {when(method("getProof"), withoutStorageNodes), judge.WrongState},
+		"head's state root":                   {when(method("getProof"), giving(`{}`)), judge.WrongState},
+		"0 receipts; expected":                {when(method("getBlockReceipts"), giving(`[]`)), judge.WrongChain},
+		"execute a block after the snap sync": {when(paysWithdrawals, saying(engine.Invalid, nil)), judge.Rejected},
 	} {
 		t.Run(detail, func(t *testing.T) {
 			t.Parallel()

@@ -73,7 +73,7 @@ func (t *testRun) keepLog(session *client.Session) {
 
 func (t *testRun) crashedAfterwards(session *client.Session) {
 	t.keepLog(session)
-	t.end(judge.Crashed.Because("the client died just after it gave its verdict: %s", session.Death(t.logMark)))
+	t.end(judge.Crashed.Because("the client gave its answer for this test, and exited just afterwards: %s", session.Death(t.logMark)))
 }
 
 func (t *testRun) failedStart(err error) judge.Verdict {

@@ -64,16 +64,16 @@ func (a *archiver) addBlocks(blocks []*Block) error {
 		header := block.Header
 		result, db, err := a.execute(blocks[:block.Number()+1])
 		if err != nil {
-			return fmt.Errorf("the receipts of block #%d are unknown, as go-ethereum cannot execute it: %w", block.Number(), err)
+			return fmt.Errorf("this mode needs the receipts of block #%d, and the embedded go-ethereum cannot execute that block: %w", block.Number(), err)
 		}
 		if types.DeriveSha(result.Receipts, trie.NewStackTrie(nil)) != header.ReceiptHash {
-			return fmt.Errorf("the receipts of block #%d are unknown: those that go-ethereum computes do not have the header's root", block.Number())
+			return fmt.Errorf("this mode needs the receipts of block #%d, and those that the embedded go-ethereum computes do not match the header", block.Number())
 		}
 		if err := a.commit(db, a.config.Rules(header.Number, header.Difficulty.Sign() == 0, header.Time)); err != nil {
 			return err
 		}
 		if _, err := a.db.OpenTrie(header.Root); err != nil {
-			return fmt.Errorf("the state after block #%d is unknown: the one that go-ethereum computes does not have the header's root", block.Number())
+			return fmt.Errorf("this mode needs the state after block #%d, and the state that the embedded go-ethereum computes does not match the header", block.Number())
 		}
 		a.Receipts[block.Hash], a.AccessLists[block.Hash] = result.Receipts, block.AccessList
 	}
@@ -116,7 +116,7 @@ func (a *archiver) target(blocks []*Block, finalized uint64) (*SyncTarget, error
 	if !a.preMerge(&head) {
 		var err error
 		if head.call, err = a.payloadOfLast(blocks); err != nil {
-			return nil, fmt.Errorf("block #%d cannot be announced: %w", head.Number(), err)
+			return nil, fmt.Errorf("block #%d cannot be sent by newPayload: %w", head.Number(), err)
 		}
 		kind = OwnHead
 	}

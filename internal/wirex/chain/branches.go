@@ -50,7 +50,7 @@ type Tip struct {
 func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 	merged := slices.IndexFunc(blocks, func(block *Block) bool { return !b.preMerge(block) })
 	if merged < 0 {
-		return nil, errors.New("the chain ends before the merge, where the Engine API does not choose the head")
+		return nil, errors.New("the chain ends before the merge, so forkchoiceUpdated cannot move the client between branches")
 	}
 	a, err := b.newArchiver()
 	if err == nil {
@@ -130,7 +130,7 @@ func (b *branchBuilder) extendTo(name string, blocks []*Block, head int, transac
 		}
 		extended, err := b.extend(blocks, coinbase, nil, coinbase)
 		if err != nil {
-			b.err = fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
+			b.err = fmt.Errorf("assay cannot build a block on top of block #%d: %w", len(blocks)-1, err)
 		}
 		blocks = extended
 	}
@@ -164,7 +164,7 @@ func (a *archiver) invalidateLast(blocks []*Block) (*SyncTarget, error) {
 	for range 2 {
 		child, err := a.child("", blocks, false, nil)
 		if err != nil {
-			return nil, fmt.Errorf("no block can follow block #%d: %w", len(blocks)-1, err)
+			return nil, fmt.Errorf("assay cannot build a block on top of block #%d: %w", len(blocks)-1, err)
 		}
 		blocks = append(blocks, child)
 	}

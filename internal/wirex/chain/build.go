@@ -95,7 +95,7 @@ func (b *Builder) branch(testID string, leaf *node, target *Block, final finalSt
 		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
 			branch.Sync = b.syncTarget(blocks, want, ByHash)
-			branch.Note = fmt.Sprintf("the head is named by hash, as no child can be built: %v", err)
+			branch.Note = fmt.Sprintf("assay announced the head by its hash alone, because it cannot build an empty block on top: %v", err)
 			break
 		}
 		branch.Sync = b.syncTarget(append(blocks, child), want, BuiltChild)
@@ -134,7 +134,7 @@ func (b *Builder) HandOver(target *SyncTarget) ([]*SyncTarget, error) {
 		if step.Call == nil {
 			var err error
 			if step.Call, err = b.exactCall(block); err != nil {
-				return nil, fmt.Errorf("block %s has no payload: %w", block, err)
+				return nil, fmt.Errorf("block %s cannot be sent by newPayload: %w", block, err)
 			}
 		}
 		steps = append(steps, step)

@@ -41,7 +41,7 @@ func (b *Builder) Payloads(test *fixture.Test) ([]Payload, error) {
 	for i := range test.Blocks {
 		var err error
 		if payloads[i], err = b.payload(&test.Blocks[i]); err != nil {
-			return nil, fmt.Errorf("newPayload cannot carry block %d: %w", i+1, err)
+			return nil, fmt.Errorf("block %d of the test cannot be sent by newPayload: %w", i+1, err)
 		}
 		payloads[i].Orphan, invalid[payloads[i].Hash] = invalid[payloads[i].parent], payloads[i].Exception != ""
 	}
@@ -83,15 +83,18 @@ func (b *Builder) exactCall(block *Block) (*engine.NewPayload, error) {
 	fork := b.genesis.Rules.ForkOf(header)
 	if fork.Includes(network.Shanghai) != (header.WithdrawalsHash != nil) || fork.Includes(network.Amsterdam) != (header.SlotNumber != nil) ||
 		fork.Includes(network.Cancun) != (header.BlobGasUsed != nil) || fork.Includes(network.Cancun) != (header.ParentBeaconRoot != nil) {
-		return nil, fmt.Errorf("its header does not have the fields of %s", fork)
+		return nil, fmt.Errorf("its header has more or fewer fields than a payload of %s", fork)
 	}
 	call, err := b.announcement(block, nil)
 	if err != nil {
 		return nil, err
 	}
 	args, err := call.Decode()
-	if err == nil {
-		_, err = FromPayload(args)
+	if err != nil {
+		return nil, err
 	}
-	return call, err
+	if _, err := FromPayload(args); err != nil {
+		return nil, errors.New("its header has something that a payload cannot express, such as a difficulty, a nonce or ommers")
+	}
+	return call, nil
 }

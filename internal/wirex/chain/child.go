@@ -57,7 +57,7 @@ func (b *Builder) child(testID string, blocks []*Block, valid bool, post *state.
 // clients check headers from the top down.
 func (b *Builder) childHeader(parent *types.Header, valid bool) (*types.Header, error) {
 	if parent.Time == math.MaxUint64 {
-		return nil, errors.New("no timestamp is left")
+		return nil, errors.New("the parent has the highest possible timestamp")
 	}
 	header := &types.Header{
 		ParentHash:  parent.Hash(),
@@ -88,7 +88,7 @@ func (b *Builder) childHeader(parent *types.Header, valid bool) (*types.Header, 
 		case *parent.ExcessBlobGas <= maxPricedExcess:
 			*header.ExcessBlobGas = eip4844.CalcExcessBlobGas(b.config, parent, header.Time)
 		case valid:
-			return nil, errors.New("the excess blob gas is too large to price")
+			return nil, errors.New("the excess blob gas is too large to compute a blob base fee")
 		}
 	}
 	if fork.Includes(network.Amsterdam) {

@@ -55,9 +55,9 @@ func (t *tree) head(declared *common.Hash) (*node, error) {
 	case head == nil && t.lacksValid:
 		return nil, nil
 	case head == nil:
-		return nil, fmt.Errorf("lastblockhash %s is none of the test's blocks", declared)
+		return nil, fmt.Errorf("lastblockhash %s is not the hash of any of the test's blocks", declared)
 	case head.Exception != "":
-		return nil, fmt.Errorf("lastblockhash is block #%d, which is meant to be invalid", head.Number())
+		return nil, fmt.Errorf("lastblockhash is block #%d, which the test declares invalid", head.Number())
 	case slices.ContainsFunc(t.nodes, extendsHead):
 		return nil, fmt.Errorf("lastblockhash is block #%d, but a valid block follows it", head.Number())
 	}

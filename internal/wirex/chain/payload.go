@@ -91,7 +91,7 @@ func (b *Block) Arguments(requests [][]byte) (*engine.Arguments, error) {
 	}
 	header := b.Header
 	if header.RequestsHash != nil && *header.RequestsHash != types.CalcRequestsHash(requests) {
-		return nil, errors.New("the block's requests are unknown")
+		return nil, errors.New("the call needs the block's execution requests, and the test has only their hash")
 	}
 	args := &engine.Arguments{BeaconRoot: header.ParentBeaconRoot, Payload: engine.Payload{
 		ParentHash:    header.ParentHash,
@@ -129,7 +129,7 @@ func (b *Block) Arguments(requests [][]byte) (*engine.Arguments, error) {
 	}
 	if header.BlockAccessListHash != nil {
 		if b.AccessList == nil {
-			return nil, errors.New("the block's access list is unknown")
+			return nil, errors.New("the call needs the block's access list, and the test has none that matches the header")
 		}
 		args.Payload.BlockAccessList = (*hexutil.Bytes)(&b.AccessList)
 	}

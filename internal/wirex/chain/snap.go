@@ -114,7 +114,7 @@ func (s *Snap) earlierHead(pivot uint64) (*SyncTarget, error) {
 func (b *Builder) checkLastBlock(last *Block) error {
 	switch rules := b.genesis.Rules; {
 	case b.preMerge(last) && rules.After.Includes(network.Paris):
-		return errors.New("the test ends before its network merges")
+		return errors.New("the test's chain ends before the merge that its network has scheduled")
 	case last.Header.Root == types.EmptyRootHash:
 		return errors.New("the state has no account, and over snap an empty reply means that the peer lacks the state")
 	case !b.pivotCanBe(last):

@@ -64,14 +64,14 @@ func newTree(genesis *Block, written []fixture.Block) (*tree, error) {
 			}
 			continue
 		case authored.Exception == "" && !errors.As(err, new(limitError)):
-			return nil, fmt.Errorf("block %d is meant to be valid, but %w", i+1, err)
+			return nil, fmt.Errorf("the test declares block %d valid, but %w", i+1, err)
 		case block != nil:
 			t.lost[block.Hash] = true
 		}
 		// A block that does not decode names no parent: it follows the last valid one.
 		t.lastValid.cutShort = true
 		t.lacksValid = t.lacksValid || authored.Exception == ""
-		t.omitted = append(t.omitted, fmt.Sprintf("devp2p cannot carry a block (block %d): %v", i+1, err))
+		t.omitted = append(t.omitted, fmt.Sprintf("a block cannot be sent over devp2p (block %d of the test): %v", i+1, err))
 	}
 	return t, nil
 }
@@ -126,20 +126,20 @@ func misstatesBlobHashes(args *engine.Arguments) bool {
 func (t *tree) add(block *Block, prepended bool) error {
 	if twin := t.byHash[block.Hash]; twin != nil {
 		if (twin.Exception == "") != (block.Exception == "") {
-			return errors.New("an earlier block has the same hash and the opposite verdict")
+			return errors.New("an earlier block has the same hash, and the test declares only one of the two valid")
 		}
 		return nil
 	}
 	parent := t.byHash[block.Header.ParentHash]
 	switch {
 	case parent == nil && t.lost[block.Header.ParentHash]:
-		return limitError("its parent is omitted")
+		return limitError("its parent cannot be sent over devp2p")
 	case parent == nil:
 		return fmt.Errorf("its parent %s is neither the genesis nor an earlier block", block.Header.ParentHash)
 	case !block.Header.Number.IsUint64() || block.Number() != parent.Number()+1:
 		return errors.New("its number does not follow its parent's, and clients ask for headers by number")
 	case len(block.RawBody) > maxBodySize:
-		return limitError("its body is larger than an eth message")
+		return limitError("its body exceeds the 10 MiB limit of an eth message")
 	}
 	if block.Exception != "" {
 		if err := block.checkDecodable(); err != nil {

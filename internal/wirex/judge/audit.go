@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/trie"
 
 	"assay/internal/engine"
+	"assay/internal/plural"
 	"assay/internal/wirex/chain"
 )
 
@@ -92,14 +93,14 @@ func (r *BlockReading) verdict() Verdict {
 		shown = fmt.Sprintf("#%d %s", got.Number, got.Hash.TerminalString())
 	}
 	if r.Want == nil {
-		return WrongChain.Because("eth_getBlockByNumber for %s gave %s, but the canonical chain ends below that number", asked, shown)
+		return WrongChain.Because("eth_getBlockByNumber for %s returned %s; expected null, because the canonical chain ends below that number", asked, shown)
 	}
-	return WrongChain.Because("eth_getBlockByNumber for %s gave %s, but the canonical chain has %s there", asked, shown, r.Want)
+	return WrongChain.Because("eth_getBlockByNumber for %s returned %s; expected the canonical block %s", asked, shown, r.Want)
 }
 
 func (r *ReceiptsReading) verdict() Verdict {
 	if problem := r.problem(); problem != "" {
-		return WrongChain.Because("eth_getBlockReceipts for canonical block %s gave %s", r.Block, problem)
+		return WrongChain.Because("eth_getBlockReceipts for canonical block %s returned %s", r.Block, problem)
 	}
 	return Verdict{}
 }
@@ -112,23 +113,23 @@ func (r *ReceiptsReading) problem() string {
 	}
 	receipts, logs := *r.Value, uint(0)
 	if len(receipts) != len(r.Transactions) {
-		return fmt.Sprintf("%d receipts for its %d transactions", len(receipts), len(r.Transactions))
+		return fmt.Sprintf("%s; expected %d, one for each transaction", plural.Of(len(receipts), "receipt"), len(r.Transactions))
 	}
 	for i, receipt := range receipts {
 		if receipt == nil {
-			return fmt.Sprintf("null as receipt %d", i)
+			return fmt.Sprintf("null at index %d; expected the receipt of transaction %s", i, r.Transactions[i].TerminalString())
 		} else if !isAt(receipt, r.Transactions[i], r.Block, i) {
-			return fmt.Sprintf("%s as receipt %d", describeReceipt(receipt), i)
+			return fmt.Sprintf("%s; expected the receipt of transaction %s at index %d", describeReceipt(receipt), r.Transactions[i].TerminalString(), i)
 		}
 		for _, log := range receipt.Logs {
 			if log == nil || log.Index != logs || log.BlockHash != r.Block.Hash || log.TxHash != receipt.TxHash {
-				return fmt.Sprintf("another logIndex, blockHash or transactionHash than its own to the block's log %d", logs)
+				return fmt.Sprintf("a wrong logIndex, blockHash or transactionHash in log %d of the block", logs)
 			}
 			logs++
 		}
 	}
 	if root := types.DeriveSha(receipts, trie.NewStackTrie(nil)); root != r.Block.Header.ReceiptHash {
-		return fmt.Sprintf("receipts with the root %s, but its header has %s", root, r.Block.Header.ReceiptHash)
+		return fmt.Sprintf("receipts with the root %s; expected the header's receipts root %s", root, r.Block.Header.ReceiptHash)
 	}
 	return ""
 }
@@ -139,7 +140,7 @@ func isAt(receipt *types.Receipt, transaction common.Hash, block *chain.Block, i
 }
 
 func describeReceipt(receipt *types.Receipt) string {
-	return fmt.Sprintf("the receipt of %s at index %d of block #%v %s",
+	return fmt.Sprintf("the receipt of transaction %s at index %d of block #%v %s",
 		receipt.TxHash.TerminalString(), receipt.TransactionIndex, receipt.BlockNumber, receipt.BlockHash.TerminalString())
 }
 
@@ -147,13 +148,13 @@ func (l *Lookup) verdict() Verdict {
 	switch {
 	case l.Unsupported(), l.Abandoned && l.Value == nil:
 	case l.Abandoned:
-		return WrongChain.Because("eth_getTransactionReceipt for %s gave %s, but that transaction is only in block %s, which is not canonical",
+		return WrongChain.Because("eth_getTransactionReceipt for %s returned %s; expected null, because the transaction is only in block %s, which is not canonical",
 			l.Transaction, describeReceipt(l.Value), l.Block)
 	case l.Value == nil:
-		return WrongChain.Because("eth_getTransactionReceipt for %s gave %s, but that transaction is at index %d of canonical block %s",
+		return WrongChain.Because("eth_getTransactionReceipt for %s returned %s; expected a receipt at index %d of canonical block %s",
 			l.Transaction, absence(l.Error), l.Index, l.Block)
 	case !isAt(l.Value, l.Transaction, l.Block, l.Index):
-		return WrongChain.Because("eth_getTransactionReceipt for %s gave %s, but that transaction is at index %d of canonical block %s",
+		return WrongChain.Because("eth_getTransactionReceipt for %s returned %s; expected a receipt at index %d of canonical block %s",
 			l.Transaction, describeReceipt(l.Value), l.Index, l.Block)
 	}
 	return Verdict{}
@@ -163,7 +164,7 @@ func (l *Lookup) verdict() Verdict {
 func InvalidHead(target *chain.SyncTarget, head *engine.Block) Verdict {
 	for _, block := range target.Blocks[target.Invalid.Number():] {
 		if head != nil && head.Hash == block.Hash {
-			return WrongChain.Because("the client rejected block %s, but eth_getBlockByNumber gives %s as its latest block", target.Invalid, block)
+			return WrongChain.Because("eth_getBlockByNumber for latest returned %s; expected a block below the invalid block %s, which the client has rejected", block, target.Invalid)
 		}
 	}
 	return Verdict{}

@@ -37,16 +37,16 @@ func TestEachRuleOfTheAudit(t *testing.T) {
 	first := func(a *Audit) *types.Receipt { return (*a.Receipts[0].Value)[0] }
 	for detail, spoil := range map[string]func(*Audit){
 		"ends below that number": func(a *Audit) { a.Blocks[1].Value = new(engine.Block) },
-		"gave error 1: broken": func(a *Audit) {
+		"returned error 1: broken": func(a *Audit) {
 			a.Blocks[0].Result = engine.Result[engine.Block]{Error: &engine.Error{Code: 1, Message: "broken"}}
 		},
-		"0 receipts for its 1": func(a *Audit) { a.Receipts[0].Value = new(types.Receipts) },
-		"as receipt 0":         func(a *Audit) { first(a).BlockHash = common.Hash{9} },
-		"the block's log 1":    func(a *Audit) { first(a).Logs[1].Index = 0 },
-		"but its header has":   func(a *Audit) { first(a).CumulativeGasUsed++ },
-		"gave null":            func(a *Audit) { a.Lookups[0].Value = nil },
-		"at index 4 of block":  func(a *Audit) { a.Lookups[0].Value.TransactionIndex = 4 },
-		"is not canonical":     func(a *Audit) { a.Lookups[1].Value = first(a) },
+		"0 receipts; expected 1":              func(a *Audit) { a.Receipts[0].Value = new(types.Receipts) },
+		"expected the receipt of transaction": func(a *Audit) { first(a).BlockHash = common.Hash{9} },
+		"log 1 of the block":                  func(a *Audit) { first(a).Logs[1].Index = 0 },
+		"expected the header's receipts root": func(a *Audit) { first(a).CumulativeGasUsed++ },
+		"returned null":                       func(a *Audit) { a.Lookups[0].Value = nil },
+		"at index 4 of block":                 func(a *Audit) { a.Lookups[0].Value.TransactionIndex = 4 },
+		"is not canonical":                    func(a *Audit) { a.Lookups[1].Value = first(a) },
 	} {
 		audit := healthyAudit()
 		spoil(audit)

@@ -11,11 +11,11 @@ func UnlessDiskFull(found Verdict, clientLog []string, logDiskFull bool) Verdict
 		return found
 	}
 	if logDiskFull {
-		return Setup.Because("its disk is full: there is no room for its log")
+		return Setup.Because("the client's disk is full: there is no room for its log")
 	}
 	for _, line := range clientLog {
 		if cause := diskFull.FindString(line); cause != "" {
-			return Setup.Because("its disk is full: the log says %q", cause)
+			return Setup.Because("the client's disk is full: its log says %q", cause)
 		}
 	}
 	return found

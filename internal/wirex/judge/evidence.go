@@ -35,14 +35,14 @@ func (a Answer) IsValid() bool { return a.Status == engine.Valid }
 
 func (a Answer) String() string {
 	if a.Error != nil {
-		return a.Error.Error()
+		return clip(a.Error.Error())
 	}
 	text := cmp.Or(string(a.Status), "no status")
 	if a.IsInvalid() && a.LatestValidHash != nil {
 		text += ", latestValidHash " + a.LatestValidHash.TerminalString()
 	}
 	if a.ValidationError != "" {
-		text += fmt.Sprintf(" (%s)", a.ValidationError)
+		text += fmt.Sprintf(" (%s)", clip(a.ValidationError))
 	}
 	return text
 }

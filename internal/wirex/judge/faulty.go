@@ -39,7 +39,7 @@ func Faulty(target *chain.SyncTarget, seen *Evidence) Verdict {
 	}
 	found := cmp.Or(wrongAnswer, Breakdown(seen), payloadError(seen), refusal(seen), noAnswer, forgeryKept(seen), seen.Audit.Verdict())
 	if delivered := seen.Faults.Delivered; found.Class.Fails() && len(delivered) > 0 {
-		found.Detail = "after the fault " + delivered[len(delivered)-1].String() + ", " + found.Detail
+		found.Detail = "after a peer sent the fault " + delivered[len(delivered)-1].String() + ", " + found.Detail
 		if len(delivered) > 1 {
 			found.Detail += " (earlier faults: " + strings.Join(FaultNames(delivered[:len(delivered)-1]), ", ") + ")"
 		}
@@ -60,17 +60,17 @@ func refusal(seen *Evidence) Verdict {
 	if seen.Faults.Refusal == "" {
 		return Verdict{}
 	}
-	return Unsupported.Because("the client turned away a further peer from the faulty peer's address: %s", seen.Faults.Refusal)
+	return Unsupported.Because("the client refused a new peer, and may have banned the IP address that all of assay's peers share: %s", seen.Faults.Refusal)
 }
 
 // forgeryKept fails a client that would pass a forged block on to its own peers.
 func forgeryKept(seen *Evidence) Verdict {
 	for _, stored := range seen.Faults.Stored {
 		if stored.Header != nil && !bytes.Equal(stored.Header, stored.Block.RawHeader) {
-			return ForgeryKept.Because("the client serves a header for block %s that does not have that hash", stored.Block)
+			return ForgeryKept.Because("GetBlockHeaders for block %s returned a header with a different hash; expected the client to have discarded the forged header", stored.Block)
 		}
 		if stored.Body != nil && !bytes.Equal(stored.Body, stored.Block.RawBody) {
-			return ForgeryKept.Because("the client kept a body for block %s that does not match its header, and serves it to its peers", stored.Block)
+			return ForgeryKept.Because("GetBlockBodies for block %s returned a body that does not match the header; expected the client to have discarded the forged body", stored.Block)
 		}
 	}
 	return Verdict{}
@@ -90,7 +90,7 @@ func Mismatch(target *chain.SyncTarget, seen *Evidence) Verdict {
 	}
 	found := cmp.Or(acceptance(target, seen), Breakdown(seen), payloadError(seen), refusal(seen), undecided, InvalidHead(target, seen.Canonical))
 	if found.Class.Fails() {
-		found.Detail = "after a body that does not match the header of " + target.Invalid.String() + ", " + found.Detail
+		found.Detail = "after a peer sent a body that does not match the header of block " + target.Invalid.String() + ", " + found.Detail
 	}
 	return found
 }

@@ -5,7 +5,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -43,14 +42,14 @@ func BadCall(badCall *chain.BadCall, seen *Evidence) Verdict {
 		return cmp.Or(Breakdown(seen), noVerdict(seen))
 	case badCall.ErrorCode != 0:
 		if answer.Error == nil || answer.Error.Code != badCall.ErrorCode {
-			return WrongError.Because("newPayload must get error %d, and got %s", badCall.ErrorCode, answer)
+			return WrongError.Because("newPayload answered a malformed call with %s; expected error %d", answer, badCall.ErrorCode)
 		}
 	case answer.Error != nil:
 		return payloadError(seen)
 	case answer.Status != engine.Invalid:
-		return Accepted.Because("newPayload with wrong blob hashes must be INVALID, and was %s", answer)
+		return Accepted.Because("newPayload answered %s for a payload with wrong blob hashes; expected INVALID", answer)
 	case answer.LatestValidHash != nil && *answer.LatestValidHash != badCall.Parent:
-		return WrongBlame.Because("latestValidHash must be null or the payload's parent, and is %s", answer.LatestValidHash)
+		return WrongBlame.Because("newPayload answered INVALID with latestValidHash %s; expected null or the payload's parent, %s", answer.LatestValidHash, badCall.Parent)
 	}
 	return Reason("the payload", badCall.Exception, seen)
 }
@@ -59,11 +58,11 @@ func BadCall(badCall *chain.BadCall, seen *Evidence) Verdict {
 func Breakdown(seen *Evidence) Verdict {
 	switch seen.Ending {
 	case Died:
-		return Crashed.Because("the client died: %s", seen.Cause)
+		return Crashed.Because("the client exited during the test: %s", seen.Cause)
 	case CallFailed:
-		return Unresponsive.Because("the client did not answer: %s", seen.Cause)
+		return Unresponsive.Because("the client did not answer a call: %s", seen.Cause)
 	case HandshakeFailed:
-		return Handshake.Because("the peer could not connect: %s", seen.Cause)
+		return Handshake.Because("assay's peer could not connect to the client: %s", seen.Cause)
 	case WrongGenesis:
 		return Setup.Because("%s", seen.Cause)
 	case BadGenesis:
@@ -75,9 +74,14 @@ func Breakdown(seen *Evidence) Verdict {
 
 func payloadError(seen *Evidence) Verdict {
 	if answer := seen.find(func(a Answer) bool { return a.Method == NewPayload && a.Error != nil }); answer != nil {
-		return EngineError.Because("newPayload got %s", answer)
+		return CallError(answer)
 	}
 	return Verdict{}
+}
+
+// CallError fails a client that returned a JSON-RPC error in place of a status.
+func CallError(answer *Answer) Verdict {
+	return EngineError.Because("%s returned %s; expected a payload status", answer.Method, answer)
 }
 
 // acceptance fails any VALID for an invalid chain: the Engine API allows none.
@@ -85,28 +89,37 @@ func acceptance(target *chain.SyncTarget, seen *Evidence) Verdict {
 	valid := seen.find(Answer.IsValid)
 	switch {
 	case RejectedOnlyAbove(target, seen):
-		return Accepted.Because("the client calls invalid block %s (%s) valid, and rejected only a block above it", target.Invalid, target.Invalid.Exception)
+		proof := "forkchoiceUpdated answered VALID for it"
+		if !seen.BlockUnderTestValid {
+			proof = fmt.Sprintf("%s answered INVALID only for a later block, with block #%d as latestValidHash", seen.FirstInvalid().Method, namedValid(target, seen).Number())
+		}
+		return Accepted.Because("the client accepted invalid block %s: %s; expected a rejection with %s", target.Invalid, proof, target.Invalid.Exception)
 	case valid == nil:
 		return Verdict{}
 	case seen.FirstInvalid() != nil:
-		return TransientValid.Because("%s answered VALID, and only later INVALID, for a chain with invalid block %s (%s)",
+		return TransientValid.Because("%s first answered VALID for a chain with invalid block %s, and only later INVALID; expected no VALID at any time (%s)",
 			valid.Method, target.Invalid, target.Invalid.Exception)
 	default:
-		return Accepted.Because("%s answered VALID for a chain with invalid block %s (%s)", valid.Method, target.Invalid, target.Invalid.Exception)
+		return Accepted.Because("%s answered VALID for a chain with invalid block %s; expected INVALID (%s)", valid.Method, target.Invalid, target.Invalid.Exception)
 	}
 }
 
 // RejectedOnlyAbove reports whether a client that rejected the head calls the
 // block under test valid, by its latestValidHash or when asked.
 func RejectedOnlyAbove(target *chain.SyncTarget, seen *Evidence) bool {
-	underTest, answer := target.BlockUnderTest(), seen.FirstInvalid()
-	if underTest == nil || answer == nil {
-		return false
+	return target.BlockUnderTest() != nil && seen.FirstInvalid() != nil && (seen.BlockUnderTestValid || namedValid(target, seen) != nil)
+}
+
+// namedValid gives the block that the first INVALID has as its latestValidHash, if that
+// is the block under test or a later one below the head.
+func namedValid(target *chain.SyncTarget, seen *Evidence) *chain.Block {
+	named := seen.FirstInvalid().LatestValidHash
+	for _, block := range target.Blocks[target.BlockUnderTest().Number() : len(target.Blocks)-1] {
+		if named != nil && *named == block.Hash {
+			return block
+		}
 	}
-	named := func(block *chain.Block) bool {
-		return answer.LatestValidHash != nil && *answer.LatestValidHash == block.Hash
-	}
-	return seen.BlockUnderTestValid || slices.ContainsFunc(target.Blocks[underTest.Number():len(target.Blocks)-1], named)
+	return nil
 }
 
 func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
@@ -120,11 +133,11 @@ func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 		named := answer.LatestValidHash
 		switch {
 		case answer.Status == engine.InvalidBlockHash:
-			return WrongBlame.Because("%s answered %s for a payload whose hash is right", answer.Method, answer)
+			return WrongBlame.Because("%s answered %s, but the payload's blockHash is correct; expected INVALID", answer.Method, answer)
 		case !answer.IsInvalid(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:
 		default:
-			return WrongBlame.Because("latestValidHash is %s, but the last valid block is #%d %s%s",
-				named, lastValid.Number(), lastValid.Hash, reason(&answer, seen))
+			return WrongBlame.Because("%s answered INVALID with latestValidHash %s; expected the last valid block, %s; %s",
+				answer.Method, named.TerminalString(), lastValid, reason(&answer, seen))
 		}
 	}
 	return Verdict{}
@@ -138,15 +151,15 @@ func wrongRejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 		return Verdict{}
 	}
 	if target.Want == chain.WantValid {
-		return AncestorRejected.Because("the client rejected %s, the valid block below the invalid one%s", target.Head(), reason(answer, seen))
+		return AncestorRejected.Because("%s answered INVALID for block %s, the valid parent of the invalid block; expected VALID; %s", answer.Method, target.Head(), reason(answer, seen))
 	}
-	return Rejected.Because("the client rejected a valid chain%s%s", blamed(target, answer), reason(answer, seen))
+	return Rejected.Because("%s answered INVALID for a valid chain%s; expected VALID; %s", answer.Method, blamed(target, answer), reason(answer, seen))
 }
 
 func blamed(target *chain.SyncTarget, answer *Answer) string {
 	for _, block := range target.Blocks[1:] {
 		if answer.LatestValidHash != nil && *answer.LatestValidHash == block.Header.ParentHash {
-			return fmt.Sprintf(" at block #%d", block.Number())
+			return fmt.Sprintf(", and blamed block #%d", block.Number())
 		}
 	}
 	return ""
@@ -154,9 +167,9 @@ func blamed(target *chain.SyncTarget, answer *Answer) string {
 
 func reason(answer *Answer, seen *Evidence) string {
 	if text := cmp.Or(seen.LoggedReason, answer.ValidationError); text != "" {
-		return ": " + clip(text)
+		return "the client's reason: " + clip(text)
 	}
-	return ", and gave no reason"
+	return "the client gave no reason"
 }
 
 func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
@@ -176,11 +189,12 @@ func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
 	case !seen.Imported:
 		return noVerdict(seen)
 	case canonical == nil:
-		return WrongHead.Because("the client has %s, but shows no canonical block for it", head)
+		return WrongHead.Because("eth_getBlockByNumber returned no block; expected %s, which the client has imported and was told to make canonical", head)
 	case canonical.Hash != head.Hash:
-		return WrongHead.Because("the client has %s, but follows #%d %s", head, canonical.Number, canonical.Hash.TerminalString())
+		return WrongHead.Because("eth_getBlockByNumber returned #%d %s; expected %s, which the client has imported and was told to make canonical",
+			canonical.Number, canonical.Hash.TerminalString(), head)
 	case canonical.StateRoot != head.Header.Root:
-		return WrongHead.Because("the client gives %s the state root %s, not %s", head, canonical.StateRoot, head.Header.Root)
+		return WrongHead.Because("eth_getBlockByNumber returned block %s with the state root %s; expected %s", head, canonical.StateRoot, head.Header.Root)
 	}
 	return Verdict{}
 }
@@ -189,9 +203,9 @@ func canonicalHead(target *chain.SyncTarget, seen *Evidence) Verdict {
 func noVerdict(seen *Evidence) Verdict {
 	last := seen.last()
 	if last != nil && last.Error != nil {
-		return EngineError.Because("%s got %s", last.Method, last)
+		return CallError(last)
 	}
-	detail := cmp.Or(seen.Cause, "no verdict")
+	detail := cmp.Or(seen.Cause, "the client answered neither VALID nor INVALID")
 	if last != nil {
 		detail += fmt.Sprintf("; %s last answered %s", last.Method, last)
 	}
@@ -199,14 +213,14 @@ func noVerdict(seen *Evidence) Verdict {
 		detail += "; the client never fetched " + missing
 	}
 	if seen.Hangup != "" {
-		return Disconnected.Because("the client hung up on the peer (%s): %s", seen.Hangup, detail)
+		return Disconnected.Because("the client dropped assay's peer (%s); %s", seen.Hangup, detail)
 	}
 	return Timeout.Because("%s", detail)
 }
 
 func coverage(seen *Evidence) Verdict {
 	if missing := describeMissing(seen); missing != "" {
-		return NotOnWire.Because("the client gave its verdict without fetching %s", missing)
+		return NotOnWire.Because("the client gave the right answer, but never fetched %s from assay's peer", missing)
 	}
 	return Verdict{}
 }

@@ -26,7 +26,7 @@ func BadBlockAgain(target *chain.SyncTarget, mustValidate bool, seen *Evidence) 
 // ShownBadBlock fails a client that gives a block which it has rejected.
 func ShownBadBlock(bad *chain.Block, seen *Evidence) Verdict {
 	if seen.ByHash != nil {
-		return WrongChain.Because("eth_getBlockByHash gives invalid block %s, which the client must not show on any API", bad)
+		return WrongChain.Because("eth_getBlockByHash returned invalid block %s; expected null, because the Engine API forbids exposing an invalid block", bad)
 	}
 	return Breakdown(seen)
 }
@@ -36,13 +36,13 @@ func WrongHash(seen *Evidence) Verdict {
 	if found := cmp.Or(Breakdown(seen), payloadError(seen)); found.Class != "" || seen.FirstInvalid() != nil {
 		return found
 	}
-	return Accepted.Because("newPayload answered %s for a payload that does not hash to its blockHash", seen.last())
+	return Accepted.Because("newPayload answered %s for a payload that does not hash to its blockHash; expected INVALID", seen.last())
 }
 
 // InvalidForkchoiceState judges the answer to a forkchoiceUpdated with a safe or finalized block of another branch.
 func InvalidForkchoiceState(seen *Evidence) Verdict {
 	if answer := seen.last(); answer != nil && (answer.Error == nil || answer.Error.Code != invalidForkchoiceState) {
-		return WrongError.Because("forkchoiceUpdated must get error %d, and got %s", invalidForkchoiceState, answer)
+		return WrongError.Because("forkchoiceUpdated answered %s; expected error %d (invalid forkchoice state)", answer, invalidForkchoiceState)
 	}
 	return Breakdown(seen)
 }
@@ -50,7 +50,7 @@ func InvalidForkchoiceState(seen *Evidence) Verdict {
 // NotRejected fails any answer about a valid block but VALID, ACCEPTED or SYNCING.
 func NotRejected(target *chain.SyncTarget, seen *Evidence) Verdict {
 	if answer := seen.last(); answer != nil && answer.Error != nil {
-		return EngineError.Because("%s got %s", answer.Method, answer)
+		return CallError(answer)
 	}
 	return cmp.Or(wrongRejection(target, seen), Breakdown(seen))
 }
@@ -75,19 +75,19 @@ type Restart struct {
 func (r *Restart) Verdict() Verdict {
 	switch {
 	case r.Hung != "":
-		return Unresponsive.Because("the client was asked to stop, and %s", r.Hung)
+		return Unresponsive.Because("the client did not exit after SIGTERM: %s", r.Hung)
 	case r.Crash != "":
-		return Crashed.Because("the client was asked to stop, and crashed: %s", r.Crash)
+		return Crashed.Because("the client crashed after SIGTERM: %s", r.Crash)
 	case r.Blameless:
 		return Setup.Because("the client could not be started again: %s", r.StartError)
 	case r.StartError != "":
-		return NoRestart.Because("the client did not start again on its own data: %s", r.StartError)
+		return NoRestart.Because("the client did not start again on its own data folder: %s", r.StartError)
 	case r.After == nil:
-		return WrongChain.Because("the client shows no latest block")
+		return WrongChain.Because("eth_getBlockByNumber for latest returned no block after the restart")
 	case r.Chain == nil:
-		return WrongChain.Because("the client's latest block is #%d %s, which it was never told to follow", r.After.Number, r.After.Hash.TerminalString())
+		return WrongChain.Because("eth_getBlockByNumber for latest returned #%d %s; expected a block of a chain that forkchoiceUpdated has named", r.After.Number, r.After.Hash.TerminalString())
 	case r.Graceful && r.Before != nil && (r.Before.Number > r.After.Number || r.Chain[r.Before.Number].Hash != r.Before.Hash):
-		return LostData.Because("the client's latest block was #%d %s before it stopped, and is now #%d %s",
+		return LostData.Because("eth_getBlockByNumber for latest returned #%d %s before SIGTERM, and #%d %s after the restart; expected the same block or a descendant",
 			r.Before.Number, r.Before.Hash.TerminalString(), r.After.Number, r.After.Hash.TerminalString())
 	}
 	return Verdict{}

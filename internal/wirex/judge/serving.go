@@ -55,7 +55,7 @@ func (s *Serving) NamesHead() Verdict {
 	if named == s.Head.Hash {
 		return Verdict{}
 	}
-	return WrongStatus.Because("the client has synced to %s, but its Status to a new peer still names %s as its latest block", s.Head, nameBlock(named, &s.Peers[0]))
+	return WrongStatus.Because("the client's Status to a new peer has %s as the latest block; expected %s, to which the client has synced", nameBlock(named, &s.Peers[0]), s.Head)
 }
 
 func nameBlock(hash common.Hash, seen *Notices) string {
@@ -78,7 +78,7 @@ func (s *Serving) Refusals() (found Verdict) {
 			found = cmp.Or(found, WrongDisconnect.Because("the client must drop a peer with %s, but kept it and answered its requests", other.Flaw))
 		case sent == nil:
 		case sent.Reason != nil && slices.Contains(unrelatedReasons, *sent.Reason):
-			found = cmp.Or(found, WrongDisconnect.Because("the client dropped a peer with %s, but gave the reason %q", other.Flaw, sent.Reason))
+			found = cmp.Or(found, WrongDisconnect.Because("the client dropped a peer with %s, but its Disconnect gave the unrelated reason %q", other.Flaw, sent.Reason))
 		default:
 			found = cmp.Or(found, DisconnectForm(sent))
 		}

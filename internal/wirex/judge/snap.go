@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/p2p"
 
 	"assay/internal/devp2p"
+	"assay/internal/plural"
 	"assay/internal/wirex/chain"
 )
 
@@ -31,7 +32,7 @@ func Snap(seen *Evidence) Verdict {
 	}
 	synced := Sync(sync.Target, seen)
 	if sync.Repeated != "" && !seen.Imported && seen.Ending == Answered {
-		synced = Timeout.Because("the client asks for the same data again and again, although it gets the right answer (%s)", sync.Repeated)
+		synced = Timeout.Because("the client keeps repeating one request, although it gets the correct reply each time (%s)", sync.Repeated)
 	}
 	if synced.Class.Fails() {
 		synced.Detail += "; " + sync.progress()
@@ -58,16 +59,16 @@ func Snap(seen *Evidence) Verdict {
 func (s *SnapSync) unverified(failed bool) Verdict {
 	for _, delivery := range s.Deliveries {
 		if !delivery.Fault.KeepsData && !delivery.HungUp && !delivery.AskedAgain && (failed || !delivery.Overtaken) {
-			return ForgeryKept.Because("the client accepted %s: it neither dropped the peer nor asked for that data again (%s)", delivery.Fault, delivery.Request)
+			return ForgeryKept.Because("the client accepted a corrupted reply (%s); expected it to drop the peer or to request the data again; the request was %s", delivery.Fault, delivery.Request)
 		}
 	}
 	return Verdict{}
 }
 
 func (s *SnapSync) progress() string {
-	text := "it was served " + s.Downloads()
+	text := "the client had downloaded " + s.Downloads()
 	if n := len(s.Deliveries); n > 0 {
-		text += fmt.Sprintf("; the last of %d faults was %s", n, s.Deliveries[n-1].Fault)
+		text += fmt.Sprintf("; peers had sent %s, and the last was %s", plural.Of(n, "corrupted message"), s.Deliveries[n-1].Fault)
 	}
 	return text
 }
@@ -79,11 +80,11 @@ func (s *SnapSync) Downloads() string {
 		reply devp2p.SnapReply
 		noun  string
 	}{
-		{devp2p.AccountRange, "accounts"}, {devp2p.StorageRanges, "slots"}, {devp2p.ByteCodes, "codes"},
-		{devp2p.TrieNodes, "trie nodes"}, {devp2p.AccessLists, "access lists"}, {devp2p.Receipts, "receipts"},
+		{devp2p.AccountRange, "account"}, {devp2p.StorageRanges, "storage slot"}, {devp2p.ByteCodes, "bytecode"},
+		{devp2p.TrieNodes, "trie node"}, {devp2p.AccessLists, "access list"}, {devp2p.Receipts, "receipt"},
 	} {
 		if count := s.Served[served.reply]; count > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", count, served.noun))
+			counts = append(counts, plural.Of(count, served.noun))
 		}
 	}
 	return cmp.Or(strings.Join(counts, ", "), "no state")

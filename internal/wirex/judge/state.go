@@ -58,7 +58,7 @@ func (s *State) Verdict() (found Verdict) {
 	}
 	for i := range s.Proofs {
 		if problem := s.Proofs[i].problem(s.Root); problem != "" {
-			return cmp.Or(found, WrongState.Because("eth_getProof for %s gave %s", s.Proofs[i].Address, problem))
+			return cmp.Or(found, WrongState.Because("eth_getProof for %s returned %s", s.Proofs[i].Address, problem))
 		}
 	}
 	return found
@@ -67,7 +67,7 @@ func (s *State) Verdict() (found Verdict) {
 // Unchecked names what could not be read, as the Engine API's port need not offer it.
 func (s *State) Unchecked() (notes []string) {
 	note := func(what, method string) {
-		notes = append(notes, fmt.Sprintf("%s were not read back: the client has no %s on its Engine API port", what, method))
+		notes = append(notes, fmt.Sprintf("%s were not checked: the client has no %s on its Engine API port", what, method))
 	}
 	if len(s.Accounts) > 0 && s.Accounts[0].Balance.Unsupported() {
 		note("balances", "eth_getBalance")
@@ -76,10 +76,10 @@ func (s *State) Unchecked() (notes []string) {
 		note("nonces", "eth_getTransactionCount")
 	}
 	if len(s.Slots) > 0 && s.Slots[0].Unsupported() {
-		note("slots", "eth_getStorageAt")
+		note("storage slots", "eth_getStorageAt")
 	}
 	if len(s.Proofs) > 0 && s.Proofs[0].Unsupported() {
-		note("trie nodes", "eth_getProof")
+		note("Merkle proofs", "eth_getProof")
 	}
 	return notes
 }
@@ -95,9 +95,9 @@ func (r *AccountReading) verdict() Verdict {
 	// The Engine API requires this one method of its port.
 	switch code := r.Code.Value; {
 	case code == nil:
-		return cmp.Or(found, WrongState.Because("eth_getCode for %s gave %s", subject, absence(r.Code.Error)))
+		return cmp.Or(found, WrongState.Because("eth_getCode for %s returned %s; expected %s", subject, absence(r.Code.Error), describeCode(r.Want.Code)))
 	case !bytes.Equal(*code, r.Want.Code):
-		return cmp.Or(found, WrongState.Because("eth_getCode for %s gave %s, and must give %s", subject, describeCode(*code), describeCode(r.Want.Code)))
+		return cmp.Or(found, WrongState.Because("eth_getCode for %s returned %s; expected %s", subject, describeCode(*code), describeCode(r.Want.Code)))
 	}
 	return found
 }
@@ -116,7 +116,7 @@ func wrongNumber(method, subject string, got engine.Result[math.HexOrDecimal256]
 	} else if got.Value != nil {
 		shown = fmt.Sprintf("%#x", (*big.Int)(got.Value))
 	}
-	return WrongState.Because("%s for %s gave %s, and must give %#x", method, subject, shown, want)
+	return WrongState.Because("%s for %s returned %s; expected %#x", method, subject, shown, want)
 }
 
 // problem need not compare values: nodes that lead down from the right root hold the right ones.

@@ -31,7 +31,7 @@ type Notices struct {
 func Status(genesis *fixture.Genesis, seen *Notices) (found Verdict) {
 	for i, greeting := range seen.Greetings {
 		if agreed := greeting.Agreed[0]; uint(greeting.Version) != agreed.Version {
-			return WrongStatus.Because("the client's Status has the version %d, on a connection that agreed on %s", greeting.Version, agreed)
+			return WrongStatus.Because("the client's Status has the version %d; expected the version that was negotiated, %s", greeting.Version, agreed)
 		}
 		if greeting.HasRange() {
 			found = cmp.Or(found, seen.blockRange("Status", eth.BlockRangeUpdatePacket{EarliestBlock: greeting.Earliest, LatestBlock: greeting.Latest, LatestBlockHash: greeting.Head}))
@@ -43,7 +43,7 @@ func Status(genesis *fixture.Genesis, seen *Notices) (found Verdict) {
 	}
 	for _, update := range seen.Ranges {
 		if seen.Ours && seen.Headers[update.LatestBlockHash] == nil {
-			found = cmp.Or(found, WrongStatus.Because("the client's BlockRangeUpdate names block #%d %s, which it was never given", update.LatestBlock, update.LatestBlockHash))
+			found = cmp.Or(found, WrongStatus.Because("the client's BlockRangeUpdate names block #%d %s, but the client was never given that block", update.LatestBlock, update.LatestBlockHash))
 		}
 		found = cmp.Or(found, seen.blockRange("BlockRangeUpdate", update))
 	}
@@ -59,11 +59,11 @@ func (n *Notices) blockRange(message string, blocks eth.BlockRangeUpdatePacket) 
 	case blocks.EarliestBlock > blocks.LatestBlock:
 		problem = "peers must drop a node whose earliest block is above its latest"
 	case latest != nil && latest.Number.Uint64() != blocks.LatestBlock:
-		problem = fmt.Sprintf("that hash is of block #%d", latest.Number)
+		problem = fmt.Sprintf("that hash belongs to block #%d", latest.Number)
 	case latest == nil && (blocks.LatestBlock == 0 || blocks.LatestBlockHash == common.Hash{}):
-		problem = "that is not the hash of such a block"
+		problem = "that hash does not belong to a block with that number"
 	case n.Ours && blocks.EarliestBlock > 1:
-		problem = "it has every block from genesis on, and no peer will ask it for the earlier ones"
+		problem = "the client has every block, so the range must start at #0 or #1, or peers will not request the earlier blocks"
 	default:
 		return Verdict{}
 	}
@@ -78,8 +78,8 @@ func forkID(genesis *fixture.Genesis, head *types.Header, announced forkid.ID) V
 	if announced.Hash == want.Hash && (announced.Next == want.Next || never(announced.Next) && never(want.Next)) {
 		return Verdict{}
 	}
-	return WrongStatus.Because("the client's Status has the fork id %#x with next %d, but at its head #%d (timestamp %d) EIP-2124 gives %#x with next %d",
-		announced.Hash, announced.Next, head.Number, head.Time, want.Hash, want.Next)
+	return WrongStatus.Because("the client's Status has the fork id %#x with next %d; expected %#x with next %d, which EIP-2124 gives for its head #%d (timestamp %d)",
+		announced.Hash, announced.Next, want.Hash, want.Next, head.Number, head.Time)
 }
 
 // DisconnectForm fails a Disconnect from which no peer can learn the reason.
@@ -98,7 +98,7 @@ func DisconnectForm(disconnect *devp2p.Disconnect) Verdict {
 func BreachOfProtocol(seen *Notices) Verdict {
 	for _, disconnect := range seen.Disconnects {
 		if reason := disconnect.Reason; reason != nil && *reason == p2p.DiscProtocolError {
-			return WrongDisconnect.Because("the client dropped a peer that served it a valid chain, with the reason %q", reason)
+			return WrongDisconnect.Because("the client sent Disconnect with the reason %q to a peer that had served only valid blocks", reason)
 		}
 	}
 	return Verdict{}

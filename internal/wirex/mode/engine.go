@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/engine"
+	"assay/internal/plural"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/judge"
@@ -19,7 +20,7 @@ import (
 func planEngine(job *Job) (*Plan, error) {
 	rules := job.Test.Genesis.Rules
 	if !rules.Before.Includes(network.Paris) {
-		return skip(judge.Unsupported.Because("the Engine API carries no blocks from before the merge"))
+		return skip(judge.Unsupported.Because("the test has blocks from before the merge, which newPayload cannot send"))
 	}
 	chains, err := job.Builder.Plan(job.Test)
 	if err != nil {
@@ -29,7 +30,7 @@ func planEngine(job *Job) (*Plan, error) {
 	if err != nil {
 		return skip(judge.Uncarriable.Because("%v", err))
 	}
-	plan := &Plan{Verdict: judge.Verdict{Detail: fmt.Sprintf("answered newPayload rightly for each of the test's blocks (%d)", len(payloads))}}
+	plan := &Plan{Verdict: judge.Verdict{Detail: fmt.Sprintf("newPayload gave the expected answer for %s", plural.Of(len(payloads), "block"))}}
 	plan.noteContradiction(chains.Contradiction)
 	for _, payload := range payloads {
 		plan.Steps = append(plan.Steps, &Step{
@@ -42,7 +43,7 @@ func planEngine(job *Job) (*Plan, error) {
 	plan.Steps[0].NeedsFresh = func(s *client.Session) string {
 		for _, payload := range payloads {
 			if s.Announced[payload.Hash] && !payload.Valid() {
-				return "it has already judged this invalid block"
+				return "it has already seen this test's invalid block"
 			}
 		}
 		return ""
@@ -75,19 +76,20 @@ func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
 	case payload.ErrorCode != 0:
 		outcome.Verdict = judge.BadCall(&chain.BadCall{ErrorCode: payload.ErrorCode}, seen)
 	case answer.Error != nil:
-		outcome.Verdict = judge.EngineError.Because("%s got %s", answer.Method, answer)
+		outcome.Verdict = judge.CallError(&answer)
 	case payload.Orphan && !payload.Valid() && !answer.IsValid():
 	case !answer.IsValid() && !answer.IsInvalid():
-		outcome.Verdict = judge.EngineError.Because("%s answered %s, although the client has the parent of block #%d", answer.Method, answer, payload.Number)
+		outcome.Verdict = judge.EngineError.Because("%s answered %s for block #%d; expected VALID or INVALID, because the client has that block's parent", answer.Method, answer, payload.Number)
 	case !payload.Valid() && answer.IsValid():
-		outcome.Verdict = judge.Accepted.Because("newPayload answered VALID for invalid block #%d (%s)", payload.Number, payload.Exception)
+		outcome.Verdict = judge.Accepted.Because("newPayload answered VALID for invalid block #%d; expected INVALID (%s)", payload.Number, payload.Exception)
 	case !payload.Valid():
 		outcome.Verdict = judge.Reason(fmt.Sprintf("block #%d", payload.Number), payload.Exception, seen)
 		outcome.noteRejection(payload.Exception, seen)
 	case answer.IsInvalid():
-		outcome.Verdict = judge.Rejected.Because("the client rejected valid block #%d: %s", payload.Number, cmp.Or(answer.ValidationError, seen.LoggedReason, "it gave no reason"))
+		outcome.Verdict = judge.Rejected.Because("%s answered INVALID for valid block #%d; expected VALID; the client's reason: %s",
+			answer.Method, payload.Number, cmp.Or(answer.ValidationError, seen.LoggedReason, "none given"))
 	case seen.Canonical == nil || seen.Canonical.Hash != payload.Hash:
-		outcome.Verdict = judge.WrongHead.Because("forkchoiceUpdated answered VALID for block #%d, but that block is not canonical", payload.Number)
+		outcome.Verdict = judge.WrongHead.Because("forkchoiceUpdated answered VALID for block #%d, but eth_getBlockByNumber does not return that block", payload.Number)
 	}
 	return outcome
 }

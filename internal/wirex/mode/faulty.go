@@ -16,7 +16,10 @@ import (
 	"assay/internal/wirex/profile"
 )
 
-const faultyName = "faulty"
+const (
+	faultyName    = "faulty"
+	noFaultTested = "no fault was tested: the client made no request to which any of the faults applies"
+)
 
 var faultyWithWaits = &Mode{Name: faultyName, Plan: planFaulty, Waits: true}
 
@@ -72,7 +75,7 @@ func (s *Settings) faultsFor(testID string) (faults []*devp2p.Fault) {
 // planFaulty has the client sync the test's last chain from faulty peers, and then an honest one.
 func planFaulty(job *Job) (*Plan, error) {
 	if !job.Capabilities.Replace {
-		return skip(judge.Unsupported.Because("faults need a client that has none of the test's blocks, and an attached client cannot be replaced"))
+		return skip(judge.Unsupported.Because("the mode faulty needs a new client for each test, and assay cannot restart an attached client"))
 	}
 	chains, err := job.Builder.Plan(job.Test)
 	if err != nil {
@@ -89,9 +92,9 @@ func planFaulty(job *Job) (*Plan, error) {
 	case len(chains.Branches) > 0:
 		plan = job.planFaults(chains.Branches[len(chains.Branches)-1].Sync)
 	default:
-		return skip(judge.Uncarriable.Because("the test has no block that devp2p can carry"))
+		return skip(judge.Uncarriable.Because("none of the test's blocks can be sent over devp2p"))
 	}
-	plan.NoReuse = "it has met a faulty peer"
+	plan.NoReuse = "it has been connected to a faulty peer"
 	plan.noteContradiction(chains.Contradiction)
 	return plan, nil
 }
@@ -110,7 +113,7 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 		return fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
 	})
 	if len(faults) == 0 {
-		return &Plan{Verdict: judge.Unsupported.Because("none of the chosen faults suits the test's blocks")}
+		return &Plan{Verdict: judge.Unsupported.Because("none of the faults chosen for this test applies to its blocks")}
 	}
 	detail := fmt.Sprintf("synced to block #%d in spite of faulty peers", target.Head().Number())
 	if target.Want == chain.WantInvalid {
@@ -122,7 +125,7 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 // faultySyncStep runs one sync on a new client, with a peer for each fault.
 func (j *Job) faultySyncStep(target *chain.SyncTarget, faults []*devp2p.Fault) *Step {
 	step, seed := j.syncStep(target), seedOf(j.Test.ID)
-	step.NeedsFresh = always("the faults need a client that has none of the blocks")
+	step.NeedsFresh = always("the faults need a client that has not fetched the test's blocks yet")
 	step.Drive = func(ctx context.Context, d *Driver) { d.syncFromFaulty(ctx, target, faults, seed) }
 	return step
 }
@@ -141,17 +144,17 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 			return outcome
 		}
 		if seen.Faults.Unserved() && target.Want != chain.WantInvalid {
-			outcome.Notes = append(outcome.Notes, "what the client stored was not checked in full: it did not serve every block back")
+			outcome.Notes = append(outcome.Notes, "assay could not check that the client discarded every forged block: the client did not serve all the blocks that assay requested")
 		}
 		left := slices.DeleteFunc(slices.Clone(faults), func(fault *devp2p.Fault) bool { return slices.Contains(outcome.Faults, fault.Name) })
 		if len(left) > 0 && left[0] == faults[0] {
-			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the fault %s was not delivered: the client made no request that it applies to", left[0].Name))
+			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the fault %s was not tested: the client made no request to which it applies", left[0].Name))
 			left = left[1:]
 		}
 		if proven := anyDelivered || len(delivered) > 0; len(left) > 0 {
 			outcome.Next = []*Step{j.faultsStep(target, left, proven)}
 		} else if !proven {
-			outcome.Verdict = judge.Unsupported.Because("no fault was delivered: the client made no request that one applies to")
+			outcome.Verdict = judge.Unsupported.Because(noFaultTested)
 		}
 		return outcome
 	}

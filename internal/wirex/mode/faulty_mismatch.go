@@ -36,10 +36,10 @@ func (j *Job) planMismatches(mismatches []chain.Mismatch) *Plan {
 				return outcome
 			},
 		})
-		proven = append(proven, fmt.Sprintf("did not import block #%d, whose body is unusable", target.Invalid.Number()))
+		proven = append(proven, fmt.Sprintf("did not import block #%d, whose body does not match its header", target.Invalid.Number()))
 		if recovery := mismatch.Recovery; recovery != nil && j.Profile.Quirks.CannotSync(recovery) == "" {
 			plan.Steps = append(plan.Steps, recoveryStep(recovery, target.Invalid))
-			proven = append(proven, fmt.Sprintf("then followed the valid chain to block #%d", recovery.Head().Number()))
+			proven = append(proven, fmt.Sprintf("then synced the valid chain to block #%d", recovery.Head().Number()))
 		}
 	}
 	plan.Verdict.Detail = strings.Join(proven, "; ")
@@ -79,7 +79,7 @@ func recoveryStep(target *chain.SyncTarget, unusable *chain.Block) *Step {
 		Judge: func(seen *judge.Evidence) Outcome {
 			found := judge.Faulty(target, seen)
 			if found.Class.Fails() {
-				found.Detail = fmt.Sprintf("after the unusable body of block %s, %s", unusable, found.Detail)
+				found.Detail = fmt.Sprintf("in the sync of the valid chain that followed the mismatched body of block %s, %s", unusable, found.Detail)
 			}
 			return Outcome{Verdict: found}
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"assay/internal/devp2p"
+	"assay/internal/plural"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture"
@@ -98,18 +99,18 @@ func (j *Job) summarize(chains *chain.Plan, ran []chain.Branch) judge.Verdict {
 		}
 	}
 	if len(chains.BadCalls) > 0 {
-		proven = append(proven, "refused a wrong newPayload call")
+		proven = append(proven, "rejected a malformed newPayload call")
 	}
 	switch {
 	case len(proven) > 0:
 		if len(chains.Omitted) > 0 {
-			proven = append(proven, fmt.Sprintf("left out what devp2p cannot carry (%d of the blocks)", len(chains.Omitted)))
+			proven = append(proven, fmt.Sprintf("assay left out %s that cannot be sent over devp2p", plural.Of(len(chains.Omitted), "block")))
 		}
 		return judge.Verdict{Detail: strings.Join(proven, "; ")}
 	case len(chains.Omitted) > 0:
 		return judge.Uncarriable.Because("%s", strings.Join(chains.Omitted, "; "))
 	case len(chains.Branches) > 0:
-		return judge.TooShort.Because("no chain has the %d blocks that --wirex-min-blocks asks for", j.Settings.MinBlocks)
+		return judge.TooShort.Because("every chain of the test is shorter than --wirex-min-blocks, which is %d", j.Settings.MinBlocks)
 	default:
 		return judge.Uncarriable.Because("the test has no blocks")
 	}
@@ -134,7 +135,7 @@ func judgeSync(target *chain.SyncTarget, seen *judge.Evidence) Outcome {
 		outcome.noteRejection(target.Invalid.Exception, seen)
 	}
 	if seen.ReceiptRequests > 0 {
-		outcome.Notes = []string{fmt.Sprintf("the client asked for receipts, which full sync does not need (%d times)", seen.ReceiptRequests)}
+		outcome.Notes = []string{fmt.Sprintf("the client asked for receipts, which a full sync does not need (%s)", plural.Of(seen.ReceiptRequests, "GetReceipts request"))}
 	}
 	return outcome
 }
@@ -173,23 +174,23 @@ func (j *Job) branchStep(branch *chain.Branch) *Step {
 // only the child that we built. That block is no claim of the fixture's, so it
 // counts against the client only if go-ethereum accepts it.
 func (j *Job) secondOpinionStep(branch *chain.Branch, rejection string) *Step {
-	const rejected = "the client rejected the empty child block that assay built"
+	const rejected = "the client rejected the empty block that assay built on top of the test's chain"
 	step := j.syncStep(branch.Sync)
 	step.OnEmbedded = true
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := Outcome{Target: branch.Sync.Kind}
 		switch opinion, cannot := judge.Sync(branch.Sync, seen), j.Profile.Quirks.CannotSync(branch.WithoutChild); {
 		case opinion.Class == "":
-			outcome.Verdict = judge.ChildRejected.Because("the client took the test's blocks, but rejected an empty block above them that go-ethereum accepts: %s", rejection)
+			outcome.Verdict = judge.ChildRejected.Because("the client accepted the test's blocks, but rejected the empty block that assay built on top, which go-ethereum accepts: %s", rejection)
 		case opinion.Class != judge.Rejected:
-			outcome.Verdict = judge.Setup.Because("%s, and the embedded go-ethereum gave no verdict on it: %s", rejected, opinion.Detail)
+			outcome.Verdict = judge.Setup.Because("%s, and the embedded go-ethereum could not tell whether that block is valid: %s", rejected, opinion.Detail)
 		case cannot != "":
-			outcome.Verdict = judge.Unsupported.Because("%s (%s), and %s", rejected, rejection, cannot)
+			outcome.Verdict = judge.Unsupported.Because("%s (%s); go-ethereum rejects that block too, and without it %s", rejected, rejection, cannot)
 		default:
 			byHash := j.syncStep(branch.WithoutChild)
 			byHash.NeedsFresh = always("it has rejected a block of this chain")
 			outcome.Target, outcome.Next = chain.ByHash, []*Step{byHash}
-			outcome.Notes = []string{rejected + ", and go-ethereum does not accept it either, so the head was named by hash (" + rejection + ")"}
+			outcome.Notes = []string{rejected + "; so does go-ethereum, so assay announced the test's last block by its hash instead (" + rejection + ")"}
 		}
 		return outcome
 	}
@@ -199,7 +200,7 @@ func (j *Job) secondOpinionStep(branch *chain.Branch, rejection string) *Step {
 func badCallStep(call *chain.BadCall) *Step {
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			d.newPayload(ctx, call.Call, "(wrong as a call)")
+			d.newPayload(ctx, call.Call, "(malformed on purpose)")
 			d.SawBadBlock = true
 		},
 		Judge: func(seen *judge.Evidence) Outcome {

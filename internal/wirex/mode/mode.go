@@ -74,7 +74,7 @@ func NamesAll(names []string) bool { return has(names, AllName) }
 func Named(names ...string) ([]*Mode, error) {
 	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(append(Names(), AllName), normalized(name)) })
 	if len(unknown) > 0 || len(names) == 0 {
-		return nil, fmt.Errorf("--mode takes all, or some of %s, and not %q", strings.Join(Names(), ", "), unknown)
+		return nil, fmt.Errorf("--mode: unknown mode %q: want all, or one or more of %s", strings.Join(unknown, ","), strings.Join(Names(), ", "))
 	}
 	return slices.DeleteFunc(slices.Clone(All), func(mode *Mode) bool { return !NamesAll(names) && !has(names, mode.Name) }), nil
 }

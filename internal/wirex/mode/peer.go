@@ -91,7 +91,7 @@ func (d *Driver) checkGenesis(ctx context.Context) (mayMatch bool) {
 	if block == nil || block.Hash == d.Genesis.Header.Hash() {
 		return true
 	}
-	d.Seen.Ending, d.Seen.Cause, d.done = judge.WrongGenesis, fmt.Sprintf("the client's genesis is %s, and the test's %s", block.Hash, d.Genesis.Header.Hash()), true
+	d.Seen.Ending, d.Seen.Cause, d.done = judge.WrongGenesis, fmt.Sprintf("the client's genesis block is %s; expected the test's genesis, %s", block.Hash, d.Genesis.Header.Hash()), true
 	if err := d.Genesis.Verify(); err != nil {
 		d.Seen.Ending, d.Seen.Cause = judge.BadGenesis, err.Error()
 	}

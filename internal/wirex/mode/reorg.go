@@ -57,23 +57,23 @@ func planReorg(job *Job) (*Plan, error) {
 
 func (p *reorgPlanner) reorg(chains *chain.Plan) {
 	for _, other := range p.otherBranches(chains) {
-		p.moveTo("the sync of another of the test's chains", &chain.Tip{SyncTarget: other})
+		p.moveTo("sync a side chain of the test", &chain.Tip{SyncTarget: other})
 	}
-	p.moveTo("the sync of the test's chain", p.Own)
-	p.moveTo("the sync of a longer branch", p.Longer)
-	p.moveTo("the return to the first, shorter branch", p.Own)
-	p.add("the sync of a shorter branch", p.shorterStep())
-	p.auditHead("the sync of a shorter branch", p.Shorter)
-	p.add("the sync of a shorter branch", p.job.serveStep(servable{Chain: p.Shorter.Blocks}))
-	p.sendWrongHash("a forged payload with the hash of a new block", p.Next)
+	p.moveTo("sync the test's chain", p.Own)
+	p.moveTo("reorg to a longer branch", p.Longer)
+	p.moveTo("reorg back to the test's chain", p.Own)
+	p.add("reorg to a shorter branch", p.shorterStep())
+	p.auditHead("reorg to a shorter branch", p.Shorter)
+	p.add("serve the shorter branch to a peer", p.job.serveStep(servable{Chain: p.Shorter.Blocks}))
+	p.sendWrongHash("newPayload with forged content and the hash of a new block", p.Next)
 	p.extendSideBranch(p.Next, p.Shorter)
-	p.moveTo("the return to the longer branch", p.Next)
-	p.sendWrongHash("a forged payload with the hash of the head", p.Next)
+	p.moveTo("reorg back to the longer branch", p.Next)
+	p.sendWrongHash("newPayload with forged content and the hash of the head", p.Next)
 	p.repeatBadBlock(p.Bad, p.Next)
 	p.finalizeOtherBranch(p.Next)
 	p.rewind(p.Next, p.Ancestor)
-	p.moveTo("the move to a valid sibling of the bad block", p.finalizing(p.Last))
-	p.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting a bad block", p.Fork)
+	p.moveTo("sync to a valid sibling of the invalid block", p.finalizing(p.Last))
+	p.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting an invalid block", p.Fork)
 }
 
 // otherBranches are the test's own side chains that a client can sync before its final one, shortest first.
@@ -91,10 +91,10 @@ func (p *reorgPlanner) otherBranches(chains *chain.Plan) (others []*chain.SyncTa
 }
 
 func (p *reorgPlanner) leaveBadBranch(rejected *chain.SyncTarget) {
-	p.add("the sync of the invalid chain", p.job.syncStep(rejected))
+	p.add("sync the invalid chain", p.job.syncStep(rejected))
 	p.given = append(p.given, rejected.Blocks...)
 	p.repeatBadBlock(rejected, nil)
-	p.moveTo("the move from the invalid chain to a valid one", withoutCoverage(p.Own))
+	p.moveTo("reorg from the invalid chain to a valid one", withoutCoverage(p.Own))
 	p.repeatBadBlock(rejected, p.Own)
 	p.plan.Verdict.Detail = fmt.Sprintf("kept rejecting block #%d, and moved to a valid branch beside it", rejected.Invalid.Number())
 }
@@ -133,7 +133,7 @@ func (p *reorgPlanner) shorterStep() *Step {
 		Judge: func(seen *judge.Evidence) Outcome {
 			outcome := Outcome{Verdict: judge.Sync(target, seen)}
 			if seen.Interrupted {
-				outcome.Notes = []string{fmt.Sprintf("the client had not synced to a head below its own in %s, and was sent that branch by newPayload", shorterSyncWait)}
+				outcome.Notes = []string{fmt.Sprintf("the client did not fetch a branch shorter than its own chain within %s, which is allowed, so assay sent that branch by newPayload", shorterSyncWait)}
 			}
 			return outcome
 		},
@@ -177,7 +177,7 @@ func (p *reorgPlanner) finalizeOtherBranch(head *chain.Tip) {
 	safe, finalized := head.Forkchoice, head.Forkchoice
 	safe.Safe, finalized.Finalized = foreign, foreign
 	for i, state := range []engine.Forkchoice{safe, finalized} {
-		p.add(fmt.Sprintf("a %s block on another branch", []string{"safe", "finalized"}[i]), &Step{
+		p.add(fmt.Sprintf("forkchoiceUpdated with a %s block from another branch", []string{"safe", "finalized"}[i]), &Step{
 			Drive: func(ctx context.Context, d *Driver) { d.sendForkchoice(ctx, head, state) },
 			Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.InvalidForkchoiceState(seen)} },
 		})

@@ -13,9 +13,9 @@ import (
 func (p *reorgPlanner) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
 	blocks := bad.Blocks[bad.Invalid.Number():]
 	for _, block := range spread(blocks, 3) {
-		what := "a descendant of the bad block"
+		what := "a descendant of the invalid block"
 		if block == bad.Invalid {
-			what = "the bad block"
+			what = "the invalid block"
 		}
 		if call := p.job.Builder.Payload(block); call != nil {
 			extendsHead := head != nil && block.Header.ParentHash == head.Head().Hash
@@ -24,12 +24,12 @@ func (p *reorgPlanner) repeatBadBlock(bad *chain.SyncTarget, head *chain.Tip) {
 			p.add("forkchoiceUpdated for "+what, badHeadStep(bad, block, head))
 		}
 	}
-	p.add("the bad block was rejected", &Step{
+	p.add("request the invalid block by its hash", &Step{
 		Drive: func(ctx context.Context, d *Driver) { d.Seen.ByHash = d.byHash(ctx, bad.Invalid) },
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.ShownBadBlock(bad.Invalid, seen)} },
 	})
 	if head != nil {
-		p.add("the bad block was rejected", p.auditStep(head))
+		p.add("check the chain after the rejection of the invalid block", p.auditStep(head))
 	}
 }
 

@@ -32,13 +32,13 @@ type reorgPlanner struct {
 func (j *Job) newReorgPlanner(chains *chain.Plan, blocks []*chain.Block, lowestFork, maxBlocks int) (*reorgPlanner, judge.Verdict) {
 	switch {
 	case !j.Capabilities.Replace:
-		return nil, judge.Unsupported.Because("the test needs a new client, and an attached one cannot be replaced")
+		return nil, judge.Unsupported.Because("this mode needs a new client for each test, and assay cannot restart an attached client")
 	case j.Profile.Quirks.FreshPerTest:
-		return nil, judge.Unsupported.Because("the profile of %s says that it cannot leave one chain for another", j.Profile.Name)
+		return nil, judge.Unsupported.Because("the profile of %s says that the client cannot reorg from one chain to another (fresh_per_test)", j.Profile.Name)
 	case chains.Contradiction != nil && blocks == nil:
 		return nil, judge.BadFixture.Because("%v", chains.Contradiction)
 	case blocks == nil:
-		return nil, judge.Uncarriable.Because("the test has no valid chain that devp2p can carry")
+		return nil, judge.Uncarriable.Because("the test has no valid chain that can be sent over devp2p")
 	}
 	plan := &Plan{NoReuse: "it has been through reorgs"}
 	if len(blocks)-1 > maxBlocks {
@@ -52,7 +52,7 @@ func (j *Job) newReorgPlanner(chains *chain.Plan, blocks []*chain.Block, lowestF
 		return nil, judge.Unsupported.Because("%s", reason)
 	}
 	if branches.StateOmitted != nil {
-		plan.Notes = append(plan.Notes, "the state was not read back: "+branches.StateOmitted.Error())
+		plan.Notes = append(plan.Notes, "accounts and storage were not checked: "+branches.StateOmitted.Error())
 	}
 	return &reorgPlanner{Branches: branches, job: j, plan: plan}, judge.Verdict{}
 }
@@ -65,18 +65,20 @@ func (p *reorgPlanner) add(name string, step *Step) {
 func inStep(name string, step *Step) *Step {
 	drive, judgeStep := step.Drive, step.Judge
 	step.Drive = func(ctx context.Context, d *Driver) {
-		d.transcript.Decision("next: %s", name)
+		d.transcript.Decision("next step: %s", name)
 		drive(ctx, d)
 	}
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := judgeStep(seen)
 		if outcome.Class != "" {
-			outcome.Detail = "after " + name + ": " + outcome.Detail
+			outcome.Detail = stepPrefix(name) + outcome.Detail
 		}
 		return outcome
 	}
 	return step
 }
+
+func stepPrefix(name string) string { return fmt.Sprintf("in the step %q: ", name) }
 
 // askUntilDecided repeats a call that a busy client may answer with SYNCING or ACCEPTED.
 func (d *Driver) askUntilDecided(ctx context.Context, ask func() judge.Answer) {

@@ -56,25 +56,25 @@ func planRestart(job *Job) (*Plan, error) {
 		needed = bodies
 	}
 	// SIGTERM saves a state above the genesis. go-ethereum turns to snap sync if SIGKILL leaves it none.
-	p.add("the first block", job.syncStep(p.First))
-	p.interrupt("a gentle stop during the sync", sigterm, needed[(len(needed)-1)/2], len(needed) > 2)
-	p.interrupt("a kill during the sync", sigkill, needed[len(needed)-1], len(needed) > 2)
-	p.moveTo("the sync was taken up again", withoutCoverage(p.Own))
-	p.moveTo("a reorg that follows restarts", p.Longer)
-	p.restart("a kill just after a reorg", sigkill)
+	p.add("sync the first block", job.syncStep(p.First))
+	p.interrupt("SIGTERM and restart during the sync", sigterm, needed[(len(needed)-1)/2], len(needed) > 2)
+	p.interrupt("SIGKILL and restart during the sync", sigkill, needed[len(needed)-1], len(needed) > 2)
+	p.moveTo("finish the sync after two restarts", withoutCoverage(p.Own))
+	p.moveTo("reorg to a longer branch after two restarts", p.Longer)
+	p.restart("SIGKILL and restart just after a reorg", sigkill)
 	// The chain goes on while a node is down. A client may have lost any block, and fetch it again.
 	head := p.finalizing(p.Next)
-	p.moveTo("a kill, and the sync to a new head", head)
+	p.moveTo("sync to a new head after SIGKILL", head)
 	p.repeatBadBlock(p.Bad, head)
-	p.restart("a gentle stop at the head", sigterm)
-	p.add("a gentle stop at the head", p.auditStep(head))
-	p.add("a gentle stop at the head", job.statusStep(head.Blocks))
-	p.add("a gentle stop at the head", job.serveStep(servable{Chain: head.Blocks}))
+	p.restart("SIGTERM and restart at the head", sigterm)
+	p.add("check the chain after SIGTERM", p.auditStep(head))
+	p.add("check the Status message after SIGTERM", job.statusStep(head.Blocks))
+	p.add("serve the chain to a peer after SIGTERM", job.serveStep(servable{Chain: head.Blocks}))
 	p.repeatBadBlock(p.Bad, head)
-	p.moveTo("a gentle stop, and a new block", p.finalizing(p.Last))
+	p.moveTo("execute a new block after SIGTERM", p.finalizing(p.Last))
 
 	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
-	p.plan.Verdict.Detail = fmt.Sprintf("reached block #%d through two kills and two gentle stops", p.Last.Head().Number())
+	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through four restarts, two after SIGTERM and two after SIGKILL", p.Last.Head().Number())
 	p.plan.noteContradiction(chains.Contradiction)
 	return p.plan, p.err
 }
@@ -105,7 +105,7 @@ func (p *reorgPlanner) interrupt(name string, how ending, at *chain.Block, await
 				return Outcome{Verdict: judge.Breakdown(seen)}
 			}
 			// A client that fetches from the top down may have kept that block from its last run.
-			return Outcome{Verdict: judge.Sync(target, seen), Notes: []string{"the client reached the head before " + name}}
+			return Outcome{Verdict: judge.Sync(target, seen), Notes: []string{fmt.Sprintf("the client had already finished its sync in the step %q", name)}}
 		},
 	})
 	p.restartOn(name, how, target.Blocks)
@@ -163,18 +163,18 @@ func (d *Driver) end(ctx context.Context, how ending) bool {
 	defer d.Peer.Close()
 	seen := &d.Seen.Restart
 	if seen.Graceful = how == sigterm; how == sigkill {
-		d.transcript.Decision("killing the client")
+		d.transcript.Decision("sending SIGKILL to the client")
 		d.Lifecycle.Kill()
 		return true
 	}
-	d.transcript.Decision("asking the client to stop")
+	d.transcript.Decision("sending SIGTERM to the client")
 	ctx, cancel := context.WithDeadline(ctx, after(d.settings.SyncTimeout))
 	defer cancel()
 	err := d.Lifecycle.Stop(ctx)
 	if errors.Is(err, client.ErrCrashed) {
 		seen.Crash = d.Death(d.logMark)
 	} else if err != nil {
-		seen.Hung = fmt.Sprintf("still ran after %s", d.settings.SyncTimeout)
+		seen.Hung = fmt.Sprintf("it was still running %s later (--wirex-sync-timeout)", d.settings.SyncTimeout)
 	}
 	if err != nil {
 		d.Lifecycle.Kill()

@@ -20,7 +20,7 @@ const (
 	// maxServedBytes bounds the chains that one client and its peer accumulate.
 	maxServedBytes = 64 << 20
 
-	belowHead = "the target is below the client's head"
+	belowHead = "the test's chain ends below the client's head"
 )
 
 // Lacks says why the client cannot be started with the features, or is empty.
@@ -29,11 +29,11 @@ func (j *Job) Lacks(features profile.Features) string {
 	case missing == 0:
 		return ""
 	case !j.Capabilities.Replace:
-		return fmt.Sprintf("the test needs a client that assay starts itself (for %s)", missing)
+		return fmt.Sprintf("the test needs the feature %s, which assay cannot turn on in an attached client", missing)
 	case !j.Profile.Features.Has(missing):
 		return fmt.Sprintf("the profile of %s does not list %s under features", j.Profile.Name, missing&^j.Profile.Features)
 	case missing.Has(profile.Restart):
-		return "Hive cannot start a client again on the same data"
+		return "Hive cannot restart a client on the same data folder"
 	default:
 		return fmt.Sprintf("the profile of %s never uses {{.SnapSync}} to turn snap sync on", j.Profile.Name)
 	}
@@ -50,7 +50,7 @@ func (j *Job) notReusable(s *client.Session, target *chain.SyncTarget) string {
 	case len(target.Blocks) < len(s.Longest) && (target.Want == chain.WantInvalid || sorted):
 		return belowHead
 	case s.SawBadBlock && target.Want == chain.WantCanonical && sorted:
-		return "a bad block may hold up a valid chain"
+		return "it has seen an invalid block, which may delay its sync of a valid chain"
 	case len(s.Longest)-shared > maxReorg:
 		return fmt.Sprintf("the chain would reorg more than %d blocks", maxReorg)
 	// No test is about these two reorgs, so a client's trouble with them must not
@@ -60,7 +60,7 @@ func (j *Job) notReusable(s *client.Session, target *chain.SyncTarget) string {
 	case reorgs && target.Blocks[max(shared, 1)-1].Header.Root == types.EmptyRootHash && sorted:
 		return "the chain would reorg back to a state with no accounts"
 	case hasUnfetched(s, target):
-		return "the client would not fetch a block that it got through the Engine API"
+		return "the client already has one of the blocks from newPayload, and so would not fetch it"
 	case s.Peer.Store.Size() > maxServedBytes:
 		return "it has been served 64 MiB"
 	}
@@ -121,7 +121,7 @@ func (j *Job) excusedStep(branch *chain.Branch, notReusable string) *Step {
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		outcome := judgeBranch(seen)
 		if outcome.Class == judge.NotOnWire {
-			outcome.Verdict = restartAttached("it may have known the blocks already (%s)", outcome.Detail)
+			outcome.Verdict = restartAttached("it may already have had the test's blocks (%s)", outcome.Detail)
 		} else if outcome.Class == judge.Timeout && notReusable != "" {
 			outcome.Verdict = restartAttached("%s (%s)", notReusable, outcome.Detail)
 		}
@@ -137,7 +137,7 @@ func (j *Job) handOver(target *chain.SyncTarget) Outcome {
 	if err != nil {
 		return Outcome{Verdict: restartAttached("%s, and %v", belowHead, err)}
 	}
-	outcome := Outcome{Target: chain.HandedOver, Notes: []string{"handed over through the Engine API, not devp2p: " + belowHead + ", and the client cannot be replaced"}}
+	outcome := Outcome{Target: chain.HandedOver, Notes: []string{"the blocks were sent by newPayload, and not over devp2p: " + belowHead + ", and assay cannot restart an attached client"}}
 	for _, block := range blocks {
 		outcome.Next = append(outcome.Next, j.syncStep(block))
 	}

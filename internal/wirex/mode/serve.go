@@ -31,7 +31,7 @@ func planServe(job *Job) (*Plan, error) {
 	}
 	plan.noteContradiction(chains.Contradiction)
 	if reason := job.Lacks(profile.SnapServe); reason != "" {
-		plan.Notes = append(plan.Notes, "no state was asked for: "+reason)
+		plan.Notes = append(plan.Notes, "snap requests were not tested: "+reason)
 	}
 	sync := job.branchStep(branch)
 	if !job.Capabilities.Replace {

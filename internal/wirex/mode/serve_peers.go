@@ -62,7 +62,7 @@ func (d *Driver) requestChain(ctx context.Context, asked servable) {
 	}
 	ethVersions, snapVersions := r.shared(eth.ProtocolName), r.shared(snap.ProtocolName)
 	if d.Features.Has(profile.SnapServe) && len(snapVersions) == 0 {
-		d.stop(ctx, judge.HandshakeFailed, fmt.Errorf("the client's profile has the feature snap_serve, but it offers only %v", r.peer.Greeting().Offered))
+		d.stop(ctx, judge.HandshakeFailed, fmt.Errorf("the client's profile has the feature snap_serve, but the client's Hello offers only %v", r.peer.Greeting().Offered))
 		return
 	}
 	r.askHeaders(ctx)
@@ -141,7 +141,7 @@ func (r *requester) reconnect(ctx context.Context, as peerVariant) bool {
 	}
 	peer, err := r.dial(ctx, as)
 	if err != nil {
-		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("as a further peer that offers %v%s: %w", r.protocols, as.suffix(), err))
+		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("it tried a new connection that offers %v%s: %w", r.protocols, as.suffix(), err))
 		return false
 	}
 	r.peer, r.variant = peer, as
@@ -185,21 +185,21 @@ func (r *requester) compatible() []peerVariant {
 func (r *requester) incompatible() []peerVariant {
 	head := r.blocks[len(r.blocks)-1]
 	peers := []peerVariant{
-		{trait: "another network id", status: func(status *devp2p.Status) { status.Network++ }},
-		{trait: "another genesis hash", status: func(status *devp2p.Status) { status.Genesis = query.Unknown }},
+		{trait: "a different network id", status: func(status *devp2p.Status) { status.Network++ }},
+		{trait: "a different genesis hash", status: func(status *devp2p.Status) { status.Genesis = query.Unknown }},
 		{trait: "the fork id of another chain", status: func(status *devp2p.Status) { status.ForkID.Hash[0]++ }},
 	}
 	first, rules := r.forkIDAt(r.blocks[0]), r.Genesis.Rules
 	switch forked := first.Hash != r.forkIDAt(head).Hash; {
 	case !forked:
 		peers = append(peers, peerVariant{
-			trait:  "a fork id whose next fork, at 1, the client has passed without forking",
+			trait:  "a fork id that announces a fork at block 1, which the client has passed without forking",
 			status: func(status *devp2p.Status) { status.ForkID.Next = 1 },
 		})
 	// A client may take a timestamp as early as a test's for a block number, and so not see that it has passed.
 	case !rules.After.ByTime():
 		peers = append(peers, peerVariant{
-			trait:  "a fork id that does not know of the fork that the client has passed",
+			trait:  "a fork id that lacks a fork that the client has already passed",
 			status: func(status *devp2p.Status) { status.ForkID = forkid.ID{Hash: first.Hash} },
 		})
 	}
@@ -290,9 +290,9 @@ func exchange[T any](ctx context.Context, r *requester, q query.Query[T], wait t
 	case bad:
 		seen.WrongReply = err
 	case errors.Is(err, context.DeadlineExceeded):
-		seen.NoReply = fmt.Errorf("no reply in %s", wait.Round(time.Millisecond))
+		seen.NoReply = fmt.Errorf("the client sent no reply within %s", wait.Round(time.Millisecond))
 	default:
-		seen.NoReply = fmt.Errorf("no reply: %w", err)
+		seen.NoReply = fmt.Errorf("the client sent no reply: %w", err)
 	}
 	return got
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 
 	"assay/internal/devp2p"
+	"assay/internal/plural"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
@@ -61,7 +62,7 @@ func planSnap(job *Job) (*Plan, error) {
 		return nil, chains.Contradiction
 	}
 	if len(chains.Final) < 2 || slices.ContainsFunc(job.Test.Blocks, func(block fixture.Block) bool { return block.Exception != "" }) {
-		return skip(judge.Unsupported.Because("the test is not about a valid chain, and a snap sync does not execute the test's blocks"))
+		return skip(judge.Unsupported.Because("a snap sync does not execute the test's blocks, so it needs a test in which every block is valid"))
 	}
 	padded, err := job.Builder.Snap(job.Test, chains.Final)
 	if err != nil {
@@ -75,7 +76,7 @@ func planSnap(job *Job) (*Plan, error) {
 		return skip(judge.Unsupported.Because("%v", err))
 	}
 	plan := &Plan{Needs: profile.SnapSync, NoReuse: "it has snap-synced"}
-	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and it read back correctly", len(chains.Final)-1)
+	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and returned it correctly over JSON-RPC", len(chains.Final)-1)
 	for _, sync := range syncs {
 		plan.Steps = append(plan.Steps, sync.step(job))
 	}
@@ -90,13 +91,13 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 	scale := 1 + leaves/leavesPerPageStep
 	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
 	fixed := fixedPivotSync(padded, small)
-	moving := snapSync{Snap: padded, name: "whose pivot moves", pages: small, moves: true}
+	moving := snapSync{Snap: padded, name: "with a moving pivot", pages: small, moves: true}
 	switch {
 	case large:
 		var syncs []snapSync
 		advancing, err := padded.Advancing()
 		if advancing != nil {
-			syncs = append(syncs, snapSync{Snap: advancing, name: "whose head advances block by block", moves: true})
+			syncs = append(syncs, snapSync{Snap: advancing, name: "with a head that advances block by block", moves: true})
 		}
 		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults}), err
 	case padded.Earlier == nil:
@@ -124,10 +125,10 @@ func (s snapSync) step(job *Job) *Step {
 			}
 			blocks := s.Sync.Blocks
 			if s.Top != nil {
-				outcome.Next, blocks = []*Step{inStep("the sync "+s.name+", in the block on top", s.topStep())}, s.Top.Blocks
+				outcome.Next, blocks = []*Step{inStep("execute a block after the snap sync "+s.name, s.topStep())}, s.Top.Blocks
 			}
 			// A client may store downloaded receipts in a form that it cannot serve.
-			outcome.Next = append(outcome.Next, inStep("the sync "+s.name, job.serveStep(servable{Chain: blocks, SnapSynced: true})))
+			outcome.Next = append(outcome.Next, inStep("serve the chain after the snap sync "+s.name, job.serveStep(servable{Chain: blocks, SnapSynced: true})))
 			if s.faults != nil && s.ethVersion == 0 {
 				outcome.Next = append(outcome.Next, s.olderEncodings(job, &seen.Snap)...)
 			}
@@ -151,12 +152,12 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 		outcome.Faults = append(outcome.Faults, delivery.Fault.String())
 	}
 	if outcome.Class != "" {
-		outcome.Detail += " (in the sync " + s.name + ")"
+		outcome.Detail += " (in the snap sync " + s.name + ")"
 		return outcome
 	}
 	outcome.Detail = fmt.Sprintf("the sync %s, over %s and %s, downloaded %s", s.name, record.Agreed[0], record.Agreed[1], record.Downloads())
 	if s.faults != nil {
-		outcome.Detail += fmt.Sprintf(", and recovered from %d faults", len(record.Deliveries))
+		outcome.Detail += fmt.Sprintf(", and recovered from %s", plural.Of(len(record.Deliveries), "fault"))
 	}
 	var unsuited []string
 	for _, fault := range record.Undelivered {
@@ -166,7 +167,7 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 	}
 	outcome.Notes = append(seen.State.Unchecked(), seen.Audit.Unchecked()...)
 	if unsuited != nil {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("in the sync %s, the client made no request that these faults apply to: %s", s.name, strings.Join(unsuited, "; ")))
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("some faults were not tested in the snap sync %s, because the client made no request to which they apply: %s", s.name, strings.Join(unsuited, "; ")))
 	}
 	return outcome
 }
@@ -175,9 +176,9 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 	switch {
 	case s.moves && len(record.Roots) < 2 && record.Served[devp2p.AccessLists] == 0:
-		return judge.Unsupported.Because("the client completed the state of its first pivot, so no healing was tested")
+		return judge.Unsupported.Because("the client had downloaded the whole state before assay could move the pivot, so healing was not tested")
 	case s.faults != nil && len(record.Deliveries) == 0 && s.ethVersion == 0:
-		return judge.Unsupported.Because("no fault was delivered: the client made no request that one applies to")
+		return judge.Unsupported.Because(noFaultTested)
 	}
 	return judge.Verdict{}
 }

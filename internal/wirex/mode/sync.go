@@ -319,11 +319,11 @@ func (s *syncDriver) checkClock(ctx context.Context) {
 	case s.done:
 		return
 	case s.Seen.Imported && now.After(s.watchEnd):
-		cause = "the client has the head, but did not make it canonical"
+		cause = "the client imported the head, but did not make it canonical"
 	case now.After(s.deadline):
-		cause = fmt.Sprintf("no verdict in %s", s.settings.SyncTimeout)
+		cause = fmt.Sprintf("the client answered neither VALID nor INVALID within %s (--wirex-sync-timeout)", s.settings.SyncTimeout)
 	case !s.NoGrace && !s.graceEnd.IsZero() && now.After(s.graceEnd) && !s.advancing(ctx) && !s.done && !s.computing():
-		cause = fmt.Sprintf("no verdict %s after the client had every block", s.settings.VerdictGrace)
+		cause = fmt.Sprintf("the client had fetched every block, but answered neither VALID nor INVALID within another %s (--wirex-verdict-grace)", s.settings.VerdictGrace)
 	default:
 		return
 	}

@@ -92,7 +92,7 @@ func (p *Profile) Check() error {
 	}
 	for _, name := range []string{dataName, genesisName, secretName} {
 		if _, taken := p.Files[name]; taken {
-			return fmt.Errorf("the file name %q is taken", name)
+			return fmt.Errorf("the file name %q is one that assay uses itself", name)
 		}
 	}
 	if pattern := p.Quirks.RefusalLog; pattern != nil && pattern.NumSubexp() == 0 {

@@ -67,14 +67,14 @@ func (n *Network) UnmarshalYAML(node *yaml.Node) error {
 func (p *Profile) Unsupported(rules *network.Rules) string {
 	for _, fork := range p.Lacks {
 		if rules.After.Includes(network.Fork(fork)) {
-			return fmt.Sprintf("%s lacks %s", p.Name, network.Fork(fork))
+			return fmt.Sprintf("the profile of %s says that it does not support %s", p.Name, network.Fork(fork))
 		}
 	}
 	if reason := p.LacksNetworks[Network{rules.Before, rules.After}]; reason != "" {
 		return fmt.Sprintf("%s cannot run this network: %s", p.Name, reason)
 	}
 	if p.Quirks.NoPreMerge != "" && !rules.Before.Includes(network.Paris) {
-		return fmt.Sprintf("%s runs no fork before Paris: %s", p.Name, p.Quirks.NoPreMerge)
+		return fmt.Sprintf("%s cannot run forks before Paris: %s", p.Name, p.Quirks.NoPreMerge)
 	}
 	return ""
 }

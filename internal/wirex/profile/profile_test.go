@@ -112,7 +112,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{minimal + `  - "{{.Datadir}}"`, "Datadir"},
 		{minimal + `  - "{{.Dir"`, `in "{{.Dir"`},
 		{minimal + "files: {../x: y}", `"../x" must be a plain name`},
-		{minimal + "files: {genesis.json: y}", `"genesis.json" is taken`},
+		{minimal + "files: {genesis.json: y}", `"genesis.json" is one that assay uses`},
 		{minimal + "genesis: {style: toml}", `style "toml"`},
 		{minimal + "genesis: {style: parity}", `"transitions"`},
 		{minimal + "genesis: {transitions: {London: [eip1559]}}", `"transitions"`},

@@ -37,13 +37,13 @@ func (q *Quirks) CannotSync(target *chain.SyncTarget) string {
 	byHash := target.Call == nil
 	switch {
 	case byHash && q.NoSyncByHash != "":
-		return "the head can only be named by its hash: " + q.NoSyncByHash
+		return "the head can be announced only by its hash, and the client cannot sync to such a head: " + q.NoSyncByHash
 	case byHash && target.Head().Number() == 1 && q.NoSingleBlockSync != "":
-		return "the chain has one block: " + q.NoSingleBlockSync
+		return "the client cannot sync a chain of one block: " + q.NoSingleBlockSync
 	case !byHash && target.Forkchoice.Finalized == (common.Hash{}) && q.NoSyncWithoutFinalized != "":
-		return "the chain has no finalized block: " + q.NoSyncWithoutFinalized
+		return "the client cannot sync a chain that has no finalized block: " + q.NoSyncWithoutFinalized
 	case target.Want == chain.WantInvalid && (byHash || target.Invalid != target.Head()) && q.NoVerdictFromSync != "":
-		return "the invalid block comes from the peer: " + q.NoVerdictFromSync
+		return "the client never answers INVALID for a block that it fetched from a peer: " + q.NoVerdictFromSync
 	}
 	return ""
 }

@@ -30,8 +30,8 @@ func TestWhatNimbusCannotSync(t *testing.T) {
 		"by hash, with one block":      {chain.SyncTarget{Blocks: blocks[:2], Want: chain.WantCanonical}, "one block"},
 		"a payload with nothing final": {chain.SyncTarget{Blocks: blocks, Want: chain.WantCanonical, Call: call}, "no finalized block"},
 		"an invalid payload":           {chain.SyncTarget{Blocks: blocks, Want: chain.WantInvalid, Invalid: blocks[2], Call: call, Forkchoice: final}, ""},
-		"an invalid ancestor":          {chain.SyncTarget{Blocks: blocks, Want: chain.WantInvalid, Invalid: blocks[1], Call: call, Forkchoice: final}, "from the peer"},
-		"an invalid head by hash":      {chain.SyncTarget{Blocks: blocks, Want: chain.WantInvalid, Invalid: blocks[2]}, "from the peer"},
+		"an invalid ancestor":          {chain.SyncTarget{Blocks: blocks, Want: chain.WantInvalid, Invalid: blocks[1], Call: call, Forkchoice: final}, "fetched from a peer"},
+		"an invalid head by hash":      {chain.SyncTarget{Blocks: blocks, Want: chain.WantInvalid, Invalid: blocks[2]}, "fetched from a peer"},
 	} {
 		got := nimbus.Quirks.CannotSync(&test.target)
 		require.Contains(t, got, test.reason, name)

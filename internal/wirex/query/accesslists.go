@@ -24,7 +24,7 @@ type AccessLists struct {
 
 func (q AccessLists) String() string {
 	if q.Bytes > 0 {
-		return fmt.Sprintf("snap's GetBlockAccessLists for %s, %d bytes", list(q.Blocks, Wanted.String), q.Bytes)
+		return fmt.Sprintf("snap's GetBlockAccessLists for %s, at most %d bytes", list(q.Blocks, Wanted.String), q.Bytes)
 	}
 	return "GetBlockAccessLists for " + list(q.Blocks, Wanted.String)
 }
@@ -66,14 +66,14 @@ func (q AccessLists) checkEntry(wanted Wanted, entry []byte) error {
 	case unavailable:
 		return nil
 	case !hasList:
-		return fmt.Errorf("must be 0x80, as there is no such access list, but is %#.16x", entry)
+		return fmt.Errorf("is %#.16x; expected 0x80, because there is no access list for that hash", entry)
 	}
 	// snap's specification can be read as wrapping the list in a string.
 	if content, _, err := rlp.SplitString(entry); err == nil && q.Bytes > 0 {
 		entry = content
 	}
 	if hash := crypto.Keccak256Hash(entry); hash != *wanted.Header.BlockAccessListHash {
-		return fmt.Errorf("hashes to %s, but the header has %s", hash, wanted.Header.BlockAccessListHash)
+		return fmt.Errorf("hashes to %s; expected the header's access list hash %s", hash, wanted.Header.BlockAccessListHash)
 	}
 	return nil
 }

@@ -20,11 +20,11 @@ func verifyBlobs(reply []rlp.RawValue, what string, want []common.Hash, limit ui
 	} else if len(blobs) == 0 && len(want) > 0 {
 		return nil, fmt.Errorf("%w, but the client has the %s %s", ErrEmpty, what, want[0].TerminalString())
 	} else if len(blobs) > len(want) {
-		return nil, fmt.Errorf("the reply has %d items, but only %d of those asked for exist", len(blobs), len(want))
+		return nil, fmt.Errorf("the reply has %d items, but only %d of the requested items exist", len(blobs), len(want))
 	}
 	for i, blob := range blobs {
 		if hash := crypto.Keccak256Hash(blob); hash != want[i] {
-			return nil, fmt.Errorf("%s %d of the reply has %d bytes and the hash %s, and must have the hash %s", what, i+1, len(blob), hash.TerminalString(), want[i].TerminalString())
+			return nil, fmt.Errorf("%s %d of the reply has %d bytes and the hash %s; expected the hash %s", what, i+1, len(blob), hash.TerminalString(), want[i].TerminalString())
 		}
 	}
 	return blobs, checkSoftLimit(each.Map(blobs, size), limit)
@@ -38,7 +38,7 @@ type ByteCodes struct {
 }
 
 func (q ByteCodes) String() string {
-	return fmt.Sprintf("GetByteCodes for %s, %d bytes", list(q.Hashes, func(hash common.Hash) string {
+	return fmt.Sprintf("GetByteCodes for %s, at most %d bytes", list(q.Hashes, func(hash common.Hash) string {
 		if hash == Unknown {
 			return "an unknown hash"
 		}
@@ -93,7 +93,7 @@ type TrieNodes struct {
 
 func (q TrieNodes) String() string {
 	paths := list(q.Nodes, func(node Node) string { return fmt.Sprintf("%#x", [][]byte(node.Path)) })
-	return fmt.Sprintf("GetTrieNodes in %s for the paths %s, %d bytes", q.State, paths, q.Bytes)
+	return fmt.Sprintf("GetTrieNodes in %s for the paths %s, at most %d bytes", q.State, paths, q.Bytes)
 }
 
 // Message implements Query. Neighbours in one storage trie share a path set.

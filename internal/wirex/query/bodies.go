@@ -35,10 +35,10 @@ func (q Bodies) Verify(reply []rlp.RawValue) (next int, err error) {
 		matches := func(wanted Wanted) bool { return wanted.Block != nil && bytes.Equal(body, wanted.RawBody) }
 		passed := slices.IndexFunc(q[next:], func(wanted Wanted) bool { return wanted.required() || matches(wanted) })
 		if passed < 0 {
-			return 0, fmt.Errorf("body %d of the reply (%#.16x) is that of no block that is left of the request", i+1, []byte(body))
+			return 0, fmt.Errorf("body %d of the reply (%#.16x) matches none of the remaining blocks in the request", i+1, []byte(body))
 		}
 		if next += passed; !matches(q[next]) {
-			return 0, fmt.Errorf("body %d of the reply must be that of %s, but %s", i+1, q[next], bodyDifference(body, q[next].RawBody))
+			return 0, fmt.Errorf("body %d of the reply must be the body of %s, but %s", i+1, q[next], bodyDifference(body, q[next].RawBody))
 		}
 		next++
 	}
@@ -52,13 +52,13 @@ func bodyDifference(served, want []byte) string {
 	}
 	wantParts, _ := rlp.SplitListValues(want) // It was checked against its header.
 	if len(parts) != len(wantParts) {
-		return fmt.Sprintf("it has %d lists, where a body of this fork has %d", len(parts), len(wantParts))
+		return fmt.Sprintf("it has %d lists; expected %d in this fork", len(parts), len(wantParts))
 	}
 	for i, name := range []string{"transactions", "ommers", "withdrawals"}[:len(parts)] {
 		if !bytes.Equal(parts[i], wantParts[i]) {
 			got, _ := rlp.SplitListValues(parts[i])
 			wanted, _ := rlp.SplitListValues(wantParts[i])
-			return fmt.Sprintf("its %s do not match the header: it has %d in %d bytes, and the block %d in %d bytes", name, len(got), len(parts[i]), len(wanted), len(wantParts[i]))
+			return fmt.Sprintf("its %s do not match the header: it has %d (%d bytes); expected %d (%d bytes)", name, len(got), len(parts[i]), len(wanted), len(wantParts[i]))
 		}
 	}
 	return "it is encoded differently"

@@ -87,9 +87,9 @@ func (q Headers) Verify(reply []rlp.RawValue) (int, error) {
 	want, required := q.matching()
 	for i, header := range headers {
 		if i == len(want) {
-			return 0, fmt.Errorf("the reply has %d headers, but only %d match the request: the next is %s", len(headers), len(want), describeHeader(header))
+			return 0, fmt.Errorf("the reply has %d headers, but only %d match the request: the first extra one is %s", len(headers), len(want), describeHeader(header))
 		} else if !bytes.Equal(header, want[i].RawHeader) {
-			return 0, fmt.Errorf("header %d of the reply is %s, and must be %s", i+1, describeHeader(header), want[i])
+			return 0, fmt.Errorf("header %d of the reply is %s; expected %s", i+1, describeHeader(header), want[i])
 		}
 	}
 	switch served := len(headers); {
@@ -98,14 +98,14 @@ func (q Headers) Verify(reply []rlp.RawValue) (int, error) {
 	case served == 0:
 		return 0, fmt.Errorf("%w, but the client has %s", ErrEmpty, want[0])
 	default:
-		return 0, fmt.Errorf("the reply ends after %d of the %d headers that match, before %s", served, len(want), want[served])
+		return 0, fmt.Errorf("the reply has only %d of the %d headers that match the request: the first missing one is %s", served, len(want), want[served])
 	}
 }
 
 func describeHeader(encoded []byte) string {
 	var header types.Header
 	if err := rlp.DecodeBytes(encoded, &header); err != nil {
-		return fmt.Sprintf("no header (%v)", err)
+		return fmt.Sprintf("not a valid header (%v)", err)
 	}
 	return fmt.Sprintf("#%d %s", header.Number, crypto.Keccak256Hash(encoded).TerminalString())
 }

@@ -78,7 +78,7 @@ func list[T any](items []T, name func(T) string) string {
 // decode reads a reply's fields, one into each target.
 func decode(reply []rlp.RawValue, targets ...any) error {
 	if len(reply) != len(targets) {
-		return fmt.Errorf("the reply has %d fields after its request id, and must have %d", len(reply), len(targets))
+		return fmt.Errorf("the reply has %d fields after its request id; expected %d", len(reply), len(targets))
 	}
 	for i, target := range targets {
 		if err := rlp.DecodeBytes(reply[i], target); err != nil {
@@ -96,7 +96,7 @@ func checkSoftLimit(sizes []int, limit uint64) error {
 		total += size
 	}
 	if uint64(total)/2 > limit {
-		return fmt.Errorf("the reply has %d items, with %d bytes before the last, which is over twice the limit of %d bytes", len(sizes), total, limit)
+		return fmt.Errorf("the reply has %d items, which take %d bytes without the last one; expected at most twice the requested limit of %d bytes", len(sizes), total, limit)
 	}
 	return nil
 }

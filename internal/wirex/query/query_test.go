@@ -100,7 +100,7 @@ func TestOnlyTheHeadersThatARequestSelectsAreTaken(t *testing.T) {
 func TestHeadersWhereTheSpecificationLeavesAChoice(t *testing.T) {
 	chain, side := newChain(200), newBlock(1, 1)
 	requireProblem(t, "", Headers{Chain: chain, Limit: 200}, headersOf(chain[:leastHeaderLimit]...))
-	requireProblem(t, "ends after 127", Headers{Chain: chain, Limit: 200}, headersOf(chain[:127]...))
+	requireProblem(t, "has only 127", Headers{Chain: chain, Limit: 200}, headersOf(chain[:127]...))
 
 	above := Headers{Chain: chain, Number: 200, Limit: 2, Reverse: true}
 	requireProblem(t, "", above, headersOf())
@@ -111,7 +111,7 @@ func TestHeadersWhereTheSpecificationLeavesAChoice(t *testing.T) {
 	requireProblem(t, "", aside, headersOf())
 	requireProblem(t, "", aside, headersOf(side))
 	requireProblem(t, "only 1 match", aside, headersOf(side, chain[2]))
-	requireProblem(t, "must be #1", aside, headersOf(chain[1]))
+	requireProblem(t, "expected #1", aside, headersOf(chain[1]))
 	requireProblem(t, "only 0 match", Headers{Chain: chain, From: &Wanted{}, Limit: 1}, headersOf(chain[0]))
 }
 
@@ -123,7 +123,7 @@ func TestBodies(t *testing.T) {
 	requireProblem(t, "is empty", q, reply())
 	requireProblem(t, "its transactions do not match", q, reply(second.RawBody))
 	requireProblem(t, "it has 0 lists", q, reply(first.RawBody, rlp.EmptyList))
-	requireProblem(t, "no block that is left", q, reply(first.RawBody, second.RawBody, second.RawBody))
+	requireProblem(t, "none of the remaining blocks", q, reply(first.RawBody, second.RawBody, second.RawBody))
 	requireProblem(t, "has 2 fields", q, fields([]uint{}, uint(0)))
 }
 
@@ -139,9 +139,9 @@ func TestReceiptsInEachVersion(t *testing.T) {
 	requireProblem(t, "", in(69, block, Wanted{}, block), fields(lists{list, list}))
 	requireProblem(t, "not in eth/69's", in(69, block), fields([]types.Receipts{receipts}))
 	requireProblem(t, "has the root", in(69, block, block), fields(lists{list, {list[0], list[2], list[1]}}))
-	requireProblem(t, "makes 0 receipts", in(69, block), fields(lists{{}}))
+	requireProblem(t, "gives the block 0 receipts", in(69, block), fields(lists{{}}))
 	requireProblem(t, "only 0 of the blocks", in(69, Wanted{}), fields(lists{{}}))
-	requireProblem(t, "must have 2", in(70, block), fields(lists{list}))
+	requireProblem(t, "expected 2", in(70, block), fields(lists{list}))
 	requireProblem(t, "must end at the unknown hash", in(70, block, Wanted{}, block), fields(false, lists{list, list}))
 
 	got := requireProblem(t, "", in(70, block), fields(true, lists{list[:1]}))
@@ -150,8 +150,8 @@ func TestReceiptsInEachVersion(t *testing.T) {
 	requireProblem(t, "", rest, fields(true, lists{list[1:], {}}))
 	requireProblem(t, "list 2", rest, fields(false, lists{list[1:], list[1:]}))
 	requireProblem(t, "not marked incomplete", rest, fields(false, lists{list[1:2]}))
-	requireProblem(t, "reaches receipt 3", rest, fields(true, lists{list[1:]}))
-	requireProblem(t, "gets no further", rest, fields(true, lists{{}}))
+	requireProblem(t, "ends at receipt 3", rest, fields(true, lists{list[1:]}))
+	requireProblem(t, "can make no progress", rest, fields(true, lists{{}}))
 	requireProblem(t, "has no list", rest, fields(true, lists{}))
 }
 
@@ -160,8 +160,8 @@ func TestAccessLists(t *testing.T) {
 	block.Header.BlockAccessListHash = new(crypto.Keccak256Hash(list))
 	q, reply := AccessLists{Blocks: []Wanted{{}, {Block: block}}}, func(entries ...rlp.RawValue) []rlp.RawValue { return fields(entries) }
 	requireProblem(t, "", q, reply(rlp.EmptyString, list))
-	requireProblem(t, "must be 0x80", q, reply(list))
-	requireProblem(t, "must be 0x80", q, reply(rlp.EmptyList, list))
+	requireProblem(t, "expected 0x80", q, reply(list))
+	requireProblem(t, "expected 0x80", q, reply(rlp.EmptyList, list))
 	requireProblem(t, "unavailable", q, reply(rlp.EmptyString, rlp.EmptyString))
 	requireProblem(t, "hashes to", q, reply(rlp.EmptyString, encode([]byte(list))))
 	q.Bytes = 1
@@ -188,9 +188,9 @@ func TestOnlyARangeThatIsProvenIsTaken(t *testing.T) {
 	origin, end := common.Hash{15}, common.Hash{0xf0}
 
 	require.False(t, requireProblem(t, "", from(common.Hash{}), fields(lists{slots}, proof()))[0].More)
-	requireProblem(t, "do not give the root", from(common.Hash{}), fields(lists{slots[:5]}, proof()))
+	requireProblem(t, "do not verify against the root", from(common.Hash{}), fields(lists{slots[:5]}, proof()))
 	require.True(t, requireProblem(t, "", from(origin), fields(lists{slots[1:5]}, proof(origin, slots[4].Hash)))[0].More)
-	requireProblem(t, "do not give the root", from(origin), fields(lists{slots[2:5]}, proof(origin, slots[4].Hash)))
+	requireProblem(t, "do not verify against the root", from(origin), fields(lists{slots[2:5]}, proof(origin, slots[4].Hash)))
 	requireProblem(t, "has no proof", from(origin), fields(lists{slots[1:]}, proof()))
 	requireProblem(t, "more entries", from(origin), fields(lists{}, proof(origin)))
 	requireProblem(t, "", from(end), fields(lists{}, proof(end)))
@@ -202,7 +202,7 @@ func TestOnlyARangeThatIsProvenIsTaken(t *testing.T) {
 	requireProblem(t, "no account of the request has storage", bare, fields(lists{slots[:1]}, proof()))
 	requireProblem(t, "no such state", AccountRange{}, fields([]uint{}, proof(end)))
 	full := []snap.AccountData{{Body: encode(types.NewEmptyStateAccount())}}
-	requireProblem(t, "its slim format", AccountRange{State: bare.State}, fields(full, proof()))
+	requireProblem(t, "expected the slim format", AccountRange{State: bare.State}, fields(full, proof()))
 }
 
 func TestNoReplyCrashesAQuery(t *testing.T) {

@@ -45,7 +45,7 @@ type Span struct {
 }
 
 func (s Span) String() string {
-	return fmt.Sprintf("from %s to %s, %d bytes", s.Origin.TerminalString(), s.Limit.TerminalString(), s.Bytes)
+	return fmt.Sprintf("from %s to %s, at most %d bytes", s.Origin.TerminalString(), s.Limit.TerminalString(), s.Bytes)
 }
 
 // Range is consecutive leaves of a trie, which have been proven.
@@ -62,20 +62,20 @@ func (r *Range) prove(root common.Hash, span Span, proof [][]byte) (err error) {
 	var nodes ethdb.KeyValueReader
 	switch {
 	case len(proof) > maxProofNodes:
-		return fmt.Errorf("the proof has %d nodes, and two paths have at most %d", len(proof), maxProofNodes)
+		return fmt.Errorf("the proof has %d nodes; expected at most %d, which is enough for both ends of a range", len(proof), maxProofNodes)
 	case len(proof) > 0:
 		nodes = trienode.ProofList(each.Map(proof, func(node []byte) rlp.RawValue { return node })).Set()
 	case root == types.EmptyRootHash:
 	case len(r.Keys) == 0:
-		return fmt.Errorf("%w and has no proof, which says that the client lacks this state", ErrEmpty)
+		return fmt.Errorf("%w and has no proof, which means that the client lacks this state; expected it to have the state", ErrEmpty)
 	case span.Origin != common.Hash{}:
-		return errors.New("the reply has no proof, which a range needs unless it starts at zero")
+		return errors.New("the reply has no proof; expected one, because the range does not start at the zero hash")
 	}
 	if r.More, err = verifyRange(root, span.Origin, r, nodes); err != nil {
-		return fmt.Errorf("%d leaves with %d proof nodes do not give the root %s: %w", len(r.Keys), len(proof), root.TerminalString(), err)
+		return fmt.Errorf("the reply's %d leaves and %d proof nodes do not verify against the root %s: %w", len(r.Keys), len(proof), root.TerminalString(), err)
 	}
 	if n := len(r.Keys); n > 1 && r.Keys[n-2].Cmp(span.Limit) > 0 {
-		return fmt.Errorf("the reply may have one key after the limit, but has %s and %s", r.Keys[n-2].TerminalString(), r.Keys[n-1].TerminalString())
+		return fmt.Errorf("the reply has the keys %s and %s, both after the requested limit; expected at most one such key", r.Keys[n-2].TerminalString(), r.Keys[n-1].TerminalString())
 	}
 	return nil
 }
@@ -92,7 +92,7 @@ func verifyRange(root, origin common.Hash, leaves *Range, proof ethdb.KeyValueRe
 
 func checkNothing(leaves int, proof [][]byte, why string) error {
 	if leaves+len(proof) > 0 {
-		return fmt.Errorf("the reply must be empty, as %s, but has %d leaves and %d proof nodes", why, leaves, len(proof))
+		return fmt.Errorf("the reply has %d leaves and %d proof nodes; expected an empty reply, because %s", leaves, len(proof), why)
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (q AccountRange) Verify(reply []rlp.RawValue) (got Range, err error) {
 		if err != nil {
 			return got, fmt.Errorf("account %s does not decode: %w", served.Hash.TerminalString(), err)
 		} else if slim := types.SlimAccountRLP(*account); !bytes.Equal(served.Body, slim) {
-			return got, fmt.Errorf("account %s is %#x, but its slim format is %#x", served.Hash.TerminalString(), []byte(served.Body), slim)
+			return got, fmt.Errorf("account %s is encoded as %#x; expected the slim format %#x", served.Hash.TerminalString(), []byte(served.Body), slim)
 		}
 		full, _ := rlp.EncodeToBytes(account) // It has just been decoded.
 		got.Keys, got.Values, sizes = append(got.Keys, served.Hash), append(got.Values, full), append(sizes, common.HashLength+len(served.Body))

@@ -116,23 +116,23 @@ func transactionCount(block *devp2p.Block) int {
 func checkPartial(block *devp2p.Block, served, held int) error {
 	switch total := transactionCount(block); {
 	case served == 0:
-		return errors.New("is marked incomplete and has no receipt, so the requester gets no further")
+		return errors.New("is marked incomplete and has no receipt; expected at least one, or the requester can make no progress")
 	case held >= total:
-		return fmt.Errorf("is marked incomplete, but reaches receipt %d of the block's %d", held, total)
+		return fmt.Errorf("is marked incomplete, although it ends at receipt %d and the block has only %d", held, total)
 	}
 	return nil
 }
 
 func checkReceipts(version uint, block *devp2p.Block, receipts []rlp.RawValue) error {
 	if total := transactionCount(block); len(receipts) != total {
-		return fmt.Errorf("is not marked incomplete, and makes %d receipts for the block's %d transactions", len(receipts), total)
+		return fmt.Errorf("is not marked incomplete, but gives the block %d receipts; expected %d, one for each transaction", len(receipts), total)
 	}
 	derivable, err := decodeReceipts(version, receipts)
 	if err != nil {
 		return err
 	}
 	if root := types.DeriveSha(derivable, trie.NewStackTrie(nil)); root != block.Header.ReceiptHash {
-		return fmt.Errorf("has the root %s, but the header has %s; it starts with %#.40x", root, block.Header.ReceiptHash, []byte(slices.Concat(receipts[:min(len(receipts), 1)]...)))
+		return fmt.Errorf("has the root %s; expected the header's receipts root %s; the list starts with %#.40x", root, block.Header.ReceiptHash, []byte(slices.Concat(receipts[:min(len(receipts), 1)]...)))
 	}
 	return nil
 }
