@@ -12,8 +12,9 @@ var crashChecks = []string{"cb_running", "sidecar.survives"}
 
 // ApplyToPipeline is Apply for a pbs report, whose checks have no class and no
 // mode. The check that is spared is meant to fail. It leaves the list as it is,
-// so that the runs of a batch can share one.
-func (l *List) ApplyToPipeline(report *verdict.Report, sidecar, spared string) {
+// so that the runs of a batch can share one. leftOut are the checks that a fuller
+// run would have: an entry that names one may still be needed, and so is not stale.
+func (l *List) ApplyToPipeline(report *verdict.Report, sidecar, spared string, leftOut []string) {
 	for _, known := range l.entries {
 		if !known.isFor(sidecar) {
 			continue
@@ -21,7 +22,7 @@ func (l *List) ApplyToPipeline(report *verdict.Report, sidecar, spared string) {
 		fared := known.Expectation
 		for i := range report.Checks {
 			check := &report.Checks[i]
-			if check.ID == spared || check.ID == verdict.SetupID || (check.ID != known.ID && (known.pattern == nil || !known.pattern.MatchString(check.ID))) {
+			if check.ID == spared || check.ID == verdict.SetupID || !known.names(check.ID) {
 				continue
 			}
 			fared.Matched++
@@ -37,6 +38,12 @@ func (l *List) ApplyToPipeline(report *verdict.Report, sidecar, spared string) {
 				check.Result, check.Excuse, check.Inconclusive, check.Anomaly = verdict.Warn, known.Reason, false, false
 			}
 		}
-		report.Expectations = append(report.Expectations, fared)
+		if fared.Failing > 0 || !slices.ContainsFunc(leftOut, known.names) {
+			report.Expectations = append(report.Expectations, fared)
+		}
 	}
+}
+
+func (e *entry) names(id string) bool {
+	return id == e.ID || e.pattern != nil && e.pattern.MatchString(id)
 }
