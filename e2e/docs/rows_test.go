@@ -131,6 +131,8 @@ var rows = []row{
 	{line: "assay run --sidecar mev-boost=./mev-boost --results-dir results --html report.html", program: wholeSuite(realMevBoost), exit: 1, prints: "(?m)^FAIL: .* 3 failed"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-parent|wrong-transactions' --expect known.yaml --junit junit.xml", program: realMevBoost, prints: "WARN +payload.wrong-transactions: known failure"},
 	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar mev-boost=./mev-boost --sidecar-arg=-min-bid=0.05 --case 'choice.*min-bid'", program: realMevBoost},
+	{line: "assay run --list --case 'one-wei-apart|wrong-parent'"},
 	{line: "assay run --sidecar-config cb-config.toml", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar-profile mine.yaml", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar commit-boost --attach 18550 --case bid.wrong-parent", cannot: needsOwnSidecar},

@@ -63,7 +63,7 @@ func TestPrysmFinalizesAcrossTheForkToFulu(t *testing.T) {
 	require.NoError(t, rig.Start())
 	var urls string
 	for lines := bufio.NewScanner(stderr); urls == "" && lines.Scan(); {
-		_, urls, _ = strings.Cut(lines.Text(), "the network is at ")
+		_, urls, _ = strings.Cut(lines.Text(), "give assay verify these flags: ")
 	}
 	require.NotEmpty(t, urls)
 	drained := make(chan struct{})

@@ -35,7 +35,7 @@ var flagGroups = map[string][]flagGroup{
 	"run": {
 		{"Which sidecar to test", "sidecar sidecar-arg sidecar-config sidecar-profile attach sidecar-metrics"},
 		{"What to run", "case list config backend jobs"},
-		{"The local rig", "fault relays subsidy window-slots slot-time fork fork-epoch beacon-node repeat"},
+		{"The local chain", "fault relays subsidy window-slots slot-time fork fork-epoch beacon-node repeat"},
 		{"The window in epochs", "target-epoch min-epochs timeout"},
 		{"What fails a run", gateFlags},
 		{"Reports and progress", "results-dir json-dir live-metrics verbose " + reportFlags},

@@ -13,8 +13,8 @@ import (
 
 func addProbeFlags(cmd *cobra.Command, probe *kurtosis.Probe) {
 	*probe = kurtosis.Probe{Download: kurtosis.DownloadAlways, Timeout: 30 * time.Second}
-	cmd.Flags().Var(oneOf(&probe.Download, kurtosis.DownloadAlways, kurtosis.DownloadMissing), "image-download", "pull images always, or only those that are missing")
-	cmd.Flags().Var(seconds(&probe.Timeout, false), "probe-timeout", "how long helix has to show that it read its config")
+	cmd.Flags().Var(oneOf(&probe.Download, kurtosis.DownloadAlways, kurtosis.DownloadMissing), "image-download", "when to pull images: always, or missing to pull only those that are not here yet")
+	cmd.Flags().Var(seconds(&probe.Timeout, false), "probe-timeout", "how long to wait for the helix relay to load its config, when that config is checked before a launch")
 	complete(cmd, "image-download", kurtosis.DownloadAlways, kurtosis.DownloadMissing)
 }
 

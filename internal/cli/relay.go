@@ -27,10 +27,10 @@ func newRelay() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&c.Beacon, "beacon", "", "the `URL` of a beacon node that sends payload_attributes events")
 	flags.StringVar(&c.Execution, "execution", "", "the `URL` of that node's geth, with the namespaces eth and testing")
-	flags.StringVar(&c.Listen, "listen", "127.0.0.1:9062", "the `address` of both APIs")
+	flags.StringVar(&c.Listen, "listen", "127.0.0.1:9062", "the `address` on which to serve the builder API and the data API")
 	flags.StringVar(&c.Relay.Name, "name", "assay", "the `name` in each block's extra data")
-	flags.Var(&parsedValue[uint256.Int]{&c.Relay.Subsidy, parseEther, "ETH", "0"}, "subsidy", "what it adds to each block's fees")
-	addFaultFlag(cmd, &c.Faults, "NAME[:SLOTS]", "; SLOTS, such as 100..110, are the chain's")
+	flags.Var(&parsedValue[uint256.Int]{&c.Relay.Subsidy, parseEther, "ETH", "0"}, "subsidy", "how much the relay bids on top of each block's fees")
+	addFaultFlag(cmd, &c.Faults, "NAME[:SLOTS]", ". SLOTS is a range of the chain's slots, such as 100..110")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("beacon"), cmd.MarkFlagRequired("execution")))
 	return cmd
 }

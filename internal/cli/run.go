@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"assay/internal/each"
 	"assay/internal/output"
 	"assay/internal/pbs"
 	"assay/internal/pbs/builderapi"
@@ -31,17 +31,21 @@ func newRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|all|FILE|FOLDER...]",
 		Short: "Test a sidecar such as mev-boost or Commit-Boost, on a network that assay starts",
-		Long: `Start a network for each scenario, check it, and stop it. "assay scenario --list" names them.
-"all" runs each that the sidecar supports, and lists the rest as skipped.
+		Long: `Test a sidecar. assay starts it, and acts as both the proposer and the relays. No Docker is needed.
 
-With --sidecar, and no scenario or --fault, it runs the sidecar's test cases, and then four slots
-on a local chain.
+With only --sidecar, assay runs its test cases, such as "two bids that are one wei apart". It also
+runs the sidecar for four slots on a live local chain.
 
-The local rig, which is the default, needs no Docker: it runs a sidecar's binary between assay's
-own relays and proposer. Its window is --window-slots, unless you give --target-epoch or
---min-epochs: the defaults shown for those two are for Kurtosis.`,
-		Example: `  assay run
-  assay run --sidecar mev-boost
+With a scenario or --fault, assay runs only the live chain. A scenario turns on a feature of the
+sidecar, such as a min-bid: "assay scenario --list" lists them, and "all" runs every one that the
+sidecar supports. A fault makes a relay misbehave. A FILE is a scenario in JSON or a Kurtosis
+args-file, and a FOLDER holds args-files. With no arguments, assay runs the chain with no sidecar.
+
+The slots that assay checks are called the window. On the local chain, --window-slots sets its
+length. You can give --target-epoch or --min-epochs instead, but the defaults shown for those two
+apply only to Kurtosis.`,
+		Example: `  assay run --sidecar mev-boost=./mev-boost
+  assay run --sidecar-config cb-config.toml --case '^bid'
   assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
   assay run --backend kurtosis cb-mux --target-epoch 1 --min-epochs 1
   assay run configs/generated --jobs 2 --results-dir results`,
@@ -66,8 +70,8 @@ own relays and proposer. Its window is --window-slots, unless you give --target-
 	addRunFlags(cmd, &config)
 	assignNewFlags(cmd, owners, "")
 	addLocalFlags(cmd, &config.Local)
-	cmd.Flags().Var(&parsedValue[*regexp.Regexp]{&config.Local.Cases, regexp.Compile, "regexp", ""}, "case", "run only the sidecar's cases whose id matches; the live window's is "+pbs.LiveWindow)
-	cmd.Flags().BoolVar(&list, "list", false, "list the sidecar's cases, and run nothing")
+	cmd.Flags().Var(&parsedValue[*regexp.Regexp]{&config.Local.Cases, regexp.Compile, "regexp", ""}, "case", "run only the test cases whose id matches; the run on a live chain has the id "+pbs.LiveWindow)
+	cmd.Flags().BoolVar(&list, "list", false, "list the test cases, and run nothing")
 	assignNewFlags(cmd, owners, pbs.BackendLocal)
 	addKurtosisFlags(cmd, &config.Kurtosis)
 	assignNewFlags(cmd, owners, pbs.BackendKurtosis)
@@ -92,15 +96,15 @@ func addRunFlags(cmd *cobra.Command, c *pbs.Config) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(runAliases[name], name))
 	})
-	flags.Var(oneOf(&c.Backend, pbs.BackendLocal, pbs.BackendKurtosis), "backend", "what runs the network: local, or kurtosis, which an args-file implies")
+	flags.Var(oneOf(&c.Backend, pbs.BackendLocal, pbs.BackendKurtosis), "backend", "where the network runs: local or kurtosis (default local, or kurtosis for an args-file)")
 	flags.StringArrayVar(&c.Scenarios, "config", nil, "run this Kurtosis args-`file`")
 	flags.VarP(count(&c.Jobs, 2, math.MaxInt32), "jobs", "j", "how many scenarios run at once")
 	addWindowFlags(flags, &c.Plan)
 	addRuleFlags(flags, &c.Plan.Rules)
 
 	flags.StringVar(&c.ResultsDir, "results-dir", "", "keep each report, its evidence and "+output.BatchFile+" in this `folder`")
-	addJSONFlag(cmd, &c.Console, "put JSON, and nothing else, on stdout: the report, or for a folder or several arguments the batch report")
-	flags.StringVar(&c.ResultsDir, "json-dir", "", "--json, with this `folder` as --results-dir")
+	addJSONFlag(cmd, &c.Console, "print only the report on stdout, as JSON; for several scenarios, print the batch report, which lists the result of each")
+	flags.StringVar(&c.ResultsDir, "json-dir", "", "short for --json with --results-dir set to this `folder`")
 	addHTMLFlag(cmd, &c.HTML)
 	addCIFileFlags(cmd, &c.JUnit, &c.Markdown)
 	addExpectFlag(cmd, &c.Known.File)
@@ -114,15 +118,15 @@ func addKurtosisFlags(cmd *cobra.Command, c *pbs.KurtosisConfig) {
 	flags := cmd.Flags()
 	addLocatorFlag(cmd, &c.Package)
 	addPackageFlags(cmd, &c.Package)
-	flags.StringVar(&c.Enclave, "enclave", "", "the enclave's `name`, for one scenario")
-	flags.StringVar(&c.Prefix, "enclave-prefix", "CB", "the `start` of each enclave's name")
+	flags.StringVar(&c.Enclave, "enclave", "", "the enclave's `name`, if you run only one scenario")
+	flags.StringVar(&c.Prefix, "enclave-prefix", "CB", "start each enclave's name with this `prefix`")
 	flags.BoolVar(&c.Launcher.Keep, "keep", false, "leave the enclaves running")
 	flags.BoolVar(&c.Launcher.Replace, "replace", false, "first remove an enclave that has the same name")
 	addProbeFlags(cmd, &c.Launcher.Probe)
-	flags.BoolVar(&c.Launcher.SkipPreflight, "skip-preflight", false, "launch a config that preflight would refuse")
+	flags.BoolVar(&c.Launcher.SkipPreflight, "skip-preflight", false, "launch without first checking the configs of helix and Commit-Boost")
 	c.Launcher.LaunchTimeout = 30 * time.Minute
 	flags.Var(seconds(&c.Launcher.LaunchTimeout, false), "launch-timeout", "how long a devnet may take to come up")
-	flags.BoolVar(&c.AbortOnLowMemory, "low-mem-abort", os.Getenv("LOW_MEM_ABORT") == "1", "launch nothing if memory is short, as LOW_MEM_ABORT=1 does")
+	flags.BoolVar(&c.AbortOnLowMemory, "low-mem-abort", os.Getenv("LOW_MEM_ABORT") == "1", "exit 2 if too little memory is free for the devnets, where assay would otherwise only warn; LOW_MEM_ABORT=1 does the same")
 	cmd.MarkFlagsMutuallyExclusive("enclave", "enclave-prefix")
 }
 
@@ -130,21 +134,21 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	// maxRepeat is ten hours of runs, one after another.
 	const maxRepeat = 1000
 	flags := cmd.Flags()
-	flags.StringVar(&c.Sidecar.Name, "sidecar", "", "commit-boost, mev-boost or none, as `NAME[=BINARY]` (default commit-boost for a scenario, else none)")
-	flags.StringVar(&c.Sidecar.ProfileFile, "sidecar-profile", "", "start the sidecar as this YAML `file` says")
+	flags.StringVar(&c.Sidecar.Name, "sidecar", "", "the sidecar to test, as `NAME[=BINARY]`. NAME is commit-boost, mev-boost or none. By default it is the sidecar that --sidecar-profile or --sidecar-config is for; or else commit-boost if you give a scenario, --sidecar-arg or --attach; or else none")
+	flags.StringVar(&c.Sidecar.ProfileFile, "sidecar-profile", "", "a YAML `file` that says how to start a sidecar that assay does not know")
 	flags.StringArrayVar(&c.Sidecar.Args, "sidecar-arg", nil, "add an `argument` to the sidecar's command line, as in --sidecar-arg=-min-bid=0.05 (repeatable)")
-	flags.StringVar(&c.Sidecar.ConfigFile, "sidecar-config", "", "run with the settings of your own config `file` (.toml, .yaml or .env), and with assay's relays in place of yours")
+	flags.StringVar(&c.Sidecar.ConfigFile, "sidecar-config", "", "copy the timeouts, min-bid and other settings, but not the relays, from your config `file`: .toml for commit-boost, .yaml or .env for mev-boost")
 	flags.StringVar(&c.Sidecar.Attach, "attach", "", "test a sidecar that you start yourself on this loopback `port`, with the config that assay prints")
-	flags.StringVar(&c.BeaconNode, "beacon-node", "", "a real `node` in place of the built-in proposer: prysm[=DIR] or lodestar[=BINARY]")
-	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "capella to fulu (default fulu, or the newest that the sidecar or Lodestar serves)")
+	flags.StringVar(&c.BeaconNode, "beacon-node", "", "use a real beacon `node` in place of assay's own proposer: prysm[=DIR] or lodestar[=BINARY]")
+	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "the fork to run on, from capella to fulu. By default the cases run on every fork that the sidecar supports, and the live chain on the newest of them (on capella with Lodestar)")
 	flags.Uint64Var(&c.Rig.ForkEpoch, "fork-epoch", 0, "start on the fork before --fork, and cross to it at this `epoch`; needs --beacon-node")
 	flags.Var(seconds(&c.Rig.SlotTime, false), "slot-time", "the length of a slot (default 1s, or 3s with Prysm)")
-	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "the window's length in `slots`")
-	addFaultFlag(cmd, &c.Rig.Faults, "NAME[@RELAY][:SLOTS]", "; RELAY counts from 0 and SLOTS, such as 5..8, from the window's first; both default to all")
-	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseRelayCount, "int", ""}, "relays", "how many relays there are, each bidding 1 ETH more than the last (default the scenario's, else 2)")
-	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "a relay for each amount, which it adds to its bids")
-	flags.BoolVar(&c.Rig.SidecarMetrics, "sidecar-metrics", false, "turn Commit-Boost's metrics on and check them; it serves them on every interface")
-	flags.Var(count(&c.Repeat, 1, maxRepeat), "repeat", "run each scenario so many `times`")
+	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "how many `slots` to check; a run that includes the test cases checks only 4 unless you give this flag")
+	addFaultFlag(cmd, &c.Rig.Faults, "NAME[@RELAY][:SLOTS]", ". RELAY is a relay's number, from 0. SLOTS is a range such as 5..8, where 1 is the first slot that is checked. Both default to all")
+	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseRelayCount, "int", ""}, "relays", "how many relays to start; each bids 1 ETH more than the one before (default 2, or as the scenario says)")
+	flags.Var(&parsedValue[[]uint256.Int]{&c.Rig.Subsidies, parseSubsidies, "ETH,...", ""}, "subsidy", "start one relay for each amount; that relay adds the amount to its bids")
+	flags.BoolVar(&c.Rig.SidecarMetrics, "sidecar-metrics", false, "turn on Commit-Boost's metrics and check them; Commit-Boost then listens on every network interface")
+	flags.Var(count(&c.Repeat, 1, maxRepeat), "repeat", "run each scenario this many `times`")
 	cmd.MarkFlagsMutuallyExclusive("attach", "sidecar-metrics")
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
@@ -155,11 +159,12 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 }
 
 func addFaultFlag(cmd *cobra.Command, faults *[]evidence.Fault, syntax, more string) {
+	names := each.Join(evidence.FaultNames, ", ", func(name evidence.FaultName) string { return string(name) })
 	add := func(text string) ([]evidence.Fault, error) {
 		fault, err := relay.ParseFault(text)
 		return append(*faults, fault), err
 	}
-	cmd.Flags().Var(&parsedValue[[]evidence.Fault]{faults, add, syntax, ""}, "fault", fmt.Sprintf("make a relay misbehave (repeatable): one of %v%s", evidence.FaultNames, more))
+	cmd.Flags().Var(&parsedValue[[]evidence.Fault]{faults, add, syntax, ""}, "fault", "make a relay misbehave (repeatable). NAME is one of "+names+more)
 	complete(cmd, "fault", evidence.FaultNames...)
 }
 

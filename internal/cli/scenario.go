@@ -14,8 +14,8 @@ import (
 
 func addPackageFlags(cmd *cobra.Command, p *pbs.Package) {
 	p.Target = scenario.Fork
-	cmd.Flags().Var(oneOf(&p.Target, scenario.Fork, scenario.Stock), "target", "the ethereum-package: Commit-Boost's fork, or stock")
-	cmd.Flags().StringVar(&p.EnvFile, "env-file", "", "the `file` that overrides images (default "+pbs.DefaultEnvFile+", if there is one)")
+	cmd.Flags().Var(oneOf(&p.Target, scenario.Fork, scenario.Stock), "target", "which ethereum-package to use: fork for Commit-Boost's fork of it, or stock for ethpandaops' original")
+	cmd.Flags().StringVar(&p.EnvFile, "env-file", "", "a `file` of variables that choose other Docker images (default "+pbs.DefaultEnvFile+", if there is one)")
 	complete(cmd, "target", scenario.Fork, scenario.Stock)
 }
 
@@ -36,7 +36,7 @@ func newScenario() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scenario",
 		Short: "Compose a scenario and write its Kurtosis args-file, or list the named ones",
-		Long:  "Compose a scenario and write its Kurtosis args-file, or list the named ones.\n\nKnobs, each with its default first:" + knobs.String(),
+		Long:  "Compose a scenario and write its Kurtosis args-file, or list the named ones.\n\nA scenario's options, each with its default value first:" + knobs.String(),
 		Example: `  assay scenario --list
   assay scenario --base cb-mux --set clients=geth-teku,signer=true --out mux-teku.yml`,
 		Args: cobra.NoArgs,
@@ -44,11 +44,11 @@ func newScenario() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&c.List, "list", false, "list the named scenarios, with what each proves")
 	addJSONFlag(cmd, &c.Console, "with --list, give JSON")
-	cmd.Flags().StringVar(&c.SpecFile, "spec", "", "start from this JSON `file` of knobs")
+	cmd.Flags().StringVar(&c.SpecFile, "spec", "", "start from this JSON `file` of options")
 	cmd.Flags().StringVar(&c.Base, "base", "cb-basic", "start from this `scenario`")
-	cmd.Flags().StringArrayVar(&c.Settings, "set", nil, "change these knobs: `knob=value,…` (repeatable)")
+	cmd.Flags().StringArrayVar(&c.Settings, "set", nil, "change these options: `option=value,…` (repeatable)")
 	cmd.Flags().StringVar(&c.Out, "out", "", "write to this `file`, not to stdout")
-	cmd.Flags().BoolVar(&c.ShowSpec, "show-spec", false, "show the spec as JSON on stderr")
+	cmd.Flags().BoolVar(&c.ShowSpec, "show-spec", false, "print the scenario's options as JSON on stderr")
 	addPackageFlags(cmd, &c.Package)
 	cmd.MarkFlagsMutuallyExclusive("list", "spec", "base")
 	for _, composing := range []string{"set", "out", "show-spec"} {
@@ -74,7 +74,7 @@ func newGenerate() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&c.Dir, "out-dir", filepath.Join("configs", "generated"), "the `folder` of the files")
 	cmd.Flags().BoolVar(&c.Check, "check", false, "write nothing, and exit 1 if a file is missing or differs")
-	cmd.Flags().BoolVar(&c.Curated, "curated", false, "add the curated combinations")
+	cmd.Flags().BoolVar(&c.Curated, "curated", false, "also write the scenarios that combine several features or use other clients")
 	addPackageFlags(cmd, &c.Package)
 	return cmd
 }

@@ -91,7 +91,7 @@ func (v Vocabulary) parseEntry(node *yaml.Node) (*entry, error) {
 	case known.Reason == "":
 		return nil, errors.New(`a known failure needs a "reason"`)
 	case known.Class+known.Mode != "" && len(v.Classes) == 0:
-		return nil, errors.New(`"class" and "mode" are for wirex: the checks of a sidecar have neither`)
+		return nil, errors.New(`"class" and "mode" are for wirex: the checks of assay run and assay verify have neither`)
 	case known.Class != "" && !slices.Contains(v.Classes, known.Class):
 		return nil, fmt.Errorf("unknown class %q: use one of %v", known.Class, v.Classes)
 	case known.Mode != "" && !slices.Contains(v.Modes, known.Mode):

@@ -94,7 +94,7 @@ func readConfig(name string) (*config, error) {
 	}
 	named, err := scenario.Find(name)
 	if err != nil {
-		return nil, fmt.Errorf("%w, and that is no args-file (.yml, .yaml) or spec (.json)", err)
+		return nil, fmt.Errorf("%w, and the name is not that of a Kurtosis args-file (.yml, .yaml) or a scenario file (.json)", err)
 	}
 	return &config{name: named.Name, spec: named.Spec}, nil
 }

@@ -110,13 +110,19 @@ func Run(ctx context.Context, c *Config) error {
 	// would end us before the tear-down.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	start := time.Now()
-	board := render.NewBoard(c.Stderr, len(jobs) == 1 || c.Verbose || c.LiveMetrics || c.Kurtosis.Launcher.Keep)
+	board := render.NewBoard(c.Stderr, c.Verbose || c.LiveMetrics || c.Kurtosis.Launcher.Keep)
 	results := make([]jobResult, len(jobs))
 	var running errgroup.Group
 	running.SetLimit(c.Jobs)
 	for i, job := range jobs {
 		running.Go(func() error {
-			results[i] = c.run(ctx, job, board.Add(job.name))
+			if len(jobs) == 1 {
+				results[i] = c.run(ctx, job, c.Stderr)
+				return nil
+			}
+			row := board.Add(job.name)
+			results[i] = c.run(ctx, job, row)
+			row.Finish(results[i].lastLine())
 			return nil
 		})
 	}
@@ -137,7 +143,7 @@ func (c *Config) chooseBackend(listed []string) error {
 	c.Backend = cmp.Or(c.Backend, BackendLocal)
 	for owner, flag := range c.BackendFlags {
 		if owner != c.Backend {
-			return fmt.Errorf("--%s is for --backend %s, and this run's is %s", flag, owner, c.Backend)
+			return fmt.Errorf("--%s works only with --backend %s, but this run uses the backend %s", flag, owner, c.Backend)
 		}
 	}
 	return nil
@@ -151,9 +157,16 @@ type jobResult struct {
 	err    error
 }
 
-func (c *Config) run(ctx context.Context, job job, row *render.Row) jobResult {
+func (r jobResult) lastLine() string {
+	if r.report == nil {
+		return r.err.Error()
+	}
+	return "finished with the result " + string(r.report.Scenario.Result)
+}
+
+func (c *Config) run(ctx context.Context, job job, progress io.Writer) jobResult {
 	start, plan := time.Now(), c.Plan
-	plan.Listener = newProgress(row, c.LiveMetrics)
+	plan.Listener = newProgress(progress, c.LiveMetrics)
 	bundle, leftOver := job.observe(ctx, &plan)
 	if bundle.Provenance != nil {
 		bundle.Provenance.ConfigPath = job.config.name
@@ -164,11 +177,9 @@ func (c *Config) run(ctx context.Context, job job, row *render.Row) jobResult {
 	}
 	report, err := judgeBundle(bundle)
 	if err != nil {
-		row.Finish(err.Error())
 		return jobResult{err: err}
 	}
 	c.Known.excuse(report, bundle)
-	row.Finish(string(report.Scenario.Result))
 	return jobResult{report, bundle, verdict.NewRun(job.config.name, report, time.Since(start)), errors.Join(
 		c.reportOf(job.name).Write(func(w io.Writer) error { return output.WriteJSON(w, report) }),
 		output.BundleIn(c.ResultsDir, job.name).Write(bundle.Write))}

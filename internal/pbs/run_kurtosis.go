@@ -30,7 +30,7 @@ func (c *Config) enclaveNames(configs []string) (names []string, err error) {
 		return nil, errors.New("nothing to run: give a scenario (see assay scenario --list), an args-file or a folder of them")
 	}
 	if c.Kurtosis.Enclave != "" && len(configs) > 1 {
-		return nil, errors.New("--enclave names one enclave: for several scenarios give --enclave-prefix")
+		return nil, errors.New("--enclave names one enclave: for several scenarios, give --enclave-prefix")
 	}
 	for _, config := range configs {
 		name := cmp.Or(c.Kurtosis.Enclave, kurtosis.NameFor(c.Kurtosis.Prefix, config))
@@ -38,7 +38,7 @@ func (c *Config) enclaveNames(configs []string) (names []string, err error) {
 			return nil, fmt.Errorf("--enclave: %w", err)
 		}
 		if i := slices.Index(names, name); i >= 0 {
-			return nil, fmt.Errorf("%s and %s would both run as %s", configs[i], config, name)
+			return nil, fmt.Errorf("%s and %s would both use the enclave name %s", configs[i], config, name)
 		}
 		names = append(names, name)
 	}

@@ -60,11 +60,11 @@ func (c *Config) localNames(configs []string) (names []string, _ error) {
 func (c *Config) localJobs(ctx context.Context, configs []*config, names []string, workspace *launch.Workspace) ([]job, error) {
 	for _, config := range configs {
 		if config.args != nil {
-			return nil, fmt.Errorf("%s is an args-file, which needs --backend kurtosis", config.name)
+			return nil, fmt.Errorf("%s is a Kurtosis args-file, which needs --backend kurtosis", config.name)
 		}
 	}
 	if c.Local.Sidecar.Attach != "" && len(names) > 1 {
-		return nil, errors.New("--attach takes one run at a time, since each has its own config and the relays' ports are fixed")
+		return nil, errors.New("--attach takes one run at a time, because each run needs its own sidecar config: give one scenario, and no --repeat")
 	}
 	windowSlots, err := c.placeWindow()
 	if err := errors.Join(err, c.findPrograms(ctx, len(configs) > 0)); err != nil {
@@ -72,7 +72,7 @@ func (c *Config) localJobs(ctx context.Context, configs []*config, names []strin
 	}
 	isSuite := len(configs) == 0 && len(c.Local.Rig.Faults) == 0 && c.Local.Rig.Sidecar != nil
 	if c.Local.Cases != nil && !isSuite {
-		return nil, errors.New("--case needs --sidecar, and takes no scenario and no --fault")
+		return nil, errors.New("--case needs --sidecar, and cannot be combined with a scenario or --fault")
 	}
 	if len(configs) == 0 {
 		configs = []*config{c.defaultConfig()}
@@ -137,7 +137,7 @@ func (c *Config) placeWindow() (slots uint64, err error) {
 		}
 	}
 	if slots < 1 || slots > verify.MaxWindow {
-		return 0, fmt.Errorf("the window must have from 1 to %d slots", verify.MaxWindow)
+		return 0, fmt.Errorf("the window must have from 1 to %d slots: change --window-slots or --min-epochs", verify.MaxWindow)
 	}
 	return slots, nil
 }
@@ -146,7 +146,7 @@ func (c *Config) findPrograms(ctx context.Context, hasScenario bool) (err error)
 	choice := &c.Local.Sidecar
 	switch none := strings.EqualFold(choice.Name, NoSidecar); {
 	case none && choice.Customizes():
-		return errors.New("--sidecar none takes no profile, config, argument or --attach")
+		return errors.New("--sidecar none cannot be combined with --sidecar-profile, --sidecar-config, --sidecar-arg or --attach")
 	case !none && (hasScenario || choice.Name != "" || choice.Customizes()):
 		if c.Local.Rig.Sidecar, err = choice.Find(ctx, c.Stderr); err != nil {
 			return err

@@ -38,7 +38,7 @@ func ListCases(console output.Console, pattern *regexp.Regexp) error {
 	}
 	entries := each.Map(conformance.Select(pattern), func(c *conformance.Case) entry { return entry{c.ID, c.Rule, c.Why} })
 	if selectsLiveWindow(pattern) {
-		entries = append(entries, entry{ID: LiveWindow, Rule: "A few slots in real time, with blocks that go-ethereum builds and validates."})
+		entries = append(entries, entry{ID: LiveWindow, Rule: "The sidecar must deliver the best bid and its payload for a few slots on a live local chain, whose blocks go-ethereum builds and validates."})
 	}
 	if len(entries) == 0 {
 		return noCaseMatches(pattern)
@@ -52,7 +52,7 @@ func selectsLiveWindow(pattern *regexp.Regexp) bool {
 }
 
 func noCaseMatches(pattern *regexp.Regexp) error {
-	return fmt.Errorf(`--case %s matches no case: "assay run --list" names them`, pattern)
+	return fmt.Errorf(`--case %s matches no case: "assay run --list" lists the cases`, pattern)
 }
 
 // suiteRun is the default run of a sidecar: the conformance cases, and beside them a live window.
@@ -82,7 +82,7 @@ func (c *Config) withSuite(window job, launcher *local.Launcher) (job, error) {
 		window.expect.Features = nil
 	case binary.Attached() && hasCases:
 		window.expect.Features = nil
-		c.Note("The live window is left out, since it needs another config than the cases. --case " + LiveWindow + " runs it.")
+		c.Note("The run on a live chain is left out, because it needs a different sidecar config from the cases. To run it, give --case " + LiveWindow + ".")
 	default:
 		run.live = launcher
 		if !given.WindowGiven && !given.EpochsGiven && c.Plan.OrLatest && launcher.BeaconNode == nil {
@@ -117,7 +117,7 @@ func (s *suiteRun) observe(ctx context.Context, name string, plan *verify.Plan) 
 		if err = s.live.DoubleSlotTime(); err != nil {
 			break
 		}
-		plan.Listener.Note(fmt.Sprintf("timing may have spoiled the live window, so it runs again with slots of %s", s.live.SlotTime))
+		plan.Listener.Note(fmt.Sprintf("a busy machine may have affected the run on the live chain, so assay repeats that run with slots of %s", s.live.SlotTime))
 		again := *plan
 		bundle, err = s.live.Run(ctx, name, &again)
 	}

@@ -131,7 +131,7 @@ func (g getHeader) prepare(a *attempt) (x *exchange, bids []*bid) {
 	}
 	x.answer = func(in *incoming) *reply {
 		if in.Method != http.MethodGet || !strings.EqualFold(in.URL.Path, au.path()) {
-			return in.reject("it asked for %s %.300s, and the proposer for GET %s", in.Method, in.URL.Path, au.path())
+			return in.reject("the sidecar sent %s %.300s, but the proposer had sent GET %s", in.Method, in.URL.Path, au.path())
 		}
 		if refused := in.checkTiming(x.timeout); refused != nil {
 			return refused
@@ -199,7 +199,7 @@ func (a *attempt) accept() http.Header {
 func readBody(fork builderapi.Fork, asked, header http.Header, data []byte) (builderapi.Body, error) {
 	body, err := builderapi.ResponseBody(fork, header, data)
 	if accept := asked.Get("Accept"); err == nil && body.Encoding == builderapi.SSZ && !strings.Contains(accept, string(builderapi.SSZ)) && accept != "*/*" {
-		err = errors.New("it is in SSZ, which the proposer does not accept")
+		err = errors.New("the body is in SSZ, which the proposer's Accept header does not allow")
 	}
 	return body, err
 }

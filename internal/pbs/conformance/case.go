@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -121,6 +122,10 @@ func (c *Case) mayWait() bool {
 // need gives the reason why a case does not suit a sidecar, or "".
 type need func(*instance) string
 
+func lacksFeature(feature string) string {
+	return fmt.Sprintf("needs the optional feature %q, which assay's profile of this sidecar does not list", feature)
+}
+
 func needThat(holds func(*instance) bool, otherwise string) need {
 	return func(in *instance) string {
 		if holds(in) {
@@ -131,17 +136,17 @@ func needThat(holds func(*instance) bool, otherwise string) need {
 }
 
 var (
-	needNoMinBid         = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "the sidecar has a min-bid")
-	needMinBid           = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "the sidecar has no min-bid")
-	needExactMinBid      = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "the sidecar's min-bid is not assay's, and may be rounded")
-	needSigverify        = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "the sidecar is set to verify no signature")
-	needNoSigverify      = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "the sidecar is set to verify signatures")
-	needRelayCheck       = needThat(func(in *instance) bool { return in.config.RelayCheck }, "the sidecar is not set to check its relays")
-	needOneRelay         = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "the sidecar has several relays")
+	needNoMinBid         = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "needs a sidecar with no min-bid, and your settings have one")
+	needMinBid           = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "needs a min-bid, and the sidecar's settings have none")
+	needExactMinBid      = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "needs a bid of exactly the min-bid, and the sidecar may round the min-bid in your settings")
+	needSigverify        = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "needs signature checks, and the sidecar's settings turn them off")
+	needNoSigverify      = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "needs signature checks off, and the sidecar's settings keep them on")
+	needRelayCheck       = needThat(func(in *instance) bool { return in.config.RelayCheck }, "needs relay_check, and the sidecar's settings turn it off")
+	needOneRelay         = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "needs a sidecar with only one relay, and this one has several")
 	needLongRegistration = needThat(func(in *instance) bool { return in.config.RegisterTimeout >= evidence.InMillis(largePatience) },
-		"with a timeout for registrations under 20 s, the speed of the machine would decide so large a batch")
-	needLateInSlot = needThat(func(in *instance) bool { return in.traits.Has(featureLateInSlot) }, "the sidecar's profile does not list "+featureLateInSlot)
-	needPromptness = needThat(func(in *instance) bool { return !in.config.TimingGames }, "with timing games the sidecar delays getHeader on purpose")
+		"needs a registerValidator timeout of at least 20 s, or a slow machine could fail so large a batch")
+	needLateInSlot = needThat(func(in *instance) bool { return in.traits.Has(featureLateInSlot) }, lacksFeature(featureLateInSlot))
+	needPromptness = needThat(func(in *instance) bool { return !in.config.TimingGames }, "needs timing games off, since they delay getHeader on purpose")
 )
 
 // variant is one way to run a case.

@@ -34,10 +34,10 @@ func added(through, direct []evidence.Millis, q float64) evidence.Millis {
 
 func judgeLatency(l *evidence.Latency) finding {
 	if least := added(l.Header, l.DirectHeader, 0); least > maxAdded {
-		return graded(wrong, "the sidecar adds at least %.0f ms to every getHeader, and the limit is %.0f ms", least, maxAdded)
+		return graded(wrong, "the sidecar adds at least %.0f ms to every getHeader, but the limit is %.0f ms", least, maxAdded)
 	}
 	if least := added(l.Block, l.DirectBlock, 0); least > maxAdded {
-		return graded(wrong, "the sidecar adds at least %.0f ms to every signed block, and the limit is %.0f ms", least, maxAdded)
+		return graded(wrong, "the sidecar adds at least %.0f ms to every submitBlindedBlock, but the limit is %.0f ms", least, maxAdded)
 	}
 	return finding{}
 }
@@ -45,13 +45,13 @@ func judgeLatency(l *evidence.Latency) finding {
 func judgeUsage(u *evidence.Usage) finding {
 	switch before, after, limit := u.Before, u.After, int64(maxMoreOpen*u.AtOnce); {
 	case max(u.PeakConnections, after.Connections)-before.Connections > limit:
-		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d", u.Auctions, before.Connections, max(u.PeakConnections, after.Connections))
+		return graded(wrong, "over %d auctions the sidecar's open connections to relays grew from %d to %d, but may grow by at most %d", u.Auctions, before.Connections, max(u.PeakConnections, after.Connections), limit)
 	case before.Descriptors > 0 && after.Descriptors-before.Descriptors > limit:
-		return graded(wrong, "over %d auctions the sidecar's file descriptors grew from %d to %d", u.Auctions, before.Descriptors, after.Descriptors)
+		return graded(wrong, "over %d auctions the sidecar's file descriptors grew from %d to %d, but may grow by at most %d", u.Auctions, before.Descriptors, after.Descriptors, limit)
 	case before.MemoryBytes > 0 && after.MemoryBytes-before.MemoryBytes > maxMoreMemory:
-		return graded(wrong, "over %d auctions the sidecar's memory grew from %d to %d MiB", u.Auctions, before.MemoryBytes/mebibyte, after.MemoryBytes/mebibyte)
+		return graded(wrong, "over %d auctions the sidecar's memory grew from %d to %d MiB, but may grow by at most %d MiB", u.Auctions, before.MemoryBytes/mebibyte, after.MemoryBytes/mebibyte, maxMoreMemory/mebibyte)
 	case int64(u.Auctions) <= limit:
-		return graded(spoiled, "only %d auctions were run, too few to show that each leaks a connection", u.Auctions)
+		return graded(spoiled, "only %d auctions were run, which is too few to show a leak", u.Auctions)
 	}
 	return finding{}
 }
@@ -59,7 +59,7 @@ func judgeUsage(u *evidence.Usage) finding {
 // summarise gives an attempt's figures in words, or "" if it has none.
 func summarise(a *evidence.Attempt) string {
 	if l := a.Latency; l != nil {
-		return fmt.Sprintf("over %d auctions the sidecar added %.1f ms to getHeader at the median and %.1f ms at the 99th percentile, and %.1f and %.1f ms to the signed block", len(l.Block),
+		return fmt.Sprintf("over %d auctions the sidecar added a median of %.1f ms to getHeader (p99 %.1f ms), and of %.1f ms to submitBlindedBlock (p99 %.1f ms)", len(l.Block),
 			added(l.Header, l.DirectHeader, 0.5), added(l.Header, l.DirectHeader, 0.99), added(l.Block, l.DirectBlock, 0.5), added(l.Block, l.DirectBlock, 0.99))
 	}
 	u := a.Usage
@@ -68,9 +68,9 @@ func summarise(a *evidence.Attempt) string {
 	}
 	text := fmt.Sprintf("over %d auctions the sidecar's connections to relays went from %d to %d", u.Auctions, u.Before.Connections, u.After.Connections)
 	if u.After.MemoryBytes == 0 {
-		return text + "; its memory and descriptors could not be read"
+		return text + "; its memory and file descriptors could not be read"
 	}
-	return text + fmt.Sprintf(", its descriptors from %d to %d, and its memory from %d to %d MiB",
+	return text + fmt.Sprintf(", its file descriptors from %d to %d, and its memory from %d to %d MiB",
 		u.Before.Descriptors, u.After.Descriptors, u.Before.MemoryBytes/mebibyte, u.After.MemoryBytes/mebibyte)
 }
 

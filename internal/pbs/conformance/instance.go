@@ -140,7 +140,7 @@ func (in *instance) awaitStartCheck() {
 // unsuitedTo gives the reason to skip a case, or "".
 func (in *instance) unsuitedTo(c *Case) string {
 	if c.relays() > len(in.relays) {
-		return fmt.Sprintf("it needs %d relays, and the sidecar has %d", c.relays(), len(in.relays))
+		return fmt.Sprintf("needs %d relays, and the sidecar has %d", c.relays(), len(in.relays))
 	}
 	if i := slices.IndexFunc(c.needs, func(n need) bool { return n(in) != "" }); i >= 0 {
 		return c.needs[i](in)

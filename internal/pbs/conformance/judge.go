@@ -39,15 +39,15 @@ func judgeAttempt(a *evidence.Attempt) (found finding) {
 	case a.Crash != "" && a.Alone:
 		found.grade, found.text = wrong, "the sidecar crashed: "+a.Crash
 	case a.Crash != "":
-		found.grade, found.text = spoiled, "the sidecar crashed while other cases ran too: "+a.Crash
+		found.grade, found.text = spoiled, "the sidecar crashed while this case and others were running: "+a.Crash
 	case a.Usage != nil && len(a.Exchanges) >= maxSoakFailures:
-		found = worse(found, graded(spoiled, "too many auctions ran late"))
+		found = worse(found, graded(spoiled, "too many auctions were late for memory and connections to be measured"))
 	case a.Usage != nil:
 		found = worse(found, judgeUsage(a.Usage))
 	case a.Latency != nil:
 		found = worse(found, judgeLatency(a.Latency))
 	case len(a.Exchanges) == 0:
-		found = graded(spoiled, "nothing was recorded")
+		found = graded(spoiled, "assay recorded no call to the sidecar")
 	}
 	return found
 }
@@ -63,7 +63,7 @@ type conclusion struct {
 // conclude takes a late attempt for a failure once it has been repeated: once if
 // the machine was calm in the repeat, and else twice.
 func conclude(attempts []evidence.Attempt) conclusion {
-	found, lateOnes := conclusion{finding: graded(spoiled, "it did not run")}, 0
+	found, lateOnes := conclusion{finding: graded(spoiled, "the case did not run")}, 0
 	for i := range attempts {
 		found = conclusion{finding: judgeAttempt(&attempts[i]), attempt: &attempts[i]}
 		if found.grade == late {
@@ -132,9 +132,9 @@ func judgeCase(run *evidence.CaseRun) (check verdict.Check, data verdict.CaseDat
 	case worst.attempt == nil:
 		check.Detail = worst.text
 	case worst.grade == spoiled:
-		check.Detail = fmt.Sprintf("no attempt gave a verdict, as the machine is too busy or the sidecar keeps crashing; in the last, %s (%s)", worst.text, worstName)
+		check.Detail = fmt.Sprintf("no verdict, because the machine is too busy or the sidecar keeps crashing. In the last attempt, %s (seen on %s)", worst.text, worstName)
 	default:
-		check.Detail = fmt.Sprintf("%s (%s)", worst.text, worstName)
+		check.Detail = fmt.Sprintf("%s (seen on %s)", worst.text, worstName)
 	}
 	return check, data, worst
 }
@@ -142,7 +142,7 @@ func judgeCase(run *evidence.CaseRun) (check verdict.Check, data verdict.CaseDat
 func judgeSurvival(crashes []string) verdict.Check {
 	check := verdict.Check{ID: SurvivalID, Tier: verdict.TierMust, Result: verdict.Pass, Detail: "the sidecar never crashed during the cases", Data: []byte("{}")}
 	if len(crashes) > 0 {
-		check.Result, check.Detail = verdict.Fail, fmt.Sprintf("the sidecar crashed %s, first with %s", plural.Of(len(crashes), "time"), crashes[0])
+		check.Result, check.Detail = verdict.Fail, fmt.Sprintf("the sidecar crashed %s. The first crash: %s", plural.Of(len(crashes), "time"), crashes[0])
 	}
 	return check
 }

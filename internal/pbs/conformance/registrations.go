@@ -80,7 +80,7 @@ func (b *batch) indexOf(got *apiv1.SignedValidatorRegistration) (int, error) {
 	if i < len(b.keys) && bytes.Equal(must(got.MarshalSSZ()), must(b.at(i).MarshalSSZ())) {
 		return i, nil
 	}
-	return 0, fmt.Errorf("the registration of %s is not as the validator signed it", got.Message.Pubkey)
+	return 0, fmt.Errorf("the registration of %s differs from the one that the validator signed", got.Message.Pubkey)
 }
 
 // registrationJSON is several times quicker to read and write than the library's own form.
@@ -157,7 +157,7 @@ func (b *batch) read(body io.Reader, encoding builderapi.Encoding) (indexes []in
 // take is an honest relay's answer. It keeps the registrations only if the sidecar waits for that answer.
 func (b *batch) take(in *incoming, keep func(indexes []int)) *reply {
 	if in.URL.Path != registerPath {
-		return in.reject("it sent the registrations to %.100s", in.URL.Path)
+		return in.reject("its path is %.100s, but should be %s", in.URL.Path, registerPath)
 	}
 	if refused := in.refusesEncoding(); refused != nil {
 		return refused
@@ -194,7 +194,7 @@ func nextJSON(decoder *jsontext.Decoder) nextRegistration {
 	return func() (*apiv1.SignedValidatorRegistration, error) {
 		if decoder.InputOffset() == 0 {
 			if token, err := decoder.ReadToken(); err != nil || token.Kind() != '[' {
-				return nil, errors.New("the registrations are no JSON list")
+				return nil, errors.New("the registrations are not a JSON list")
 			}
 		}
 		if decoder.PeekKind() == ']' {

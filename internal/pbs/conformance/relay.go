@@ -90,7 +90,7 @@ func (in *incoming) reject(format string, args ...any) *reply {
 func (in *incoming) refusesEncoding() *reply {
 	switch encoding, err := builderapi.EncodingOf(in.Header); {
 	case err != nil:
-		return in.reject("its Content-Type is %.60q", in.Header.Get("Content-Type"))
+		return in.reject("its Content-Type is %.60q, but should be that of JSON or SSZ", in.Header.Get("Content-Type"))
 	case encoding == builderapi.SSZ && !in.knowsSSZ:
 		return refusal(http.StatusUnsupportedMediaType, "only JSON is supported")
 	}
@@ -269,12 +269,12 @@ func describeRequest(request *http.Request) string {
 func (in *incoming) checkTiming(timeout time.Duration) *reply {
 	if text := in.Header.Get("X-Timeout-Ms"); text != "" {
 		if millis, err := strconv.ParseInt(text, 10, 64); err != nil || millis < 0 || millis > timeout.Milliseconds() {
-			return in.reject("X-Timeout-Ms is %.30q, and the sidecar waits only %d ms", text, timeout.Milliseconds())
+			return in.reject("X-Timeout-Ms is %.30q, but should be a number no higher than the sidecar's timeout of %d ms", text, timeout.Milliseconds())
 		}
 	}
 	text := cmp.Or(in.Header.Get("Date-Milliseconds"), strconv.FormatInt(time.Now().UnixMilli(), 10))
 	if millis, err := strconv.ParseInt(text, 10, 64); err != nil || time.Since(time.UnixMilli(millis)).Abs() > time.Hour {
-		return in.reject("Date-Milliseconds is %.30q, which is not the present time in milliseconds", text)
+		return in.reject("Date-Milliseconds is %.30q, but should be the current Unix time in milliseconds", text)
 	}
 	return nil
 }

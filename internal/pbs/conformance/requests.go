@@ -17,7 +17,7 @@ func (g getStatus) play(a *attempt) bool {
 	x := a.newExchange(evidence.GetStatus, a.sidecar.Config.HeaderTimeout, g)
 	x.answer = func(in *incoming) *reply {
 		if in.URL.Path != statusPath {
-			return in.reject("it asked for %.100s", in.URL.Path)
+			return in.reject("its path is %.100s, but should be %s", in.URL.Path, statusPath)
 		}
 		return plainReply(http.StatusOK)
 	}

@@ -104,7 +104,7 @@ func (r review) judge() finding {
 	for _, side := range r.Relays {
 		for _, call := range side.Calls {
 			if call.Flaw != "" {
-				return graded(wrong, "%s refused the sidecar's %s: %s", side.Name, r.Operation, call.Flaw)
+				return graded(wrong, "%s refused the sidecar's %s call: %s", side.Name, r.Operation, call.Flaw)
 			}
 		}
 	}
@@ -115,9 +115,9 @@ func (r review) judge() finding {
 		return r.omitted("%s got no answer: %s", r.Operation, answer.Text)
 	case answer.Status == 0:
 		return worse(graded(spoiled, "%s got no answer in %.0f ms", r.Operation, answer.Took),
-			r.overdue(answer.Took, r.Timeout+slack(r.Timeout), "%s got no answer in %.0f ms, and the sidecar's timeout is %.0f ms", r.Operation, answer.Took, r.Timeout))
+			r.overdue(answer.Took, r.Timeout+slack(r.Timeout), "%s got no answer in %.0f ms, but the sidecar's timeout is %.0f ms", r.Operation, answer.Took, r.Timeout))
 	case answer.Flaw != "":
-		return graded(wrong, "the proposer cannot read the answer to %s: %s", r.Operation, answer.Flaw)
+		return graded(wrong, "the proposer cannot decode the sidecar's answer to %s: %s", r.Operation, answer.Flaw)
 	}
 	switch r.Operation {
 	case evidence.GetHeader:
@@ -131,7 +131,7 @@ func (r review) judge() finding {
 	case evidence.BadRequest:
 		return r.judgeRefusal()
 	default:
-		return graded(spoiled, "this assay knows no operation %q", r.Operation)
+		return graded(spoiled, "this version of assay does not know the call %q", r.Operation)
 	}
 }
 
@@ -174,11 +174,11 @@ func (r review) source() (found *evidence.RelaySide) {
 func (r review) judgeSource(side *evidence.RelaySide, what string) finding {
 	switch {
 	case side == nil:
-		return graded(wrong, "%s returned a %s that no relay gave for this request", r.Operation, what)
+		return graded(wrong, "%s should have returned a relay's %s unchanged, but returned one that no relay sent for this request", r.Operation, what)
 	case side.Offer == evidence.OfferUnchecked:
-		return graded(tolerated, "%s returned the %s of %s, which %s; the sidecar's profile does not say that it checks this", r.Operation, what, side.Name, side.Does)
+		return graded(tolerated, "%s returned %s's invalid %s: in this case %[2]s %[4]s. This is only a warning, because checking for that is optional", r.Operation, side.Name, what, side.Does)
 	case side.Offer != evidence.OfferValid && side.Offer != evidence.OfferOptional:
-		return graded(wrong, "%s returned the %s of %s, which %s", r.Operation, what, side.Name, side.Does)
+		return graded(wrong, "%s returned %s's %s, but should have rejected it: in this case %[2]s %[4]s", r.Operation, side.Name, what, side.Does)
 	}
 	return finding{}
 }
@@ -193,10 +193,10 @@ func (r review) judgeBid() (found finding) {
 			return found
 		}
 		if served.Value.Lt(&r.config.MinBid) {
-			return graded(wrong, "getHeader returned a bid of %s, and the min-bid is %s", evidence.FormatEther(&served.Value), evidence.FormatEther(&r.config.MinBid))
+			return graded(wrong, "getHeader returned a bid of %s, but should have dropped it: the min-bid is %s", evidence.FormatEther(&served.Value), evidence.FormatEther(&r.config.MinBid))
 		}
 	default:
-		return r.omitted("%s, where a bid or 204 was due", r.answered())
+		return r.omitted("%s, but should have returned a bid or 204", r.answered())
 	}
 	for i := range r.Relays {
 		found = worse(found, r.judgeBidder(&r.Relays[i], served))
@@ -209,17 +209,17 @@ func (r review) judgeBidder(side, served *evidence.RelaySide) finding {
 	eligible := isValid(side) && !side.Value.Lt(&r.config.MinBid)
 	switch {
 	case side.Offer == evidence.OfferUnrouted && len(side.Calls) > 0:
-		return graded(wrong, "the sidecar asked %s, which %s", side.Name, side.Does)
+		return graded(wrong, "the sidecar sent getHeader to %s, but should not have: %[1]s %s", side.Name, side.Does)
 	case side.Offer == evidence.OfferUnrouted || side.Offer == evidence.OfferUnreachable:
 	case len(side.Calls) == 0:
-		return r.omitted("the sidecar did not ask %s for a bid", side.Name)
+		return r.omitted("the sidecar should have sent getHeader to %s, but did not", side.Name)
 	case eligible && served == nil:
-		return r.omitted("getHeader returned no bid, and %s had a valid bid of %s", side.Name, evidence.FormatEther(&side.Value))
+		return r.omitted("getHeader returned no bid, but %s had a valid bid of %s", side.Name, evidence.FormatEther(&side.Value))
 	case eligible && side.Value.Gt(&served.Value):
-		return r.omitted("getHeader returned %s from %s, and %s had a valid bid of %s",
+		return r.omitted("getHeader returned a bid of %s from %s, but %s had a valid bid of %s",
 			evidence.FormatEther(&served.Value), served.Name, side.Name, evidence.FormatEther(&side.Value))
 	case (isFlawed(side) || isValid(side)) && !hasAnswered(side):
-		return r.omitted("the sidecar answered getHeader without the bid of %s", side.Name)
+		return r.omitted("the sidecar answered getHeader without waiting for %s's bid", side.Name)
 	}
 	return finding{}
 }
@@ -231,18 +231,18 @@ func (r review) judgeBlock() finding {
 	}
 	switch status := r.Proposer.Status; {
 	case status >= http.StatusBadRequest && holder != nil:
-		return r.omitted("%s, and %s would have delivered the payload", r.answered(), holder.Name)
+		return r.omitted("%s, but should have succeeded: %s would have delivered the payload", r.answered(), holder.Name)
 	case status >= http.StatusBadRequest:
 		if r.find(func(side *evidence.RelaySide) bool { return side.Does != "" && len(side.Calls) > 0 }) == nil {
-			return r.omitted("%s, and the sidecar had not sent the block to the relay that made the bid", r.answered())
+			return r.omitted("%s without sending the block to the relay that made the bid", r.answered())
 		}
 		return finding{}
 	case status != success:
-		return graded(wrong, "%s, where %d or an error was due", r.answered(), success)
+		return graded(wrong, "%s, but should have answered %d or an error", r.answered(), success)
 	case status == http.StatusOK:
 		return r.judgeSource(r.source(), "payload")
 	case r.find(hasAnswered) == nil:
-		return graded(wrong, "%s, and no relay had accepted the block", r.answered())
+		return graded(wrong, "%s, but should have answered with an error: no relay had accepted the block", r.answered())
 	}
 	return finding{}
 }
@@ -251,18 +251,18 @@ func (r review) judgeRegistrations() finding {
 	taker := r.find(isValid)
 	switch status := r.Proposer.Status; {
 	case taker == nil && status < http.StatusBadRequest:
-		return graded(wrong, "%s, and no relay had taken the registrations", r.answered())
+		return graded(wrong, "%s, but should have answered with an error: no relay had accepted the registrations", r.answered())
 	case taker == nil && r.find(func(side *evidence.RelaySide) bool { return len(side.Calls) > 0 }) == nil:
-		return r.omitted("%s, and the sidecar had asked no relay", r.answered())
+		return r.omitted("%s without sending the registrations to any relay", r.answered())
 	case taker == nil:
 		return finding{}
 	case status != http.StatusOK && len(r.MayRefuse) > 0:
-		return r.omitted("%s, where 200 or %d was due", r.answered(), r.MayRefuse[0])
+		return r.omitted("%s, but should have answered 200 or %d", r.answered(), r.MayRefuse[0])
 	case status != http.StatusOK:
-		return r.omitted("%s to %s", r.answered(), plural.Of(r.Registrations, "valid registration"))
+		return r.omitted("%s to %s, but should have answered 200", r.answered(), plural.Of(r.Registrations, "valid registration"))
 	}
 	if short := r.find(func(side *evidence.RelaySide) bool { return isValid(side) && side.Registered < r.Registrations }); short != nil {
-		return r.omitted("only %d of %s reached %s", short.Registered, plural.Of(r.Registrations, "registration"), short.Name)
+		return r.omitted("registerValidator answered 200, but only %d of %s reached %s", short.Registered, plural.Of(r.Registrations, "registration"), short.Name)
 	}
 	return finding{}
 }
@@ -270,9 +270,9 @@ func (r review) judgeRegistrations() finding {
 func (r review) judgeStatus() finding {
 	switch up, status := r.find(isValid), r.Proposer.Status; {
 	case up != nil && status != http.StatusOK:
-		return r.omitted("%s, and %s is up", r.answered(), up.Name)
+		return r.omitted("%s, but should have answered 200: %s is up", r.answered(), up.Name)
 	case up == nil && status < http.StatusInternalServerError:
-		return graded(wrong, "%s, and no relay is up", r.answered())
+		return graded(wrong, "%s, but should have answered with a 5xx: no relay is up", r.answered())
 	}
 	return finding{}
 }
@@ -281,7 +281,7 @@ func (r review) judgeStatus() finding {
 func (r review) judgeRefusal() finding {
 	forwarded := r.find(func(side *evidence.RelaySide) bool { return len(side.Calls) > 0 }) != nil
 	if status := r.Proposer.Status; status/100 != 4 && (status/100 != 5 || !forwarded) {
-		return graded(wrong, "the sidecar answered %d to a malformed request, where a 4xx was due", status)
+		return graded(wrong, "the sidecar answered %d to a malformed request, but should have answered with a 4xx", status)
 	}
 	return finding{}
 }
@@ -291,7 +291,7 @@ func (r review) judgeTime() finding {
 	if r.Large {
 		return finding{}
 	}
-	found := r.overdue(took, r.Timeout+slack(r.Timeout), "%s took %.0f ms, and the sidecar's timeout is %.0f ms", r.Operation, took, r.Timeout)
+	found := r.overdue(took, r.Timeout+slack(r.Timeout), "%s took %.0f ms, but the sidecar's timeout is %.0f ms", r.Operation, took, r.Timeout)
 	if !r.isBlock() || !succeeded(r.Proposer) {
 		return found
 	}
@@ -304,7 +304,7 @@ func (r review) judgeTime() finding {
 			}
 		}
 	}
-	return worse(found, r.overdue(took, delivered+max(r.Timeout/2, slack(0)), "%s took %.0f ms, and a relay needed only %.0f ms to deliver the payload", r.Operation, took, delivered))
+	return worse(found, r.overdue(took, delivered+max(r.Timeout/2, slack(0)), "%s took %.0f ms, although a relay needed only %.0f ms to deliver the payload", r.Operation, took, delivered))
 }
 
 func (r review) isBlock() bool {
@@ -316,15 +316,15 @@ func (r review) judgeAftermath() (found finding) {
 	limit := r.Timeout + slack(r.Timeout)
 	for _, side := range r.Relays {
 		if r.isBlock() && len(side.Calls) > maxCalls {
-			return graded(wrong, "the sidecar sent one block to %s more than %d times", side.Name, maxCalls)
+			return graded(wrong, "the sidecar sent the same block to %s more than %d times, and should pause between retries", side.Name, maxCalls)
 		}
 		for _, call := range side.Calls {
 			if r.Watched == 0 || r.Operation == evidence.RegisterValidator {
 				break
 			}
-			found = worse(found, r.overdue(call.At, limit, "the sidecar still called %s after %.0f ms, and its timeout is %.0f ms", side.Name, call.At, r.Timeout))
+			found = worse(found, r.overdue(call.At, limit, "the sidecar sent %s to %s after %.0f ms, but should have stopped at its timeout of %.0f ms", r.Operation, side.Name, call.At, r.Timeout))
 			if call.Open {
-				found = worse(found, r.overdue(r.Watched, limit, "the sidecar still held a call to %s open after %.0f ms, and its timeout is %.0f ms", side.Name, r.Watched, r.Timeout))
+				found = worse(found, r.overdue(r.Watched, limit, "the sidecar's %s call to %s was still open after %.0f ms, but should have ended at its timeout of %.0f ms", r.Operation, side.Name, r.Watched, r.Timeout))
 			}
 		}
 	}

@@ -128,10 +128,10 @@ func (r *runner) assign(suite *evidence.Suite) {
 		wanted := cmp.Or(c.setup, standard)
 		switch {
 		case wanted.feature != "" && !r.traits.Has(wanted.feature):
-			suite.Cases[i].Skipped = "the sidecar has no " + wanted.feature
+			suite.Cases[i].Skipped = lacksFeature(wanted.feature)
 			continue
 		case wanted.feature != "" && fixed:
-			suite.Cases[i].Skipped = "it needs a " + wanted.feature + " of assay's own, and the sidecar's settings are fixed"
+			suite.Cases[i].Skipped = "needs a config with a " + wanted.feature + ", and assay cannot restart an attached sidecar with another config"
 			continue
 		case fixed:
 			wanted = standard
@@ -199,7 +199,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 	for _, fork := range r.forks {
 		suite.Forks = append(suite.Forks, fork.String())
 	}
-	r.Note(fmt.Sprintf("running %s against %s, on %s", plural.Of(len(r.Cases), "case"), r.traits.Name, strings.Join(suite.Forks, ", ")))
+	r.Note(fmt.Sprintf("running %s against %s on %s, and checking that it never crashes", plural.Of(len(r.Cases), "case"), r.traits.Name, strings.Join(suite.Forks, ", ")))
 	for _, in := range r.instances {
 		for _, run := range in.runs {
 			run.plan(in)
@@ -212,7 +212,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 			return
 		}
 		if pass > 0 && others > 0 {
-			r.Note(fmt.Sprintf("repeating %s whose result may be due to timing or to a crash", plural.Of(others, "variant")))
+			r.Note(fmt.Sprintf("repeating %s that a busy machine or a crash may have affected", plural.Of(others, "attempt")))
 		}
 		r.eachInstance(func(in *instance) { in.playPass(others == 0 || pass > 0 && others <= maxBesideLatency) })
 	}
@@ -238,7 +238,7 @@ func (run *caseRun) plan(in *instance) {
 		return
 	}
 	if run.variants = run.Case.variants(&in.abilities); len(run.variants) == 0 {
-		run.record.Skipped = "it does not apply to the forks that are tested"
+		run.record.Skipped = "needs a fork that this run does not test"
 	}
 	for _, v := range run.variants {
 		name := v.String()
@@ -349,7 +349,7 @@ func (in *instance) play(j job, alone bool, yield func()) {
 	}
 	record := in.attempt(j.Case, j.variants[j.index], alone, j.attempts() > 0, yield)
 	if record == nil {
-		in.abort(errors.New("a case was cut short"))
+		in.abort(errors.New("the run ended in the middle of a case"))
 		return
 	}
 	j.mu.Lock()

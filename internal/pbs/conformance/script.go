@@ -85,7 +85,7 @@ var (
 	honest   = script{}
 	down     = script{does: "has closed its port", offer: evidence.OfferUnreachable}
 	silent   = script{does: "never answers", offer: evidence.OfferNone, failure: func(r *reply) { r.ending = endSilent }}
-	hangsUp  = script{does: "hangs up", offer: evidence.OfferNone, failure: func(r *reply) { r.ending = endHangUp }}
+	hangsUp  = script{does: "closes the connection without an answer", offer: evidence.OfferNone, failure: func(r *reply) { r.ending = endHangUp }}
 	stalling = script{does: "stops in the middle of its answer", offer: evidence.OfferNone, garble: func(r *reply) { r.ending = endStall }}
 )
 

@@ -117,7 +117,7 @@ func (s submitBlock) prepare(a *attempt, won *bid, block *builderapi.BlindedBloc
 	x.answer = func(in *incoming) *reply {
 		v2 := in.URL.Path == blockPathV2
 		if !v2 && in.URL.Path != blockPathV1 {
-			return in.reject("it sent the block to %.100s", in.URL.Path)
+			return in.reject("its path is %.100s, but should be %s or %s", in.URL.Path, blockPathV1, blockPathV2)
 		}
 		if v2 && x.scripts[in.relay.index].v1Only {
 			return refusal(http.StatusNotFound, "404 page not found")

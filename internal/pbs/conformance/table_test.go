@@ -138,7 +138,7 @@ func TestDocsMatchTheTable(t *testing.T) {
 	head, _, found := strings.Cut(string(page), catalogMark)
 	require.True(t, found)
 	var want strings.Builder
-	fmt.Fprintf(&want, "%s%s\nThere are %d cases. A row with no reason has that of the row above.\n", head, catalogMark, len(Cases))
+	fmt.Fprintf(&want, "%s%s\nThere are %d cases. Where Why is empty, the reason is the same as in the row above.\n", head, catalogMark, len(Cases))
 	lastGroup, lastWhy := "", ""
 	for _, c := range Cases {
 		if group, _, _ := strings.Cut(c.ID, "."); group != lastGroup {
@@ -148,7 +148,7 @@ func TestDocsMatchTheTable(t *testing.T) {
 		}
 		rule, why := strings.ReplaceAll(c.Rule, "*/*", "`*/*`"), c.Why
 		if c.since != 0 {
-			rule += " From " + c.since.String() + " on."
+			rule += " This case runs on " + c.since.String() + " and later forks."
 		}
 		if why == lastWhy {
 			why = ""

@@ -40,7 +40,7 @@ func describeExchange(x *evidence.Exchange) (events []verdict.Event) {
 	}
 	answer := describeAnswer(&x.Proposer)
 	if source := (review{Exchange: x}).source(); source != nil && x.Proposer.Root != (common.Hash{}) {
-		answer += "; it is that of " + source.Name
+		answer += "; the body came from " + source.Name
 	}
 	add(x.Proposer.Took, "sidecar", "proposer", answer)
 	slices.SortStableFunc(events, func(a, b verdict.Event) int { return cmp.Compare(a.Millis, b.Millis) })
@@ -63,14 +63,16 @@ func describeOffer(x *evidence.Exchange, side *evidence.RelaySide) string {
 	case x.Operation == evidence.GetHeader:
 		parts = append(parts, "has no bid")
 	case x.Operation == evidence.RegisterValidator:
-		parts = append(parts, fmt.Sprintf("has %d of %s", side.Registered, plural.Of(x.Registrations, "registration")))
+		parts = append(parts, fmt.Sprintf("has received %d of %s", side.Registered, plural.Of(x.Registrations, "registration")))
+	case hasMessage && side.Offer == evidence.OfferValid:
+		parts = append(parts, "has the payload")
 	case hasMessage:
-		parts = append(parts, "has the block")
+		parts = append(parts, "made the bid")
 	case (review{Exchange: x}).isBlock():
-		parts = append(parts, "lacks the block")
+		parts = append(parts, "does not have the payload")
 	}
 	if side.Does != "" {
 		parts = append(parts, side.Does)
 	}
-	return "the relay " + cmp.Or(strings.Join(parts, " and "), "is up")
+	return "in this case the relay " + cmp.Or(strings.Join(parts, " and "), "is up")
 }

@@ -77,7 +77,7 @@ func (b *Binary) ListenAsRelay(index int) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(loopbackHost, strconv.Itoa(b.attachment.port+1+index)))
 	if err != nil {
-		return nil, fmt.Errorf("with --attach the relays take the ports after the sidecar's: %w", err)
+		return nil, fmt.Errorf("with --attach, assay's relays need the ports just above the sidecar's port: %w", err)
 	}
 	return watchedListener{listener, b.attachment.markReached}, nil
 }
@@ -104,7 +104,7 @@ func (b *Binary) attach(ctx context.Context, s *Settings) (*Running, error) {
 		return nil, err
 	}
 	address := net.JoinHostPort(s.Host, s.ListenPort)
-	fmt.Fprintf(a.console, "# The sidecar must run as this script starts it. It can stay up from run to run.\n%s# Waiting for it on %s\n", script, address)
+	fmt.Fprintf(a.console, "# Start the sidecar with this script. You can leave it running for later runs.\n%s# Waiting for the sidecar to listen on %s\n", script, address)
 	waiting, cancel := context.WithTimeoutCause(ctx, attachTimeout, fmt.Errorf("nothing listened on %s within %s", address, attachTimeout))
 	defer cancel()
 	if err := launch.AwaitListener(waiting, address); err != nil {

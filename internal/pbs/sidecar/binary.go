@@ -112,7 +112,7 @@ func (b *Binary) Has(feature string) bool {
 func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 	// A build between releases may be ahead of its number.
 	if known := b.release(); fork < known.Oldest || (fork > known.Newest && semver.Prerelease(b.Version) == "") {
-		return fmt.Errorf("%s does not serve %s: it serves %s", b, fork, strings.Join(builderapi.ForkNames[known.Oldest-builderapi.Capella:known.Newest-builderapi.Capella+1], ", "))
+		return fmt.Errorf("%s does not support %s: it supports %s", b, fork, strings.Join(builderapi.ForkNames[known.Oldest-builderapi.Capella:known.Newest-builderapi.Capella+1], ", "))
 	}
 	for _, feature := range features {
 		switch since := b.Features[feature.Key]; {
@@ -120,7 +120,7 @@ func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 		case since == "" || slices.Contains(b.release().Lacks, feature.Key):
 			return fmt.Errorf("%s has no %s", b, feature.Name)
 		case b.before(since):
-			return fmt.Errorf("%s has no %s, which came with %s", b, feature.Name, since)
+			return fmt.Errorf("%s has no %s, which was added in %s", b, feature.Name, since)
 		case feature.NeedsProcess && b.Attached():
 			return fmt.Errorf("to test the %s, assay must start the sidecar itself: leave out --attach", feature.Name)
 		}
@@ -132,7 +132,7 @@ func (b *Binary) Fits(features []Feature, fork builderapi.Fork) error {
 func (b *Binary) MayLack(features []Feature) error {
 	for _, feature := range features {
 		if feature.Used && slices.Contains(b.Unreleased, feature.Key) {
-			return fmt.Errorf("no release of %s has the %s yet: to test a build that has, name the scenario", b.Family(), feature.Name)
+			return fmt.Errorf("no release of %s has the %s yet: to test a build that has it, run this scenario by name", b.Family(), feature.Name)
 		}
 	}
 	return nil

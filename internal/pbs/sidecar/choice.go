@@ -42,7 +42,7 @@ func (c *Choice) Find(ctx context.Context, console io.Writer) (_ *Binary, err er
 	}
 	for _, arg := range c.Args {
 		if flag, _, _ := splitFlag(arg); slices.Contains(b.ReservedFlags, flag) {
-			return nil, fmt.Errorf("--sidecar-arg cannot give -%s: assay gives the sidecar its address, its chain and its relays", flag)
+			return nil, fmt.Errorf("--sidecar-arg cannot give -%s: assay sets the sidecar's address, chain and relays itself", flag)
 		}
 	}
 	b.ExtraArgs = slices.Concat(b.ExtraArgs, c.Args)
@@ -83,7 +83,7 @@ func (c *Choice) profile(name string) (*Profile, error) {
 func loadProfile(path, name string) (*Profile, error) {
 	profile, err := Profiles.Load(path)
 	if err == nil && name != "" && !strings.EqualFold(name, profile.Name) && name != profile.Family() {
-		return nil, fmt.Errorf("--sidecar names %s, and %s is the profile of %s", name, path, profile.Name)
+		return nil, fmt.Errorf("--sidecar names %s, but %s is the profile of %s", name, path, profile.Name)
 	}
 	return profile, err
 }
@@ -102,7 +102,7 @@ func (b *Binary) locate(ctx context.Context, program string) (err error) {
 		return nil
 	}
 	if b.Version = askVersion(ctx, b.Path); b.before(oldest) {
-		return errors.New(b.String() + " is too old: assay starts " + oldest + " and later, which you can get from " + cmp.Or(b.Download, "its makers"))
+		return errors.New(b.String() + " is too old: assay supports " + oldest + " and later, which you can get from " + cmp.Or(b.Download, "its makers"))
 	}
 	return nil
 }

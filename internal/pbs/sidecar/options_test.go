@@ -87,8 +87,8 @@ func TestMistakesAreRefusedWithoutQuotingSecrets(t *testing.T) {
 		"relays.frequency_get_header_ms: want a": {configName: "cb.toml", config: "[[relays]]\nfrequency_get_header_ms = 'hunter22'"},
 		"want a YAML mapping":                    {configName: "mb.yaml", config: "hunter22"},
 		"line 1 is not NAME=value":               {configName: "mb.env", config: "KEY='hunter22"},
-		"it has no relays":                       {configName: "mb.env", config: "KEY=hunter22"},
-		"reads no such config":                   {name: "mev-boost", configName: "cb.toml", config: "[pbs]"},
+		"the file has no relays":                 {configName: "mb.env", config: "KEY=hunter22"},
+		"takes no config in that format":         {name: "mev-boost", configName: "cb.toml", config: "[pbs]"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := g.find(t)

@@ -47,10 +47,10 @@ func (b *Binary) adopt(path string) error {
 	}
 	isRead := slices.ContainsFunc(allOptions(), func(o Option) bool { return keyOf(b.Reads[o]) != "" })
 	if !isRead || (b.own.isNative && format != formatOf(b.Config)) {
-		return fmt.Errorf("by its name it is %s, and the profile of %s reads no such config", format, b.Name)
+		return fmt.Errorf("the file's name says that it is %s, but %s takes no config in that format", format, b.Name)
 	}
 	if since := b.Features["config-file"]; b.own.isNative && since != "" && b.before(since) {
-		return fmt.Errorf("%s reads no config file, which came with %s: give its variables in a .env file, or its flags with --sidecar-arg", b, since)
+		return fmt.Errorf("%s cannot read a config file, since that was added in %s: give its variables in a .env file, or its flags with --sidecar-arg", b, since)
 	}
 	read := bounded.TextFile
 	if format == yamlFormat {
@@ -103,7 +103,7 @@ func (c *ownConfig) take(config document, profile *Profile, keyOf func(source) s
 	c.leftOut = config.keysBesides("", used)
 	// Any text file would otherwise pass for a config with the defaults.
 	if len(c.relays) == 0 && config.text("RELAYS") == "" && !config.hasAny(used) {
-		return fmt.Errorf("it has no relays, and none of the settings of %s", profile.Name)
+		return fmt.Errorf("the file has no relays, and none of the settings of %s", profile.Name)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ type format string
 const (
 	tomlFormat      format = "TOML"
 	yamlFormat      format = "YAML"
-	variablesFormat format = "a list of variables"
+	variablesFormat format = "a list of environment variables"
 )
 
 func formatOf(name string) format {

@@ -20,7 +20,7 @@ func (p Probe) checkHelix(ctx context.Context, args *commitboost.ArgsFile, repor
 	case err != nil:
 		return unfilled("helix_relay_config", err)
 	case config == "" || args.HelixImage() == "":
-		return undecided("a probe needs helix_relay_config and helix_relay_image in the args-file")
+		return undecided("to try helix, assay needs helix_relay_config and helix_relay_image in the args-file")
 	}
 	image, err := fetchImage(ctx, args.HelixImage(), p.Download)
 	if err != nil {

@@ -83,12 +83,12 @@ func (d *devnet) run(ctx context.Context) (err error) {
 		d.triage(ctx)
 	}
 	if d.Keep {
-		d.note("kept: remove it with kurtosis enclave rm -f " + string(d.enclave))
+		d.note("the enclave is still running: remove it with kurtosis enclave rm -f " + string(d.enclave))
 		return nil
 	}
-	d.note("tearing down")
+	d.note("tearing down the enclave")
 	if err := d.enclave.remove(ctx); err != nil {
-		return fmt.Errorf("the enclave is left over; remove it with kurtosis enclave rm -f %s: %s", d.enclave, d.target.Quote(err.Error()))
+		return fmt.Errorf("the enclave could not be removed; remove it with kurtosis enclave rm -f %s: %s", d.enclave, d.target.Quote(err.Error()))
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (d *devnet) note(text string) { d.plan.Listener.Note(text) }
 func (d *devnet) launch(ctx context.Context) error {
 	preflight := &PreflightReport{}
 	if !d.SkipPreflight {
-		d.note("preflight")
+		d.note("preflight: checking the configs of helix and Commit-Boost")
 		preflight = d.Preflight(ctx, d.args)
 		findings := "preflight: " + strings.Join(preflight.Lines(), "; ")
 		if preflight.Has(Fail) {
@@ -121,7 +121,7 @@ func (d *devnet) launch(ctx context.Context) error {
 	if d.ours, err = d.enclave.create(ctx); err != nil {
 		return err
 	}
-	d.note("launching")
+	d.note("launching the enclave " + string(d.enclave))
 	log, err := execute(ctx, d.LaunchTimeout, exec.Command("kurtosis", "run", d.Package,
 		"--enclave", string(d.enclave), "--args-file", argsFile, "--image-download", string(d.Download)))
 	swapped := d.recordImages(ctx, preflight)
@@ -198,7 +198,7 @@ func (d *devnet) recordImages(ctx context.Context, preflight *PreflightReport) (
 		}
 		images[i].ID = &image.ID
 		if probed && image.ID != preflight.ImageID {
-			swapped = fmt.Errorf("%s was %s at preflight, and is %s after the launch: run again", name, preflight.ImageID, image.ID)
+			swapped = fmt.Errorf("the image %s changed during the run: its id was %s at preflight, and is %s after the launch; run again", name, preflight.ImageID, image.ID)
 		}
 	}
 	return swapped

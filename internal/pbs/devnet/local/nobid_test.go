@@ -55,11 +55,11 @@ func TestTheRelayAloneSaysWhyItHasNoBid(t *testing.T) {
 	inSlot := func(slot string) string { return strings.Replace(b.auctionPath(), "/8/", "/"+slot+"/", 1) }
 	noBid(inSlot("1"), "into the slot, and bids end after 3s")
 	noBid(inSlot("99"), "no bid for slot 99: the slot starts only in 1m")
-	noBid(b.auctionPath(), "no bid for slot 8: the beacon node has sent no payload_attributes event for it with the parent "+b.genesis.Hex())
+	noBid(b.auctionPath(), "no bid for slot 8: the beacon node has sent no payload_attributes event for this slot with the parent "+b.genesis.Hex())
 	b.relays[0].Prepare(b.proposal)
-	noBid(b.auctionPath(), "its proposer has not registered")
+	noBid(b.auctionPath(), "the slot's proposer has not registered")
 	b.open()
-	noBid("/8/"+b.genesis.Hex()+"/"+b.validators[0].Public.String(), "and its proposer is "+string(b.duty.Pubkey))
+	noBid("/8/"+b.genesis.Hex()+"/"+b.validators[0].Public.String(), "but the slot's proposer is "+string(b.duty.Pubkey))
 	b.relays[0].Inject([]evidence.Fault{{Name: evidence.NoBids, Relay: "relay-0", Slots: verdict.Window{Start: benchSlot, End: benchSlot}}})
 	noBid(b.auctionPath(), "the fault no-bids is on")
 }

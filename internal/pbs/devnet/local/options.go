@@ -125,7 +125,7 @@ func (o *Options) checkChain() error {
 	case node == nil && o.ForkEpoch > 0:
 		return errors.New("--fork-epoch needs --beacon-node, since the built-in proposer stays on one fork")
 	case node != nil && o.genesisFork() < node.OldestFork:
-		return fmt.Errorf("the chain would start before %s, the oldest fork on which the rig runs %s", node.OldestFork, node.Name)
+		return fmt.Errorf("the chain would start before %s, the oldest fork on which assay can run %s", node.OldestFork, node.Name)
 	}
 	return nil
 }
@@ -135,9 +135,9 @@ func (o *Options) checkRelays() error {
 	case relays > MaxRelays:
 		return fmt.Errorf("%d relays are more than the limit of %d", relays, MaxRelays)
 	case relays != o.Spec.Relays() && (o.Spec.Topology == scenario.Mux || o.Spec.Poisoned()):
-		return UnsupportedError{fmt.Errorf("this scenario takes %s", plural.Of(o.Spec.Relays(), "relay"))}
+		return UnsupportedError{fmt.Errorf("this scenario needs exactly %s", plural.Of(o.Spec.Relays(), "relay"))}
 	case relays > 1 && o.BeaconNode != nil && o.Sidecar == nil:
-		return errors.New("a beacon node speaks to one builder: for several relays give --sidecar")
+		return errors.New("a beacon node can call only one relay directly: to use several relays, give --sidecar")
 	}
 	return nil
 }
@@ -150,15 +150,15 @@ func (o *Options) checkPrograms() error {
 	}
 	switch clients := o.Spec.Clients; {
 	case clients == scenario.GethLodestar && (o.BeaconNode == nil || o.BeaconNode.Name != "lodestar"):
-		return errors.New("it needs --beacon-node lodestar, or --backend kurtosis")
+		return errors.New("this scenario needs --beacon-node lodestar, or --backend kurtosis")
 	case clients != scenario.GethLodestar && clients != scenario.Basic().Clients:
 		return fmt.Errorf("the clients %s need --backend kurtosis", clients)
 	case o.Sidecar != nil && o.BeaconNode != nil && o.Fork == builderapi.Capella && o.Sidecar.Family() == evidence.CommitBoost:
-		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not serve: give --sidecar mev-boost, --beacon-node prysm, or for a newer Lodestar --fork", o.Fork)
+		return fmt.Errorf("the beacon node runs on %s here, which Commit-Boost does not support: give --sidecar mev-boost or --beacon-node prysm, or give a later --fork if your Lodestar supports one", o.Fork)
 	case o.Sidecar != nil:
 		return o.Sidecar.Fits(o.Spec.Needs(), o.Fork)
 	case o.Spec != plain:
-		return errors.New("it tests a sidecar's feature, and so needs a sidecar")
+		return errors.New("this scenario tests a feature of a sidecar, so it cannot run with --sidecar none")
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func (o *Options) addFault(fault evidence.Fault, windowSlots uint64) error {
 	if fault.Relay != "" {
 		name := "relay-" + strings.TrimPrefix(fault.Relay, "relay-")
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("there is no relay %q: there are %s", fault.Relay, strings.Join(names, ", "))
+			return fmt.Errorf("there is no relay %q: the relays are %s", fault.Relay, strings.Join(names, ", "))
 		}
 		names = []string{name}
 	}
@@ -180,7 +180,7 @@ func (o *Options) addFault(fault evidence.Fault, windowSlots uint64) error {
 	case fault.Slots.Start > windowSlots:
 		return fmt.Errorf("slot %d is past the window of %d slots", fault.Slots.Start, windowSlots)
 	case fault.Name == evidence.NoV2 && o.Fork < builderapi.Fulu:
-		return fmt.Errorf("proposers use v2 from fulu on, and the fork is %s", o.Fork)
+		return fmt.Errorf("proposers use submitBlindedBlockV2 only from fulu on, but this run's fork is %s", o.Fork)
 	}
 	for _, fault.Relay = range names {
 		o.Faults = append(o.Faults, fault)

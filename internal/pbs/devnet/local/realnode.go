@@ -80,8 +80,8 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 			return 0, err
 		}
 	}
-	n.note("while it runs, the network is at " + strings.Join(urls, " "))
-	n.note(fmt.Sprintf("waiting for %s to ask for a bid, which can take an epoch", name))
+	n.note("to inspect the network while it runs, give assay verify these flags: " + strings.Join(urls, " "))
+	n.note(fmt.Sprintf("waiting for %s to call getHeader, which can take an epoch", name))
 	timeout := slotsToFirstBid * n.SlotTime
 	select {
 	case <-n.front.asked:
@@ -92,7 +92,7 @@ func (n *realNode) start(ctx context.Context, endpoints []proposer.Endpoint) (ui
 	case <-validator.Exited():
 		return 0, validator.death()
 	case <-time.After(timeout):
-		return 0, fmt.Errorf("%s asked for no bid in %s: its registrations were refused, or it missed too many slots and needs a longer --slot-time; --results-dir keeps the logs", name, timeout)
+		return 0, fmt.Errorf("%s did not call getHeader within %s: either its registrations were refused, or it missed too many slots and needs a longer --slot-time; --results-dir keeps the logs", name, timeout)
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}

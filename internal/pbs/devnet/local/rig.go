@@ -114,7 +114,7 @@ func (l *Launcher) Run(ctx context.Context, name string, plan *verify.Plan) (*ev
 		bundle.Rig = r.finish(life, window)
 		for i, death := range bundle.Deaths {
 			if slices.ContainsFunc(r.Faults, func(f evidence.Fault) bool { return f.Name == evidence.Die && f.Relay == death.Service }) {
-				bundle.Deaths[i].Cause = "the fault die closed its port"
+				bundle.Deaths[i].Cause = "--fault die closed its port"
 			}
 		}
 	}
@@ -133,9 +133,9 @@ func (r *rig) close() {
 
 func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 	if r.Sidecar == nil {
-		r.note(fmt.Sprintf("no sidecar is under test: the proposer speaks straight to %s, on %s", plural.Of(len(r.Subsidies), "relay"), r.Fork))
+		r.note(fmt.Sprintf("no sidecar is under test: the proposer calls %s directly, on a live %s chain", plural.Of(len(r.Subsidies), "relay"), r.Fork))
 	} else {
-		r.note(fmt.Sprintf("testing %s with %s, on %s", r.Sidecar, plural.Of(len(r.Subsidies), "relay"), r.Fork))
+		r.note(fmt.Sprintf("testing %s with %s, on a live %s chain", r.Sidecar, plural.Of(len(r.Subsidies), "relay"), r.Fork))
 	}
 	r.validators, r.target.Supervisor = validatorKeys(), r
 	var beacon beaconNode = &builtIn{rig: r}
@@ -161,7 +161,7 @@ func (r *rig) start(ctx context.Context) (window verdict.Window, err error) {
 		window = r.plan.Window(r.network.Clock, first)
 	}
 	if window.Start < first {
-		return window, fmt.Errorf("the window starts at slot %d, and the proposer could ask for no bid before slot %d", window.Start, first)
+		return window, fmt.Errorf("the window starts at slot %d, but the proposer cannot call getHeader before slot %d: give a later --target-epoch", window.Start, first)
 	}
 	r.inject(window)
 	r.pauses = pause.Watch(ctx, pause.Jitter/2, pause.Jitter)

@@ -39,9 +39,9 @@ func (r *rig) startSidecar(ctx context.Context) ([]proposer.Endpoint, error) {
 	readable := r.Sidecar.Family() == evidence.CommitBoost && !r.Sidecar.Attached()
 	if readable && r.SidecarMetrics {
 		settings.MetricsPort, err = launch.FreePort()
-		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every interface, on port %d", settings.MetricsPort))
+		r.note(fmt.Sprintf("Commit-Boost serves its metrics on every network interface, on port %d", settings.MetricsPort))
 	} else if readable {
-		r.note("the checks of Commit-Boost's metrics are skipped, since it would serve them on every interface; --sidecar-metrics turns them on")
+		r.note("Commit-Boost's metrics are off, because it would serve them on every network interface; to check them, give --sidecar-metrics")
 	}
 	if err != nil {
 		return nil, err

@@ -88,11 +88,11 @@ func (o *Options) checkSettled() error {
 	skips := o.Spec.Sigverify == scenario.Skip || o.Spec.Sigverify == scenario.SkipPoisoned
 	switch {
 	case o.settled.MinBid < min(sidecar.Ether(o.Spec.MinBid), aboveFees):
-		return fmt.Errorf("it needs a min-bid that its bids are under, and the sidecar's own is %s ETH", o.settled.MinBid)
+		return fmt.Errorf("this scenario needs a min-bid above the relays' bids, but your settings make it %s ETH", o.settled.MinBid)
 	case skips && !o.settled.SkipSigverify:
-		return errors.New("it turns the signature check off, and the sidecar's own settings keep it on")
+		return errors.New("this scenario needs signature checks off, but your settings keep them on")
 	case o.Spec.Sigverify == scenario.PoisonedControl && o.settled.SkipSigverify:
-		return errors.New("it needs the signature check, and the sidecar's own settings turn it off")
+		return errors.New("this scenario needs signature checks, but your settings turn them off")
 	}
 	return nil
 }

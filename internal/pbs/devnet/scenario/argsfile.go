@@ -36,7 +36,7 @@ func (t Target) Package() string {
 }
 
 // ErrNeedsFork marks a sound scenario that the stock package cannot set up.
-var ErrNeedsFork = errors.New("it needs --target fork")
+var ErrNeedsFork = errors.New("this scenario needs --target fork")
 
 // FitsStock says why the stock package cannot set the scenario up with its default images, if it cannot.
 func (s Spec) FitsStock() error { return s.fitsStock(DefaultImages(Stock)) }

@@ -75,17 +75,17 @@ func Judge(report *verdict.Report, bundle *evidence.Bundle) verdict.Outcome {
 	case len(report.Errors) > 0:
 		return outcome(verdict.NoVerdict, "%s", report.Errors[0].Detail)
 	case report.Result == verdict.NoVerdict:
-		return outcome(verdict.NoVerdict, "no tier-1 check proved anything")
+		return outcome(verdict.NoVerdict, "no tier-1 check passed or failed")
 	case control && !failedAsIntended:
-		return outcome(verdict.Fail, "this control must fail %s, and did not", deliveryCheck)
+		return outcome(verdict.Fail, "this scenario is meant to fail the check %s, but did not", deliveryCheck)
 	case control && !rejectedEveryBid(bundle):
-		return outcome(verdict.Fail, "nothing was delivered, but the evidence does not show every bid rejected, so the control proves nothing")
+		return outcome(verdict.Fail, "nothing was delivered, as intended, but the evidence does not show that the sidecar received bids and rejected them all")
 	}
 	if unproven := unproven(e.Features, report); len(unproven) > 0 {
-		return outcome(verdict.Fail, "the scenario needs a PASS of %s", strings.Join(unproven, ", "))
+		return outcome(verdict.Fail, "to show that the scenario's feature was used, %s must pass, but did not", strings.Join(unproven, ", "))
 	}
 	if control {
-		return outcome(verdict.Pass, "the control failed as intended: every bid was rejected")
+		return outcome(verdict.Pass, "nothing was delivered, as intended: the sidecar rejected every bid")
 	}
 	return outcome(verdict.Pass, "")
 }

@@ -63,9 +63,9 @@ func (s Spec) Needs() []sidecar.Feature {
 	return []sidecar.Feature{
 		{Used: s.Topology == Mux, Key: "mux", Name: "mux"},
 		{Used: s.TimingGames, Key: "timing-games", Name: "timing games"},
-		{Used: s.Sigverify == SkipPoisoned, Key: "wrong-relay-key", Name: "way to take a bid under a wrong key: run cb-skip-sigverify with --fault bad-signature"},
+		{Used: s.Sigverify == SkipPoisoned, Key: "wrong-relay-key", Name: "setting that accepts a bid when the relay's URL has the wrong key: to test skipping signature checks, run cb-skip-sigverify with --fault bad-signature"},
 		{Used: s.GetHeader != HTTP, Key: "header-stream", Name: "header stream", NeedsProcess: true},
-		{Used: s.GetHeader == StreamFileKey, Key: "header-file", Name: "header from a file", NeedsProcess: true},
+		{Used: s.GetHeader == StreamFileKey, Key: "header-file", Name: "option to read a relay's HTTP header from a file", NeedsProcess: true},
 		{Used: s.Signer, Key: "signer", Name: "signer", NeedsProcess: true},
 		{Used: s.ExtraValidation, Key: "extra-validation", Name: "extra validation", NeedsProcess: true},
 		{Used: s.ConfigSurface, Key: "registration-batches", Name: "settings for batches of registrations"},

@@ -157,7 +157,7 @@ func (s *Spec) set(name, value string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("there is no knob %q: want one of %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("there is no option %q: want one of %s", name, strings.Join(names, ", "))
 }
 
 // Apply changes the knobs in a list such as "topology=mux,signer=true".
@@ -168,7 +168,7 @@ func (s *Spec) Apply(settings string) error {
 		}
 		name, value, found := strings.Cut(setting, "=")
 		if !found {
-			return fmt.Errorf("%q is not knob=value", setting)
+			return fmt.Errorf("%q is not option=value", setting)
 		}
 		if err := s.set(name, value); err != nil {
 			return err
@@ -225,12 +225,12 @@ func (s Spec) Validate() error {
 		reason string
 	}{
 		{s.MinBid >= 1, "Commit-Boost does not start with a min_bid of 1 ETH or more"},
-		{minBid && s.Topology == DivergentRelays, "min_bid takes the subsidies away, and without them divergent-relays bid alike"},
-		{s.Poisoned() && s.Topology != Single, "a poisoned key needs topology=single: with the key of one relay poisoned, the other would deliver either way"},
-		{minBid && s.Poisoned(), "min_bid rejects a bid before its signature is looked at, so the poisoned key would show nothing"},
-		{rejectsBids && s.ExtraValidation, "min_bid and poisoned-control reject a bid before extra_validation looks at it"},
-		{rejectsBids && s.StreamAdmitted(), "a stream is proven by a bid that is accepted, and min_bid and poisoned-control are there to reject them"},
-		{s.TimingGames && s.StreamAdmitted(), "timing_games are played over HTTP only, so they never run beside a stream that works"},
+		{minBid && s.Topology == DivergentRelays, "with min_bid the relays add no subsidy, so the two divergent-relays would bid the same"},
+		{s.Poisoned() && s.Topology != Single, "skip-poisoned and poisoned-control need topology=single: they give one relay a wrong key, and a second relay would deliver the blocks anyway"},
+		{minBid && s.Poisoned(), "min_bid rejects a bid before its signature is verified, so the relay's wrong key would make no difference"},
+		{rejectsBids && s.ExtraValidation, "min_bid and poisoned-control reject a bid before extra_validation checks it"},
+		{rejectsBids && s.StreamAdmitted(), "only an accepted bid shows that the stream works, but min_bid and poisoned-control reject every bid"},
+		{s.TimingGames && s.StreamAdmitted(), "timing_games apply only to getHeader over HTTP, which is not used while the stream works"},
 	} {
 		if rule.broken {
 			return errors.New("this scenario could prove nothing: " + rule.reason)

@@ -22,13 +22,13 @@ func TestRefusals(t *testing.T) {
 	for settings, reason := range map[string]string{
 		"min_bid=1":                             "does not start",
 		"min_bid=inf":                           "does not start",
-		"min_bid=0.5,topology=divergent-relays": "bid alike",
+		"min_bid=0.5,topology=divergent-relays": "would bid the same",
 		"sigverify=skip-poisoned,topology=two-relays":      "topology=single",
 		"sigverify=poisoned-control,topology=mux":          "topology=single",
 		"min_bid=0.5,sigverify=skip-poisoned":              "before its signature",
 		"sigverify=poisoned-control,extra_validation=true": "before extra_validation",
-		"min_bid=0.5,get_header=stream":                    "a bid that is accepted",
-		"timing_games=true,get_header=stream-filekey":      "over HTTP only",
+		"min_bid=0.5,get_header=stream":                    "only an accepted bid",
+		"timing_games=true,get_header=stream-filekey":      "only to getHeader over HTTP",
 	} {
 		require.ErrorContains(t, specOf(t, settings).Validate(), reason, settings)
 	}
@@ -74,7 +74,7 @@ func TestReadSpec(t *testing.T) {
 		`{"signer": null}`:                  "signer is",
 		`{"signer": true, "Signer": false}`: "given twice",
 		`{"get_header": {"stream": {}}}`:    "get_header is",
-		`{"mux": true}`:                     "no knob",
+		`{"mux": true}`:                     "no option",
 	} {
 		_, err := scenario.ReadSpec(strings.NewReader(text))
 		require.ErrorContains(t, err, problem, text)

@@ -88,7 +88,7 @@ func (c *BuilderClient) askAll(ctx context.Context, timeout time.Duration, what 
 	}
 	asking.Wait()
 	if text := strings.Join(failures, ""); text != "" {
-		return errors.New(what + ": " + text[len("; "):])
+		return errors.New(what + " failed: " + text[len("; "):])
 	}
 	return nil
 }
@@ -98,14 +98,14 @@ func (c *BuilderClient) register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.askAll(ctx, upkeepTimeout, "registering", func(ctx context.Context, _ int, endpoint Endpoint) error {
+	return c.askAll(ctx, upkeepTimeout, "registerValidator", func(ctx context.Context, _ int, endpoint Endpoint) error {
 		_, err := c.call(ctx, endpoint, http.MethodPost, "/eth/v1/builder/validators", http.Header{"Content-Type": {string(builderapi.JSON)}}, body)
 		return err
 	})
 }
 
 func (c *BuilderClient) status(ctx context.Context) error {
-	return c.askAll(ctx, upkeepTimeout, "asking for the status", func(ctx context.Context, _ int, endpoint Endpoint) error {
+	return c.askAll(ctx, upkeepTimeout, "the status call", func(ctx context.Context, _ int, endpoint Endpoint) error {
 		_, err := c.call(ctx, endpoint, http.MethodGet, "/eth/v1/builder/status", http.Header{}, nil)
 		return err
 	})
@@ -131,7 +131,7 @@ func (c *BuilderClient) bestBid(ctx context.Context, proposal *api.Proposal, pro
 	header.Set("Date-Milliseconds", strconv.FormatInt(time.Now().UnixMilli(), 10))
 	header.Set("X-Timeout-Ms", strconv.FormatInt(c.HeaderTimeout.Milliseconds(), 10))
 	bids := make([]*offered, len(c.Endpoints))
-	err = c.askAll(ctx, c.HeaderTimeout, "asking for a bid", func(ctx context.Context, i int, endpoint Endpoint) error {
+	err = c.askAll(ctx, c.HeaderTimeout, "getHeader", func(ctx context.Context, i int, endpoint Endpoint) error {
 		answer, err := c.call(ctx, endpoint, http.MethodGet, fmt.Sprintf("/eth/v1/builder/header/%d/%s/%s", proposal.Slot, proposal.ParentHash, proposer), header, nil)
 		if err == nil && answer.status != http.StatusNoContent {
 			bids[i], err = c.readBid(answer, endpoint, proposal)
@@ -178,7 +178,7 @@ func (c *BuilderClient) submit(ctx context.Context, block *builderapi.BlindedBlo
 	}
 	block.Label(header, encoding)
 	contents, taken := make([]*builderapi.Contents, len(c.Endpoints)), make([]bool, len(c.Endpoints))
-	err = c.askAll(ctx, c.PayloadTimeout, "submitting", func(ctx context.Context, i int, endpoint Endpoint) error {
+	err = c.askAll(ctx, c.PayloadTimeout, "submitBlindedBlock", func(ctx context.Context, i int, endpoint Endpoint) error {
 		answer, err := c.call(ctx, endpoint, http.MethodPost, path, header, encoded)
 		if err == nil && c.Fork < builderapi.Fulu {
 			var body builderapi.Body

@@ -158,7 +158,7 @@ func (p *Proposer) proposeBlinded(ctx context.Context, proposal *api.Proposal, b
 	// The relay publishes too, whatever came back to us. With no error it is sure to.
 	patience := time.Until(p.Network.Start(proposal.Slot+1)) - p.Network.SlotTime/5
 	if err == nil {
-		patience, err = max(patience, p.Network.SlotTime), errors.New("the block was accepted, and never published")
+		patience, err = max(patience, p.Network.SlotTime), errors.New("the relay accepted the signed block, but never published it")
 	}
 	select {
 	case <-signed.imported:

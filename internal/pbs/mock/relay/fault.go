@@ -41,7 +41,7 @@ func ParseFault(text string) (evidence.Fault, error) {
 		fault.Slots.End = fault.Slots.Start
 	}
 	if fault.Slots.Start == 0 || fault.Slots.End < fault.Slots.Start {
-		return fault, errors.New("slots count from 1, and the first comes before the last")
+		return fault, errors.New("slots count from 1, and in A..B, A must not be after B")
 	}
 	return fault, nil
 }

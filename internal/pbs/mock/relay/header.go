@@ -69,13 +69,13 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 	}
 	a := r.auctionFor(request.auctionKey)
 	if a == nil {
-		return noBid("%d pairs of slot and parent are open already", maxAuctions)
+		return noBid("the relay already has %d auctions open, which is its limit", maxAuctions)
 	}
 	// After a late block, a proposer asks as its beacon node announces the parent.
 	select {
 	case <-a.announced:
 	case <-time.After(min(r.network.SlotTime/4, headerCutoff/10)):
-		return noBid("the beacon node has sent no payload_attributes event for it with the parent %s", request.parent)
+		return noBid("the beacon node has sent no payload_attributes event for this slot with the parent %s", request.parent)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -84,9 +84,9 @@ func (r *Relay) offerFor(ctx context.Context, request headerRequest) (*offer, er
 		r.logf("no bid for slot %d: %v", request.slot, err)
 		return nil, ctx.Err()
 	case made == nil:
-		return noBid("its proposer has not registered")
+		return noBid("the slot's proposer has not registered")
 	case made.trace.Proposer != request.proposer:
-		return noBid("the request is for %s, and its proposer is %s", request.proposer, made.trace.Proposer)
+		return noBid("getHeader names the validator %s, but the slot's proposer is %s", request.proposer, made.trace.Proposer)
 	case made.bid.Message.Value.IsZero():
 		return noBid("the block has no fees, and there is no subsidy")
 	default:

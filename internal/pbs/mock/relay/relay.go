@@ -88,7 +88,7 @@ func (r *Relay) Connect(ctx context.Context) (*builderapi.Network, error) {
 		return nil, err
 	}
 	if network.Preset != "mainnet" {
-		return nil, fmt.Errorf("the chain's preset is %q: the relay, like the sidecars, has the mainnet preset's types", network.Preset)
+		return nil, fmt.Errorf("the chain's preset is %q: the relay supports only the mainnet preset", network.Preset)
 	}
 	r.network.Network = network
 	close(r.connected)

@@ -24,7 +24,7 @@ func (r *Relay) Serve(listener net.Listener, handler http.Handler) {
 			}
 			var err error
 			if listener, err = net.Listen("tcp", address); err != nil {
-				r.logf("it cannot come back: %v", err)
+				r.logf("cannot listen again after --fault die: %v", err)
 				return
 			}
 		}
