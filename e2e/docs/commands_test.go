@@ -1,7 +1,10 @@
 package docs_test
 
 import (
+	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,7 +100,10 @@ func (d *desk) try(t *testing.T, c command) {
 		provide(t, d)
 	}
 	d.lacks = false
-	output := d.run(t, c.line, r.exit)
+	if r.inClone {
+		d = &desk{dir: testenv.Root(), env: os.Environ()}
+	}
+	output := d.run(t, c.line+" "+r.narrow, r.exit)
 	assert.Regexp(t, r.prints, output)
 	if r.omits != "" {
 		assert.NotContains(t, output, r.omits)
@@ -165,7 +171,7 @@ func realEthereumJS(t *testing.T, d *desk) {
 
 func realMevBoost(t *testing.T, d *desk) {
 	t.Helper()
-	d.link(t, testenv.Program(t, "mev-boost"), "mev-boost")
+	d.link(t, testenv.Program(t, "mev-boost"), "mev-boost", "bin/mev-boost")
 }
 
 func realCommitBoost(t *testing.T, d *desk) {
@@ -177,11 +183,47 @@ func realCommitBoost(t *testing.T, d *desk) {
 func wholeSuite(program need) need {
 	return func(t *testing.T, d *desk) {
 		t.Helper()
-		if os.Getenv("ASSAY_TEST_STRICT") == "" {
-			t.Skip("it runs a whole suite: set ASSAY_TEST_STRICT")
-		}
+		onlyInCI(t, d)
 		program(t, d)
 	}
+}
+
+func onlyInCI(t *testing.T, _ *desk) {
+	t.Helper()
+	if os.Getenv("ASSAY_TEST_STRICT") == "" {
+		t.Skip("it takes over ten seconds: set ASSAY_TEST_STRICT")
+	}
+}
+
+func commitBoostConfig(t *testing.T, d *desk) {
+	t.Helper()
+	config := fmt.Sprintf("chain = \"Hoodi\"\n[pbs]\nmin_bid_eth = 0.05\n[[relays]]\nurl = \"http://%s@127.0.0.1:1\"\n", relayKey)
+	require.NoError(t, os.WriteFile(filepath.Join(d.dir, "cb-config.toml"), []byte(config), 0o600))
+}
+
+// relayKey is the generator of BLS12-381's G1, which is a valid public key.
+const relayKey = "0x97f1d3a73197d7942695638c4fa9ac0fc3688c4f9774b905a14e3a3f171bac586c55e83ff97a1aeffb3af00adb22c6bb"
+
+func namespaceTools(t *testing.T, d *desk) {
+	t.Helper()
+	if output, err := exec.CommandContext(t.Context(), "unshare", "-rn", "ip", "link").CombinedOutput(); err != nil {
+		t.Skipf("this system gives no network namespace: %v %s", err, output)
+	}
+	for _, name := range []string{"unshare", "sh", "ip"} {
+		d.linkProgram(t, name)
+	}
+}
+
+// mockGitHub serves the desk's fixtures.tar.gz as the release tests@v20.0.0.
+func mockGitHub(t *testing.T, d *desk) {
+	t.Helper()
+	routes := http.NewServeMux()
+	routes.HandleFunc("/ethereum/execution-specs/releases/download/tests@v20.0.0/fixtures.tar.gz", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, filepath.Join(d.dir, "fixtures.tar.gz"))
+	})
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	d.env = append(d.env, "GITHUB_SERVER_URL="+server.URL, "GITHUB_API_URL="+server.URL)
 }
 
 func jq(t *testing.T, d *desk) {

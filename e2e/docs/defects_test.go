@@ -8,7 +8,7 @@ import (
 
 func realReth(t *testing.T, d *desk) {
 	t.Helper()
-	d.link(t, testenv.Program(t, "reth"), "bin/reth")
+	d.link(t, testenv.Program(t, "reth"), "bin/reth", "target/release/reth")
 }
 
 func realErigon(t *testing.T, d *desk) {

@@ -7,6 +7,10 @@ type row struct {
 	needs []need
 	// program is a need from ASSAY_PROGRAMS. Without it only this command is skipped, so no later one may use its files.
 	program need
+	// narrow is appended to a command that would take too long as it stands.
+	narrow string
+	// inClone runs it in the checkout, with the test's own environment.
+	inClone bool
 	exit    int
 	// prints is a pattern for its output.
 	prints string
@@ -17,18 +21,19 @@ type row struct {
 }
 
 const (
-	allPassed       = `(?m)^PASS: [1-9]\d* passed, 0 failed`
-	needsOwnSidecar = "it needs the reader's own sidecar or config; e2e/sidecar runs the like"
-	setsVariable    = "it only sets a variable"
-	needsFork       = "it changes the checkout, and needs the reader's own go-ethereum"
-	needsKurtosis   = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
+	allPassed     = `(?m)^PASS: [1-9]\d* passed, 0 failed`
+	oneCase       = "--case bid.wrong-parent$"
+	casesPassed   = `(?m)^bid +1 passed`
+	setsVariable  = "it only sets a variable"
+	needsFork     = "it changes the checkout, and needs the reader's own go-ethereum"
+	needsKurtosis = "it needs Kurtosis and Docker; e2e/pbs runs the like on stand-ins"
 )
 
 var rows = []row{
 	// README.md
 	{line: "go run gotest.tools/gotestsum@…", cannot: "it is the test suite itself"},
 	{line: "go test …", cannot: "it is the test suite itself, or one of its long benchmarks"},
-	{line: "go run ./cmd/assay wirex", cannot: "it is the whole built-in suite, which e2e/wirex runs"},
+	{line: "go run ./cmd/assay wirex", inClone: true, program: onlyInCI, prints: allPassed},
 	{line: "assay wirex --client geth=build/bin/geth --sim.limit transactions.fork_Osaka", needs: []need{realGeth}, prints: allPassed},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'one-wei-apart|wrong-parent|wrong-transactions'", program: realMevBoost, exit: 1},
 	{line: "assay run --sidecar mev-boost=./mev-boost", program: wholeSuite(realMevBoost), exit: 1},
@@ -55,7 +60,7 @@ var rows = []row{
 	// wirex.md, inputs.md and modes.md
 	{line: "assay wirex --mode full --fork London", prints: allPassed},
 	{line: "assay wirex --input fixtures.tar.gz --fork Prague --sim.limit eip3855", needs: []need{corpus}, prints: allPassed},
-	{line: "assay wirex --input tests@v20.0.0", cannot: "it downloads from GitHub"},
+	{line: "assay wirex --input tests@v20.0.0", needs: []need{corpus, mockGitHub}, narrow: "--sim.limit eip3855", prints: allPassed},
 
 	{line: "assay wirex --mode engine --fork BPO1", prints: allPassed},
 	{line: "assay wirex --input fixtures.tar.gz --quick --mode full,engine --sim.limit eip3855", needs: []need{corpus}, prints: `PASS: .* quick: \d+ of \d+ tests`},
@@ -69,7 +74,7 @@ var rows = []row{
 
 	// clients.md
 	{line: "assay wirex --client geth --fork Cancun --mode full", needs: []need{realGeth}, prints: allPassed},
-	{line: "assay wirex --client reth=target/release/reth", cannot: "it takes minutes with an unoptimised reth; e2e/wirex runs the like"},
+	{line: "assay wirex --client reth=target/release/reth", program: realReth, narrow: "--mode full --sim.limit id:single_block", prints: allPassed},
 	{line: "shared=…", cannot: setsVariable},
 	{line: "invalid=…", cannot: setsVariable},
 	{line: "spread=…", cannot: setsVariable},
@@ -82,7 +87,7 @@ var rows = []row{
 	{line: "assay wirex --mode serve --sim.limit 'receipts.fork_Prague'", prints: allPassed},
 	{line: "assay wirex --mode faulty --sim.limit id:storage", prints: allPassed},
 	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults transaction-changed,bodies-empty", prints: allPassed},
-	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults headers-silence …", cannot: "it waits for go-ethereum's own timeouts, which take a minute"},
+	{line: "assay wirex --mode faulty --sim.limit id:single_block --wirex-faults headers-silence …", program: onlyInCI, prints: allPassed},
 
 	// defects.md
 	defect("--input fixtures.tar.gz --fork Prague --sim.limit test_init_collision_create_tx", "FAIL rejected: 6 tests", nil, wholeCorpus),
@@ -130,17 +135,17 @@ var rows = []row{
 	// sidecars.md and sidecar-setup.md
 	{line: "assay run --sidecar mev-boost=./mev-boost --results-dir results --html report.html", program: wholeSuite(realMevBoost), exit: 1, prints: "(?m)^FAIL: .* 3 failed"},
 	{line: "assay run --sidecar mev-boost=./mev-boost --case 'wrong-parent|wrong-transactions' --expect known.yaml --junit junit.xml", program: realMevBoost, prints: "WARN +payload.wrong-transactions: known failure"},
-	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", cannot: needsOwnSidecar},
 	{line: "assay run --sidecar mev-boost=./mev-boost --sidecar-arg=-min-bid=0.05 --case 'choice.*min-bid'", program: realMevBoost},
 	{line: "assay run --list --case 'one-wei-apart|wrong-parent'"},
-	{line: "assay run --sidecar-config cb-config.toml", cannot: needsOwnSidecar},
-	{line: "assay run --sidecar-profile mine.yaml", cannot: needsOwnSidecar},
-	{line: "assay run --sidecar commit-boost --attach 18550 --case bid.wrong-parent", cannot: needsOwnSidecar},
+	{line: "assay run --sidecar mev-boost --sidecar-arg=-min-bid=0.05 …", program: realMevBoost, narrow: oneCase, prints: casesPassed},
+	{line: "assay run --sidecar-config cb-config.toml", program: realCommitBoost, needs: []need{commitBoostConfig}, narrow: oneCase, prints: casesPassed},
+	{line: "assay run --sidecar-profile mine.yaml", program: realMevBoost, narrow: oneCase, prints: casesPassed},
+	{line: "assay run --sidecar commit-boost --attach 18550 --case bid.wrong-parent", cannot: "it needs a fixed port, and the reader to start the sidecar; e2e/sidecar runs the like"},
 
 	// scenarios.md
 	{line: "assay run --window-slots 8 --results-dir results", prints: "PASS: \\d+ passed"},
 	{line: "assay run cb-basic cb-mux", program: realCommitBoost, prints: "PASS: 2 of 2 scenarios"},
-	{line: "unshare -rn sh -c …", cannot: "it needs a network namespace; e2e/pbs runs the like with a real Commit-Boost"},
+	{line: "unshare -rn sh -c …", program: realCommitBoost, needs: []need{namespaceTools}, prints: `PASS +tier 2 +cb_get_header_matrix`},
 	{line: "assay run cb-min-bid --sidecar mev-boost=./mev-boost --window-slots 8", program: realMevBoost, prints: `PASS .* feature.min_bid`},
 	{line: "assay run cb-basic --beacon-node prysm=./prysm --fork-epoch 1 --target-epoch 4", cannot: "it needs Prysm, and takes nine minutes; e2e/pbs runs the like with -finality"},
 	{line: "assay run --beacon-node lodestar --target-epoch 4", cannot: "it takes over three minutes; e2e/pbs runs the like with -finality"},
