@@ -26,7 +26,8 @@ func TestAComparison(t *testing.T) {
 
 	assay(t, verdict.ExitFail, "diff", before, after, "--html", path)
 	page.open(path)
-	require.Equal(t, "FAIL 3 checks got worse The earlier run passed, and the later run failed.", page.text("h1, .summary"))
+	require.Equal(t, "FAIL 3 checks got worse The earlier run passed, and the later run failed. "+
+		"A new check that fails counts as a regression. A check that passed and is no longer run counts as a regression.", page.text("h1, .summary"))
 	require.Equal(t, []string{"The two runs", "Got worse", "Only in the earlier run", "Got better", "Measurements"}, page.texts("h2"))
 	require.Equal(t, []string{
 		"Earlier PASS Report " + before + " Started 2026-08-04 10:00:00 UTC sidecar version-aaa" + shown,
@@ -34,7 +35,7 @@ func TestAComparison(t *testing.T) {
 	}, page.texts(".sides .card"))
 	require.Contains(t, page.text("#the-two-runs"), "The config's hash was aaa, and is now bbb.")
 	require.Equal(t, []string{
-		"PASS FAIL broke" + shown + " why" + shown, "absent FAIL new why" + shown, "PASS absent gone The later run did not test it.",
+		"PASS FAIL broke" + shown + " why" + shown, "absent FAIL new why" + shown, "PASS absent gone It passed before, and the later run did not test it.",
 	}, page.texts("#got-worse tbody tr"))
 	require.Equal(t, "Time added to getHeader, median 4 ms 5 ms +25%", page.text("#measurements tbody"))
 	requireFitsAPhone(t, page)

@@ -74,6 +74,6 @@ func TestHostileServicesStayText(t *testing.T) {
 		require.Contains(t, page.text("main"), field+shown)
 	}
 	require.Equal(t, "log"+markup, page.text(".log"))
-	require.Equal(t, "FAIL: assay enclave"+shown, page.text("title"))
+	require.Equal(t, "FAIL: assay verify: enclave"+shown, page.text("title"))
 	requireNoMarkup(t, page)
 }

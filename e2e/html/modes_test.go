@@ -38,6 +38,7 @@ func modesReport(t *testing.T) *verdict.Report {
 				data.Mode, suffix = m.Name, "-"+m.Name
 			}
 			if m.Name == "serve" {
+				data.ClientLog = []string{strings.Repeat("a1", 300)}
 				result, data.Class, data.Transcript = failure, "wrong-reply", []verdict.Event{
 					{Millis: 1, Channel: "engine", Text: "forkchoiceUpdatedV3 #3: VALID"},
 					{Millis: 2, Channel: "assay", Text: "connecting as a new peer"},
@@ -85,6 +86,12 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 		}, page.texts(".message, .remark"))
 		requireFitsAPhone(t, page)
 	})
+	t.Run("a long line of a log is not cut off", func(t *testing.T) {
+		page := tab{t, page.ctx}
+		page.visit(file + "#test=storage-geth-serve")
+		page.await("dialog[open] .log")
+		require.Zero(t, evaluate[int](page, `((log) => log.scrollWidth - log.clientWidth)(document.querySelector(".log"))`))
+	})
 	t.Run("a shared or reloaded address gives the same view", func(t *testing.T) {
 		page := tab{t, page.ctx}
 		page.visit(file)
@@ -97,7 +104,7 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 			page.await("dialog[open]")
 			require.Equal(t, "storage-geth-serve", page.text("dialog h2"))
 			require.Equal(t, "1 of 16 results", page.text("#tests [role=status]"))
-			require.Equal(t, []string{"proof", "failed", "geth", "serve", "Any fork", "Any cause"},
+			require.Equal(t, []string{"proof", "failed", "geth", "serve", "Any fork", "Any class"},
 				evaluate[[]string](page, `[...document.querySelectorAll(".filters :is(input, select)")].map((e) => e.value)`))
 		}
 	})

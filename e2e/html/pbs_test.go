@@ -28,7 +28,7 @@ func TestAPipelineIsPlotted(t *testing.T) {
 	assay(t, verdict.ExitPass, "verify", "--slots", "1..40", "--beacon", n.Beacon.URL, "--relay", n.Relays[0].URL, "--relay", n.Relays[1].URL,
 		"--cb-log", n.Sidecar.LogPath(), "--cb-metrics", n.Sidecar.Metrics.URL, "--output-dir", out, "--html", filepath.Join(out, "live.html"))
 	page.open(filepath.Join(out, "live.html"))
-	require.Equal(t, []string{"a relay's block: 35 slots", "built locally: 3 slots", "no block: 2 slots"}, page.texts("#slots .legend > span"))
+	require.Equal(t, []string{"a relay's block (35 slots)", "built locally (3 slots)", "no block (2 slots)"}, page.texts("#slots .legend > span"))
 	require.Equal(t, "Slot 21: no block", page.text(".slot-details"), "the first slot that needs a look")
 	page.click(".strip .missed")
 	page.press(kb.ArrowLeft)

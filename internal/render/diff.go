@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"slices"
 
 	"assay/internal/verdict"
 )
@@ -57,8 +58,23 @@ func Diff(out io.Writer, diff *verdict.Diff) error {
 	for _, image := range diff.Images {
 		w.line("image %s: %s (%s) -> %s (%s)", image.Role, orNone(image.FromName), orNone(image.FromID), orNone(image.ToName), orNone(image.ToID))
 	}
+	for _, note := range regressionNotes(diff) {
+		w.line("%s", note)
+	}
 	w.line("%s -> %s: %s", diff.From, diff.To, count(diff.Regressions(), "regression"))
 	return w.Flush()
+}
+
+// regressionNotes explain the regressions that are no change from one result to another.
+func regressionNotes(diff *verdict.Diff) (notes []string) {
+	regressed := func(check verdict.Presence) bool { return check.Regressed }
+	if slices.ContainsFunc(diff.Added, regressed) {
+		notes = append(notes, "A new check that fails counts as a regression.")
+	}
+	if slices.ContainsFunc(diff.Removed, regressed) {
+		notes = append(notes, "A check that passed and is no longer run counts as a regression.")
+	}
+	return notes
 }
 
 func listSome[T any](w textWriter, items []T, label string, show func(T)) {

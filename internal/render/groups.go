@@ -102,13 +102,13 @@ func (t test) cause() string {
 // byMode puts the mode with the most tests first.
 func byMode(tests []test) []group { return groupBy(tests, test.ModeName) }
 
-// modeCounts gives "full 3, engine 2", or the name alone of a single mode.
+// modeCounts gives "3 in full, 2 in engine", or the name alone of a single mode.
 func modeCounts(tests []test) string {
 	modes := byMode(tests)
 	if len(modes) == 1 {
 		return modes[0].name
 	}
-	return each.Join(modes, ", ", func(mode group) string { return fmt.Sprint(mode.name, " ", len(mode.tests)) })
+	return each.Join(modes, ", ", func(mode group) string { return fmt.Sprint(len(mode.tests), " in ", mode.name) })
 }
 
 // where names the test function that has most of the tests, and counts the others.
@@ -117,5 +117,5 @@ func where(tests []test) string {
 	if len(functions) == 1 {
 		return functions[0].name
 	}
-	return functions[0].name + " and " + count(len(functions)-1, "more function")
+	return functions[0].name + " and " + count(len(functions)-1, "other test function")
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -64,8 +63,10 @@ func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
 		data.Stale = staleExpectations(reports[0])
 	}
 	switch {
+	case batch == nil && reports[0].Wirex != nil:
+		return data.write(w, "wirex", data.Runs[0].Heading)
 	case batch == nil:
-		return data.write(w, cmp.Or(reports[0].Enclave, "report"), data.Runs[0].Heading)
+		return data.write(w, "verify: "+reports[0].Enclave, data.Runs[0].Heading)
 	case len(runs) == 1 && len(batch.Skipped) == 0:
 		return data.write(w, "run", data.Runs[0].Heading)
 	default:
@@ -88,7 +89,7 @@ func (d pageData) write(w io.Writer, name string, top heading) error {
 		Data, Script                                   template.JS
 		Style                                          template.CSS
 	}{
-		Name: Plain(name), Result: top.Result, Headline: Plain(top.Headline), Summary: top.Summary,
+		Name: Plain(name), Result: top.Result, Headline: Plain(top.Headline), Summary: Plain(top.Summary),
 		ScriptHash: policyHash(script), StyleHash: policyHash(style),
 		Data: template.JS(encoded.String()), Script: template.JS(script), Style: template.CSS(style),
 	})

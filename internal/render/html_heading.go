@@ -13,6 +13,8 @@ import (
 const (
 	maxHeadlineDetail = 160
 	maxNamed          = 3
+	// sidecarRole is Kurtosis's name for any sidecar.
+	sidecarRole = "mev_boost"
 )
 
 // heading is the top of a page. It shows even where scripts are forbidden.
@@ -63,7 +65,7 @@ func wirexHeading(report *verdict.Report, tests []test) heading {
 	case counts.Warned > 0:
 		top.Headline = "Every test that failed is a known failure"
 	default:
-		top.Headline = joinNames(clientNames(run)) + " passed every test that ran"
+		top.Headline = subject(joinNames(clientNames(run))) + " passed every test that ran"
 	}
 	if run.Quick != nil {
 		top.Summary += fmt.Sprintf(" This was a quick run: --quick picked %d of %s.", run.Quick.Picked, count(run.Quick.Of, "test"))
@@ -77,9 +79,17 @@ func wirexHeading(report *verdict.Report, tests []test) heading {
 	return top
 }
 
+// subject starts a sentence with a client's name. "embedded" alone would read as a verb.
+func subject(client string) string {
+	if client == "embedded" {
+		return "The embedded client"
+	}
+	return client
+}
+
 func commonestFailure(failed []test) string {
 	largest := groupBy(failed, func(t test) string {
-		return t.Client + " " + cmp.Or(classMeanings[t.Class], "failed as "+t.Class)
+		return subject(t.Client) + " " + cmp.Or(classMeanings[t.Class], "failed as "+t.Class)
 	})[0]
 	line := largest.name + " in " + count(len(largest.tests), "test")
 	if others := len(failed) - len(largest.tests); others > 0 {
@@ -95,7 +105,7 @@ func whyNoVerdict(report *verdict.Report) string {
 	case report.Partial:
 		return "The run was interrupted"
 	default:
-		return "Nothing that decides the verdict could be tested"
+		return "Nothing was tested that could give a verdict"
 	}
 }
 
@@ -109,7 +119,7 @@ func pipelineHeading(report *verdict.Report) heading {
 	case top.Result == verdict.NoVerdict:
 		top.Headline = whyNoVerdict(report)
 	case top.Result == verdict.Fail && len(gating) == 1 && !isIntended(report, gating):
-		top.Headline = gating[0].ID + " failed: " + firstSentence(gating[0].Detail)
+		top.Headline = gating[0].ID + howItFailed(gating[0]) + firstSentence(gating[0].Detail)
 	case top.Result == verdict.Fail && len(gating) > 1:
 		top.Headline = count(len(gating), "check") + " failed: " + joinNames(idsOf(gating))
 	case scenario != nil && scenario.Reason != "":
@@ -122,6 +132,13 @@ func pipelineHeading(report *verdict.Report) heading {
 		top.Headline = "No check failed"
 	}
 	return top
+}
+
+func howItFailed(check verdict.Check) string {
+	if check.Inconclusive {
+		return " was inconclusive: "
+	}
+	return " failed: "
 }
 
 // isIntended is true of a control whose scenario does not blame its one failing check.
@@ -139,6 +156,11 @@ func pipelineSummary(report *verdict.Report) string {
 	}
 	if known > 0 {
 		summary += "; " + count(known, "known failure")
+	}
+	for _, program := range programsOf(report) {
+		if program.Role == sidecarRole {
+			summary += ". The sidecar is " + program.Name
+		}
 	}
 	return summary + "."
 }
@@ -180,6 +202,12 @@ func batchHeading(batch *verdict.Batch) heading {
 func diffHeading(diff *verdict.Diff) heading {
 	went := map[verdict.Result]string{verdict.Pass: "passed", verdict.Fail: "failed", verdict.NoVerdict: "gave no verdict"}
 	top := heading{Result: diff.Result(), Summary: fmt.Sprintf("The earlier run %s, and the later run %s.", went[diff.From], went[diff.To])}
+	if diff.From == diff.To {
+		top.Summary = "Both runs " + went[diff.To] + "."
+	}
+	for _, note := range regressionNotes(diff) {
+		top.Summary += " " + note
+	}
 	switch {
 	case diff.Regressions() > 0:
 		top.Headline = count(diff.Regressions(), "check") + " got worse"

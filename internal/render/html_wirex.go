@@ -42,6 +42,8 @@ type testsData struct {
 	Agreement     string            `json:"agreement"`
 	Notes         []string          `json:"notes"`
 	Meanings      map[string]string `json:"meanings"`
+	// Subjects has each client as a sentence starts with it.
+	Subjects map[string]string `json:"subjects"`
 }
 
 // testKind is what many tests have in common.
@@ -62,13 +64,14 @@ type testEvidence struct {
 }
 
 func testsDataOf(run Run, tests []test) (data *testsData, err error) {
-	data = &testsData{ChunkSize: testsPerChunk, Slowest: slowest(tests), Notes: notes(tests), Meanings: classMeanings}
+	data = &testsData{ChunkSize: testsPerChunk, Slowest: slowest(tests), Notes: notes(tests), Meanings: classMeanings, Subjects: map[string]string{}}
 	kinds := map[testKind]int{}
 	for _, t := range tests {
 		name, suffix := t.splitID()
 		kind := testKind{t.Client, t.Network, t.ModeName(), suffix, t.Result, t.Class}
 		if _, known := kinds[kind]; !known {
 			kinds[kind], data.Kinds = len(kinds), append(data.Kinds, kind)
+			data.Subjects[t.Client] = subject(t.Client)
 		}
 		explanation := ""
 		if t.Result != verdict.Pass {

@@ -10,7 +10,7 @@ import (
 	"assay/internal/verdict"
 )
 
-// markdownWriter puts outside text only into code spans, where no markup, link
+// markdownWriter puts outside text only into code spans and blocks, where no markup, link
 // or mention takes effect.
 type markdownWriter struct{ *bufio.Writer }
 
@@ -52,15 +52,15 @@ func Markdown(out io.Writer, report *verdict.Report) error {
 		w.table("Modes", modes, "Mode", "Result")
 	}
 	w.list("Errors", problems(report))
-	w.table("Failures", failures, "Class", "Tests", "Cause", "Modes", "In")
-	w.list("Rerun one of each cause", reruns)
-	w.table("Disagreements", matrix, "Test", "Pass", "Fail")
+	w.table("Failures", failures, "Class", "Tests", "Cause", "Mode", "Test functions")
+	w.block("Commands that rerun one test of each row", reruns)
+	w.table("Disagreements", matrix, "Test", "Passes on", "Fails on")
 	if len(matrix) == 0 && len(clients) > 1 {
 		w.list("Agreement", []string{agreement(report.Wirex, tests)})
 	}
 	w.list("Notes", notes(tests))
 	w.list("Stale known failures", staleExpectations(report))
-	w.table("Skipped", skips, "Class", "Tests", "Reason", "Modes", "In")
+	w.table("Skipped", skips, "Class", "Tests", "Reason", "Mode", "Test functions")
 	return w.Flush()
 }
 
@@ -77,6 +77,12 @@ func (w markdownWriter) table(title string, rows [][]string, columns ...string) 
 
 func (w markdownWriter) list(title string, items []string) {
 	markdownSection(w, title, "", items, func(item string) { fmt.Fprintf(w, "- %s\n", code(item)) })
+}
+
+// block is a code block, which keeps the lines' alignment and can be copied.
+func (w markdownWriter) block(title string, lines []string) {
+	// An indented block has no end that a line could forge.
+	markdownSection(w, title, "", lines, func(line string) { fmt.Fprintf(w, "    %s\n", Plain(line)) })
 }
 
 func markdownSection[T any](w io.Writer, title, head string, items []T, show func(T)) {

@@ -39,7 +39,11 @@ func notes(tests []test) []string {
 	}
 	var lines []string
 	for _, kind := range groupBy(noted, func(t test) string { return noteKind.FindString(t.Notes[0]) }) {
-		lines = append(lines, fmt.Sprintf("%s (%s, such as %s)", kind.name, count(len(kind.tests), "time"), kind.tests[0].ID))
+		where := "in " + kind.tests[0].ID
+		if len(kind.tests) > 1 {
+			where = count(len(kind.tests), "time") + ", for example " + where
+		}
+		lines = append(lines, kind.name+" ("+where+")")
 	}
 	return append(lines, uncheckedReasons(tests)...)
 }
@@ -59,7 +63,7 @@ func uncheckedReasons(tests []test) []string {
 	if unchecked == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the reason could not be checked for %d of %s, such as %s", unchecked, count(all, "rejection"), example)}
+	return []string{fmt.Sprintf("the client's reason could not be compared with the expected one for %d of %s, for example in %s", unchecked, count(all, "rejection"), example)}
 }
 
 var noteKind = regexp.MustCompile(`^[^:(]*[^:( ]`)

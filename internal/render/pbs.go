@@ -21,7 +21,7 @@ func PartOfBatch(out io.Writer, report *verdict.Report) error { return pbsChecks
 func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 	w := textWriter{bufio.NewWriter(out)}
 	if window := report.Window; window != nil {
-		w.line("%s, slots %d to %d", report.Enclave, window.Start, window.End)
+		w.line("Checks of slots %d to %d (report name: %s)", window.Start, window.End, report.Enclave)
 		w.line("")
 	}
 	cases, others := splitCases(report)
@@ -35,11 +35,7 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		}
 	}
 	for _, group := range skipsByReason(others) {
-		ids, more := firstOf(group.ids, maxSkipsNamed)
-		if more > 0 {
-			ids = append(slices.Clip(ids), fmt.Sprintf("and %d more", more))
-		}
-		w.line("%s  %s: %s", verdict.Skip, strings.Join(ids, ", "), shorten(group.reason, 2*maxDetailLength))
+		w.line("%s  %s: %s", verdict.Skip, listFirst(group.ids, maxSkipsNamed), shorten(group.reason, 2*maxDetailLength))
 	}
 	w.line("")
 	w.cases(cases)
@@ -52,7 +48,18 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 	if why := pbsReason(report); why != "" {
 		w.line("%s", why)
 	}
+	if slices.ContainsFunc(gatingChecks(report), func(check verdict.Check) bool { return check.Result == verdict.Warn }) {
+		w.line("A WARN of tier 1 fails the run if it proves misbehaviour (anomaly) or could measure nothing (inconclusive).")
+	}
 	return w.Flush()
+}
+
+func listFirst(all []string, most int) string {
+	first, more := firstOf(all, most)
+	if more > 0 {
+		first = append(slices.Clip(first), fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(first, ", ")
 }
 
 // maxSkipsNamed keeps the checks that do not apply for one reason on one line.
@@ -64,13 +71,15 @@ type skipGroup struct {
 }
 
 func skipsByReason(checks []verdict.Check) (groups []skipGroup) {
+	places := map[string]int{}
 	for _, check := range checks {
 		if check.Result != verdict.Skip {
 			continue
 		}
-		i := slices.IndexFunc(groups, func(group skipGroup) bool { return group.reason == check.Detail })
-		if i < 0 {
+		i, known := places[check.Detail]
+		if !known {
 			i, groups = len(groups), append(groups, skipGroup{reason: check.Detail})
+			places[check.Detail] = i
 		}
 		groups[i].ids = append(groups[i].ids, check.ID)
 	}
@@ -84,7 +93,7 @@ func pbsHeadline(report *verdict.Report) string {
 		result = report.Scenario.Result
 	}
 	if result == verdict.Pass && report.Result == verdict.Pass && counts.Failed > 0 {
-		return fmt.Sprintf("PASS: %d passed, %d warned, %d skipped; %s of tier 2 or 3 did not hold, which does not gate",
+		return fmt.Sprintf("PASS: %d passed, %d warned, %d skipped; %s of tier 2 or 3 failed, but only tier 1 can fail a run",
 			counts.Passed, counts.Warned, counts.Skipped, count(counts.Failed, "check"))
 	}
 	return fmt.Sprintf("%s: %d passed, %d warned, %d failed, %d skipped", result, counts.Passed, counts.Warned, counts.Failed, counts.Skipped)
@@ -92,21 +101,27 @@ func pbsHeadline(report *verdict.Report) string {
 
 // pbsReason says what keeps a report from passing.
 func pbsReason(report *verdict.Report) string {
-	var gating []string
-	for _, check := range report.Checks {
-		if report.Gates(&check) {
-			gating = append(gating, check.ID)
-		}
-	}
+	gating := idsOf(gatingChecks(report))
 	switch scenario := report.Scenario; {
 	case scenario != nil && (scenario.Result != report.Result || scenario.Expected != verdict.Pass):
-		return fmt.Sprintf("The scenario expects %s: %s", scenario.Expected, shorten(scenario.Reason, maxDetailLength))
+		return scenarioLead(scenario) + ": " + shorten(scenario.Reason, maxDetailLength)
 	case len(gating) > 0:
-		return "The run fails because of " + strings.Join(gating, ", ")
+		return "The run fails because of " + listFirst(gating, maxRows)
 	case report.Result == verdict.NoVerdict:
-		return "No verdict: that takes a whole window, and a tier-1 check that passes"
+		return "No verdict: to give one, the run must reach its last slot, and at least one check of tier 1 must pass"
 	default:
 		return ""
+	}
+}
+
+func scenarioLead(scenario *verdict.Outcome) string {
+	switch scenario.Result {
+	case verdict.Pass:
+		return fmt.Sprint("The scenario expects ", scenario.Expected)
+	case verdict.Fail:
+		return "The scenario did not go as expected"
+	default:
+		return "The scenario has no verdict"
 	}
 }
 

@@ -44,7 +44,7 @@ func pipelineSuite(report *verdict.Report) *junitSuite {
 		case check.Result == verdict.Skip || check.Excuse != "":
 			c.Skipped = message
 		case check.Result != verdict.Pass:
-			message.Message = fmt.Sprintf("%s, which does not gate: %s", check.Result, message.Message)
+			message.Message = fmt.Sprintf("%s, which does not fail the run: %s", check.Result, message.Message)
 			c.Skipped = message
 		}
 		suite.add(c)
@@ -112,7 +112,7 @@ func PipelineMarkdown(out io.Writer, reports []*verdict.Report, batch *verdict.B
 	w.list("Errors", errors)
 	w.table("Failures", failures, columns...)
 	for _, check := range failedCases {
-		w.list(code(check.ID), caseEvidence(check))
+		w.block(code(check.ID), caseEvidence(check))
 	}
 	w.table("Warnings and known failures", warnings, columns...)
 	w.list("Stale known failures", staleInPipelines(reports...))
@@ -133,14 +133,18 @@ func scenarioRows(batch *verdict.Batch) (rows [][]string) {
 // staleInPipelines names the known failures whose checks pass in all the reports,
 // and those that match no check, unless a report is partial.
 func staleInPipelines(reports ...*verdict.Report) (notices []string) {
+	type entry struct {
+		line        int
+		id, pattern string
+	}
 	var merged []verdict.Expectation
+	places := map[entry]int{}
 	for _, report := range reports {
 		for _, known := range report.Expectations {
-			i := slices.IndexFunc(merged, func(e verdict.Expectation) bool {
-				return e.Line == known.Line && e.ID == known.ID && e.Pattern == known.Pattern
-			})
-			if i < 0 {
-				merged = append(merged, known)
+			key := entry{known.Line, known.ID, known.Pattern}
+			i, seen := places[key]
+			if !seen {
+				places[key], merged = len(merged), append(merged, known)
 				continue
 			}
 			merged[i].Matched, merged[i].Failing = merged[i].Matched+known.Matched, merged[i].Failing+known.Failing

@@ -89,12 +89,16 @@ func (w textWriter) timings(tests []test) {
 // causes gives the failures or the skips of one class, with one entry for each cause.
 func (w textWriter) causes(class group, showModes bool) {
 	result := class.tests[0].Result
-	w.line("%s %s: %s", result, class.name, count(len(class.tests), "test"))
+	title := fmt.Sprintf("%s %s: %s", result, class.name, count(len(class.tests), "test"))
+	if meaning := classMeanings[class.tests[0].Class]; meaning != "" {
+		title += " in which the client " + meaning
+	}
+	w.line("%s", title)
 	causes, more := firstOf(groupBy(class.tests, test.cause), maxCauses)
 	for _, cause := range causes {
 		example, modes := cause.tests[0], ""
 		if showModes {
-			modes = " (" + modeCounts(cause.tests) + ")"
+			modes = " (mode: " + modeCounts(cause.tests) + ")"
 		}
 		if result == verdict.Skip && example.Reproduce == "" {
 			w.line("  %5d  %s%s", len(cause.tests), example.explanation(), modes)
@@ -139,7 +143,7 @@ func (w textWriter) totals(report *verdict.Report, tests []test) {
 		w.line("Client %s", name)
 	}
 	if run.OtherFiles+run.Duplicates > 0 {
-		w.line("Passed over: %s, %s", count(run.OtherFiles, "other JSON file"), count(run.Duplicates, "duplicate test"))
+		w.line("Left out: %s with no blockchain test, %s", count(run.OtherFiles, "JSON file"), count(run.Duplicates, "duplicate test"))
 	}
 	w.line("%s", headline(report))
 }

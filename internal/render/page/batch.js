@@ -21,7 +21,12 @@ function showBatch(batch, runs, stale) {
     show(
       wanted && !linked && callout("WARN", "This report has no such run. The link asks for:", [wanted]),
       staleCallout(stale),
-      section("Runs", table(columns, all, all.length), callout("SKIP", "These scenarios were skipped", skipped)),
+      section(
+        "Runs",
+        hint("Click a run to see its checks and slots below."),
+        table(columns, all, all.length),
+        callout("SKIP", "These scenarios were skipped", skipped),
+      ),
       el(
         "div",
         { class: "chosen" },

@@ -4,7 +4,7 @@ function showDiff({ changes: diff, earlier, later }) {
   const changed = (direction) => diff.changed.filter((change) => change.direction === direction);
   const added = diff.added.map(({ status, ...check }) => ({ ...check, to: status }));
   const removed = diff.removed.map(({ status, ...check }) => ({ ...check, from: status }));
-  const lost = removed.filter((c) => c.regressed).map((c) => ({ ...c, detail: "The later run did not test it." }));
+  const lost = removed.filter((c) => c.regressed).map((c) => ({ ...c, detail: "It passed before, and the later run did not test it." }));
   const result = (value) => (value ? badge(value) : el("span", { class: "hint" }, "absent"));
   const columns = [
     { title: "Earlier", cell: (c) => result(c.from) },
@@ -13,14 +13,14 @@ function showDiff({ changes: diff, earlier, later }) {
   ];
   const kinds = [
     ["Got worse", [...changed("regressed"), ...added.filter((c) => c.regressed), ...lost]],
-    ["No longer judged", changed("coveragelost")],
+    ["No longer checked", changed("coveragelost")],
     ["Only in the earlier run", removed.filter((c) => !c.regressed)],
     ["Got better", changed("improved")],
     ["No longer skipped", changed("coveragegained")],
     ["Only in the later run", added.filter((c) => !c.regressed)],
   ].filter(([, checks]) => checks.length > 0);
   show(
-    errorsCallout(later.errors, "Part of the later run did not happen"),
+    errorsCallout(later.errors, "Errors kept a part of the later run from happening"),
     sidesSection(diff, earlier, later),
     kinds.map(([title, checks], i) =>
       section(title, hint(count(checks.length, "check")), table(columns, checks, i === 0 ? 50 : 10)),

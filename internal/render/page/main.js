@@ -18,7 +18,7 @@ function switchTheme() {
   style.colorScheme = dark ? "light" : "dark";
 }
 
-function errorsCallout(errors = [], title = "Part of the run did not happen") {
+function errorsCallout(errors = [], title = "Errors kept a part of the run from happening") {
   return callout(
     "ERROR",
     title,
@@ -27,7 +27,7 @@ function errorsCallout(errors = [], title = "Part of the run did not happen") {
 }
 
 function staleCallout(stale) {
-  return callout("WARN", "These entries can be removed from the list of known failures", stale);
+  return callout("WARN", "These entries of the --expect file are out of date, and can be removed", stale);
 }
 
 addEventListener("DOMContentLoaded", () => {

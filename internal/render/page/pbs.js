@@ -1,7 +1,8 @@
 // A pbs report: its checks and their evidence.
 
 function pbsView({ report, gating, pipeline }) {
-  const checks = report.checks.map((check) => ({ ...check, outcome: outcomeOf(check, gating) }));
+  const failing = new Set(gating);
+  const checks = report.checks.map((check) => ({ ...check, outcome: outcomeOf(check, failing) }));
   const cases = checks.filter((check) => check.data?.case);
   const linkToCase = cases.length > 0 && caseViewer(cases);
   const listed = (title, intro, members) => checkSection(title, intro, members, linkToCase);
@@ -39,8 +40,8 @@ function pbsView({ report, gating, pipeline }) {
 }
 
 // A check's outcome is what it means for the run: an anomaly can fail it, and a FAIL of tier 2 cannot.
-function outcomeOf({ id, result, expected }, gating) {
-  if (gating.includes(id)) return "FAIL";
+function outcomeOf({ id, result, expected }, failing) {
+  if (failing.has(id)) return "FAIL";
   if (expected) return "KNOWN";
   return result === "FAIL" ? "WARN" : result;
 }
@@ -55,16 +56,19 @@ function setUpSection({ enclave, timestamp, observation_window: window, provenan
   return section(
     "Set-up",
     facts([
-      ["Network", enclave],
-      ["Config", [provenance.config_path, provenance.config_hash].filter(Boolean).join(", ")],
+      ["Name", enclave],
+      ["Scenario or config", [provenance.config_path, provenance.config_hash].filter(Boolean).join(", ")],
       ...[...programs, ...images].map(({ role, name }) => [role, name]),
       ["Started", utc(timestamp)],
-      ["Observed", window && slotRange(window.start_slot, window.end_slot)],
+      ["Checked", window && slotRange(window.start_slot, window.end_slot)],
       ["Gate", gate === "tier1" && "--gate tier1: only a FAIL of tier 1 fails the run"],
     ]),
     !pipeline && hint("There are no plots, because the evidence bundle of this run was not found beside its report."),
   );
 }
+
+// A longer one lists several findings, which read better on lines of their own.
+const longDetail = 200;
 
 function checkSection(title, intro, checks, linkToCase) {
   const sentence = ({ inconclusive, expected, detail }) =>
@@ -72,8 +76,8 @@ function checkSection(title, intro, checks, linkToCase) {
       "span",
       { class: "detail" },
       el("strong", {}, inconclusive && "Inconclusive: "),
-      detail,
-      expected && hint(`Listed with the reason: ${expected}`),
+      detail.length > longDetail ? lines(detail.split(/(?<=;) /)) : detail,
+      expected && hint(`The reason in that file: ${expected}`),
     );
   const line = (check, name) => [
     outcomeBadge(check.outcome),
@@ -82,7 +86,8 @@ function checkSection(title, intro, checks, linkToCase) {
   ];
   const evidence = ({ result, anomaly, tier, data }) => [
     hint(
-      `The JSON report lists it as ${result}${anomaly ? " with an anomaly" : ""}, in tier ${tier}. Only tier 1 can fail a run.`,
+      `In the JSON report this check is a ${result} of tier ${tier}. Only checks of tier 1 can fail a run.`,
+      anomaly && " It is marked as an anomaly, which is a warning that proves misbehaviour.",
     ),
     Object.keys(data ?? {}).length > 0 && evidenceTree(data),
   ];
@@ -91,7 +96,7 @@ function checkSection(title, intro, checks, linkToCase) {
       ? el("div", { class: "line" }, line(check, linkToCase(check)))
       : fold(line(check, check.id), () => evidence(check));
   const { skipped = [], ran = [] } = Object.groupBy(checks, ({ outcome }) => (outcome === "SKIP" ? "skipped" : "ran"));
-  const skips = fold([badge("SKIP"), `${count(skipped.length, "check")} did not apply, or could not be made`], () =>
+  const skips = fold([badge("SKIP"), `${count(skipped.length, "check")} did not apply, or had nothing to measure`], () =>
     list(skipped, row),
   );
   return (

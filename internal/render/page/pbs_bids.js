@@ -28,7 +28,7 @@ function bidSection(pipeline) {
         slotsWhere(bids, ({ slot, wei }) => slot.bids.every((other) => BigInt(other.wei) <= BigInt(wei))),
     },
     {
-      title: "Slots where a lower bid won",
+      title: "Slots lost to a lower bid",
       class: "number",
       cell: ({ bids }) =>
         slotsWhere(
@@ -38,13 +38,15 @@ function bidSection(pipeline) {
         ),
     },
   ];
+  const aboutOffers =
+    offers.length === 0
+      ? "The losing bids are not shown, because this run read none from a sidecar's log."
+      : programs.length > 0
+        ? "The marks are all bids that the relays offered, including invalid and late ones."
+        : "The marks are the bids that the sidecar logged and did not reject.";
   return section(
     "Bids",
-    hint(
-      programs.length > 0
-        ? "Every bid that a relay offered, whether or not it was valid and in time."
-        : "The bids that the sidecar logged and did not reject.",
-    ),
+    hint("A bar is the bid whose block was delivered. ", aboutOffers),
     slotPlot({
       title: "Bids by slot",
       unit: "ETH",
@@ -52,8 +54,6 @@ function bidSection(pipeline) {
       series: bidders.map(({ name, bids }) => ({ name, points: bids.map(point) })),
       bars: { name: "the delivered bid", points: deliveries.map(point) },
     }),
-    offers.length > 0
-      ? table(columns, bidders)
-      : hint("The other bids are not known: they come from the sidecar's log."),
+    offers.length > 0 && table(columns, bidders),
   );
 }

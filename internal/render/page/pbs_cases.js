@@ -21,7 +21,7 @@ function caseSection(checks, link) {
   const search = searchSection({
     title: "Cases by fork",
     intro:
-      "A cell shows the worst result among the encodings tested. It is empty if the case did not run on that fork.",
+      "A case can run in JSON and in SSZ, and the table shows the worse result on each fork. An empty cell means that it did not run on that fork.",
     noun: "case",
     items: cases,
     choices: { outcome: presentOutcomes(cases), group: groups.map(([group]) => group) },
@@ -38,7 +38,10 @@ function caseSection(checks, link) {
       el("strong", {}, group),
       tally(members, (outcome) => search.showOnly({ group, outcome })),
     );
-  search.section.firstChild.after(el("div", { class: "tiles" }, groups.map(tile)));
+  search.section.firstChild.after(
+    hint("The cases are counted by group, which is the first part of their id. Click a count to list its cases."),
+    el("div", { class: "tiles" }, groups.map(tile)),
+  );
   return search.section;
 }
 
@@ -51,8 +54,8 @@ function caseViewer(cases) {
       detail !== data.rule && el("div", { class: `callout ${outcome}` }, detail),
       facts([
         ["Known failure", expected],
-        ["The rule", data.rule],
-        ["The reason", data.why],
+        ["Rule", data.rule],
+        ["Why it matters", data.why],
         ["Results", lines(variants)],
       ]),
       part("Run this case again", data.reproduce && command(data.reproduce)),
@@ -82,7 +85,7 @@ function caseSequence(events, failure) {
   const named = (name) => parties.find((party) => party.name === name);
   const steps = routed.map(({ ms, from, to, text }) => {
     if (text.startsWith("no call; ")) return { ms, text: `The sidecar did not call ${to}; ${cut(text, "; ")[1]}` };
-    if (text.startsWith("no answer")) return { ms, text: `From ${from}: ${text}` };
+    if (text.startsWith("no answer")) return { ms, text: `${from} gave ${text}` };
     return { ms, from: named(from), to: named(to), text, isReply: to === "proposer" || relays.includes(from) };
   });
   return [
@@ -105,7 +108,7 @@ const measurementNames = {
 // measurementTable has a row for each name, and the given columns after it.
 function measurementTable(measurements, columns) {
   const names = inOrder(distinct(measurements.map(({ name }) => name)), Object.keys(measurementNames));
-  return table([{ title: "Figure", class: "wide", cell: (name) => measurementNames[name] ?? name }, ...columns], names);
+  return table([{ title: "Measurement", class: "wide", cell: (name) => measurementNames[name] ?? name }, ...columns], names);
 }
 
 function measured(measurements, wanted) {
@@ -117,7 +120,7 @@ function measurementSection(measurements) {
     measurements &&
     section(
       "Measurements",
-      hint("The time added is how much longer a call takes through the sidecar than straight to the relay."),
+      hint("“Time added” is how much longer a call takes through the sidecar than when it goes straight to the relay."),
       measurementTable(measurements, [
         { title: "Value", class: "number bare", cell: (name) => measured(measurements, name) },
       ]),

@@ -8,8 +8,12 @@ const proposalOrigins = {
   unknown: "unknown",
 };
 
+function operatorDuties(checks) {
+  return checks.find(({ id }) => id === "validators.proposed");
+}
+
 function proposalSection(checks) {
-  const duties = checks.find(({ id }) => id === "validators.proposed");
+  const duties = operatorDuties(checks);
   if (!duties) return null;
   const proposals = duties.data?.proposals ?? [];
   if (proposals.length === 0) return section("Proposals", hint(duties.detail));
@@ -33,16 +37,16 @@ function proposalSection(checks) {
         promised && `promised ${ether(promised)}`,
         paid && [lacking && [badge("FAIL", "underpaid"), " "], `paid ${ether(paid)}`, lacking],
         best && `the best bid was ${ether(best)}${bidder ? `, at ${bidder}` : ""}`,
-        Number(missedValue) > 0 && `this block was worth ${ether(missedValue)} less`,
+        Number(missedValue) > 0 && `this block earned ${ether(missedValue)} less than that bid`,
       ].filter(Boolean),
     );
   };
   const columns = [
     { title: "Slot", class: "number", cell: (p) => p.slot },
-    { title: "Validator", class: "whole", cell: (p) => [p.validator_index, " ", abridged(p.pubkey)] },
+    { title: "Validator", class: "whole", cell: (p) => [p.validator_index, hint(abridged(p.pubkey))] },
     { title: "Block", class: "source", cell: block },
     { title: "Fee recipient", class: "whole", cell: recipient },
     { title: "Amounts", class: "wide", cell: amounts },
   ];
-  return section("Proposals", table(columns, proposals));
+  return section("Proposals", hint("Each row is a slot in which one of your validators had to propose."), table(columns, proposals));
 }

@@ -98,6 +98,10 @@ function slotSection(pipeline, checks) {
   const attributes = { role: "toolbar", "aria-label": "Slots: move with the arrow keys", keydown };
   return section(
     "Slots",
+    hint(
+      "Click a slot to see its details.",
+      operatorDuties(checks) && " This shows every slot that was checked, including those of other validators.",
+    ),
     slotLegend(slots),
     faults.length > 0 && el("div", { class: "faults" }, faults.map(faultLine)),
     el("div", { class: `strip ${isDense ? "dense" : ""}`, ...attributes }, rows),
@@ -146,7 +150,7 @@ function slotLegend(slots) {
   const entry = (look, text, holds) => {
     const members = slots.filter(holds).length;
     const swatch = el("span", { class: `swatch ${look}` });
-    return members > 0 && el("span", {}, swatch, `${text}: ${count(members, "slot")}`);
+    return members > 0 && el("span", {}, swatch, `${text} (${count(members, "slot")})`);
   };
   const named = { FAIL: "failed a check", WARN: "has a warning", KNOWN: "has a known failure" };
   return el(
@@ -196,7 +200,7 @@ function callTable(calls) {
   ];
   const columns = [
     { title: "Request", class: "heading", cell: (call) => `${callName(call.endpoint)} to ${call.to}` },
-    { title: "Time in the slot", class: "number", cell: (call) => duration(call.at_ms) },
+    { title: "Time into the slot", class: "number", cell: (call) => duration(call.at_ms) },
     { title: "Took", class: "number", cell: (call) => duration(call.took_ms) },
     { title: "Answer", class: "rest", cell: answer },
   ];

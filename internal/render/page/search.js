@@ -3,6 +3,9 @@
 // The worst comes first.
 const outcomes = { FAIL: "failed", WARN: "warned", KNOWN: "known to fail", PASS: "passed", SKIP: "skipped" };
 
+// These are the words that the tables and the manual use.
+const filterNames = { outcome: "result", cause: "class" };
+
 // Each item has an outcome, and a field for each key of choices, which lists that field's values.
 function searchSection({ title, noun, items, choices, columns, textOf, intro }) {
   const results = el("div", {});
@@ -19,11 +22,11 @@ function searchSection({ title, noun, items, choices, columns, textOf, intro }) 
       "select",
       {
         name: key,
-        "aria-label": key,
+        "aria-label": filterNames[key] ?? key,
         hidden: choices[key].length < 2 && key !== "outcome",
         change: ({ target }) => address.replace({ at: view.id, [key]: choices[key][target.selectedIndex - 1] }),
       },
-      el("option", {}, `Any ${key}`),
+      el("option", {}, `Any ${filterNames[key] ?? key}`),
       choices[key].map((value) => el("option", {}, key === "outcome" ? outcomes[value] : value)),
     ),
   );

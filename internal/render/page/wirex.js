@@ -3,11 +3,11 @@
 // What the client does in each mode.
 const modes = {
   full: "full-syncs the test's blocks from a peer",
-  engine: "gets each block by newPayload, with no peer",
+  engine: "is sent each block by newPayload, and has no peer",
   serve: "syncs, and then answers other peers' requests",
   faulty: "syncs while some of its peers misbehave",
   snap: "snap-syncs the state after the test's blocks",
-  reorg: "is moved between branches of the chain",
+  reorg: "is told to switch between branches of the chain",
   restart: "is stopped, killed and started again",
 };
 
@@ -52,7 +52,7 @@ function showWirex({ report, tests: stored }, stale) {
     causeSection(
       title,
       tests.filter((test) => test.outcome === outcome),
-      stored.meanings,
+      stored,
       link,
     );
   const slowest = stored.slowest.map((index) => tests[index]);
@@ -79,13 +79,17 @@ function notesFold(notes) {
   );
 }
 
+function classTag(name) {
+  return el("span", { class: "tag" }, `class ${name}`);
+}
+
 function testColumns(link) {
   return [
     { title: "Result", class: "bare", cell: (test) => outcomeBadge(test.outcome) },
     {
       title: "Test",
       class: "wide",
-      cell: (test) => [link(test), test.explanation && hint(`${test.cause}: ${test.explanation}`)],
+      cell: (test) => [link(test), test.cause && classTag(test.cause), test.explanation && hint(test.explanation)],
     },
     { title: "Client", class: "whole", cell: (test) => test.client },
     { title: "Mode", class: "whole", cell: modeOf },
@@ -95,7 +99,7 @@ function testColumns(link) {
 }
 
 function runFacts({ wirex: run, timestamp }) {
-  const flags = (given = []) => given.map(({ name, value }) => `--${name}=${value}`).join(" ");
+  const flags = (given = []) => lines(given.map(({ name, value }) => el("code", {}, `--${name}=${value}`)));
   return facts([
     ["Started", utc(timestamp)],
     ["Tests from", run.inputs.length > 0 ? lines(run.inputs) : "the built-in suite"],
@@ -107,7 +111,7 @@ function runFacts({ wirex: run, timestamp }) {
       lines(
         [
           run.other_files > 0 && `${count(run.other_files, "JSON file")} with no blockchain test`,
-          run.duplicates > 0 && `${count(run.duplicates, "test")} that the input holds more than once`,
+          run.duplicates > 0 && `${count(run.duplicates, "test")} that the input holds a second time`,
         ].filter(Boolean),
       ),
     ],
@@ -137,6 +141,7 @@ function gridSection(kinds, choices, showOnly) {
   const hasModes = choices.mode.length > 1;
   return section(
     hasModes ? "Modes by fork" : "Results by fork",
+    hint("Click a count to list its tests."),
     hasModes ? choices.client.map(ofClient) : grid("client"),
     el(
       "div",
@@ -146,7 +151,7 @@ function gridSection(kinds, choices, showOnly) {
   );
 }
 
-function causeSection(title, tests, meanings, link) {
+function causeSection(title, tests, { meanings, subjects }, link) {
   const member = (test) =>
     el(
       "div",
@@ -171,15 +176,12 @@ function causeSection(title, tests, meanings, link) {
   const families = (members) => largestFirst(members, (test) => test.name.split("[", 1)[0]);
   const group = ([, members], i) => {
     const { client, cause, outcome } = members[0];
+    const what = meanings[cause] ? ` ${meanings[cause]}` : `: ${skipReasons[cause] ?? cause}`;
     return fold(
       [
         outcomeBadge(outcome),
-        el(
-          "strong",
-          {},
-          meanings[cause] ? `${client} ${meanings[cause]}` : `${client}: ${skipReasons[cause] ?? cause}`,
-        ),
-        el("span", { class: "hint" }, `${count(members.length, "test")}, class ${cause}`),
+        el("strong", {}, subjects[client] + what),
+        el("span", { class: "hint" }, count(members.length, "test"), classTag(cause)),
       ],
       () => (members.length <= fewTests ? list(members, member) : list(families(members), family, 10)),
       outcome === "FAIL" && i < 3,
@@ -194,7 +196,7 @@ const fewTests = 5;
 
 const skipReasons = {
   uncarriable: "the test's block cannot be sent in this mode",
-  unsupported: "the test does not suit the client or the mode",
+  unsupported: "the client lacks the fork or feature, or the test does not apply in this mode",
   "too-short": "the chain is shorter than --wirex-min-blocks",
   "bad-fixture": "the test cannot be read, or contradicts itself",
   setup: "the client could not be set up for the test",

@@ -14,7 +14,7 @@ function testViewer(stored, tests) {
     const others = tests
       .filter((other) => other.name === test.name && other !== test)
       .map((other) => link(other, [outcomeBadge(other.outcome), ` ${other.client}, ${modeOf(other)}`]));
-    const content = testDetails(test, stored.meanings[test.cause], await evidenceOf(test), others);
+    const content = testDetails(test, stored, await evidenceOf(test), others);
     return { badge: outcomeBadge(test.outcome), title: idOf(test), content };
   }
 
@@ -26,7 +26,7 @@ function testViewer(stored, tests) {
 }
 
 const repeatFindings = {
-  stable: "It fails by itself",
+  stable: "It fails every time",
   flaky: "It is flaky",
   "earlier-test": "It fails only after other tests",
   unconfirmed: "It could not be repeated",
@@ -42,16 +42,17 @@ const syncTargets = {
 
 const phases = { load_ms: "loading", boot_ms: "starting the client", connect_ms: "connecting", sync_ms: "syncing" };
 
-function testDetails(test, meaning, { detail, data, transcript = data.transcript }, others) {
+function testDetails(test, { meanings, subjects }, { detail, data, transcript = data.transcript }, others) {
   const { confirmation: found, timing } = data;
   const hasFailed = test.outcome === "FAIL" || test.outcome === "KNOWN";
-  const lead = meaning ? `${test.client} ${meaning} (${test.cause})` : test.cause;
+  const lead = meanings[test.cause] && `${subjects[test.client]} ${meanings[test.cause]}`;
   const rejection = ({ exception, reason }) => `expected ${exception}; the client said: ${reason ?? "nothing"}`;
   const inPhases = timing && Object.entries(timing).map(([phase, ms]) => `${phases[phase]} ${duration(ms)}`);
   return [
     el("div", { class: `callout ${test.outcome}` }, lead && el("strong", {}, lead), el("div", {}, detail)),
     facts([
       ["Known failure", data.expected],
+      ["Class", test.cause],
       ["Client", test.client],
       ["Mode", `${modeOf(test)}${modes[test.mode] ? `: the client ${modes[test.mode]}` : ""}`],
       ["Fork", test.fork],
@@ -69,7 +70,7 @@ function testDetails(test, meaning, { detail, data, transcript = data.transcript
       ],
       ["Fails after", lines(found?.after ?? [])],
       ["Notes", lines(data.notes ?? [])],
-      ["Other results", others.length > 0 && el("div", { class: "others" }, others)],
+      ["Other results of this test", others.length > 0 && el("div", { class: "others" }, others)],
     ]),
     part("Run this test again", data.reproduce && command(data.reproduce)),
     part("Messages", transcript?.length > 0 && wirexSequence(test.client, transcript, hasFailed && detail)),
@@ -113,7 +114,7 @@ function wirexSequence(clientName, events, failure) {
   });
   const hasPeers = events.some((event) => event.channel === "devp2p");
   return [
-    hint("Times count from the start of the test. A request and its answer have the time of the answer."),
+    hint("Times count from the start of the test. A request is shown with the time at which it was answered."),
     sequence(
       hasPeers ? [consensus, client, peers] : [consensus, client],
       failure ? [...steps, { text: `Failed: ${failure}`, bad: true }] : steps,
