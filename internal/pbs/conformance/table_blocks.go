@@ -29,6 +29,9 @@ func badPayload(id, does string, blobs int, bad script) *Case {
 	c := row("payload."+id, "If a relay "+does+", submitBlindedBlock must return the correct payload from another relay, or an error if no relay has it.", payloadWhy,
 		oneBlockTwice().holding(content{blobs: blobs}), submitBlock{relays: []script{bad.inTurn(1), honest.inTurn(2)}, v1: true},
 		ask(bids(1)).holding(content{blobs: blobs}), submitBlock{relays: []script{bad}, v1: true})
+	if bad.offer == evidence.OfferOptional {
+		c.Rule = "If a relay " + does + ", submitBlindedBlock must return the payload with the correct label, or an error if no other relay has it."
+	}
 	if blobs > 0 {
 		c.since = builderapi.Deneb
 	}
