@@ -18,8 +18,9 @@ import (
 // grows with the window and the validators, not with the log.
 type Digest struct {
 	*Lines
-	// Later, if set, is given each line about a slot after the span. The line is valid only during the call.
-	Later func(line []byte)
+	*tally
+	// later has the tallies of the spans after this one, by their first slots. It is nil unless they are wanted.
+	later map[uint64]*tally
 
 	span   *verdict.Window
 	config *evidence.Config
@@ -30,11 +31,14 @@ type Digest struct {
 	unfinished []byte
 
 	pastSpan bool
-	text     []byte
 	event    event
 	json     jsonReader
-	lines    [current + 1]int
-	counts   map[evidence.Marker]int
+}
+
+// tally is what the log says of one span.
+type tally struct {
+	lines  [current + 1]int
+	counts map[evidence.Marker]int
 	// lacking counts the lines that a check needs and that lack a field, by its name.
 	lacking         map[string]int
 	wins            map[string]int
@@ -43,15 +47,16 @@ type Digest struct {
 	auctions        auctions
 }
 
+func newTally() *tally {
+	return &tally{counts: map[evidence.Marker]int{}, lacking: map[string]int{}, wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{}}
+}
+
 type route struct{ validator, mux, relay string }
 
 // NewDigest passes over the requests for slots outside the span. With no span
 // it takes them all, and keeps no auctions: there are no deliveries to compare them with.
 func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
-	d := &Digest{
-		span: span, config: cmp.Or(config, &evidence.Config{}), routed: map[evidence.Pubkey]bool{},
-		counts: map[evidence.Marker]int{}, lacking: map[string]int{}, wins: map[string]int{}, routes: map[route]*evidence.Route{}, auctions: auctions{},
-	}
+	d := &Digest{tally: newTally(), span: span, config: cmp.Or(config, &evidence.Config{}), routed: map[evidence.Pubkey]bool{}}
 	for _, mux := range d.config.Muxes {
 		for _, validator := range mux.Validators {
 			d.routed[validator] = true
@@ -59,6 +64,25 @@ func NewDigest(span *verdict.Window, config *evidence.Config) *Digest {
 	}
 	d.Lines = NewLines(d.line)
 	return d
+}
+
+// NewEpochDigest is for a span that is followed by others of the same length. What the
+// log says of those is tallied too, so that each line is read once and none is kept.
+func NewEpochDigest(first verdict.Window, config *evidence.Config) *Digest {
+	d := NewDigest(&first, config)
+	d.later = map[uint64]*tally{}
+	return d
+}
+
+// MoveTo starts on a later span of an epoch digest. If that span is over, the log
+// may have been read past it already, and then need have no new line.
+func (d *Digest) MoveTo(span verdict.Window, over bool) {
+	readPast := len(d.later) > 0 || (over && d.lines[current] > 0)
+	d.span, d.tally = &span, cmp.Or(d.later[span.Start], newTally())
+	delete(d.later, span.Start)
+	if readPast {
+		d.lines[current]++
+	}
 }
 
 // PastSpan says whether the log has shown a request for a later slot.
@@ -91,7 +115,7 @@ func (d *Digest) finishEvent() {
 }
 
 func (d *Digest) read(line []byte) layout {
-	d.text, d.event = line, event{}
+	d.event = event{}
 	if start := jsonStart(line); start >= 0 {
 		return d.json.parse(line[start:], &d.event)
 	}
@@ -107,66 +131,75 @@ func (d *Digest) count(found layout) {
 func (d *Digest) add(e *event) {
 	slot, err := strconv.ParseUint(string(e.slot), 10, 64)
 	placed := err == nil && d.span != nil
+	t := d.tally
 	if placed && !d.span.Holds(slot) {
 		d.pastSpan = d.pastSpan || slot > d.span.End
-		if slot > d.span.End && d.Later != nil {
-			d.Later(d.text)
+		if slot < d.span.Start || d.later == nil {
+			return
 		}
-		return
+		t = d.laterTally(slot)
 	}
 	// A line with no slot may be from before the window.
 	if !placed && d.span != nil && e.inHeaderRequest() {
-		d.lacking["slot"]++
+		t.lacking["slot"]++
 		return
 	}
 	if field := e.missingField(); field != "" {
-		d.lacking[field]++
+		t.lacking[field]++
 		return
 	}
-	d.counts[e.kind]++
+	t.counts[e.kind]++
 	switch e.kind {
 	case evidence.MarkMux, evidence.MarkNoMux:
-		d.addRoute(e.pubkey, e.mux, nil, slot)
+		d.addRoute(t, e.pubkey, e.mux, nil, slot)
 	case evidence.MarkHeader, evidence.MarkStreamHeader, evidence.MarkWinner:
 		value, valid := evidence.ParseEther(string(e.value))
 		if !valid {
-			d.lacking["value_eth"]++
+			t.lacking["value_eth"]++
 			return
 		}
 		if e.kind == evidence.MarkWinner {
-			if d.wins[string(e.relay)]++; value.Lt(&d.config.MinBid) {
-				d.winsUnderMinBid++
+			if t.wins[string(e.relay)]++; value.Lt(&d.config.MinBid) {
+				t.winsUnderMinBid++
 			}
 		} else {
-			d.addRoute(e.validator, nil, e.relay, slot)
+			d.addRoute(t, e.validator, nil, e.relay, slot)
 		}
 		if placed {
-			d.auctions.of(slot, e.request).offer(e, value)
+			t.auctions.of(slot, e.request).offer(e, value)
 		}
 	case relayFailed, pollFailed:
 		rejected := e.rejectsBid()
 		if rejected {
-			d.counts[evidence.MarkRejected]++
+			t.counts[evidence.MarkRejected]++
 		}
 		if rejected && bytes.Contains(e.err, []byte(evidence.MarkUnderMinBid)) {
-			d.counts[evidence.MarkUnderMinBid]++
+			t.counts[evidence.MarkUnderMinBid]++
 		}
 		// A poll that merely failed leaves the relay's other polls standing.
 		if placed && (rejected || e.kind == relayFailed) {
-			d.auctions.withdraw(slot, e)
+			t.auctions.withdraw(slot, e)
 		}
 	}
 }
 
-func (d *Digest) addRoute(validator, mux, relay []byte, slot uint64) {
+func (d *Digest) laterTally(slot uint64) *tally {
+	first := slot - (slot-d.span.Start)%(d.span.End-d.span.Start+1)
+	if d.later[first] == nil {
+		d.later[first] = newTally()
+	}
+	return d.later[first]
+}
+
+func (d *Digest) addRoute(t *tally, validator, mux, relay []byte, slot uint64) {
 	if !d.routed[evidence.Pubkey(validator)] {
 		return
 	}
-	seen := d.routes[route{string(validator), string(mux), string(relay)}]
+	seen := t.routes[route{string(validator), string(mux), string(relay)}]
 	if seen == nil {
 		key := route{string(validator), string(mux), string(relay)}
 		seen = &evidence.Route{Validator: evidence.Pubkey(key.validator), Mux: key.mux, Relay: key.relay, FirstSlot: slot}
-		d.routes[key] = seen
+		t.routes[key] = seen
 	}
 	seen.Count++
 }
@@ -204,13 +237,13 @@ func (d *Digest) problem() error {
 	switch {
 	case len(d.lacking) > 0:
 		field := slices.Min(slices.Collect(maps.Keys(d.lacking)))
-		return errors.New("log format not recognised: no " + field + " in " + plural.Of(d.lacking[field], "line"))
+		return errors.New("log format not recognised: the field " + field + " is missing from " + plural.Of(d.lacking[field], "line"))
 	case d.lines[current] > 0:
 		return nil
 	case d.lines[obsolete] > 0:
-		return errors.New("log format not recognised: it is Commit-Boost's layout of 2024, with a request's fields in braces")
+		return errors.New("log format not recognised: the log is from a Commit-Boost of 2024, whose format assay does not read")
 	case d.lines[foreign] > 0:
-		return errors.New("log format not recognised: read " + plural.Of(d.lines[foreign], "line") + ", and found neither Commit-Boost's text nor its JSON")
+		return errors.New("log format not recognised: read " + plural.Of(d.lines[foreign], "line") + ", and none is in Commit-Boost's text or JSON format")
 	default:
 		return errors.New("the log is empty")
 	}

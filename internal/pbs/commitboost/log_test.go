@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/holiman/uint256"
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"assay/internal/pbs/commitboost"
@@ -158,8 +159,8 @@ func TestAnUnknownFormatIsNamed(t *testing.T) {
 		"": "the log is empty",
 		`time="2026-08-20T10:00:00Z" level=info msg="auction winner"`:            "not recognised",
 		`{"level":"info","msg":"best bid","time":"2026-08-20T10:00:00Z"}`:        "not recognised",
-		`2026-08-20T10:00:00Z  INFO get_header{req_id=1}: received header`:       "layout of 2024",
-		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" method=x slot=10`: "no relay_id in",
+		`2026-08-20T10:00:00Z  INFO get_header{req_id=1}: received header`:       "Commit-Boost of 2024",
+		`2026-08-20T10:00:00Z  INFO : auction winner relay="a" method=x slot=10`: "relay_id is missing from",
 		strings.Repeat("x", 1<<20): "not recognised",
 	} {
 		if _, err := digest(text, 1<<12); err == nil || !strings.Contains(err.Error(), want) {
@@ -188,15 +189,40 @@ func TestAMissingFieldIsNotReadAsZero(t *testing.T) {
 		c.line.Fields, c.line.Span = slices.DeleteFunc(c.line.Fields, named), slices.DeleteFunc(c.line.Span, named)
 		for name, format := range formats {
 			log, err := digest(format(c.line), 1<<16)
-			if err == nil || !strings.Contains(err.Error(), "no "+c.field+" in ") || len(log.Routes)+len(log.Auctions) > 0 {
+			if err == nil || !strings.Contains(err.Error(), c.field+" is missing from ") || len(log.Routes)+len(log.Auctions) > 0 {
 				t.Errorf("%q without %s, as %s: got %+v (%v)", c.line.Message, c.field, name, log, err)
 			}
 		}
 	}
 }
 
+func TestAnEpochDigestGivesEachEpochWhatADigestOfItsOwnWould(t *testing.T) {
+	const length = 4
+	rapid.Check(t, func(t *rapid.T) {
+		// In any order, as when the logs of two containers follow each other.
+		var text []byte
+		for _, slot := range rapid.SliceOfN(rapid.Uint64Range(0, 6*length), 1, 12).Draw(t, "slots") {
+			text = append(text, pbstest.BusySlot(slot, line.Text)...)
+		}
+		epochs := commitboost.NewEpochDigest(verdict.Window{Start: length, End: 2*length - 1}, config)
+		_, _ = epochs.Write(text)
+		for first := uint64(length); first < 8*length; first += length {
+			alone := commitboost.NewDigest(&verdict.Window{Start: first, End: first + length - 1}, config)
+			_, _ = alone.Write(text)
+			var want, got evidence.Log
+			require.NoError(t, alone.AddTo(&want))
+			require.NoError(t, epochs.AddTo(&got))
+			require.Equal(t, want, got)
+			epochs.MoveTo(verdict.Window{Start: first + length, End: first + 2*length - 1}, true)
+		}
+		epochs.MoveTo(verdict.Window{Start: 9 * length, End: 10*length - 1}, false)
+		require.EqualError(t, epochs.AddTo(&evidence.Log{}), "the log is empty", "an epoch that is watched as it passes must add a line")
+	})
+}
+
 func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
-	d, written := commitboost.NewDigest(span, config), 0
+	// Most of the lines are for later epochs, as when a watch catches up.
+	d, written := commitboost.NewEpochDigest(*span, config), 0
 	heapAfter := func(rounds int) int64 {
 		for slot := range uint64(100) {
 			text := []byte(pbstest.BusySlot(slot, line.Coloured))

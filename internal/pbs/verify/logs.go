@@ -9,7 +9,6 @@ import (
 
 	"assay/internal/pbs/commitboost"
 	"assay/internal/pbs/evidence"
-	"assay/internal/verdict"
 )
 
 // sidecarLog digests one sidecar's log.
@@ -19,27 +18,22 @@ type sidecarLog struct {
 	digest  *commitboost.Digest
 	err     error
 
-	// In a watch, lines hands the log to the digest of the present epoch, and later
-	// keeps the lines that were read too early for theirs.
+	// In a watch, lines keeps a half-written line from the digest, which would take it for the log's last.
 	lines *commitboost.Lines
-	later []byte
 }
 
 func (l *sidecarLog) begin(r *run) {
-	var span *verdict.Window
-	if r.bundle.Window != nil {
-		span = new(r.bundle.Span())
-	}
-	l.run, l.digest = r, commitboost.NewDigest(span, r.bundle.Config)
-	if !r.bundle.Watched {
-		return
-	}
-	if l.lines == nil {
+	switch l.run = r; {
+	case r.bundle.Window == nil:
+		l.digest = commitboost.NewDigest(nil, r.bundle.Config)
+	case !r.bundle.Watched:
+		l.digest = commitboost.NewDigest(new(r.bundle.Span()), r.bundle.Config)
+	case l.digest == nil:
+		l.digest = commitboost.NewEpochDigest(r.bundle.Span(), r.bundle.Config)
 		l.lines = commitboost.NewLines(func(line []byte) { fmt.Fprintf(l.digest, "%s\n", line) })
+	default:
+		l.digest.MoveTo(r.bundle.Span(), r.head >= r.lastAwaited())
 	}
-	early := l.later
-	l.later, l.digest.Later = nil, func(line []byte) { l.later = append(append(l.later, line...), '\n') }
-	_, _ = l.digest.Write(early) // It never fails.
 }
 
 func (l *sidecarLog) readNew() error {

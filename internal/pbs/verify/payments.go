@@ -41,13 +41,17 @@ func (r *run) owed() []evidence.Delivery {
 	for _, relay := range r.offers {
 		claims = append(claims, relay.chosen()...)
 	}
+	byBlock := map[common.Hash][]evidence.Delivery{}
+	for _, claim := range claims {
+		byBlock[claim.BlockHash] = append(byBlock[claim.BlockHash], claim)
+	}
 	for _, block := range r.chain.seenBlocks() {
 		payment := evidence.Delivery{Slot: block.Slot, BlockHash: block.Payload().BlockHash}
 		switch bid, validator := block.Bid(), r.operator.proposerOf(block); {
 		case bid != nil && bid.ExecutionPayment > 0 && r.concerns(block):
 			owed = append(owed, payment.OwedTo(bid.FeeRecipient))
 		case bid == nil && validator != nil:
-			owed = append(owed, owedFor(payment, claims, block.Payload().Coinbase, validator.FeeRecipient)...)
+			owed = append(owed, owedFor(payment, byBlock[payment.BlockHash], block.Payload().Coinbase, validator.FeeRecipient)...)
 		}
 	}
 	return owed
@@ -55,13 +59,8 @@ func (r *run) owed() []evidence.Delivery {
 
 // owedFor gives the relays' claims about a block. With none, it asks what the block paid its likely recipients.
 func owedFor(block evidence.Delivery, claims []evidence.Delivery, likely ...*common.Address) (owed []evidence.Delivery) {
-	for _, claim := range claims {
-		if claim.BlockHash == block.BlockHash {
-			owed = append(owed, claim)
-		}
-	}
-	if len(owed) > 0 {
-		return owed
+	if len(claims) > 0 {
+		return claims
 	}
 	for _, recipient := range likely {
 		if recipient != nil {
