@@ -175,6 +175,10 @@ var rows = []row{
 	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT" --gas-limit 45000000 --html report.html`, exit: 1},
 	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --execution "$EXECUTION" --validators validators.txt --fee-recipient "$FEE_RECIPIENT" --watch`, cannot: "it runs until it is stopped; e2e/pbs runs the like"},
 
+	// validators-reference.md
+	{line: `printf '%s\n' validator_index,fee_recipient,gas_limit …`},
+	{line: `assay verify --beacon "$BEACON" --relay "$RELAY" --validators validators.csv`},
+
 	// reports.md
 	{line: "assay wirex --mode full --fork London --output-dir results", prints: allPassed},
 	{line: `jq -r 'select(.check.id // "" | contains("ommers")) | .transcript[].text' results/journal.jsonl`, needs: []need{jq}, prints: "forkchoiceUpdated"},

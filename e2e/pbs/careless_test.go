@@ -77,8 +77,8 @@ func TestACarelessSidecarIsCaught(t *testing.T) {
 	sideBySide(t, map[string]finding{
 		"cb-basic":                           {0, "sidecar.auctions", "PASS", ""},
 		"cb-basic --fork deneb":              {0, "sidecar.auctions", "PASS", ""},
-		"cb-multiple-relays":                 {1, "sidecar.auctions", "FAIL", "did not ask relay-1"},
-		"cb-mux":                             {1, "mux.routing", "FAIL", "belongs to mux node_1_to_helix"},
+		"cb-multiple-relays":                 {1, "sidecar.auctions", "FAIL", "did not send getHeader to relay-1"},
+		"cb-mux":                             {1, "mux.routing", "FAIL", "assigns that validator to mux node_1_to_helix"},
 		"cb-min-bid":                         {1, "feature.min_bid", "FAIL", "under the min-bid"},
 		"cb-basic --fault bad-signature:2..": {1, "fault.bad_signature", "FAIL", "not signed with the key"},
 		"cb-basic --fault slow:2..":          {1, "fault.slow", "FAIL", "gave no answer"},

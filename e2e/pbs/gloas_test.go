@@ -117,19 +117,19 @@ func TestAWatchFollowsPrysmIntoGloasAndThroughARestart(t *testing.T) {
 	w := startWatch(t, "%s %s --target-epoch 0", flags, ours)
 	d.awaitAtLeast(6, head)
 	restart()
-	w.await(`^epoch 0  FAIL .* your duties: 31, .*validators.proposed: `)
-	w.await(`^epoch 1  (PASS|FAIL) .* your duties: 32`)
+	w.await(`^epoch 0  FAIL .* your validators had 31 proposals: .*validators.proposed: `)
+	w.await(`^epoch 1  (PASS|FAIL) .* your validators had 32 proposals`)
 	require.Equal(t, verdict.ExitFail, w.stop())
 	report := verify(t, verdict.ExitFail, "--replay %s", filepath.Join(w.cmd.Dir, "failed-epochs", "epoch-0", "evidence.json"))
 	missed := 31 - len(d.gethBlocks(&verdict.Window{Start: 1, End: 32}))
-	require.NoError(t, hasCheck(report, "validators.proposed", verdict.Fail, fmt.Sprintf(" %d of 31 proposal duties", missed)))
+	require.NoError(t, hasCheck(report, "validators.proposed", verdict.Fail, fmt.Sprintf("missed %d of 31 proposals", missed)))
 	require.NoError(t, hasCheck(report, "validators.fee_recipient", verdict.Pass))
 
 	// Across the fork, the payloads that we take to be on the chain are those that geth has.
 	out := t.TempDir()
 	report = verify(t, verdict.ExitFail, "%s --slots 16..63 --builder-threshold 0.5 --output-dir %s", flags, out)
 	keep(t, filepath.Join(out, "evidence.json"), bundleFile("prysm", "gloas"))
-	require.NoError(t, hasCheck(report, "gloas.builder_share", verdict.Fail, "a builder won 0 of"))
+	require.NoError(t, hasCheck(report, "gloas.builder_share", verdict.Fail, "0 of \\d+ Gloas blocks? came from a builder"))
 	var revealed struct {
 		Judged   int
 		Payloads []struct{ Status string }

@@ -102,12 +102,12 @@ func TestLodestarShowsAnOperatorItsDuties(t *testing.T) {
 	time.Sleep(3 * d.clock.SlotTime)
 	require.NoError(t, syscall.Kill(d.validators.PID(), syscall.SIGCONT))
 
-	w.await(fmt.Sprintf("^epoch %d  FAIL .* your duties: %d", epoch, d.clock.SlotsPerEpoch))
+	w.await(fmt.Sprintf("^epoch %d  FAIL .* your validators had %d proposals", epoch, d.clock.SlotsPerEpoch))
 	report, err := verdict.ReadReport(strings.NewReader(w.await("^{")))
 	require.NoError(t, err)
 	require.Equal(t, verdict.ExitFail, w.stop())
 	missed := int(d.clock.SlotsPerEpoch) - len(d.gethBlocks(&verdict.Window{Start: first, End: first + d.clock.SlotsPerEpoch}))
-	require.NoError(t, hasCheck(report, "validators.proposed", verdict.Fail, fmt.Sprintf(" %d of %d proposal duties", missed, d.clock.SlotsPerEpoch)))
+	require.NoError(t, hasCheck(report, "validators.proposed", verdict.Fail, fmt.Sprintf("missed %d of %d proposals", missed, d.clock.SlotsPerEpoch)))
 	require.NoError(t, hasCheck(report, "validators.fee_recipient", verdict.Fail, pbstest.FeeRecipient.Hex()+" instead of"))
 	require.NoError(t, hasCheck(report, "validators.active", verdict.Warn, "1 of 65 .* unknown to the beacon node"))
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,8 +49,8 @@ func TestAnOperatorWhoIsNotRegisteredFailsOnAHealthyNetwork(t *testing.T) {
 		n.Propose(pbstest.Proposal{Local: true})
 	}
 	report := verify(t, verdict.ExitFail, "--beacon %s --relay %s --relay-rate 0 --slots 1..64 --validators %s", n.Beacon.URL, n.Relays[0].URL, keyFile(t, 57, 100))
-	require.NoError(t, hasCheck(report, "validators.registered", verdict.Fail, `100 not registered: validator 57 .* and 96 more`, string(pbstest.Validator(156))))
-	require.NoError(t, hasCheck(report, "validators.block_source", verdict.Warn, `8 of 8 blocks were built locally: slot 57, validator 57 .* not registered with any relay`))
+	require.NoError(t, hasCheck(report, "validators.registered", verdict.Fail, `100 of 100 validators .* no registration for validator 57 .* and 96 more`, string(pbstest.Validator(156))))
+	require.NoError(t, hasCheck(report, "validators.block_source", verdict.Warn, `8 of 8 blocks were built locally: in slot 57 of validator 57 .* not registered with any relay`))
 }
 
 func TestRequestsDoNotGrowWithTheChain(t *testing.T) {
@@ -84,13 +85,59 @@ func BenchmarkOperator(b *testing.B) {
 		output, err := cmd.CombinedOutput()
 		require.NoError(b, err, "%s", output)
 		require.Contains(b, string(output), "all 64 blocks from a relay paid")
-		peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e3
 		require.Less(b, time.Since(start), 5*time.Second)
-		require.Less(b, peak, 100.0)
+		require.Less(b, peakMB(cmd), 100.0)
 		require.LessOrEqual(b, n.Relays[0].Requests.Load(), int64(300))
-		b.ReportMetric(peak, "peak-MB")
-		b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "CPU-s")
+		reportCost(b, "", cmd)
 		b.ReportMetric(float64(n.Relays[0].Requests.Load()), "relay-requests")
 		b.ReportMetric(float64(n.Beacon.Requests.Load()), "beacon-requests")
+	}
+}
+
+func peakMB(cmd *exec.Cmd) float64 {
+	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e3
+}
+
+func reportCost(b *testing.B, prefix string, cmd *exec.Cmd) {
+	b.Helper()
+	b.ReportMetric(peakMB(cmd), prefix+"peak-MB")
+	b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), prefix+"CPU-s")
+}
+
+// BenchmarkLargeOperator checks a day in which every slot is the operator's, and a tenth of the
+// blocks are built locally. It stores the report, the page and the evidence, and replays that.
+func BenchmarkLargeOperator(b *testing.B) {
+	const slots = 7200
+	for _, size := range []struct{ validators, relays int }{{10_000, 1}, {10_000, 8}, {100_000, 1}} {
+		b.Run(fmt.Sprintf("validators=%d,relays=%d", size.validators, size.relays), func(b *testing.B) {
+			n := pbstest.Start(pbstest.Options{Relays: slices.Repeat([]pbstest.Flavour{pbstest.Flashbots}, size.relays), Validators: 1_000_000})
+			defer n.Close()
+			for slot := range slots {
+				n.Propose(pbstest.Proposal{Local: slot%10 == 0})
+			}
+			out := b.TempDir()
+			args := []string{
+				"verify", "--beacon", n.Beacon.URL, "--execution", n.Execution.URL, "--validators", keyFile(b, 1, size.validators),
+				"--fee-recipient", pbstest.FeeRecipient.Hex(), "--slots", fmt.Sprint("1..", slots), "--relay-rate", "0",
+				"--output-dir", out, "--html", filepath.Join(out, "report.html"),
+			}
+			for _, relay := range n.Relays {
+				args = append(args, "--relay", relay.URL)
+			}
+			run := func(prefix string, args ...string) {
+				cmd := exec.Command("assay", args...)
+				output, err := cmd.CombinedOutput()
+				require.NoError(b, err, "%s", output)
+				require.Contains(b, string(output), "all 6480 blocks from a relay paid")
+				require.Contains(b, string(output), "720 of 7200 blocks were built locally")
+				reportCost(b, prefix, cmd)
+			}
+			for b.Loop() {
+				n.Requests.Store(0)
+				run("", args...)
+				run("replay-", "verify", "--replay", filepath.Join(out, "evidence.json"))
+				b.ReportMetric(float64(n.Requests.Load()), "requests")
+			}
+		})
 	}
 }

@@ -108,14 +108,14 @@ func TestAWatchJudgesEachEpochOnceThroughOutages(t *testing.T) {
 	relay := n.Relays[0]
 	n.Advance(8)
 	w := startWatch(t, "%s --validators %s --fee-recipient %s", flags, keyFile(t, 1, 1), pbstest.FeeRecipient)
-	w.await(`^epoch 0  PASS   8 of 8 slots have a block \| your duties: 1, relay 1$`)
+	w.await(`^epoch 0  PASS   8 of 8 slots have a block \| your validators had 1 proposal: 1 from a relay$`)
 
 	n.Miss(1)
 	n.Advance(7)
-	w.await(`^epoch 1  FAIL .* validators.proposed: .*slot 9, validator 1 .*\[failed-epochs/epoch-1\]`)
+	w.await(`^epoch 1  FAIL .* validators.proposed: .*slot 9 of validator 1 .* report saved in failed-epochs/epoch-1$`)
 	require.Equal(t, 1.0, w.metric(`assay_check_failing{check="validators.proposed"}`))
 	kept := verify(t, verdict.ExitFail, "--replay %s", filepath.Join(w.cmd.Dir, "failed-epochs", "epoch-1", "evidence.json"))
-	require.NoError(t, hasCheck(kept, "validators.proposed", verdict.Fail, "slot 9,"))
+	require.NoError(t, hasCheck(kept, "validators.proposed", verdict.Fail, "slot 9 of"))
 
 	// Two epochs pass while the beacon node is away.
 	n.Beacon.Refuse("/", http.StatusBadGateway)
@@ -142,7 +142,7 @@ func TestAWatchJudgesEachEpochOnceThroughOutages(t *testing.T) {
 	w.await("^epoch 6  PASS")
 	n.Propose(pbstest.Proposal{Reveal: pbstest.Withheld})
 	n.Advance(8)
-	w.await("^epoch 7  FAIL .* gloas.payload_revealed: .*slot 57, validator 1 ")
+	w.await("^epoch 7  FAIL .* gloas.payload_revealed: .*slot 57 of validator 1 ")
 
 	for series, want := range map[string]float64{
 		`assay_epochs_total{result="pass"}`: 5, `assay_epochs_total{result="fail"}`: 2, `assay_epochs_total{result="error"}`: 1, "assay_last_epoch": 7,
@@ -206,5 +206,28 @@ func BenchmarkWatch(b *testing.B) {
 		b.ReportMetric(slices.Max(resident[0])/1e6, "early-RSS-MB")
 		b.ReportMetric(slices.Max(resident[1])/1e6, "late-RSS-MB")
 		b.ReportMetric((w.cmd.ProcessState.UserTime() + w.cmd.ProcessState.SystemTime()).Seconds(), "CPU-s")
+	}
+}
+
+// BenchmarkCatchUp starts a watch a day behind, with a Commit-Boost log of 300 MB for that day.
+func BenchmarkCatchUp(b *testing.B) {
+	const epochs, logSize = 225, 300_000_000
+	n, _ := watchedNetwork(b, pbstest.Options{})
+	n.Advance(epochs * pbstest.SlotsPerEpoch)
+	log, err := os.Create(filepath.Join(b.TempDir(), "cb.log"))
+	require.NoError(b, err)
+	defer log.Close()
+	for slot := range n.EpochLength * epochs {
+		text := pbstest.BusySlot(slot, pbstest.Line.Text)
+		_, err := log.WriteString(strings.Repeat(text, logSize/(epochs*pbstest.SlotsPerEpoch*len(text))+1))
+		require.NoError(b, err)
+	}
+	for b.Loop() {
+		w := startWatch(b, "--beacon %s --cb-log %s --target-epoch 0", n.Beacon.URL, log.Name())
+		for epoch := range epochs {
+			w.await(fmt.Sprintf("^epoch %d  PASS", epoch))
+		}
+		require.Equal(b, verdict.ExitPass, w.stop())
+		reportCost(b, "", w.cmd)
 	}
 }

@@ -46,7 +46,7 @@ var flagGroups = map[string][]flagGroup{
 		{"What to read", "beacon relay relay-rate execution enclave replay"},
 		{"Your validators", "validators fee-recipient gas-limit"},
 		{"Commit-Boost", "config cb-log cb-metrics signer show-logs"},
-		{"Which slots to judge", "slots target-epoch min-epochs timeout watch metrics-port"},
+		{"Which slots to check", "slots target-epoch min-epochs timeout watch metrics-port"},
 		{"What fails a run", gateFlags},
 		{"Reports and progress", "output-dir live-metrics verbose " + reportFlags},
 	},

@@ -2,11 +2,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -42,12 +44,14 @@ func Main() int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "assay",
-		Short:             "Tell whether an execution client or a builder sidecar can be released",
-		Version:           versionText(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: refuseEmptyValues,
+		Use:           "assay",
+		Short:         "Tell whether an execution client or a builder sidecar can be released",
+		Version:       versionText(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return cmp.Or(refuseEmptyValues(cmd), refuseConflicts(cmd))
+		},
 		// A script that forgot its subcommand must not pass.
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.PrintErr(cmd.UsageString())
@@ -73,13 +77,24 @@ func newRoot() *cobra.Command {
 
 // refuseEmptyValues catches a shell variable that is not set, which would drop a
 // source or an output in silence. An empty --sim.limit drops nothing.
-func refuseEmptyValues(cmd *cobra.Command, _ []string) error {
+func refuseEmptyValues(cmd *cobra.Command) error {
 	for _, flag := range givenFlags(cmd.Flags()) {
 		if strings.TrimSpace(flag.Value) == "" && flag.Name != "sim.limit" {
 			return fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
 		}
 	}
 	return nil
+}
+
+// conflict finds the flags in cobra's message about mutually exclusive ones, which is hard to read.
+var conflict = regexp.MustCompile(`\[([^\]]+)\] were all set$`)
+
+func refuseConflicts(cmd *cobra.Command) error {
+	err := cmd.ValidateFlagGroups()
+	if names := conflict.FindStringSubmatch(fmt.Sprint(err)); names != nil {
+		return fmt.Errorf("--%s cannot be used together", strings.ReplaceAll(names[1], " ", " and --"))
+	}
+	return err
 }
 
 type singleValue struct {

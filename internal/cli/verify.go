@@ -25,10 +25,17 @@ func newVerify() *cobra.Command {
 	var config pbs.VerifyConfig
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Check a running network's builder pipeline, or your validators on it",
-		Example: `  assay verify --enclave CB-Testnet --config cb-mux.yml --output-dir results
-  assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
+		Short: "Check your validators, or the relays and sidecar of a running network",
+		Long: `Check that blocks get from the relays, through the sidecar, onto the chain. With --validators,
+check that your validators are registered with the relays, propose their blocks, and are paid.
+assay only reads from the services that you give it.
+
+Each line of the result is one check, and "assay checks" lists them all. Only checks of tier 1 can
+fail the run. The exit code is 0 for a pass, 1 for a failure, and 2 if assay could not tell.`,
+		Example: `  assay verify --beacon localhost:5052 --relay https://relay.example --validators keys.txt
   assay verify --beacon localhost:5052 --relay https://relay.example --validators keys.txt --watch
+  assay verify --beacon localhost:5052 --relay https://relay.example --slots 9000..9064
+  assay verify --enclave CB-Testnet --config cb-mux.yml --output-dir results
   assay verify --replay results/CB-Testnet.evidence.json --mev-threshold 0.9`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -47,33 +54,33 @@ func newVerify() *cobra.Command {
 func addVerifyFlags(cmd *cobra.Command, c *pbs.VerifyConfig) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(&parsedValue[kurtosis.Enclave]{&c.Enclave, kurtosis.ParseEnclave, "name", ""}, "enclave", "find every source in this Kurtosis enclave")
-	flags.StringVar(&c.Beacon, "beacon", "", "a beacon node's `URL`")
-	flags.StringArrayVar(&c.Relays, "relay", nil, "a relay's `URL` (repeatable)")
-	flags.StringVar(&c.Execution, "execution", "", "the `URL` of an execution client's JSON-RPC API, which shows what each block paid")
+	flags.Var(&parsedValue[kurtosis.Enclave]{&c.Enclave, kurtosis.ParseEnclave, "name", ""}, "enclave", "find the beacon node, relays and other services in this Kurtosis enclave, instead of giving their URLs")
+	flags.StringVar(&c.Beacon, "beacon", "", "the `URL` of a beacon node's API")
+	flags.StringArrayVar(&c.Relays, "relay", nil, "the `URL` of a relay; give the flag once for each relay")
+	flags.StringVar(&c.Execution, "execution", "", "the `URL` of an execution client's JSON-RPC API; without it, payments are not checked")
 	flags.StringArrayVar(&c.Metrics, "cb-metrics", nil, "the `URL` of Commit-Boost's metrics (repeatable)")
 	flags.StringArrayVar(&c.LogFiles, "cb-log", nil, "Commit-Boost's log `file`, in text or JSON (repeatable)")
-	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; "+pbs.JWTVariable+" holds MODULE_ID=secret")
-	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML `file`, or a Kurtosis args-file: each feature that it turns on must be seen to work")
-	flags.StringVar(&c.Replay, "replay", "", "check this stored evidence `file` again, offline")
-	flags.StringVar(&c.ValidatorsFile, "validators", "", "judge only the validators in this `file`: public keys or indices, one a line, as CSV or as the key manager API's JSON")
-	flags.Var(&parsedValue[*common.Address]{&c.Expected.FeeRecipient, validatorlist.ParseAddress, "address", ""}, "fee-recipient", "the fee recipient that they should have, unless the file gives one")
-	flags.Var(&parsedValue[uint64]{&c.Expected.GasLimit, validatorlist.ParseGasLimit, "gas", ""}, "gas-limit", "the gas limit that they should register, unless the file gives one")
-	flags.Var(relayRate(&c.Plan.RelayRate), "relay-rate", "the most requests a second to each relay; 0 is no limit")
-	flags.BoolVar(&c.Watch, "watch", false, "judge epoch after epoch until stopped, and keep the evidence of those that fail in --output-dir (default "+pbs.FailedEpochsDir+")")
-	flags.Uint16Var(&c.MetricsPort, "metrics-port", 9662, "the `port` on 127.0.0.1 at which --watch serves Prometheus metrics; 0 is any free one")
+	flags.StringVar(&c.Signer, "signer", "", "the `URL` of Commit-Boost's signer; to log in, set the environment variable "+pbs.JWTVariable+" to MODULE_ID=secret")
+	flags.StringVar(&c.SidecarConfig, "config", "", "Commit-Boost's TOML config `file`, or a Kurtosis args-file that contains it; assay checks that each feature it turns on is really used")
+	flags.StringVar(&c.Replay, "replay", "", "repeat the checks offline, on an evidence `file` that --output-dir saved")
+	flags.StringVar(&c.ValidatorsFile, "validators", "", "check the validators in this `file`. It can have a public key or an index on each line, or be CSV, or be the key manager API's JSON")
+	flags.Var(&parsedValue[*common.Address]{&c.Expected.FeeRecipient, validatorlist.ParseAddress, "address", ""}, "fee-recipient", "the fee recipient to expect, for each validator that has none in the file")
+	flags.Var(&parsedValue[uint64]{&c.Expected.GasLimit, validatorlist.ParseGasLimit, "gas", ""}, "gas-limit", "the registered gas limit to expect, for each validator that has none in the file")
+	flags.Var(relayRate(&c.Plan.RelayRate), "relay-rate", "send each relay at most this many requests a second; 0 means no limit")
+	flags.BoolVar(&c.Watch, "watch", false, "check each epoch as it ends, until you stop assay. The reports of epochs that do not pass are saved in ./"+pbs.FailedEpochsDir+", or in --output-dir")
+	flags.Uint16Var(&c.MetricsPort, "metrics-port", 9662, "the `port` on 127.0.0.1 at which --watch serves Prometheus metrics; 0 picks a free port")
 
 	addWindowFlags(flags, &c.Plan)
-	flags.Var(&parsedValue[*verdict.Window]{&c.Plan.Slots, parseSlots, "A..B", ""}, "slots", "the window in slots, past or to come")
+	flags.Var(&parsedValue[*verdict.Window]{&c.Plan.Slots, parseSlots, "A..B", ""}, "slots", "check the slots from A to B; if they are in the future, assay waits for them")
 	addRuleFlags(flags, &c.Plan.Rules)
 	c.OverrideRules = func(stored *evidence.Rules) error { return overrideRules(flags, stored) }
 
 	addOutputFlags(cmd, &c.Output)
 	addCIFileFlags(cmd, &c.Output.JUnit, &c.Output.Markdown)
 	addExpectFlag(cmd, &c.Known.File)
-	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "show Commit-Boost's counters as they grow")
+	flags.BoolVar(&c.LiveMetrics, "live-metrics", false, "while waiting, print each increase of Commit-Boost's counters")
 	flags.BoolVar(&c.ShowLogs, "show-logs", false, "print Commit-Boost's logs, and run no check")
-	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "show every request")
+	flags.BoolVarP(&c.Verbose, "verbose", "v", false, "print each request to a beacon node, relay or sidecar")
 
 	for _, source := range []string{"beacon", "relay", "execution", "cb-metrics", "cb-log", "signer"} {
 		cmd.MarkFlagsMutuallyExclusive("enclave", source)
@@ -116,22 +123,24 @@ func addWindowFlags(flags *pflag.FlagSet, plan *verify.Plan) {
 		epoch, err := strconv.ParseUint(text, 0, 32)
 		return uint32(epoch), errors.Unwrap(err)
 	}
-	flags.Var(&parsedValue[uint32]{&plan.TargetEpoch, parseEpoch, "epoch", ""}, "target-epoch", "the epoch at which the window starts (default 7, or on an older chain the latest complete epochs)")
-	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "the window's length in `epochs`; 0 checks the current slot, with no wait")
-	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the window's end")
+	flags.Var(&parsedValue[uint32]{&plan.TargetEpoch, parseEpoch, "epoch", ""}, "target-epoch", "the first epoch to check. By default, assay checks the latest complete epochs, but on a new chain it waits for epoch 7")
+	flags.Uint32Var(&plan.Epochs, "min-epochs", 2, "how many `epochs` to check; 0 checks only the current slot, without waiting")
+	flags.Var(seconds(&plan.Timeout, false), "timeout", "how long to wait for the last slot to check")
 }
 
 // addRuleFlags takes the rules' present values as the defaults.
 func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
-	flags.Var(oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1), "gate", "which tier-1 results fail the run: with tier1 only a FAIL; with default also a WARN that proves misbehaviour or that measured nothing")
-	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "make --gate tier1 fail on an inconclusive check too")
-	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail on any 5xx from a relay, on no bids, and on no block served")
-	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "skip chain_finality")
-	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "rate", 1), "mev-threshold", "fail if a smaller share of the blocks came from a relay; without this flag, the default limit only warns")
-	flags.Var(threshold(&rules.MinBuilderRate, &rules.Given.Builder, "rate", 1), "builder-threshold", "fail if builders won a smaller share of the Gloas blocks")
-	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "rate", 1), "missed-threshold", "fail if this share of the slots is missed; without this flag, the default limit only warns")
-	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "rate", 1), "5xx-threshold", "fail if a larger share of the relays' answers is 5xx")
-	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency reaches this; without this flag, the default limit only warns")
+	gate := oneOf(&rules.Gate, verdict.GateDefault, verdict.GateTier1)
+	gate.text = "" // Help would end with "(default default)".
+	flags.Var(gate, "gate", "which results of a tier-1 check fail the run. By default, a FAIL does, and so does a WARN that is marked as an anomaly (something misbehaved) or as inconclusive (there was nothing to measure). With --gate tier1, only a FAIL does")
+	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "with --gate tier1, also fail if a tier-1 check is inconclusive")
+	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail instead of warning if one of your blocks is built locally, a relay answers 5xx, no relay bids, submitBlindedBlock never succeeds, or a Gloas payload is late or not built on")
+	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "do not check that the chain finalizes")
+	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "share", 1), "mev-threshold", "fail if the share of blocks that came from a relay is below this. Without the flag, assay only warns")
+	flags.Var(threshold(&rules.MinBuilderRate, &rules.Given.Builder, "share", 1), "builder-threshold", "from the Gloas fork on, fail if the share of blocks that came from a builder is below this")
+	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "share", 1), "missed-threshold", "fail if the share of missed slots is this or more. Without the flag, assay only warns")
+	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "share", 1), "5xx-threshold", "fail if the share of 5xx among the relays' answers is above this")
+	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency is this or more. Without the flag, assay only warns")
 }
 
 // overrideRules applies the flags that were given, and leaves the other rules as stored.

@@ -42,9 +42,9 @@ func (p *progress) Waiting(window verdict.Window, head uint64, delivered int) {
 	p.waiting = true
 	p.mu.Unlock()
 	if head < window.Start {
-		p.Note(fmt.Sprintf("slot %d: waiting for the window, slots %d to %d", head, window.Start, window.End))
+		p.Note(fmt.Sprintf("slot %d: waiting to check slots %d to %d", head, window.Start, window.End))
 	} else {
-		p.Note(fmt.Sprintf("slot %d: %d of %d slots, %s delivered", head, head-window.Start+1, window.End-window.Start+1, plural.Of(delivered, "payload")))
+		p.Note(fmt.Sprintf("slot %d: %d of %d slots have passed, %s delivered", head, head-window.Start+1, window.End-window.Start+1, plural.Of(delivered, "payload")))
 	}
 }
 
@@ -55,7 +55,7 @@ func (p *progress) Read(done, planned int) {
 	p.planned += planned
 	if !p.waiting && time.Since(p.printed) >= readingInterval {
 		p.printed = time.Now()
-		fmt.Fprintf(p.out, "reading: %d of %d slots and registrations\n", p.done, p.planned)
+		fmt.Fprintf(p.out, "read %d of %d slots and registrations so far\n", p.done, p.planned)
 	}
 }
 

@@ -37,13 +37,13 @@ func newWatchMetrics() *watchMetrics {
 	}
 	m := &watchMetrics{
 		registry:  registry,
-		epochs:    counter("assay_epochs_total", "Epochs judged, by their result.", "result"),
-		proposals: counter("assay_proposals_total", "Proposal duties of the validators of --validators, by what came of them.", "origin"),
-		failures:  counter("assay_check_failures_total", "Epochs that a check has failed.", "check"),
-		failing:   gauge("assay_check_failing", "Whether a check failed the last epoch.", "check"),
+		epochs:    counter("assay_epochs_total", "Epochs checked, by their result.", "result"),
+		proposals: counter("assay_proposals_total", "Proposal duties of the validators in --validators, by where the block came from.", "origin"),
+		failures:  counter("assay_check_failures_total", "Epochs in which the check failed.", "check"),
+		failing:   gauge("assay_check_failing", "Whether the check failed in the last epoch.", "check"),
 		sourceUp:  gauge("assay_source_up", "Whether a service answered when it was last asked.", "source"),
-		lastEpoch: gauge("assay_last_epoch", "The last epoch that was judged.").WithLabelValues(),
-		judgedAt:  gauge("assay_last_judged_timestamp_seconds", "When the last epoch was judged, or else when the watch started.").WithLabelValues(),
+		lastEpoch: gauge("assay_last_epoch", "The last epoch that was checked.").WithLabelValues(),
+		judgedAt:  gauge("assay_last_judged_timestamp_seconds", "When the last epoch was checked. Until the first one is, when the watch started.").WithLabelValues(),
 	}
 	// A counter that starts at 1 shows no increase, so an alert would miss the first failure.
 	for _, result := range []verdict.Result{verdict.Pass, verdict.Fail, verdict.NoVerdict} {

@@ -70,7 +70,7 @@ func (c *VerifyConfig) addSources(target *verify.Target) error {
 		target.Services = append(target.Services, &verify.Service{Name: path, Role: evidence.RoleSidecar, Log: log})
 	}
 	if len(target.Services) == 0 {
-		return errors.New("nothing to verify: give --enclave, or sources such as --beacon and --relay (see assay verify --help)")
+		return errors.New("nothing to verify: give URLs with flags such as --beacon and --relay, or give --enclave (see assay verify --help)")
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (c *VerifyConfig) watch(ctx context.Context, target *verify.Target) (err er
 		return err
 	}
 	passed, failed, unjudged := w.results[verdict.Pass], w.results[verdict.Fail], w.results[verdict.NoVerdict]
-	out.Note(fmt.Sprintf("stopped: %s passed, %d failed, %d had no verdict", plural.Of(passed, "epoch"), failed, unjudged))
+	out.Note(fmt.Sprintf("stopped: %s passed, %d failed, %d could not be checked", plural.Of(passed, "epoch"), failed, unjudged))
 	switch {
 	case failed > 0:
 		return verdict.Exit(verdict.ExitFail)
@@ -81,9 +81,9 @@ func (w *watcher) Judged(epoch uint64, bundle *evidence.Bundle, report *verdict.
 		// A full disk must not end the watch, whose metrics still raise the alarm.
 		folder := filepath.Join(cmp.Or(out.Dir, FailedEpochsDir), fmt.Sprint("epoch-", epoch))
 		if err := keepEpoch(folder, bundle, report); err != nil {
-			out.Note(fmt.Sprintf("the evidence of epoch %d is not stored: %v", epoch, err))
+			out.Note(fmt.Sprintf("the report of epoch %d could not be saved: %v", epoch, err))
 		} else {
-			line += "  [" + folder + "]"
+			line += " | report saved in " + folder
 		}
 	}
 	w.results[report.Result]++
@@ -91,7 +91,7 @@ func (w *watcher) Judged(epoch uint64, bundle *evidence.Bundle, report *verdict.
 	fmt.Fprintln(out.Summary(), render.Plain(line))
 	if out.JSON {
 		if err := json.MarshalEncode(jsontext.NewEncoder(out.Stdout, jsontext.AllowInvalidUTF8(true)), report); err != nil {
-			out.Note(fmt.Sprintf("the report of epoch %d is not printed: %v", epoch, err))
+			out.Note(fmt.Sprintf("the report of epoch %d could not be printed: %v", epoch, err))
 		}
 	}
 }
@@ -106,16 +106,7 @@ func summarizeEpoch(bundle *evidence.Bundle, report *verdict.Report, proposals [
 	}
 	parts := []string{fmt.Sprintf("%d of %d slots have a block", blocks, len(bundle.Chain.Slots))}
 	if bundle.Operator != nil {
-		origins, own := map[checks.Origin]int{}, fmt.Sprintf("your duties: %d", len(proposals))
-		for _, proposal := range proposals {
-			origins[proposal.Origin]++
-		}
-		for _, origin := range checks.Origins {
-			if origins[origin] > 0 {
-				own += fmt.Sprintf(", %s %d", origin, origins[origin])
-			}
-		}
-		parts = append(parts, own)
+		parts = append(parts, summarizeProposals(proposals))
 	}
 	for _, check := range report.Checks {
 		if report.Gates(&check) {
@@ -126,6 +117,28 @@ func summarizeEpoch(bundle *evidence.Bundle, report *verdict.Report, proposals [
 		parts = append(parts, problem.Source+": "+problem.Detail)
 	}
 	return strings.Join(parts, " | ")
+}
+
+var originPhrases = map[checks.Origin]string{
+	checks.FromRelay: "from a relay", checks.FromBuilder: "from a builder outside your relays", checks.BuiltLocally: "built locally",
+	checks.NoBlock: "missed", checks.UnknownOrigin: "could not be checked",
+}
+
+func summarizeProposals(proposals []*checks.Proposal) string {
+	if len(proposals) == 0 {
+		return "your validators had no proposal"
+	}
+	counts := map[checks.Origin]int{}
+	for _, proposal := range proposals {
+		counts[proposal.Origin]++
+	}
+	var parts []string
+	for _, origin := range checks.Origins {
+		if counts[origin] > 0 {
+			parts = append(parts, fmt.Sprint(counts[origin], " ", originPhrases[origin]))
+		}
+	}
+	return fmt.Sprintf("your validators had %s: %s", plural.Of(len(proposals), "proposal"), strings.Join(parts, ", "))
 }
 
 func keepEpoch(folder string, bundle *evidence.Bundle, report *verdict.Report) error {

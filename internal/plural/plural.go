@@ -10,7 +10,7 @@ import (
 func Of[N ~int | ~int64 | ~uint64](n N, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
+	case strings.HasSuffix(noun, "ch") && !strings.HasSuffix(noun, "epoch"):
 		noun += "es"
 	default:
 		noun += "s"

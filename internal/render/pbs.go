@@ -21,7 +21,11 @@ func PartOfBatch(out io.Writer, report *verdict.Report) error { return pbsChecks
 func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 	w := textWriter{bufio.NewWriter(out)}
 	if window := report.Window; window != nil {
-		w.line("Checks of slots %d to %d (report name: %s)", window.Start, window.End, report.Enclave)
+		if report.Enclave == verdict.UnnamedNetwork {
+			w.line("Results for slots %d to %d", window.Start, window.End)
+		} else {
+			w.line("Results for slots %d to %d (report name: %s)", window.Start, window.End, report.Enclave)
+		}
 		w.line("")
 	}
 	cases, others := splitCases(report)

@@ -34,6 +34,9 @@ const (
 // SetupID is the check that fails when a pbs run could not observe its window.
 const SetupID = "setup"
 
+// UnnamedNetwork is the name in the report of a network that was given by its URLs.
+const UnnamedNetwork = "network"
+
 // Check is one judged claim, with its evidence in Data.
 type Check struct {
 	ID     string          `json:"id"`

@@ -47,7 +47,7 @@ func requireFields(t reflect.Type, text jsontext.Value) (err error) {
 	case text.Kind() == 'n':
 		// A server in Go writes an empty list as null.
 		if kind != reflect.Pointer && kind != reflect.Slice {
-			return errors.New("it has null for a value")
+			return errors.New("it has null where a value is required")
 		}
 	case kind == reflect.Pointer:
 		return requireFields(t.Elem(), text)

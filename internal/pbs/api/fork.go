@@ -50,7 +50,7 @@ type UnknownForkError struct {
 }
 
 func (e *UnknownForkError) Error() string {
-	return fmt.Sprintf("slot %d is in the %.40s fork, and assay can only judge the forks up to %s", e.Slot, e.Fork, knownForks[len(knownForks)-1])
+	return fmt.Sprintf("slot %d is in the %.40s fork, and assay can only check the forks up to %s", e.Slot, e.Fork, knownForks[len(knownForks)-1])
 }
 
 // CheckForks gives an UnknownForkError unless every slot from first to last can be judged.
@@ -98,7 +98,7 @@ func (c constants) scheduledForks() []ScheduledFork {
 func (c constants) version(fork string) (version Version, err error) {
 	key := strings.ToUpper(fork) + "_FORK_VERSION"
 	if c[key].Kind() != '"' || json.Unmarshal(c[key], &version) != nil {
-		return version, fmt.Errorf("its spec has no readable %s", key)
+		return version, fmt.Errorf("/eth/v1/config/spec has no readable %s", key)
 	}
 	return version, nil
 }

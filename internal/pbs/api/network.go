@@ -81,7 +81,7 @@ func (b Beacon) readSpec(ctx context.Context) (Schedule, *spec, error) {
 	}
 	slotTime := cmp.Or(time.Duration(spec.Millis)*time.Millisecond, time.Duration(spec.Seconds)*time.Second)
 	if slotTime == 0 || spec.SlotsPerEpoch == 0 {
-		return Schedule{}, nil, errors.New("its spec lacks the length of a slot or of an epoch")
+		return Schedule{}, nil, errors.New("/eth/v1/config/spec does not give the length of a slot or of an epoch")
 	}
 	return Schedule{Clock{time.Unix(genesis.Time, 0), slotTime, uint64(spec.SlotsPerEpoch)}, spec.Others.scheduledForks(), int(cmp.Or(spec.MaxWithdrawals, mainnetMaxWithdrawals))}, &spec, nil
 }

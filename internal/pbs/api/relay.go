@@ -75,7 +75,7 @@ func (r Relay) Deliveries(ctx context.Context, first, cursor uint64, report func
 		}
 		switch {
 		case lowest > cursor:
-			return errors.New("the relay ignores the cursor, so its older payloads cannot be read")
+			return errors.New("the relay ignores the cursor parameter of proposer_payload_delivered, so its older payloads cannot be read")
 		case lowest == cursor:
 			cursor--
 		default:

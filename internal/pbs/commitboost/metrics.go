@@ -29,7 +29,7 @@ var wantedMetrics = []evidence.Metric{
 
 // ErrNoSeries is a scrape with none of the sidecar's series: that of another
 // program, or of a sidecar that has counted nothing yet.
-var ErrNoSeries = errors.New("no " + metricPrefix + " series is exposed")
+var ErrNoSeries = errors.New("it serves no metric whose name starts with " + metricPrefix)
 
 var errNoCount = errors.New("is not a count")
 

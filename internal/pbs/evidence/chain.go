@@ -27,7 +27,7 @@ func (c *Chain) ExecutionFaults() (faults []string) {
 		faults = append(faults, "its execution client is offline")
 	}
 	if c.Optimistic != nil && *c.Optimistic {
-		faults = append(faults, "its head is optimistic: no execution client has validated it")
+		faults = append(faults, "its head is optimistic, which means that no execution client has validated that block")
 	}
 	return faults
 }

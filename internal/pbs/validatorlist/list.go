@@ -15,6 +15,7 @@ import (
 
 	"assay/internal/bounded"
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 // MaxValidators is a tenth of mainnet.
@@ -67,7 +68,7 @@ func Parse(text []byte, defaults evidence.Preferences) ([]evidence.Validator, er
 		if first, repeated := seen[validator.ID()]; !repeated {
 			seen[validator.ID()], validators = earlier{entry.place, validator.Preferences}, append(validators, validator)
 		} else if !first.Equal(validator.Preferences) {
-			return nil, fmt.Errorf("%s: the validator of %s is listed again, with another fee recipient or gas limit", entry.place, first.place)
+			return nil, fmt.Errorf("%s: the same validator is also listed at %s, with a different fee recipient or gas limit", entry.place, first.place)
 		}
 		if len(validators) > MaxValidators {
 			return nil, fmt.Errorf("it has more validators than the limit of %d", MaxValidators)
@@ -92,7 +93,7 @@ func (e *entry) validator() (validator evidence.Validator, err error) {
 	} else if index, valid := parseNumber(e.id); valid {
 		validator.Index = &index
 	} else {
-		return validator, fmt.Errorf("want a public key of 96 hex digits or a validator index in plain digits, and found %d characters of something else", len([]rune(e.id)))
+		return validator, fmt.Errorf("expected a public key of 96 hex digits or a validator index in plain digits, but found something else, %s long", plural.Of(len([]rune(e.id)), "character"))
 	}
 	if e.feeRecipient != "" {
 		if validator.FeeRecipient, err = ParseAddress(e.feeRecipient); err != nil {

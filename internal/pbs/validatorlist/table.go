@@ -96,7 +96,7 @@ func readRows(text []byte) (rows []row, _ error) {
 		if errors.Is(err, io.EOF) {
 			return rows, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("it does not start as JSON does, and is not valid CSV: %w", err)
+			return nil, fmt.Errorf("it is neither JSON nor valid CSV: %w", err)
 		}
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
@@ -122,7 +122,7 @@ func entriesUnder(header row, rows []row) (entries []entry, _ error) {
 	for i, name := range header.cells {
 		kind := columnOf(name)
 		if first, repeated := positions[kind]; repeated && kind != otherColumn && kind != indexColumn {
-			return nil, fmt.Errorf("%s: columns %d and %d mean the same: remove or rename one", header.place(), first+1, i+1)
+			return nil, fmt.Errorf("%s: columns %d and %d are names for the same field: remove or rename one", header.place(), first+1, i+1)
 		}
 		// A column that is only called "index" may number the rows.
 		if _, repeated := positions[kind]; !repeated || strings.Contains(strings.ToLower(name), "validator") {
@@ -173,7 +173,7 @@ func (r *row) entriesByShape(onlyRow bool) (entries []entry, _ error) {
 			found.gasLimit = cell
 		// Any other text is a label.
 		case longHex.MatchString(cell), numberPattern.MatchString(cell), groupedNumber.MatchString(cell):
-			return nil, fmt.Errorf("%s: it is not clear what value %d is. Add a header that names the columns, such as pubkey,fee_recipient,gas_limit", r.place(), i+1)
+			return nil, fmt.Errorf("%s: assay cannot tell what column %d holds. Add a header that names the columns, such as pubkey,fee_recipient,gas_limit", r.place(), i+1)
 		}
 	}
 	return []entry{found}, nil

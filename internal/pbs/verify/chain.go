@@ -15,7 +15,7 @@ import (
 	"assay/internal/verdict"
 )
 
-var errNoHistory = errors.New("the beacon node does not hold this part of the chain")
+var errNoHistory = errors.New("the beacon node has pruned this part of the chain, or has not backfilled it yet")
 
 // reading is what the node said of one slot. With neither field, the slot is empty.
 type reading struct {

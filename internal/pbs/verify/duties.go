@@ -44,7 +44,7 @@ func (d *dutyBook) get(ctx context.Context, beacon api.Beacon, epoch uint64, blo
 		proposers[duty.Slot] = duty.Index
 	}
 	if !agrees(proposers) {
-		return nil, fmt.Errorf("the duties of epoch %d contradict its blocks", epoch)
+		return nil, fmt.Errorf("the proposer duties that it lists for epoch %d do not match the proposers of that epoch's blocks", epoch)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -123,7 +123,7 @@ func (d *duties) addEpoch(ctx context.Context, first uint64, readings []reading)
 			} else if orphans := chain.seen[duty.Slot]; len(orphans) > 0 && orphans[0].Proposer != nil {
 				proposer = orphans[0].Proposer
 			} else {
-				d.unknown, d.err = append(d.unknown, duty.Slot), cmp.Or(d.err, err, fmt.Errorf("it names no proposer for slot %d", duty.Slot))
+				d.unknown, d.err = append(d.unknown, duty.Slot), cmp.Or(d.err, err, fmt.Errorf("its list of duties has no proposer for slot %d", duty.Slot))
 				continue
 			}
 		}

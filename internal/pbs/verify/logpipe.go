@@ -95,7 +95,7 @@ func (p *logPipe) Finish(ctx context.Context, w io.Writer) error {
 			if enough() {
 				return nil
 			}
-			return fmt.Errorf("the pipe has not ended, and has been silent for %s", pipePatience)
+			return fmt.Errorf("the pipe is still open, but nothing has been written to it for %s", pipePatience)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 func TestAPipeThatStaysOpenMustHaveGonePastTheWindow(t *testing.T) {
-	const silent = "the pipe has not ended, and has been silent for 15s"
+	const silent = "the pipe is still open, but nothing has been written to it for 15s"
 	for name, c := range map[string]struct {
 		slots   uint64
 		problem string

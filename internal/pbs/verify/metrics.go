@@ -75,7 +75,7 @@ func (m *metrics) scrape(ctx context.Context) {
 	growth, restarted := counts.Since(m.last)
 	if restarted {
 		m.restarts++
-		m.run.Listener.Note(m.sidecar.Name + " restarted: its counters fell")
+		m.run.Listener.Note(m.sidecar.Name + " has restarted: its counters are lower than before")
 	}
 	m.last = counts
 	m.growth.Add(growth)

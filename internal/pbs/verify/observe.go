@@ -229,7 +229,7 @@ func (r *run) read(ctx context.Context) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return fmt.Errorf("the window could not be read within %s (see --timeout)", readTime)
+		return fmt.Errorf("the slots could not be read within %s (see --timeout)", readTime)
 	}
 	return nil
 }
@@ -244,11 +244,11 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	case r.operator != nil:
-		return errors.New("--validators needs --beacon, which knows their duties")
+		return errors.New("--validators needs --beacon, to look up the validators and their proposal duties")
 	case r.Slots != nil:
 		r.head = r.Slots.End
 	case len(r.WithRole(evidence.RoleRelay)) > 0:
-		return errors.New("relays are judged over a window: give --beacon or --slots")
+		return errors.New("--relay needs --beacon or --slots, so that assay knows which slots to check")
 	}
 	if r.operator != nil {
 		if err := r.findValidators(ctx); err != nil {

@@ -59,12 +59,12 @@ func (r *run) findValidators(ctx context.Context) error {
 		return nil
 	}
 	if len(o.byIndex) == 0 {
-		return fmt.Errorf("the beacon node knows none of the %d validators of --validators: it may be on another network", len(o.listed))
+		return fmt.Errorf("the beacon node knows none of the validators in --validators (the file lists %d): the node may be on another network", len(o.listed))
 	}
 	if r.RelayRate > 0 && !r.bundle.Watched && len(r.WithRole(evidence.RoleRelay)) > 0 {
 		active := len(o.activeKeys())
 		if takes := time.Duration(active/r.RelayRate) * time.Second; takes >= max(r.Timeout, minReadTime) {
-			return fmt.Errorf("asking a relay about %d validators at %d a second takes %s: raise --timeout or --relay-rate", active, r.RelayRate, takes)
+			return fmt.Errorf("checking the registrations of %d validators at %d requests a second would take %s, which is longer than --timeout: raise --timeout or --relay-rate", active, r.RelayRate, takes)
 		}
 	}
 	return nil
@@ -85,7 +85,7 @@ func (o *operator) update(found []api.Validator) error {
 		}
 		if twin := byIndex[known.Index]; twin != nil {
 			if !twin.Equal(validator.Preferences) {
-				return fmt.Errorf("--validators lists validator %d by its index and by its key, with different fee recipients or gas limits", known.Index)
+				return fmt.Errorf("--validators lists validator %d twice, by its index and by its key, with different fee recipients or gas limits", known.Index)
 			}
 			continue
 		}

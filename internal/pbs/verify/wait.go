@@ -75,7 +75,7 @@ func (r *run) wait(ctx context.Context) error {
 func (r *run) waitInTime(ctx context.Context) error {
 	end := r.bundle.Window.End
 	if left := time.Until(r.clock.Start(end)); left > r.Timeout {
-		r.Listener.Note(fmt.Sprintf("slot %d is %s away, and --timeout is %s", end, left.Round(time.Second), r.Timeout))
+		r.Listener.Note(fmt.Sprintf("slot %d is %s away, but --timeout is %s, so the wait will probably time out", end, left.Round(time.Second), r.Timeout))
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
@@ -100,7 +100,7 @@ func (r *run) over(headMoved time.Time) bool {
 	}
 	if role, extinct := r.health.extinctRole(r.vitalRoles()); extinct {
 		r.bundle.Ending = evidence.CutShort
-		r.bundle.Reason = fmt.Sprintf("the wait ended at slot %d, before slot %d, as no %s was left alive", r.head, end, role)
+		r.bundle.Reason = fmt.Sprintf("assay stopped at slot %d instead of waiting for slot %d, because every %s was dead", r.head, end, role)
 		return true
 	}
 	// The slot after the window is given its time: its block would end the wait.
@@ -151,7 +151,7 @@ func (r *run) followEvents(ctx context.Context, newHead chan<- struct{}) {
 		})
 		if !r.notedEvents && ctx.Err() == nil {
 			r.notedEvents = true
-			r.Listener.Note(fmt.Sprintf("%s: polling, because its event stream cannot be read: %v", r.beacon.Name, err))
+			r.Listener.Note(fmt.Sprintf("%s: its event stream cannot be read, so assay polls for new blocks instead: %v", r.beacon.Name, err))
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(r.clock.SlotTime)), backoff.WithMaxElapsedTime(0))

@@ -129,7 +129,7 @@ func (w *watch) judge(ctx context.Context, epoch uint64) (*evidence.Bundle, *ver
 		if !readable {
 			if r.chain.status.Syncing && !notedSyncing {
 				notedSyncing = true
-				r.Listener.Note(fmt.Sprintf("%s is syncing: epoch %d is judged once it has caught up", r.beacon.Name, epoch))
+				r.Listener.Note(fmt.Sprintf("%s is syncing: epoch %d will be checked once the node has caught up", r.beacon.Name, epoch))
 			}
 			continue
 		}

@@ -97,13 +97,13 @@ func (a *audit) gather(config *evidence.Config) {
 		o.unverifiable = rig.Has(relay.Name, slot, evidence.BadSignature) || isAmong(relay, config.PoisonedRelays)
 		switch {
 		case !routed:
-			o.ineligible = "is not in the proposer's mux"
+			o.ineligible = "that relay is not in the proposer's mux"
 		case o.underMinBid:
-			o.ineligible = "is under the min-bid"
+			o.ineligible = "that bid is under the min-bid"
 		case o.unverifiable && !config.SkipSigverify:
-			o.ineligible = "is not signed with the key in the relay's URL"
+			o.ineligible = "that bid is not signed with the key in the relay's URL"
 		case rig.Has(relay.Name, slot, evidence.Slow):
-			o.ineligible = "came after the timeout"
+			o.ineligible = "that bid came after the timeout"
 		}
 		a.offers = append(a.offers, o)
 	}
@@ -183,14 +183,14 @@ func (a *audit) judgeBid() {
 	gaveBid := request.Status == http.StatusOK && request.Error == ""
 	switch {
 	case gaveBid && a.served == nil:
-		a.wrong = fmt.Sprintf("it served a bid for %s that no relay gave it in that form", request.BlockHash)
+		a.wrong = fmt.Sprintf("getHeader returned a bid for block %s that differs from every relay's bid", request.BlockHash)
 	case gaveBid && a.served.ineligible != "":
-		a.wrong = fmt.Sprintf("it served the bid of %s, which %s", a.served.relay.Name, a.served.ineligible)
+		a.wrong = fmt.Sprintf("getHeader returned the bid of %s, although %s", a.served.relay.Name, a.served.ineligible)
 	// So far into the slot it may cut its wait short, or not ask at all.
 	case request.At > max(timeout/2, a.rig.Sidecar.LateInSlot-timeout*5/4):
 		a.undecided = true
 	case !gaveBid && request.Status != http.StatusNoContent:
-		a.blame(request, timeout, "it %s, where a bid or 204 was due", describeAnswer(request))
+		a.blame(request, timeout, "getHeader %s, but should have returned a bid or 204", describeAnswer(request))
 	default:
 		a.judgeChoice()
 	}
@@ -203,14 +203,14 @@ func (a *audit) judgeChoice() {
 		switch {
 		case a.rig.Has(relay.Name, request.Slot, silencing...):
 		case len(calls) == 0:
-			a.blame(request, timeout, "it did not ask %s", relay.Name)
+			a.blame(request, timeout, "the sidecar did not send getHeader to %s", relay.Name)
 			return
 		// However late a bid came, the sidecar was right to serve it or a better one.
 		case calls[0].Status == http.StatusOK && a.served != nil && !calls[0].Value.Gt(&a.served.Value):
 		case !a.onTime(&calls[0].Call, request, timeout):
 			a.undecided = true
 		case calls[0].Status == 0:
-			a.blame(request, timeout, "it hung up on %s after %.0f ms", relay.Name, calls[0].Took)
+			a.blame(request, timeout, "the sidecar cancelled its getHeader request to %s after %.0f ms", relay.Name, calls[0].Took)
 			return
 		}
 	}
@@ -218,9 +218,9 @@ func (a *audit) judgeChoice() {
 		switch {
 		case !a.onTime(&o.Call, request, timeout):
 		case a.served == nil:
-			a.blame(request, timeout, "it served no bid, and %s had offered %s", o.relay.Name, evidence.FormatEther(&o.Value))
+			a.blame(request, timeout, "getHeader returned no bid, although %s had offered %s", o.relay.Name, evidence.FormatEther(&o.Value))
 		case o.Value.Gt(&a.served.Value):
-			a.blame(request, timeout, "it served %s from %s, and %s had offered %s", evidence.FormatEther(&a.served.Value), a.served.relay.Name, o.relay.Name, evidence.FormatEther(&o.Value))
+			a.blame(request, timeout, "getHeader returned a bid of %s from %s, although %s had offered %s", evidence.FormatEther(&a.served.Value), a.served.relay.Name, o.relay.Name, evidence.FormatEther(&o.Value))
 		}
 	}
 }
@@ -235,22 +235,22 @@ func (a *audit) judgePayload() {
 	taken := slices.IndexFunc(calls, succeeded)
 	switch {
 	case taken < 0 && succeeded(*a.submission):
-		a.wrong = fmt.Sprintf("it %s to a signed block that %s had not taken", describeAnswer(submission), relay.Name)
+		a.wrong = fmt.Sprintf("submitBlindedBlock %s, although %s had not accepted the signed block", describeAnswer(submission), relay.Name)
 	case len(calls) == 0:
-		a.blame(submission, timeout, "it did not pass the signed block on to %s, and %s", relay.Name, describeAnswer(submission))
+		a.blame(submission, timeout, "the sidecar did not pass the signed block on to %s, and submitBlindedBlock %s", relay.Name, describeAnswer(submission))
 	case taken < 0 && submission.Status == 0:
-		a.blame(submission, timeout, "it %s to a signed block that %s did not take", describeAnswer(submission), relay.Name)
+		a.blame(submission, timeout, "submitBlindedBlock %s, but should have returned an error, because %s did not accept the signed block", describeAnswer(submission), relay.Name)
 	case taken < 0 && !a.rig.Has(relay.Name, submission.Slot, evidence.Withhold, evidence.NoV2):
 		// A relay that is sent the block as it was signed, and in time, takes it.
 		if a.undecided = calls[0].Status != http.StatusBadRequest || !a.onTime(&calls[0].Call, submission, timeout) || submission.At > timeout*2; !a.undecided {
-			a.wrong = fmt.Sprintf("it passed the signed block on so that %s %s", relay.Name, describeAnswer(&calls[0].Call))
+			a.wrong = fmt.Sprintf("the sidecar passed the signed block on in a form that %s rejected: the relay %s", relay.Name, describeAnswer(&calls[0].Call))
 		}
 	case taken < 0:
 	case !succeeded(*a.submission) || submission.Error != "":
 		if a.undecided = !a.onTime(&calls[taken].Call, submission, timeout); !a.undecided {
-			a.blame(submission, timeout, "it %s to a signed block that %s had taken", describeAnswer(submission), relay.Name)
+			a.blame(submission, timeout, "submitBlindedBlock %s, although %s had accepted the signed block", describeAnswer(submission), relay.Name)
 		}
 	case a.submission.Version == 1 && submission.Root != calls[taken].Root:
-		a.wrong = fmt.Sprintf("it changed the payload that %s gave it", relay.Name)
+		a.wrong = fmt.Sprintf("submitBlindedBlock returned a payload that differs from the one that %s sent", relay.Name)
 	}
 }

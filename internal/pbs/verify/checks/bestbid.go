@@ -69,7 +69,7 @@ func bestBid(b *facts) *outcome {
 	case len(b.Relays) == 0:
 		return noRelay(b)
 	case len(b.Relays) == 1:
-		return skip("one relay has no rival")
+		return skip("there is only one relay, so there are no bids to choose between")
 	case b.auctions == nil:
 		return needs("--cb-log")
 	}
@@ -86,17 +86,18 @@ func bestBid(b *facts) *outcome {
 	switch {
 	case data.SuboptimalCount > 0:
 		first := &data.Suboptimal[0]
-		found = warn("%d of %d contested slots got less than the best bid, first slot %d: %s was delivered, and %s offered", data.SuboptimalCount, data.Verified, first.Slot, evidence.FormatEther(&first.Delivered), evidence.FormatEther(&first.Best))
+		found = warn("the highest bid was not delivered in %s in which several relays bid. At slot %d, a bid of %s was delivered, although %s was offered",
+			partOf(data.SuboptimalCount, data.Verified, "slot"), first.Slot, evidence.FormatEther(&first.Delivered), evidence.FormatEther(&first.Best))
 	case data.Competitive == 0 && b.auctions.incomplete():
-		found = inconclusive("no bids to compare: %s", b.auctions.unread)
+		found = inconclusive("there are no bids to compare: %s", b.auctions.unread)
 	case data.Competitive == 0:
-		found = warn("not exercised: %s had bids, but never from two relays", plural.Of(data.WithBids, "slot")).absent()
+		found = warn("the sidecar never had to choose between bids: %s had a bid, and none had bids from two relays", plural.Of(data.WithBids, "slot")).absent()
 	case data.Verified == 0:
-		found = warn("not verified: several relays bid in %s, but no payload was delivered there", plural.Of(data.Competitive, "slot")).absent()
+		found = warn("several relays bid in %s, but no payload was delivered there, so assay cannot tell which bid won", plural.Of(data.Competitive, "slot")).absent()
 	case data.Divergent == 0:
-		found = warn("not proven: the bids tied wherever several relays bid, in %s, so any choice was the best", plural.Of(data.Verified, "slot")).absent()
+		found = warn("several relays bid in %s, but their bids were always equal, so this does not show that the sidecar picks the highest", plural.Of(data.Verified, "slot")).absent()
 	default:
-		found = pass("the best bid was delivered wherever several relays bid: in %s, %d of them with unequal bids", plural.Of(data.Verified, "slot"), data.Divergent)
+		found = pass("the highest bid was delivered in %s in which several relays bid, and the bids differed in %d of them", allOf(data.Verified, "slot"), data.Divergent)
 	}
 	return found.with(data)
 }

@@ -5,57 +5,94 @@ import "assay/internal/verdict"
 var operatorEntries = []Entry{
 	{
 		ID: "validators.active", Tier: verdict.TierShould, Source: fromBeacon, judge: forOperator(validatorsActive),
-		Title: "each validator of --validators is active",
-		Note:  "WARN names those that are pending, exited, slashed or unknown to the beacon node. No verdict if that is all of them. This check and the next six run only with --validators.",
+		Title: "each validator in --validators is active",
+		Note: lines(
+			"WARN if some are pending, exited, slashed or unknown to the beacon node. The message names them.",
+			"If none is active, and none had a proposal duty, the run exits 2.",
+		),
 	},
 	{
 		ID: "validators.registered", Tier: verdict.TierMust, Source: fromRelay, judge: forOperator(ownRegistrations),
 		Title: "each active validator is registered with each relay, with the expected fee recipient and gas limit",
-		Note:  "FAIL names the others. Inconclusive if a relay does not answer, or lists none of them although it delivered a payload to one.",
+		Note: lines(
+			"FAIL if a registration is missing or has another value. The message names the relay and the validators.",
+			"Inconclusive if a relay does not answer.",
+			"Inconclusive if a relay lists none of your validators although it delivered a payload to one, because some relays do not show registrations in their Data API.",
+		),
 	},
 	{
 		ID: "validators.proposed", Tier: verdict.TierMust, Source: fromBeacon, judge: forOperator(dutiesProposed),
-		Title: "each of their proposal duties gave a canonical block",
-		Note:  "FAIL for a slot that was missed or reorged out. Inconclusive if the beacon node does not say whose duty an empty slot was. SKIP if they had no duty.",
+		Title: "your validators proposed a canonical block in each slot that was theirs",
+		Note: lines(
+			"FAIL if one of their slots is empty, or a reorg removed its block.",
+			"Inconclusive if a slot is empty and the beacon node does not say who was to propose in it.",
+			"SKIP if your validators had no proposal duty.",
+		),
 	},
 	{
 		ID: "validators.block_source", Tier: verdict.TierShould, Source: fromRelay, judge: forBlocks(blockSource), escalates: true,
-		Title: "each of their blocks came from a builder",
-		Note:  "WARN gives the reason for each block that was built locally. With --strict that is a FAIL, and moves to tier 1. Inconclusive if a relay could not be read.",
+		Title: "each of your validators' blocks came from a builder",
+		Note: lines(
+			"WARN if a block was built locally. The message gives the reason for each one.",
+			"With --strict, that WARN becomes a FAIL in tier 1.",
+			"Inconclusive, in tier 1, if assay cannot tell who built a block, for example because a relay could not be read.",
+		),
 	},
 	{
 		ID: "validators.fee_recipient", Tier: verdict.TierMust, Source: fromBeacon, judge: forBlocks(feeRecipientRight),
-		Title: "each of their blocks has the expected fee recipient",
-		Note:  "That is the recipient of the relay's or the builder's bid, or else the coinbase. FAIL otherwise. Inconclusive if a relay that may have delivered the block could not be read.",
+		Title: "each of your validators' blocks has the expected fee recipient",
+		Note: lines(
+			"For a builder's block, assay compares the recipient that the bid names. For a local block, it compares the coinbase.",
+			"FAIL if that is another address than you expect.",
+			"Inconclusive if a relay that may have delivered the block could not be read.",
+		),
 	},
 	{
 		ID: "validators.paid", Tier: verdict.TierMust, Source: fromExecution, judge: forBlocks(promisesKept),
-		Title: "each of their blocks from a relay paid what the bid promised",
-		Note:  "As proposer_paid. FAIL names the validator, the relay and the amounts.",
+		Title: "each of your validators' blocks that came from a relay paid the full bid",
+		Note: lines(
+			"The same kinds of payment count as in proposer_paid.",
+			"FAIL if a block paid less. The message names the validator, the relay and the amounts.",
+			"Inconclusive if a payment could not be read.",
+		),
 	},
 	{
 		ID: "validators.best_bid", Tier: verdict.TierShould, Source: fromRelay, judge: forBlocks(nearBestBid),
-		Title: "each of their blocks is within 10% of the best bid that the relays list on the same parent",
-		Note:  "WARN otherwise. It never gates, since relays also list bids that came too late or were cancelled. Either way it gives the total shortfall.",
+		Title: "each of your validators' blocks earned at least 90% of the highest bid that your relays received for the same slot and parent",
+		Note: lines(
+			"WARN if a block earned less. This never fails a run, because relays also list bids that came too late or were cancelled.",
+			"If the highest bids offered more than your blocks earned, the message gives the total difference.",
+		),
 	},
 }
 
 var gloasEntries = []Entry{
 	{
 		ID: "gloas.builder_share", Tier: verdict.TierMust, Source: fromBeacon, judge: forGloas(builderShare), wholeNetwork: true,
-		Title: "a builder won at least half of the Gloas blocks (--builder-threshold)",
-		Note:  "FAIL otherwise, or WARN with fewer than 8 blocks and the default threshold. This and the next two are only for a window that reaches Gloas.",
+		Title: "at least half of the Gloas blocks came from a builder (--builder-threshold)",
+		Note: lines(
+			"FAIL if the share is lower.",
+			"Only a WARN if there are fewer than 8 blocks and you did not give --builder-threshold.",
+		),
 	},
 	{
 		ID: "gloas.payload_revealed", Tier: verdict.TierMust, Source: fromBeacon, judge: forGloas(payloadsRevealed),
-		Title: "each bid's payload was revealed in time, and is on the chain",
-		Note: "FAIL if one is not on the chain because it was withheld or late. WARN, or FAIL with --strict, if one is on the chain although most payload attestations call it late, " +
-			"or if it came in time and the next proposer passed it over. With --validators, only their blocks count.",
+		Title: "the payload of each winning bid was revealed in time, and is on the chain",
+		Note: lines(
+			"FAIL if a payload is not on the chain because it was withheld or late.",
+			"WARN if a payload is on the chain although most payload attestations say that it was late.",
+			"WARN if a payload came in time, but the next proposer did not build on it.",
+			"With --strict, each of those WARNs becomes a FAIL. With --validators, only your validators' blocks are checked.",
+		),
 	},
 	{
 		ID: "gloas.builder_paid", Tier: verdict.TierMust, Source: fromBeacon, judge: forGloas(builderPaid),
 		Title: "each builder whose payload is on the chain paid its bid",
-		Note: "The bid's value must be a withdrawal from the builder's stake in the next payload that has room for it. Its execution_payment must be paid in its own payload, which needs --execution. " +
-			"FAIL otherwise. Inconclusive if a needed envelope or balance cannot be read. With --validators, only their blocks count.",
+		Note: lines(
+			"FAIL if the bid's value was not withdrawn from the builder's stake in the next payload that had room for the withdrawal.",
+			"FAIL if the bid's execution_payment was not paid in the bid's own payload. assay needs --execution to check that.",
+			"Inconclusive if assay cannot read a payload envelope or a balance that it needs.",
+			"With --validators, only your validators' blocks are checked.",
+		),
 	},
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"assay/internal/pbs/evidence"
+	"assay/internal/plural"
 )
 
 const (
@@ -23,7 +24,7 @@ func chainFinality(b *facts) *outcome {
 	case b.Rules.SkipFinality:
 		return skip("turned off by --skip-finalization-check")
 	case b.noConsensus:
-		return skip("the built-in proposer runs no consensus, so nothing is ever final: --beacon-node lodestar does")
+		return skip("assay's built-in proposer does not finalize blocks; to check finality, give --beacon-node prysm or lodestar")
 	case chain == nil:
 		return needs("--beacon")
 	}
@@ -32,13 +33,13 @@ func chainFinality(b *facts) *outcome {
 	}{chain.FinalizedEpoch}
 	switch due := finalityDue * chain.SlotsPerEpoch; {
 	case chain.FinalityError == "" && chain.FinalizedEpoch >= finalEpoch:
-		return pass("epoch %d is final", chain.FinalizedEpoch).with(data)
+		return pass("epoch %d is finalized", chain.FinalizedEpoch).with(data)
 	case b.Window.End < due:
-		return skip("the window ends at slot %d, and finality is not due before slot %d", b.Window.End, due).with(data)
+		return skip("the checked slots end at %d, and a new chain is not expected to finalize before slot %d", b.Window.End, due).with(data)
 	case chain.FinalityError != "":
-		return fail("the beacon node did not give its finality: %s", chain.FinalityError).absent().unread()
+		return fail("the beacon node did not return its finality checkpoints: %s", chain.FinalityError).absent().unread()
 	default:
-		return fail("the finalized epoch is %d, and should have been %d since slot %d", chain.FinalizedEpoch, finalEpoch, due).with(data).absent()
+		return fail("the finalized epoch is %d, but epoch %d should have been finalized by slot %d", chain.FinalizedEpoch, finalEpoch, due).with(data).absent()
 	}
 }
 
@@ -62,11 +63,11 @@ func finalityLag(b *facts) *outcome {
 	}{present / chain.SlotsPerEpoch, chain.FinalizedEpoch}
 	switch lag := data.Present - min(data.Finalized, data.Present); {
 	case data.Present <= maxFinalityLag:
-		return skip("the chain is in epoch %d, too early for finality to lag", data.Present)
+		return skip("the chain is only in epoch %d, so finality cannot yet be over %d epochs behind", data.Present, maxFinalityLag)
 	case chain.FinalityError != "":
-		return skip("the beacon node did not give its finality: %s", chain.FinalityError).unread()
+		return skip("the beacon node did not return its finality checkpoints: %s", chain.FinalityError).unread()
 	case lag > maxFinalityLag:
-		return anomaly("the chain is in epoch %d and the finalized epoch is %d: %d epochs behind, where a healthy chain has 2", data.Present, data.Finalized, lag).with(data)
+		return anomaly("the chain is in epoch %d and the finalized epoch is %d, so finality is %d epochs behind; on a healthy chain it is 2 behind", data.Present, data.Finalized, lag).with(data)
 	default:
 		return pass("the chain is in epoch %d and the finalized epoch is %d", data.Present, data.Finalized).with(data)
 	}
@@ -98,7 +99,7 @@ func syncStatus(b *facts) *outcome {
 	case b.Chain == nil:
 		return needs("--beacon")
 	case b.Chain.SyncError != "":
-		return fail("the beacon node did not give its sync status: %s", b.Chain.SyncError).unread()
+		return fail("the beacon node did not return its sync status: %s", b.Chain.SyncError).unread()
 	case b.Chain.Syncing:
 		return fail("the beacon node says that it is syncing, with its head at slot %d", b.Chain.Head)
 	default:
@@ -115,7 +116,7 @@ func missedSlots(b *facts) *outcome {
 	case window.Start > window.End:
 		return fail("the window ends at slot %d, before its start at slot %d", window.End, window.Start)
 	case window.Start == window.End && !b.lastSlotCounts:
-		return skip("a window of one slot has no rate")
+		return skip("only one slot was checked, which is too few to measure the share of missed slots")
 	}
 	slots := windowSlots(b)
 	missed, unread, total := countSlots(slots, evidence.Missed), countSlots(slots, evidence.Unread), len(slots)
@@ -132,15 +133,15 @@ func missedSlots(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case total == 0:
-		return skip("no slot of the window was observed")
+		return skip("none of the slots was read")
 	case missed > 0 && rate >= threshold:
-		found = warn("%d of %d slots missed: %s, where under %s is healthy", missed, total, percent(rate), percent(threshold))
+		found = warn("%s %s missed (%s), and the share should be under %s", partOf(missed, total, "slot"), verb(missed, "was", "were"), percent(rate), percent(threshold))
 	case unread > 0 && ratio(missed+unread, total) >= threshold:
-		found = inconclusive("%d of %d slots are known to be missed", missed, total)
+		found = inconclusive("at least %s %s missed", partOf(missed, total, "slot"), verb(missed, "was", "were"))
 	default:
-		found = pass("%d of %d slots missed", missed, total)
+		found = pass("%s %s missed", partOf(missed, total, "slot"), verb(missed, "was", "were"))
 	}
-	return found.noting(unread > 0, "%d could not be read: %s", unread, firstUnread(b.Chain)).with(data)
+	return found.noting(unread > 0, "%s could not be read: %s", plural.Of(unread, "slot"), firstUnread(b.Chain)).with(data)
 }
 
 func windowSlots(b *facts) []evidence.Slot {
@@ -164,7 +165,7 @@ func chainLiveness(b *facts) *outcome {
 	if rate := ratio(missed, readable); rate <= 0.5 || rate < b.Rules.MaxMissedRate {
 		return nil
 	}
-	return anomaly("%d of the %d slots that could be read have no block", missed, readable).with(struct {
+	return anomaly("%d of the %d slots that could be read have no block, which is over half", missed, readable).with(struct {
 		Missed   int `json:"missed"`
 		Readable int `json:"readable"`
 	}{missed, readable})
@@ -176,5 +177,5 @@ func firstUnread(chain *evidence.Chain) string {
 			return slot.Error
 		}
 	}
-	return "the beacon node showed no execution payload for them"
+	return "the beacon node returned blocks without an execution payload"
 }

@@ -39,7 +39,7 @@ var (
 func sharedMatrixCases(endpoint string, failed string) []testCase {
 	return []testCase{
 		{"25% 5xx", relaysAnswer(endpoint, "75×200 25×500"), "WARN", "25 of 100"},
-		{"26% 5xx", relaysAnswer(endpoint, "74×200 26×503"), failed, "a: 74×200, 26×5xx"},
+		{"26% 5xx", relaysAnswer(endpoint, "74×200 26×503"), failed, "from a: 74 × HTTP 200, 26 × HTTP 5xx"},
 		{"26% 5xx under another threshold", all(relaysAnswer(endpoint, "74×200 26×503"), func(b *Bundle) { b.Rules.Max5xxRate = 0.26 }), "WARN", ""},
 		{"one 5xx, strict", all(relaysAnswer(endpoint, "99×200 1×500"), strict), failed, "--strict"},
 		{"5xx storm amid time-outs", relaysAnswer(endpoint, "2×200 1×502 97×555"), failed, "1 of 3"},
@@ -66,7 +66,7 @@ var cases = map[string][]testCase{
 		{"a named relay that loses every auction", noEnclave, absent, ""},
 		{"a named relay with nothing", all(noEnclave, func(b *Bundle) { b.Relays[0].BuilderBlocks = 0 }), "WARN", "a lists no delivered payload"},
 		{"a named log with no request", all(noEnclave, func(b *Bundle) { b.Log.Markers = map[Marker]int{MarkSecretHeader: 1} }), "WARN", "--cb-log shows no request"},
-		{"named metrics that end early", all(noEnclave, func(b *Bundle) { b.Metrics.Stale = true }), "WARN", "window's end"},
+		{"named metrics that end early", all(noEnclave, func(b *Bundle) { b.Metrics.Stale = true }), "WARN", "after the last checked slot"},
 		{"an enclave with no metrics", func(b *Bundle) { b.Metrics = &Metrics{Error: "curl failed"} }, absent, ""},
 		{"a control whose log is unread", all(foreignLog, func(b *Bundle) { b.Expects = &Expectation{Verdict: verdict.Fail} }), "WARN", "log could not be read"},
 		{"blocks with no payload", slotsAre(Proposed, 0, 101), "WARN", "execution payload"},
@@ -192,7 +192,7 @@ var cases = map[string][]testCase{
 		{"one present", registered(0, 1), "WARN", ""},
 		{"none, at a relay that delivers nothing", registered(0, 0), "FAIL", ""},
 		{"none, and no delivery", all(registered(0, 0), registered(1, 0), delivered(0)), "FAIL", ""},
-		{"sampled", func(b *Bundle) { b.Validators.Active = 999 }, "PASS", "128 of 999"},
+		{"sampled", func(b *Bundle) { b.Validators.Active = 999 }, "PASS", "128 of the 999"},
 		{"no validator", func(b *Bundle) { b.Validators.Active = 0 }, "SKIP", ""},
 		{"no answer", func(b *Bundle) { b.Relays = []Relay{{Name: "a"}} }, "SKIP", ""},
 		{"one missing, and then an error", func(b *Bundle) {
@@ -225,7 +225,7 @@ var cases = map[string][]testCase{
 		}, "PASS", ""},
 		{"no contest", eachAuction(func(a *Auction) { a.Bids = a.Bids[1:] }), "WARN", `"competitive_slots":0,"slots_with_bids":101`},
 		{"one verified", delivered(1), "PASS", `"verified_slots":1,"unverified_slots":100`},
-		{"none verified", delivered(0), "WARN", "not verified"},
+		{"none verified", delivered(0), "WARN", "cannot tell which bid won"},
 		{"one relay", func(b *Bundle) { b.Relays = b.Relays[1:] }, "SKIP", ""},
 		{"foreign log", foreignLog, inconclusive, "not recognised"},
 		{"no log", noLog, "SKIP", "--cb-log"},
@@ -238,7 +238,7 @@ var cases = map[string][]testCase{
 		{"relay ids unknown", all(routed(Route{Validator: bob, Relay: "a"}), func(b *Bundle) { b.Config.Muxes[1].Relays = nil }), "PASS", ""},
 		{"a stranger", routed(Route{Validator: pbstest.Validator(9), Mux: "one"}), "PASS", `"routing_decisions_verified":1`},
 		{"debug off", func(b *Bundle) { b.Log.Routes = b.Log.Routes[1:] }, inconclusive, "debug"},
-		{"no event", func(b *Bundle) { b.Log = &Log{} }, inconclusive, "no header request"},
+		{"no event", func(b *Bundle) { b.Log = &Log{} }, inconclusive, "no getHeader request"},
 		{"foreign log", foreignLog, inconclusive, "not recognised"},
 		{"keys from loaders", func(b *Bundle) { b.Config.Muxes = []Mux{{ID: "lido"}} }, "WARN", "loader"},
 		{"none configured", func(b *Bundle) { b.Config.Muxes = nil }, "SKIP", ""},
@@ -322,12 +322,12 @@ var cases = map[string][]testCase{
 		{"only 4xx", relaysAnswer("get_header", "9×400"), escalated, ""},
 		{"4xx and a few 5xx", relaysAnswer("get_header", "9×400 1×500"), escalated, ""},
 		{"a sidecar unread", func(b *Bundle) { b.Metrics.Partial = true }, "WARN", "gave no metrics"},
-		{"last scrape failed", func(b *Bundle) { b.Metrics.Stale = true }, "WARN", "last scrape"},
+		{"last scrape failed", func(b *Bundle) { b.Metrics.Stale = true }, "WARN", "last reading of the metrics failed"},
 		{"enclave with no metrics", func(b *Bundle) { b.Metrics = &Metrics{Error: "curl failed"} }, "SKIP", "curl failed"},
 		{"URL with no metrics", all(noEnclave, func(b *Bundle) { b.Metrics = &Metrics{Error: "HTTP 404"} }), inconclusive, "HTTP 404"},
 	}...),
 	"cb_register_validator_matrix": append(sharedMatrixCases("register_validator", escalated), []testCase{
-		{"one refused", all(relaysAnswer("register_validator", "99×200 1×400"), beaconGets("register_validator", "1×502")), "WARN", "got 1×5xx"},
+		{"one refused", all(relaysAnswer("register_validator", "99×200 1×400"), beaconGets("register_validator", "1×502")), "WARN", "with 5xx 1 time"},
 		{"all refused", relaysAnswer("register_validator", "9×400"), escalated, ""},
 	}...),
 	"cb_submit_blinded_block_matrix": append(sharedMatrixCases(submit, escalated), []testCase{
@@ -387,8 +387,8 @@ func TestRecordedWrongVerdicts(t *testing.T) {
 		{"relay.payloads_delivered_multi", testCase{"all relays die mid-window", all(dead(RoleRelay, "a", "b"), cutShort), "FAIL", `"count":101`}},
 		{"cb_relay_v2_unsupported", testCase{"11 v2 submissions lost", counter(V2Unsupported, "11×a"), escalated, "GetPayloadV2"}},
 		{"cb_v2_fallback", testCase{"a counter that never existed", counter(V2Fallback, ""), "SKIP", ""}},
-		{"feature.ws_stream_served", testCase{"HTTP serves for a dead stream", all(streamIdle, logged(MarkStreamFallback, 64)), "FAIL", "64 request"}},
-		{"relay.best_bid", testCase{"identical bids", tied, "WARN", "tied"}},
+		{"feature.ws_stream_served", testCase{"HTTP serves for a dead stream", all(streamIdle, logged(MarkStreamFallback, 64)), "FAIL", "64 getHeader request"}},
+		{"relay.best_bid", testCase{"identical bids", tied, "WARN", "always equal"}},
 		{"cb_get_header_matrix", testCase{"warm-up 5xx", relaysAnswer("get_header", "60×200 3×500"), "WARN", ""}},
 		{"cb_get_header_matrix", testCase{"timing games cancel polls", relaysAnswer("get_header", "48×200 6×204 4×400 42×555"), "WARN", "42 of 100"}},
 		{"cb_submit_blinded_block_matrix", testCase{"the losing relay's errors", all(relaysAnswer(submit, "440×202 186×500"), beaconGets(submit, "220×202")), "PASS", ""}},
@@ -399,15 +399,15 @@ func TestRecordedWrongVerdicts(t *testing.T) {
 		{"relay.payloads_delivered_multi", testCase{"the min-bid rejects all 221 bids", minBidBlocks, "SKIP", "min_bid_eth"}},
 		{"relay.payloads_delivered_multi", testCase{"a window of one slot", func(b *Bundle) { b.Window.Start = last }, "PASS", "slots 268 to 300"}},
 		{"relay.validator_registrations", testCase{"0 of 128 registered, yet delivering", all(registered(0, 0), registered(1, 0)), "SKIP", ""}},
-		{"cb_submit_blinded_block_matrix", testCase{"a relay refuses 26 blinded blocks", all(relaysAnswer(submit, "26×400"), beaconGets(submit, "26×502")), escalated, "a: 26×4xx"}},
-		{"cb_submit_blinded_block_matrix", testCase{"the same with no beacon side", relaysAnswer(submit, "26×400"), escalated, "a: 26×4xx"}},
+		{"cb_submit_blinded_block_matrix", testCase{"a relay refuses 26 blinded blocks", all(relaysAnswer(submit, "26×400"), beaconGets(submit, "26×502")), escalated, "from a: 26 × HTTP 4xx"}},
+		{"cb_submit_blinded_block_matrix", testCase{"the same with no beacon side", relaysAnswer(submit, "26×400"), escalated, "from a: 26 × HTTP 4xx"}},
 	} {
 		row.run(t, row.id)
 	}
 }
 
 func TestADeliveryWithNoFeeRecipientIsNotPaid(t *testing.T) {
-	testCase{"not listed", func(b *Bundle) { b.Relays[1].Deliveries[0].Recipient = common.Address{} }, inconclusive, "b lists no proposer_fee_recipient"}.run(t, "proposer_paid")
+	testCase{"not listed", func(b *Bundle) { b.Relays[1].Deliveries[0].Recipient = common.Address{} }, inconclusive, "b lists the block without its proposer_fee_recipient"}.run(t, "proposer_paid")
 	testCase{"the zero address", func(b *Bundle) {
 		b.Relays[1].Deliveries[0].Recipient, b.Relays[1].Deliveries[0].ZeroRecipient, b.Payments.Blocks[0].Recipient = common.Address{}, true, common.Address{}
 	}, "PASS", `"paid":101`}.run(t, "proposer_paid")

@@ -56,11 +56,11 @@ func newFacts(bundle *evidence.Bundle) *facts {
 	case rig.Sidecar == nil:
 		b.withoutSidecar, b.unmeasured = true, noSidecar
 	case rig.Sidecar.Attached:
-		b.otherSidecar, b.unmeasured = true, "assay reads no log, metrics or config of an attached sidecar"
+		b.otherSidecar, b.unmeasured = true, "not checked, because assay does not read the log, metrics or config of an attached sidecar"
 	case cmp.Or(rig.Sidecar.Extends, rig.Sidecar.Name) != evidence.CommitBoost:
-		b.otherSidecar, b.unmeasured = true, "it is for Commit-Boost, and the sidecar is "+rig.Sidecar.Name
+		b.otherSidecar, b.unmeasured = true, "only checked for Commit-Boost, and this sidecar is "+rig.Sidecar.Name
 	default:
-		b.unmeasured = "not measured: give --sidecar-metrics"
+		b.unmeasured = "not checked, because Commit-Boost's metrics are off: give --sidecar-metrics"
 	}
 	if b.testsSidecar = rig.Sidecar != nil && b.Config != nil; b.testsSidecar {
 		b.audits = auditRequests(rig, b.Config)

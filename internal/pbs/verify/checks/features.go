@@ -10,7 +10,7 @@ import (
 	"assay/internal/verdict"
 )
 
-const needsDebug = `it needs [logs.stdout] level = "debug"`
+const needsDebug = `Commit-Boost logs that only with [logs.stdout] level = "debug"`
 
 // feature starts the data of every check that proves a feature.
 type feature struct {
@@ -43,7 +43,7 @@ func seen(log *evidence.Log, markers ...evidence.Marker) int {
 // unseen is the outcome of evidence that lacks a proof. If some of it could not be read, that is the reason.
 func unseen(unread, format string, args ...any) *outcome {
 	if unread != "" {
-		return inconclusive("nothing could be confirmed: %s", unread)
+		return inconclusive("the feature could not be confirmed: %s", unread)
 	}
 	return inconclusive(format, args...)
 }
@@ -59,9 +59,9 @@ func marked(b *facts, f feature, hint string, markers ...evidence.Marker) *outco
 		Lines   int               `json:"proof_lines_seen"`
 	}{f, markers, seen(b.Log, markers...)}
 	if data.Lines == 0 {
-		return unseen(b.Log.Error, "%s is set, and the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
+		return unseen(b.Log.Error, "%s is set, but the log has no %q line: %s", f.ConfigKey, markers[0], hint).with(data)
 	}
-	return pass("%s showed that %s ran", plural.Of(data.Lines, "log line"), f.Name).with(data)
+	return pass("the feature %q was used, as shown by %s", f.Name, plural.Of(data.Lines, "log line")).with(data)
 }
 
 func timingGames(b *facts) *outcome {
@@ -73,15 +73,15 @@ func timingGames(b *facts) *outcome {
 		}
 	}
 	if len(polled) > 0 {
-		return pass("a relay was polled more than once in %s", plural.Of(len(polled), "slot")).with(games)
+		return pass("in %s, the sidecar sent a relay several getHeader requests, as timing games should", plural.Of(len(polled), "slot")).with(games)
 	} else if b.testsSidecar {
-		return inconclusive("%s is set, and no relay was polled more than once in a slot", games.ConfigKey).with(games)
+		return inconclusive("%s is set, but the sidecar never sent a relay more than one getHeader request in a slot", games.ConfigKey).with(games)
 	}
-	return marked(b, games, needsDebug+", and a header request in the window", evidence.MarkTimingGames)
+	return marked(b, games, needsDebug+", and only during a getHeader request", evidence.MarkTimingGames)
 }
 
 func extraValidation(b *facts) *outcome {
-	found := marked(b, feature{"extra validation", "extra_validation_enabled"}, needsDebug+", and a header request in the window",
+	found := marked(b, feature{"extra validation", "extra_validation_enabled"}, needsDebug+", and only during a getHeader request",
 		evidence.MarkFetchedParent, evidence.MarkFetchingParent)
 	if found.result != verdict.Pass {
 		return found
@@ -91,15 +91,15 @@ func extraValidation(b *facts) *outcome {
 	skipped := seen(b.Log, evidence.MarkValidationSkipped)
 	// A rig's relays wait for the fetch as long as the sidecar's deadline allows.
 	if skipped > 0 && skipped >= accepted && b.mockRelays && seen(b.Log, evidence.MarkFetchedParent) > 0 {
-		return tooBusy("the parent block was fetched too late to validate any bid (%d seen)", skipped).with(found.data)
+		return tooBusy("the sidecar got the parent block too late, so %s went without extra validation", plural.Of(skipped, "bid")).with(found.data)
 	} else if skipped > 0 && skipped >= accepted {
 		return inconclusive("the parent block never arrived in time, so %s went without extra validation: check rpc_url", plural.Of(skipped, "bid")).with(found.data)
 	}
-	return found.noting(skipped > 0, "%d of %s went without it, because the parent block had not arrived", skipped, plural.Of(accepted, "bid"))
+	return found.noting(skipped > 0, "%d of %s went without extra validation, because the parent block had not arrived", skipped, plural.Of(accepted, "bid"))
 }
 
 func relayHeaderFile(b *facts) *outcome {
-	return marked(b, feature{"relay header from secret file", "headers"}, "it is written at start-up, so the log must begin there", evidence.MarkSecretHeader)
+	return marked(b, feature{"relay header from secret file", "headers"}, "Commit-Boost logs that only when it starts, so the log must include its start", evidence.MarkSecretHeader)
 }
 
 func skipSigverify(b *facts) *outcome {
@@ -116,13 +116,13 @@ func skipSigverify(b *facts) *outcome {
 		return pass("a bid with a wrong signature or key won %s, which the signature check would have prevented", plural.Of(all.unverifiableWins, "auction")).with(data)
 	case !data.Verifiable:
 		data.Winners = nil
-		return warn("a skipped signature check leaves no trace, so this run cannot confirm it; a relay URL with a wrong key would, or --fault bad-signature in a local rig").with(data)
+		return warn("skip_sigverify cannot be confirmed, because no bid had a wrong signature. To confirm it, put a wrong key in a relay's URL, or give assay run --fault bad-signature").with(data)
 	case b.auctions == nil:
 		return needs("--cb-log")
 	case all.unverifiableBest > 0:
-		return inconclusive("the best bid had a wrong signature or key in %s, and getHeader never returned it", plural.Of(all.unverifiableBest, "slot")).with(data)
+		return inconclusive("skip_sigverify is set, but getHeader never returned the highest bid in the %s in which that bid had a wrong signature or key", plural.Of(all.unverifiableBest, "slot")).with(data)
 	default:
-		return unseen(all.unread, "%s has a wrong key in its URL, and won no auction", strings.Join(poisoned, ", ")).with(data)
+		return unseen(all.unread, "the URL of %s has a wrong key, so skip_sigverify would show if its bid won, but none did", strings.Join(poisoned, ", ")).with(data)
 	}
 }
 
@@ -138,15 +138,16 @@ func minBid(b *facts) *outcome {
 		Winners    int     `json:"auction_winners"`
 		Below      int     `json:"winners_below_floor"`
 	}{feature{"min bid", "min_bid_eth"}, b.Config.MinBid.Float64() / 1e18, all.rejectedUnderMinBid, all.wins, all.winsUnderMinBid}
+	amount := evidence.FormatEther(&b.Config.MinBid)
 	switch {
 	case data.Below > 0:
-		return fail("%d of %s bid under the min-bid of %g ETH, so the min-bid was not applied", data.Below, plural.Of(data.Winners, "auction winner"), data.MinBid).with(data)
+		return fail("%s %s under the min-bid of %s, so the sidecar did not apply it", partOf(data.Below, data.Winners, "winning bid"), verb(data.Below, "was", "were"), amount).with(data)
 	case data.Rejections == 0 && b.testsSidecar && b.Expects != nil && !slices.Contains(b.Expects.Features, "feature.min_bid"):
-		return skip("the min-bid of %g ETH is the user's own, and every bid in the window cleared it", data.MinBid).with(data)
+		return skip("no bid was under your min-bid of %s, so the sidecar had none to reject", amount).with(data)
 	case data.Rejections == 0 || all.incomplete():
-		return unseen(all.unread, "no bid was rejected: either all cleared the min-bid of %g ETH, or it was ignored", data.MinBid).with(data)
+		return unseen(all.unread, "no bid was rejected: either no bid was under the min-bid of %s, or the sidecar ignored the min-bid", amount).with(data)
 	default:
-		return pass("the sidecar rejected %s under the min-bid of %g ETH, and no such bid won", plural.Of(data.Rejections, "bid"), data.MinBid).with(data)
+		return pass("the sidecar rejected %s under the min-bid of %s, and no such bid won", plural.Of(data.Rejections, "bid"), amount).with(data)
 	}
 }
 
@@ -162,12 +163,12 @@ func relaySawAPIKey(b *facts) *outcome {
 	case keys == nil:
 		return needs("--enclave")
 	case keys.KeyBytes == 0:
-		return inconclusive("the key's file is not among the args-file's commit_boost_extra_files").with(keys)
+		return inconclusive("the file with the API key is not in the args-file's commit_boost_extra_files").with(keys)
 	case keys.WithThisKey > 0:
-		return pass("the relay admitted %s with the key from the file", plural.Of(keys.WithThisKey, "stream")).with(keys)
+		return pass("the relay accepted %s with the API key from the file", plural.Of(keys.WithThisKey, "stream")).with(keys)
 	case keys.WithAnyKey > 0:
-		return fail("the relay admitted %s with a key, and none with the one from the file", plural.Of(keys.WithAnyKey, "stream")).with(keys)
+		return fail("the relay accepted %s with an API key, but never with the key from the file", plural.Of(keys.WithAnyKey, "stream")).with(keys)
 	default:
-		return inconclusive("the relay logged %s and no key: a stock helix logs none", plural.Of(keys.Admitted, "admitted stream")).with(keys)
+		return inconclusive("the relay's log shows %s but no API key; an unmodified helix does not log keys", plural.Of(keys.Admitted, "accepted stream")).with(keys)
 	}
 }

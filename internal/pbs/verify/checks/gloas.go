@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,7 +37,7 @@ func beforeGloas(b *facts, judge func(*facts) *outcome) *outcome {
 		if judge(b) == nil {
 			return nil
 		}
-		return skip("does not apply: the window is in Gloas, where builders bid on the chain and no relay delivers a payload")
+		return skip("does not apply: the checked slots are in the Gloas fork, in which relays no longer deliver payloads")
 	}
 	narrowed, bundle, chain, fork := *b, *b.Bundle, *b.Chain, b.Chain.Gloas.FirstSlot
 	narrowed.Bundle, bundle.Chain, bundle.Window = &bundle, &chain, &verdict.Window{Start: b.Span().Start, End: fork - 1}
@@ -49,7 +50,7 @@ func beforeGloas(b *facts, judge func(*facts) *outcome) *outcome {
 	if found == nil {
 		return nil
 	}
-	return found.noting(!found.lacksSource, "it does not apply from slot %d on, which is in Gloas", fork)
+	return found.noting(!found.lacksSource, "this check does not apply from slot %d on, where the Gloas fork starts", fork)
 }
 
 // forGloas leaves a check out of a window before that fork.
@@ -59,9 +60,9 @@ func forGloas(judge func(*facts) *outcome) func(*facts) *outcome {
 		case !b.reachesGloas():
 			return nil
 		case len(b.payloads) == 0 && b.Operator != nil:
-			return skip("none of the validators proposed a Gloas block in the window")
+			return skip("none of your validators proposed a Gloas block in the checked slots")
 		case len(b.payloads) == 0:
-			return skip("the window has no Gloas block")
+			return skip("none of the checked slots has a Gloas block")
 		}
 		return judge(b)
 	}
@@ -79,7 +80,7 @@ type payloadRow struct {
 }
 
 func (b *facts) proposalAt(slot uint64) *Proposal {
-	if i := slices.IndexFunc(b.proposals, func(p *Proposal) bool { return p.Slot == slot }); i >= 0 {
+	if i, found := slices.BinarySearchFunc(b.proposals, slot, func(p *Proposal, slot uint64) int { return cmp.Compare(p.Slot, slot) }); found {
 		return b.proposals[i]
 	}
 	return nil
@@ -103,14 +104,14 @@ func (b *facts) payloadData(judged int, named []*payload) any {
 // listPayloads names each one's slot, the operator's validator and the builder.
 func (b *facts) listPayloads(payloads []*payload, say func(*payload) string) string {
 	return listOf(payloads, "; ", func(p *payload) string {
-		slot, builder := fmt.Sprintf("slot %d", p.Number), fmt.Sprintf("builder %d", p.Bid.Builder)
+		slot, builder := fmt.Sprintf("in slot %d", p.Number), fmt.Sprintf("built by builder %d", p.Bid.Builder)
 		if proposal := b.proposalAt(p.Number); proposal != nil {
 			slot = proposal.String()
 		}
 		if p.Bid.Builder == evidence.SelfBuild {
 			builder = "built by the proposer"
 		}
-		return fmt.Sprintf("%s, %s: %s", slot, builder, say(p))
+		return fmt.Sprintf("%s, %s, %s", slot, builder, say(p))
 	})
 }
 
@@ -126,16 +127,16 @@ func builderShare(b *facts) *outcome {
 		Rate      float64 `json:"rate"`
 		Threshold float64 `json:"threshold"`
 	}{won, total, rounded(rate), threshold}
-	share := fmt.Sprintf("a builder won %d of %d Gloas blocks: %s", won, total, percent(rate))
+	share := fmt.Sprintf("%s came from a builder (%s)", partOf(won, total, "Gloas block"), percent(rate))
 	switch {
 	case rate >= threshold:
 		return pass("%s", share).with(data)
 	case ratio(won+unread, total+unread) >= threshold:
 		return inconclusive("%s, and %s could not be read", share, plural.Of(unread, "slot")).unread().with(data)
 	case total < minBuilderSample && !b.Rules.Given.Builder:
-		return warn("%s, under the threshold of %s, but so few blocks may be chance", share, percent(threshold)).with(data)
+		return warn("%s, which is under the threshold of %s, but with so few blocks that may be chance", share, percent(threshold)).with(data)
 	default:
-		return fail("%s, under the threshold of %s. The proposers built the others themselves", share, percent(threshold)).with(data)
+		return fail("%s, which is under the threshold of %s. The proposers built the others themselves", share, percent(threshold)).with(data)
 	}
 }
 
@@ -149,17 +150,17 @@ func payloadsRevealed(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case len(lost) > 0:
-		found = fail("%d of %d payloads are not on the chain: %s", len(lost), judged, b.listPayloads(lost, explain))
+		found = fail("%s did not reach the chain: %s", partOf(len(lost), judged, "payload"), b.listPayloads(lost, explain))
 	case len(unread) > 0:
-		found = inconclusive("%d of %d payloads could not be judged: %s", len(unread), judged, b.listPayloads(unread, explain)).unread()
+		found = inconclusive("%s could not be checked: %s", partOf(len(unread), judged, "payload"), b.listPayloads(unread, explain)).unread()
 	case len(odd) > 0:
-		found = strictly(b, "%d of %d payloads came late or were passed over: %s", len(odd), judged, b.listPayloads(odd, explain))
+		found = strictly(b, "%s came late, or the next proposer did not build on %s: %s", partOf(len(odd), judged, "payload"), verb(len(odd), "it", "them"), b.listPayloads(odd, explain))
 	case judged == 0:
-		found = skip("no payload can be judged yet")
+		found = skip("no payload can be checked yet")
 	default:
-		found = pass("all %d payloads were revealed in time, and are on the chain", judged)
+		found = pass("%s came in time, and reached the chain", allOf(judged, "payload"))
 	}
-	return found.noting(tooNew > 0, "the last one is left out, as no block follows it yet").with(b.payloadData(judged, slices.Concat(lost, unread, odd)))
+	return found.noting(tooNew > 0, "the last payload is not checked, because no block follows it yet").with(b.payloadData(judged, slices.Concat(lost, unread, odd)))
 }
 
 func builderPaid(b *facts) *outcome {
@@ -175,21 +176,21 @@ func builderPaid(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case len(short) > 0:
-		found = fail("%d of %d builders' bids were not paid in full: %s", len(short), len(owed), b.listPayloads(short, func(p *payload) string {
+		found = fail("builders did not pay %s in full: %s", partOf(len(short), len(owed), "bid"), b.listPayloads(short, func(p *payload) string {
 			if shortOfStake(p) {
-				return "from its stake it " + bidAndPaid(p.Bid.Value.Wei(), p.fromStake)
+				return "the withdrawal from the builder's stake was too small: it " + bidAndPaid(p.Bid.Value.Wei(), p.fromStake)
 			}
-			return "as an execution payment it " + bidAndPaid(p.Bid.ExecutionPayment.Wei(), p.inPayload)
+			return "the builder's execution payment was too small: it " + bidAndPaid(p.Bid.ExecutionPayment.Wei(), p.inPayload)
 		}))
 	case len(unread) > 0:
-		found = inconclusive("%d of %d payments could not be read: %s", len(unread), len(owed), b.listPayloads(unread, func(p *payload) string { return p.paymentError })).unread()
+		found = inconclusive("%s could not be read: %s", partOf(len(unread), len(owed), "payment"), b.listPayloads(unread, func(p *payload) string { return p.paymentError })).unread()
 	case len(owed) == 0:
 		found = skip("no payload on the chain came with a builder's payment")
 	case settled == 0:
-		found = skip("none of %d payments could be checked in full", len(owed))
+		found = skip("%s could be checked in full", partOf(0, len(owed), "payment"))
 	default:
-		found = pass("%d builders' bids were paid in full", settled)
+		found = pass("builders paid %s in full", plural.Of(settled, "bid"))
 	}
-	return found.noting(notDue > 0, "%s not due yet", plural.Of(notDue, "payment")).
+	return found.noting(notDue > 0, "%s %s not due yet", plural.Of(notDue, "payment"), verb(notDue, "is", "are")).
 		noting(unasked > 0, "give --execution to check %s", plural.Of(unasked, "execution payment")).with(b.payloadData(settled, slices.Concat(short, unread)))
 }

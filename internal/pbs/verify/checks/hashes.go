@@ -92,27 +92,27 @@ func payloadHashMatch(b *facts) *outcome {
 	switch unexplained := slices.IndexFunc(data.Mismatches, func(m mismatch) bool { return !m.Reorg }); {
 	case len(data.Conflicts) > 0:
 		first := data.Conflicts[0]
-		claimed := each.Join(first.Relays, ", ", func(claim relayHash) string { return claim.Relay + " " + claim.BlockHash.Hex() })
-		found = anomaly("different blocks were delivered for one slot %s, first at slot %d: %s", plural.Of(data.ConflictCount, "time"), first.Slot, claimed)
+		claimed := each.Join(first.Relays, ", ", func(claim relayHash) string { return claim.Relay + " reports " + claim.BlockHash.Hex() })
+		found = anomaly("in %s, the relays report delivering more than one block. At slot %d, %s", plural.Of(data.ConflictCount, "slot"), first.Slot, claimed)
 	case unexplained >= 0:
 		first := data.Mismatches[unexplained]
-		found = anomaly("%s contradicted the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
-			plural.Of(data.Mismatched, "delivery report"), first.Slot, strings.Join(first.Relays, ", "), first.RelayHashes[0], first.ChainHash)
+		found = anomaly("in %s, the block that a relay reports delivering is not the one on the chain. At slot %d, %s reports %s, the chain has %s, and no reorg was seen",
+			plural.Of(data.Mismatched, "slot"), first.Slot, strings.Join(first.Relays, ", "), first.RelayHashes[0], first.ChainHash)
 	case b.Chain == nil:
 		return needs("--beacon")
 	case unreadRelays(b) != "":
-		found = inconclusive("%s matched the chain, and there may be others: %s", plural.Of(data.Matched, "delivered payload"), unreadRelays(b)).unread()
+		found = inconclusive("%s matched the chain, but others may be missing from the comparison: %s", plural.Of(data.Matched, "delivered payload"), unreadRelays(b)).unread()
 	case len(claims) == 0:
-		found = skip("no delivered payload to compare")
+		found = skip("there is no delivered payload to compare with the chain")
 	case data.Unread > 0:
-		found = inconclusive("%d of %d delivered slots could not be compared: %s", data.Unread, len(claims), firstUnread(b.Chain)).unread()
+		found = inconclusive("%s could not be compared with the chain: %s", partOf(data.Unread, len(claims), "delivered payload"), firstUnread(b.Chain)).unread()
 	case data.Matched == 0:
 		found = inconclusive("the relays delivered %s, and the chain has none of them", plural.Of(len(claims), "payload"))
 		if rigFellBehind(b) {
 			found = lateInstead(found)
 		}
 	case data.Mismatched > 0:
-		found = warn("a reorg replaced %s, first at slot %d; %d matched the chain", plural.Of(data.Mismatched, "delivered block"), data.Mismatches[0].Slot, data.Matched)
+		found = warn("a reorg replaced %s, starting at slot %d; the other %d matched the chain", plural.Of(data.Mismatched, "delivered block"), data.Mismatches[0].Slot, data.Matched)
 	default:
 		found = pass("%s matched the chain", plural.Of(data.Matched, "delivered payload"))
 	}
@@ -142,14 +142,14 @@ func payloadsOnChain(b *facts) *outcome {
 	}{compared.Matched, compared.Missed, compared.Mismatched}
 	lost := data.NoBlock + data.Replaced
 	total := lost + data.OnChain
-	const losses = "%d of %d delivered payloads are not on the chain: %d have no block in their slot, and %d have another block"
+	const losses = "%d of %d delivered payloads did not reach the chain: for %d the slot is empty, and for %d it has another block"
 	switch {
 	case total == 0:
-		return skip("no delivered payload to compare")
+		return skip("there is no delivered payload to compare with the chain")
 	case ratio(lost, total) <= maxLostShare:
-		return pass("%d of %d delivered payloads are on the chain", data.OnChain, total).with(data)
+		return pass("%s reached the chain", partOf(data.OnChain, total, "delivered payload")).with(data)
 	case lost <= maxOddLosses && lost <= data.OnChain:
-		return warn(losses+", few enough to be chance", lost, total, data.NoBlock, data.Replaced).with(data)
+		return warn(losses+". So few losses may be chance", lost, total, data.NoBlock, data.Replaced).with(data)
 	default:
 		return anomaly(losses, lost, total, data.NoBlock, data.Replaced).with(data)
 	}

@@ -27,11 +27,11 @@ func despiteFaults(judge func(*facts) *outcome) func(*facts) *outcome {
 		rest.Bundle = &bundle
 		switch unexplained := judge(&rest); {
 		case !gates(unexplained):
-			return warn("as the fault %s should cause: %s", faults, found.detail).with(found.data)
+			return warn("this is the expected effect of the fault %s: %s", faults, found.detail).with(found.data)
 		case rigFellBehind(b):
 			return lateInstead(unexplained)
 		default:
-			return unexplained.noting(faults != "", "the answers that %s caused are not counted", faults)
+			return unexplained.noting(faults != "", "the answers that the fault %s caused are not counted", faults)
 		}
 	}
 }

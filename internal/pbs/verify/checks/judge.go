@@ -5,25 +5,20 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
 )
-
-// unnamed is the report's name for a network that is no enclave.
-const unnamed = "network"
 
 // Judge runs the catalog over a bundle, by the bundle's rules. The report is
 // not concluded yet.
 func Judge(bundle *evidence.Bundle) (*verdict.Report, error) {
 	b := newFacts(bundle)
-	report := verdict.NewReport(cmp.Or(b.Enclave, unnamed), b.Started)
+	report := verdict.NewReport(cmp.Or(b.Enclave, verdict.UnnamedNetwork), b.Started)
 	report.Window, report.Provenance = b.Window, b.Provenance
 	report.Gate, report.RequireFeatureProof = b.Rules.Gate, b.Rules.RequireFeatureProof
 	for _, death := range b.Deaths {
@@ -82,16 +77,16 @@ func (e *Entry) inContext(b *facts, o *outcome) *outcome {
 	}
 	switch {
 	case o.fromAbsence && e.Feature && e.Tier == verdict.TierMust && faultsLeftNoPayload(b):
-		o = skip("the faults left no slot in which this could show: %s", o.detail).with(o.data)
+		o = skip("the faults kept every payload from the proposer, so the feature could not be tested: %s", o.detail).with(o.data)
 		o.ourFault = true
 	case o.fromAbsence && !o.sourceUnread && b.hadNoDuty() && slices.Contains([]Source{fromLog, fromMetrics, fromRelayLog}, e.Source):
-		o = skip("none of the validators had a proposal duty: %s", o.detail).with(o.data)
+		o = skip("none of your validators had a proposal duty: %s", o.detail).with(o.data)
 	case o.fromAbsence && b.Ending == evidence.CutShort:
-		o = skip("the run ended early; until then: %s", o.detail).with(o.data)
+		o = skip("the run ended early, and up to that point %s", o.detail).with(o.data)
 	case o.lacksSource && b.unmeasured != "":
 		o = skip("%s", b.unmeasured)
 	case o.lacksSource && e.provesConfiguredFeature(b.Config):
-		o = skip("--config turns this feature on, and it was %s", o.detail).unread()
+		o = skip("--config turns this feature on, but it is %s", o.detail).unread()
 	}
 	return o
 }
@@ -179,14 +174,14 @@ func (o *outcome) noting(condition bool, format string, args ...any) *outcome {
 // strictly is a warning that --strict makes a failure.
 func strictly(b *facts, format string, args ...any) *outcome {
 	if b.Rules.Strict {
-		return fail(format+" (--strict)", args...)
+		return fail(format+" (--strict makes this a FAIL)", args...)
 	}
 	return warn(format, args...)
 }
 
 // needs is the SKIP of a check whose source was not given.
 func needs(flags string) *outcome {
-	o := skip("not measured: give %s", flags)
+	o := skip("not checked unless you give %s", flags)
 	o.lacksSource = true
 	return o
 }
@@ -203,13 +198,4 @@ func ratio[N int | uint64](part, whole N) float64 {
 		return 0
 	}
 	return float64(part) / float64(whole)
-}
-
-// rounded is a rate as reports show it. Thresholds meet the exact one.
-func rounded(rate float64) float64 { return math.Round(rate*1e4) / 1e4 }
-
-func percent(rate float64) string { return fmt.Sprintf("%.4g%%", rate*100) }
-
-func describeDeaths(deaths []verdict.Death) string {
-	return each.Join(deaths, "; ", func(death verdict.Death) string { return death.Service + " is dead: " + death.Cause })
 }

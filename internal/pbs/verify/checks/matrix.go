@@ -57,7 +57,20 @@ func (c codes) total() uint64 {
 }
 
 func (c codes) String() string {
-	return each.Join(slices.Sorted(maps.Keys(c)), ", ", func(b bucket) string { return fmt.Sprintf("%d×%s", c[b], b) })
+	return each.Join(slices.Sorted(maps.Keys(c)), ", ", func(b bucket) string { return fmt.Sprintf("%d × %s", c[b], b.label()) })
+}
+
+func (b bucket) label() string {
+	switch b {
+	case timeout:
+		return "timeout"
+	case transport:
+		return "connection error"
+	case otherCode:
+		return "other status"
+	default:
+		return "HTTP " + string(b)
+	}
 }
 
 // matrix is one endpoint's status codes, on both sides of the sidecar.
@@ -96,7 +109,7 @@ func matrixOf(metrics *evidence.Metrics, endpoint string) *matrix {
 // byRelay names each relay with its answers.
 func (m *matrix) byRelay() string {
 	relays := slices.Sorted(maps.Keys(m.Relay.ByRelay))
-	return each.Join(relays, "; ", func(relay string) string { return fmt.Sprintf("%s: %s", relay, m.Relay.ByRelay[relay]) })
+	return each.Join(relays, "; ", func(relay string) string { return fmt.Sprintf("from %s: %s", relay, m.Relay.ByRelay[relay]) })
 }
 
 type codeRule func(*facts, *matrix) *outcome
@@ -105,7 +118,7 @@ type codeRule func(*facts, *matrix) *outcome
 func matrixCheck(endpoint string, rule codeRule) func(*facts) *outcome {
 	return measured(despiteFaults(func(b *facts) *outcome {
 		m := matrixOf(b.Metrics, endpoint)
-		found := skip("no %s request was counted", endpoint)
+		found := skip("the metrics count no %s request", callNames[endpoint])
 		// Every relay is sent each blinded block, and all but the winner refuse
 		// it. What counts is what the beacon node got.
 		if endpoint == evidence.SubmitEndpoint && len(m.Beacon.Totals) > 0 {
@@ -120,16 +133,16 @@ func matrixCheck(endpoint string, rule codeRule) func(*facts) *outcome {
 func relayCodes(b *facts, m *matrix, rule codeRule) *outcome {
 	c := m.Relay.Totals
 	answered := c.total() - c.unanswered()
-	errors := fmt.Sprintf("%d of %d answers were 5xx (%s)", c[broken], answered, percent(ratio(c[broken], answered)))
+	errors := fmt.Sprintf("the relays answered 5xx to %s (%s)", partOf(c[broken], answered, callNames[m.Endpoint]+" request"), percent(ratio(c[broken], answered)))
 	switch own := rule(b, m); {
 	case ratio(c[broken], answered) > b.Rules.Max5xxRate:
-		return fail("%s, over the threshold of %s", errors, percent(b.Rules.Max5xxRate))
+		return fail("%s, which is over the threshold of %s", errors, percent(b.Rules.Max5xxRate))
 	case c[broken] > 0 && b.Rules.Strict:
 		return strictly(b, "%s", errors)
 	case ratio(c.unanswered(), c.total()) > maxClientSide:
-		return warn("%d of %d requests got no answer: the sidecar's own deadline, or a relay that is slow or out of reach", c.unanswered(), c.total())
+		return warn("%s got no answer: the sidecar's timeout is too short, or a relay is slow or unreachable", partOf(c.unanswered(), c.total(), callNames[m.Endpoint]+" request"))
 	case c[broken] > 0 && own.result != verdict.Fail:
-		return warn("%s, few enough to be transient", errors)
+		return warn("%s, which is within the threshold of %s", errors, percent(b.Rules.Max5xxRate))
 	default:
 		return own
 	}
@@ -138,27 +151,27 @@ func relayCodes(b *facts, m *matrix, rule codeRule) *outcome {
 func headerCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0:
-		return pass("relays gave %s: %s", plural.Of(c[ok], "bid"), c)
+		return pass("the relays returned %s (all answers: %s)", plural.Of(c[ok], "bid"), c)
 	case c[noBid] > 0:
-		return strictly(b, "the relays answer, and had no bid").absent()
+		return strictly(b, "the relays answered %s requests with 204, and never with a bid", callNames[m.Endpoint]).absent()
 	case c[refused] > 0:
-		return fail("the relays refused every header request")
+		return fail("the relays rejected %s requests with 4xx, and never returned a bid", callNames[m.Endpoint])
 	default:
-		return warn("no relay gave a bid").absent()
+		return warn("no relay returned a bid").absent()
 	}
 }
 
 func registrationCodes(_ *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok] > 0 && c[refused] == 0:
-		return pass("relays accepted %s, and refused none", plural.Of(c[ok], "batch"))
+		return pass("the relays accepted %s, and rejected none", plural.Of(c[ok], "registerValidator request"))
 	case c[ok] > 0:
-		return warn("relays refused %d of %d batches", c[refused], c[ok]+c[refused]).
-			noting(m.Beacon.Totals[broken] > 0, "the beacon node got %d×5xx for it", m.Beacon.Totals[broken])
+		return warn("the relays rejected %s with 4xx", partOf(c[refused], c[ok]+c[refused], "registerValidator request")).
+			noting(m.Beacon.Totals[broken] > 0, "the sidecar answered the beacon node with 5xx %s", plural.Of(m.Beacon.Totals[broken], "time"))
 	case c[refused] > 0:
-		return fail("the relays refused every batch of registrations")
+		return fail("the relays rejected registerValidator requests with 4xx, and accepted none")
 	default:
-		return skip("no registration was answered")
+		return skip("no relay accepted or rejected a registerValidator request")
 	}
 }
 
@@ -166,33 +179,33 @@ func payloadsServed(b *facts, m *matrix) *outcome {
 	switch c := m.Beacon.Totals; {
 	// A fault, or a relay of ours that is late, causes one behind a correct sidecar too.
 	case c[broken] > 0 && b.mockRelays:
-		return warn("the proposer signed %s and got no payload; sidecar.auctions and the faults' checks say whether the sidecar or a relay is at fault", plural.Of(c[broken], "block"))
+		return warn("submitBlindedBlock returned no payload for %s; see sidecar.auctions and the fault checks for whether the sidecar or a relay is at fault", plural.Of(c[broken], "signed block"))
 	case c[broken] > 0:
-		return fail("the proposer signed %s and got no payload; the beacon node was given %s", plural.Of(c[broken], "block"), c)
+		return fail("submitBlindedBlock returned no payload for %s (the sidecar's answers to the beacon node: %s)", plural.Of(c[broken], "signed block"), c)
 	case c[ok]+c[accepted] > 0:
-		return pass("the beacon node was served %s: %s", plural.Of(c[ok]+c[accepted], "block"), c)
+		return pass("submitBlindedBlock succeeded for %s (the sidecar's answers to the beacon node: %s)", plural.Of(c[ok]+c[accepted], "signed block"), c)
 	default:
-		return strictly(b, "the beacon node was served no block: %s", c).absent()
+		return strictly(b, "submitBlindedBlock never succeeded (the sidecar's answers to the beacon node: %s)", c).absent()
 	}
 }
 
 func submissionCodes(b *facts, m *matrix) *outcome {
 	switch c := m.Relay.Totals; {
 	case c[ok]+c[accepted] > 0:
-		return pass("relays took %s: %s", plural.Of(c[ok]+c[accepted], "blinded block"), c)
+		return pass("the relays accepted %s (all answers: %s)", plural.Of(c[ok]+c[accepted], "submitBlindedBlock request"), c)
 	// A block that is still on its way to the winner has been refused by all others.
 	case c[refused] > 0 && b.mockRelays:
-		return warn("the relays refused every signed block that was counted; sidecar.auctions says whether the sidecar or a relay is at fault")
+		return warn("the relays rejected submitBlindedBlock requests with 4xx, and accepted none; see sidecar.auctions for whether the sidecar or a relay is at fault")
 	case c[refused] > 0:
-		return fail("the proposer signed builder blocks, and the relays refused every one")
+		return fail("the relays rejected submitBlindedBlock requests with 4xx, and accepted none")
 	default:
-		return strictly(b, "no relay took a blinded block").absent()
+		return strictly(b, "no relay accepted a submitBlindedBlock request").absent()
 	}
 }
 
 func statusCodes(_ *facts, m *matrix) *outcome {
 	if c := m.Relay.Totals; c[ok] > 0 {
-		return pass("relays answered %s", c)
+		return pass("the relays answered status requests with %s", c)
 	}
-	return skip("no status request got a 200")
+	return skip("no relay answered a status request with 200")
 }

@@ -21,9 +21,9 @@ func measured(judge func(*facts) *outcome) func(*facts) *outcome {
 			return needs("--cb-metrics")
 		// Many enclaves turn metrics off. A URL that the user gave must work.
 		case metrics.Error != "" && b.inEnclave:
-			return skip("no metrics: %s", metrics.Error)
+			return skip("Commit-Boost's metrics could not be read: %s", metrics.Error)
 		case metrics.Error != "":
-			return inconclusive("no metrics: %s", metrics.Error)
+			return inconclusive("Commit-Boost's metrics could not be read: %s", metrics.Error)
 		}
 		found := judge(b)
 		if found.result == verdict.Skip {
@@ -32,11 +32,11 @@ func measured(judge func(*facts) *outcome) func(*facts) *outcome {
 		if (metrics.Late || metrics.Stale || metrics.Partial) && found.result == verdict.Pass {
 			found.result = verdict.Warn
 		}
-		return found.noting(metrics.Late, "the first scrape came late, so the window's start is not counted").
-			noting(metrics.Stale, "the last scrape failed, so the window's end is not counted").
-			noting(metrics.Partial, "one of the sidecars gave no metrics, so it is not counted").
-			noting(metrics.Lifetime, "counted since the sidecar started, as there was no live window").
-			noting(metrics.Restarts > 0, "summed across %s", plural.Of(metrics.Restarts, "restart"))
+		return found.noting(metrics.Late, "assay first read the metrics after the first slot, so the earliest requests are not counted").
+			noting(metrics.Stale, "the last reading of the metrics failed, so the latest requests are not counted").
+			noting(metrics.Partial, "one of the sidecars gave no metrics, so its requests are not counted").
+			noting(metrics.Lifetime, "these counts cover the sidecar's whole uptime, because assay did not watch the slots as they passed").
+			noting(metrics.Restarts > 0, "the counts are summed across %s of the sidecar", plural.Of(metrics.Restarts, "restart"))
 	}
 }
 
@@ -61,17 +61,18 @@ func countByRelay(samples []evidence.Sample, metric evidence.Metric) relayCounts
 
 func (c relayCounts) relays() string { return strings.Join(slices.Sorted(maps.Keys(c.ByRelay)), ", ") }
 
-const v2Advice = "Look at the relay's config first: helix needs GetPayloadV2 in enabled_routes"
+const v2Advice = "Check the relay's config first: helix needs GetPayloadV2 in enabled_routes"
 
 func v2Unsupported(b *facts) *outcome {
 	lost := countByRelay(b.Metrics.Samples, evidence.V2Unsupported)
 	if lost.Total > 0 {
-		return fail("%s got a 404 from %s. %s", plural.Of(lost.Total, "v2 submission"), lost.relays(), v2Advice).with(lost)
+		return fail("%s got a 404 from %s. %s", plural.Of(lost.Total, "submitBlindedBlock v2 request"), lost.relays(), v2Advice).with(lost)
 	}
 	if notFound := uncounted404s(b.Metrics); !lost.exposed && notFound.Total > 0 {
-		return anomaly("%s answered 404 to %s, and this Commit-Boost does not count those sent by v2. %s", notFound.relays(), plural.Of(notFound.Total, "signed block"), v2Advice).with(notFound)
+		return anomaly("%s answered 404 to %s, and may not support v2 (this Commit-Boost does not count v2 requests separately). %s",
+			notFound.relays(), plural.Of(notFound.Total, "submitBlindedBlock request"), v2Advice).with(notFound)
 	}
-	return pass("no v2 submission got a 404").with(lost)
+	return pass("no relay answered 404 to submitBlindedBlock v2").with(lost)
 }
 
 // uncounted404s finds what Commit-Boost v0.10 has no counter of its own for. It
@@ -87,11 +88,11 @@ func uncounted404s(metrics *evidence.Metrics) relayCounts {
 func v2Fallback(b *facts) *outcome {
 	switch fallbacks := countByRelay(b.Metrics.Samples, evidence.V2Fallback); {
 	case !fallbacks.exposed:
-		return skip("the sidecar exposes no counter of fallbacks from v2 to v1")
+		return skip("the sidecar has no metric that counts fallbacks from submitBlindedBlock v2 to v1")
 	case fallbacks.Total > 0:
-		return warn("%s fell back from v2 to v1 at %s", plural.Of(fallbacks.Total, "submission"), fallbacks.relays()).with(fallbacks)
+		return warn("%s fell back from v2 to v1 at %s", plural.Of(fallbacks.Total, "submitBlindedBlock request"), fallbacks.relays()).with(fallbacks)
 	default:
-		return pass("no submission fell back from v2 to v1").with(fallbacks)
+		return pass("no submitBlindedBlock request fell back from v2 to v1").with(fallbacks)
 	}
 }
 
@@ -142,7 +143,7 @@ func (h histogram) percentile(p uint64) (value float64, exact bool) {
 func relayLatency(b *facts) *outcome {
 	latencies, threshold := histogramOf(b.Metrics, evidence.RelayLatency), b.Rules.MaxLatencyMillis
 	if latencies.total() == 0 {
-		return skip("no relay's latency was observed")
+		return skip("the metrics have no measurement of a relay's latency")
 	}
 	seconds, exact := latencies.percentile(95)
 	data := struct {
@@ -152,10 +153,10 @@ func relayLatency(b *facts) *outcome {
 	}{rounded(seconds * 1000), threshold, latencies.total()}
 	switch {
 	case data.P95 >= threshold:
-		return warn("p95 is %.1f ms over %d requests, where under %g ms is healthy", data.P95, data.Samples, threshold).with(data)
+		return warn("the relays' p95 latency is %.1f ms across %s, and should be under %g ms", data.P95, plural.Of(data.Samples, "request"), threshold).with(data)
 	case !exact:
-		return skip("the histogram's buckets end at %g ms, and p95 lies somewhere beyond", data.P95)
+		return skip("the relays' p95 latency is over %g ms, where the histogram's buckets end, so it cannot be compared with the threshold", data.P95)
 	default:
-		return pass("p95 is %.1f ms over %d requests", data.P95, data.Samples).with(data)
+		return pass("the relays' p95 latency is %.1f ms across %s", data.P95, plural.Of(data.Samples, "request")).with(data)
 	}
 }

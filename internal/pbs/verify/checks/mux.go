@@ -78,18 +78,18 @@ func muxRouting(b *facts) *outcome {
 	switch {
 	case len(data.Violations) > 0:
 		first := data.Violations[0]
-		found = fail("a request or a bid was misrouted %s. At slot %d, validator %s went to %s, and belongs to %s", plural.Of(data.ViolationCount, "time"),
+		found = fail("getHeader was routed wrongly %s. At slot %d, the request of validator %s went to %s, but the config assigns that validator to %s", plural.Of(data.ViolationCount, "time"),
 			first.Slot, first.Proposer, describeRoute(first.Mux, first.Relay), describeRoute(first.ExpectedMux, first.ExpectedRelay))
 	case !listed:
-		found = warn("every mux takes its keys from a loader, so the config does not say where a validator belongs")
+		found = warn("every mux takes its keys from a loader, so the config does not say which mux a validator belongs to")
 	case b.auctions.incomplete():
 		found = inconclusive("routing cannot be confirmed: %s", b.auctions.unread)
 	case data.Events == 0:
-		found = inconclusive("the log shows no header request in the window")
+		found = inconclusive("the log shows no getHeader request in the checked slots")
 	case data.Decisions == 0:
-		found = inconclusive(`the log shows no routing decision for a validator of a mux: %s`, needsDebug)
+		found = inconclusive(`the log does not show which mux was chosen for any validator that a mux lists: %s`, needsDebug)
 	default:
-		found = pass("%s of %s went to the right mux, in %d of %d muxes", plural.Of(data.Decisions, "request"), plural.Of(data.Pubkeys, "validator"), len(data.Seen), data.Entries)
+		found = pass("%s of %s went to the right mux; %d of the config's %d muxes got requests", plural.Of(data.Decisions, "getHeader request"), plural.Of(data.Pubkeys, "validator"), len(data.Seen), data.Entries)
 	}
 	return found.with(data)
 }

@@ -8,42 +8,12 @@ import (
 
 	"github.com/holiman/uint256"
 
-	"assay/internal/each"
 	"assay/internal/pbs/evidence"
 	"assay/internal/plural"
 )
 
-const (
-	// maxNamed is how many validators or slots a detail names. The check's data has them all.
-	maxNamed = 4
-	// Relays also list the bids that came after the proposer had asked, so a small shortfall is usual.
-	usualShortfallPercent = 10
-)
-
-// listOf joins the first few items.
-func listOf[T any](items []T, separator string, describe func(T) string) string {
-	texts := each.Map(items[:min(len(items), maxNamed)], describe)
-	if more := len(items) - len(texts); more > 0 {
-		texts = append(texts, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(texts, separator)
-}
-
-func nameOf(index *uint64, key evidence.Pubkey) string {
-	const shown = len("0x12345678")
-	short := string(key)
-	if len(key) > 2*shown {
-		short = string(key[:shown] + "…" + key[len(key)-4:])
-	}
-	switch {
-	case index == nil:
-		return short
-	case key == "":
-		return fmt.Sprintf("validator %d", *index)
-	default:
-		return fmt.Sprintf("validator %d (%s)", *index, short)
-	}
-}
+// Relays also list the bids that came after the proposer had asked, so a small shortfall is usual.
+const usualShortfallPercent = 10
 
 func where[T any](items []T, holds func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !holds(item) })
@@ -64,13 +34,18 @@ func forBlocks(judge func(*facts, []*Proposal) *outcome) func(*facts) *outcome {
 	return forOperator(func(b *facts) *outcome {
 		blocks := where(b.proposals, func(p *Proposal) bool { return p.state == evidence.Proposed })
 		if len(blocks) == 0 {
-			return skip("none of the validators proposed a block in the window")
+			return skip("none of your validators proposed a block in the checked slots")
 		}
 		return judge(b, blocks)
 	})
 }
 
-func withReason(p *Proposal) string { return p.String() + ": " + p.Reason }
+// bySlot says something of each of the first few proposals.
+func bySlot(proposals []*Proposal, say func(*Proposal) string) string {
+	return listOf(proposals, "; ", func(p *Proposal) string { return p.String() + ", " + say(p) })
+}
+
+func reasonOf(p *Proposal) string { return p.Reason }
 
 // proposalsData is a check's data: the proposals that it names.
 type proposalsData struct {
@@ -84,9 +59,9 @@ func validatorsActive(b *facts) *outcome {
 		Inactive []evidence.Validator `json:"inactive"`
 	}{len(all), where(all, func(v evidence.Validator) bool { return !v.CanPropose() })}
 	if len(data.Inactive) == 0 {
-		return pass("all %d validators are active", len(all)).with(data)
+		return pass("%s %s active", allOf(len(all), "validator"), verb(len(all), "is", "are")).with(data)
 	}
-	found := warn("%d of %d validators cannot propose, so their registrations are not judged: %s", len(data.Inactive), len(all),
+	found := warn("%s cannot propose, and %s left out of the registration check: %s", partOf(len(data.Inactive), len(all), "validator"), verb(len(data.Inactive), "is", "are"),
 		listOf(data.Inactive, ", ", func(v evidence.Validator) string {
 			return nameOf(v.Index, v.Pubkey) + " is " + cmp.Or(v.Status, "unknown to the beacon node")
 		}))
@@ -101,17 +76,17 @@ func dutiesProposed(b *facts) *outcome {
 	var found *outcome
 	switch span := b.Span(); {
 	case len(missed) > 0:
-		found = fail("%d of %d proposal duties gave no block: %s", len(missed), len(b.proposals), listOf(missed, "; ", withReason))
+		found = fail("your validators missed %s: %s", partOf(len(missed), len(b.proposals), "proposal"), bySlot(missed, reasonOf))
 	case len(unread) > 0:
-		found = inconclusive("%d of %d proposal duties could not be judged: %s", len(unread), len(b.proposals), listOf(unread, "; ", withReason)).unread()
+		found = inconclusive("%s could not be checked: %s", partOf(len(unread), len(b.proposals), "proposal"), bySlot(unread, reasonOf)).unread()
 	case len(unknown) > 0:
-		found = inconclusive("%d proposal duties are known to have given a block", len(b.proposals)).unread()
+		found = inconclusive("your validators proposed %s, but may have missed others", plural.Of(len(b.proposals), "block")).unread()
 	case len(b.proposals) == 0:
-		found = skip("none of the %d validators had a proposal duty in slots %d to %d", len(b.Operator.Validators), span.Start, span.End)
+		found = skip("none of your validators had a proposal duty in slots %d to %d", span.Start, span.End)
 	default:
-		found = pass("all %d proposal duties gave a block", len(b.proposals))
+		found = pass("your validators proposed %s and missed none", plural.Of(len(b.proposals), "block"))
 	}
-	return found.noting(len(unknown) > 0, "the beacon node did not say who was to propose in slot %s: %s",
+	return found.noting(len(unknown) > 0, "the beacon node did not say who was to propose in %s %s: %s", verb(len(unknown), "slot", "slots"),
 		listOf(unknown, ", ", func(slot uint64) string { return fmt.Sprint(slot) }), b.Operator.DutiesError).with(proposalsData{b.proposals})
 }
 
@@ -120,13 +95,13 @@ func blockSource(b *facts, blocks []*Proposal) *outcome {
 	unknown := where(blocks, func(p *Proposal) bool { return p.Origin == UnknownOrigin })
 	switch {
 	case len(local) > 0:
-		return strictly(b, "%d of %d blocks were built locally: %s", len(local), len(blocks), listOf(local, "; ", withReason)).with(proposalsData{local})
+		return strictly(b, "%s %s built locally: %s", partOf(len(local), len(blocks), "block"), verb(len(local), "was", "were"), bySlot(local, reasonOf)).with(proposalsData{local})
 	case len(unknown) > 0 && len(b.Relays) == 0:
 		return noRelay(b)
 	case len(unknown) > 0:
-		return inconclusive("the source of %d of %d blocks is not known: %s", len(unknown), len(blocks), listOf(unknown, "; ", withReason)).unread().with(proposalsData{unknown})
+		return inconclusive("assay cannot tell who built %s: %s", partOf(len(unknown), len(blocks), "block"), bySlot(unknown, reasonOf)).unread().with(proposalsData{unknown})
 	default:
-		return pass("all %d blocks came from a builder", len(blocks))
+		return pass("%s came from a builder", allOf(len(blocks), "block"))
 	}
 }
 
@@ -136,16 +111,16 @@ func ownMEVRate(b *facts) *outcome {
 		return len(where(b.proposals, func(p *Proposal) bool { return p.state == evidence.Proposed && slices.Contains(origins, p.Origin) }))
 	}
 	built, total := count(FromRelay, FromBuilder), count(Origins...)
-	const share = "%d of the validators' %d blocks came from a builder"
+	share := fmt.Sprintf("%d of your validators' %s came from a builder", built, plural.Of(total, "block"))
 	switch {
 	case total == 0:
 		return nil
 	case ratio(built, total) >= b.Rules.MinMEVRate:
-		return pass(share, built, total)
+		return pass("%s", share)
 	case ratio(built+count(UnknownOrigin), total) >= b.Rules.MinMEVRate:
-		return inconclusive(share+", and the source of others is not known", built, total)
+		return inconclusive("%s, and assay cannot tell who built some of the others", share)
 	default:
-		return warn(share+", under the threshold of %s", built, total, percent(b.Rules.MinMEVRate))
+		return warn("%s, which is under the threshold of %s", share, percent(b.Rules.MinMEVRate))
 	}
 }
 
@@ -159,18 +134,18 @@ func feeRecipientRight(_ *facts, blocks []*Proposal) *outcome {
 	case len(expecting) == 0:
 		return needs("--fee-recipient")
 	case len(wrong) > 0:
-		found = fail("%d of %d blocks have the wrong fee recipient: %s", len(wrong), len(expecting), listOf(wrong, "; ", func(p *Proposal) string {
-			return fmt.Sprintf("%s: %s instead of %s", p, p.FeeRecipient, p.Expected)
+		found = fail("%s had the wrong fee recipient: %s", partOf(len(wrong), len(expecting), "block"), bySlot(wrong, func(p *Proposal) string {
+			return fmt.Sprintf("the fee recipient was %s instead of %s", p.FeeRecipient, p.Expected)
 		})).with(proposalsData{wrong})
 	case len(unread) > 0:
-		found = inconclusive("the fee recipient of %d of %d blocks is not known: %s", len(unread), len(expecting),
-			listOf(unread, "; ", func(p *Proposal) string { return p.String() + ": " + p.recipientError })).unread().with(proposalsData{unread})
+		found = inconclusive("the fee recipient of %s is not known: %s", partOf(len(unread), len(expecting), "block"),
+			bySlot(unread, func(p *Proposal) string { return p.recipientError })).unread().with(proposalsData{unread})
 	case len(known) == 0:
-		found = skip("none of the blocks has a payload on the chain yet")
+		found = skip("none of your validators' blocks has its payload on the chain yet")
 	default:
-		found = pass("all %d blocks have the expected fee recipient", len(known))
+		found = pass("%s had the expected fee recipient", allOf(len(known), "block"))
 	}
-	return found.noting(len(expecting) < len(blocks), "no fee recipient was given for %s", plural.Of(len(blocks)-len(expecting), "other block"))
+	return found.noting(len(expecting) < len(blocks), "%s could not be checked, because you gave no fee recipient for the validator", plural.Of(len(blocks)-len(expecting), "other block"))
 }
 
 func promisesKept(b *facts, blocks []*Proposal) *outcome {
@@ -184,16 +159,16 @@ func promisesKept(b *facts, blocks []*Proposal) *outcome {
 	unread := where(promised, func(p *Proposal) bool { return p.Paid == nil })
 	switch {
 	case len(short) > 0:
-		return fail("%d of %d blocks paid less than their bid: %s", len(short), len(promised), listOf(short, "; ", func(p *Proposal) string {
-			return fmt.Sprintf("%s: %s %s", p, strings.Join(p.Relays, " and "), bidAndPaid(p.Promised, p.Paid))
+		return fail("%s paid less than the bid: %s", partOf(len(short), len(promised), "block"), bySlot(short, func(p *Proposal) string {
+			return strings.Join(p.Relays, " and ") + " " + bidAndPaid(p.Promised, p.Paid)
 		})).with(proposalsData{short})
 	case len(unread) > 0:
-		return inconclusive("%d of %d payments could not be read: %s", len(unread), len(promised),
-			listOf(unread, "; ", func(p *Proposal) string { return p.String() + ": " + p.paymentError })).unread().with(proposalsData{unread})
+		return inconclusive("%s could not be read: %s", partOf(len(unread), len(promised), "payment"),
+			bySlot(unread, func(p *Proposal) string { return p.paymentError })).unread().with(proposalsData{unread})
 	case len(promised) == 0:
-		return skip("no relay lists any of the validators' blocks")
+		return skip("your relays list none of your validators' blocks, so there is no bid to compare a payment with")
 	default:
-		return pass("all %d blocks from a relay paid what their bid promised", len(promised))
+		return pass("%s from a relay paid the full bid", allOf(len(promised), "block"))
 	}
 }
 
@@ -217,18 +192,18 @@ func nearBestBid(b *facts, blocks []*Proposal) *outcome {
 	var found *outcome
 	switch {
 	case len(far) > 0:
-		found = warn("%d of %d blocks fell over %d%% short of the best listed bid: %s", len(far), len(compared), usualShortfallPercent, listOf(far, "; ", func(p *Proposal) string {
-			return fmt.Sprintf("%s: %s short of %s at %s", p, evidence.FormatEther(p.Shortfall), evidence.FormatEther(p.BestBid), p.BestRelay)
+		found = warn("%s earned over %d%% less than the highest bid at your relays: %s", partOf(len(far), len(compared), "block"), usualShortfallPercent, bySlot(far, func(p *Proposal) string {
+			return fmt.Sprintf("the block earned %s, but %s had a bid of %s", evidence.FormatEther(new(uint256.Int).Sub(p.BestBid, p.Shortfall)), p.BestRelay, evidence.FormatEther(p.BestBid))
 		}))
 	case len(unread) > 0:
-		found = inconclusive("the bids for %d of %d blocks could not be read: %s", len(unread), len(blocks), unread[0].bidsError).unread()
+		found = inconclusive("the bids for %s could not be read: %s", partOf(len(unread), len(blocks), "block"), unread[0].bidsError).unread()
 	case len(compared) == 0:
-		found = skip("no block could be compared with a listed bid")
+		found = skip("no block could be compared with a bid at your relays")
 	default:
-		found = pass("all %d blocks were within %d%% of the best listed bid", len(compared), usualShortfallPercent)
+		found = pass("%s earned at least %d%% of the highest bid at your relays", allOf(len(compared), "block"), 100-usualShortfallPercent)
 	}
-	return found.noting(len(compared) > 0, "the shortfall is %s in all", evidence.FormatEther(total)).
-		noting(unvalued > 0, "the value of %s that no relay lists is not known, which takes --execution", plural.Of(unvalued, "block")).
+	return found.noting(!total.IsZero(), "in total, the highest bids offered %s more than your blocks earned", evidence.FormatEther(total)).
+		noting(unvalued > 0, "%s could not be compared, because assay needs --execution to find the value of a block that no relay lists", plural.Of(unvalued, "block")).
 		with(struct {
 			Shortfall *uint256.Int `json:"shortfall"`
 			Far       []*Proposal  `json:"proposals"`

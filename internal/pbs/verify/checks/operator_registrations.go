@@ -15,6 +15,9 @@ type registrationFault struct {
 	// Fault completes "3 validators …".
 	Fault      string         `json:"fault"`
 	Validators []ownValidator `json:"validators"`
+
+	// holds completes "the relay has …".
+	holds string
 }
 
 type ownValidator struct {
@@ -23,7 +26,7 @@ type ownValidator struct {
 }
 
 func (f *registrationFault) String() string {
-	return fmt.Sprintf("at %s, %d %s: %s", f.Relay, len(f.Validators), f.Fault, listOf(f.Validators, ", ", func(v ownValidator) string { return nameOf(v.Index, v.Pubkey) }))
+	return fmt.Sprintf("the relay %s has %s for %s", f.Relay, f.holds, listOf(f.Validators, ", ", func(v ownValidator) string { return nameOf(v.Index, v.Pubkey) }))
 }
 
 // registrationAudit compares the relays' registrations with the operator's validators.
@@ -36,10 +39,16 @@ type registrationAudit struct {
 	unasked int
 }
 
-func (a *registrationAudit) add(relay string, validator evidence.Validator, format string, args ...any) {
-	key := [2]string{relay, fmt.Sprintf(format, args...)}
+const noRegistration = "no registration"
+
+func (a *registrationAudit) add(relay string, validator evidence.Validator, holds string) {
+	key := [2]string{relay, holds}
 	if a.byText[key] == nil {
-		a.byText[key] = &registrationFault{Relay: relay, Fault: key[1]}
+		fault := "with " + holds
+		if holds == noRegistration {
+			fault = "not registered"
+		}
+		a.byText[key] = &registrationFault{Relay: relay, Fault: fault, holds: holds}
 		a.faults = append(a.faults, a.byText[key])
 	}
 	a.byText[key].Validators, a.faulty[validator.Pubkey] = append(a.byText[key].Validators, ownValidator{validator.Index, validator.Pubkey}), true
@@ -47,11 +56,11 @@ func (a *registrationAudit) add(relay string, validator evidence.Validator, form
 
 func (a *registrationAudit) addRelay(b *facts, relay *evidence.Relay, active []evidence.Validator) {
 	if relay.RegistrationsError != "" {
-		a.unread = cmp.Or(a.unread, relay.Name+" did not answer about registrations: "+relay.RegistrationsError)
+		a.unread = cmp.Or(a.unread, relay.Name+" did not answer a validator_registration request: "+relay.RegistrationsError)
 	}
 	// A delivery takes a registration, and some builds of helix list none.
 	if relay.Registered == 0 && slices.ContainsFunc(relay.Deliveries, func(d evidence.Delivery) bool { return b.ownSlots[d.Slot] }) {
-		a.unread = cmp.Or(a.unread, relay.Name+" delivered a payload to one of the validators, yet lists none of them: its Data API does not show registrations")
+		a.unread = cmp.Or(a.unread, relay.Name+" lists none of your validators as registered, although it delivered a payload to one, so its Data API does not seem to show registrations")
 		return
 	}
 	held := map[evidence.Pubkey]*evidence.Registration{}
@@ -66,7 +75,7 @@ func (a *registrationAudit) addRelay(b *facts, relay *evidence.Relay, active []e
 		case !asked:
 			a.unasked++
 		case registration == nil:
-			a.add(relay.Name, validator, "not registered")
+			a.add(relay.Name, validator, noRegistration)
 		default:
 			a.compare(relay.Name, validator, registration)
 		}
@@ -79,10 +88,10 @@ func (a *registrationAudit) compare(relay string, want evidence.Validator, got *
 		return
 	}
 	if want.FeeRecipient != nil && *got.FeeRecipient != *want.FeeRecipient {
-		a.add(relay, want, "with fee recipient %s instead of %s", got.FeeRecipient, want.FeeRecipient)
+		a.add(relay, want, fmt.Sprintf("fee recipient %s instead of %s", got.FeeRecipient, want.FeeRecipient))
 	}
 	if want.GasLimit != 0 && got.GasLimit != want.GasLimit {
-		a.add(relay, want, "with gas limit %d instead of %d", got.GasLimit, want.GasLimit)
+		a.add(relay, want, fmt.Sprintf("gas limit %d instead of %d", got.GasLimit, want.GasLimit))
 	}
 }
 
@@ -92,7 +101,7 @@ func ownRegistrations(b *facts) *outcome {
 	case len(b.Relays) == 0:
 		return noRelay(b)
 	case len(active) == 0:
-		return skip("none of the validators is active")
+		return skip("none of your validators is active")
 	}
 	audit := &registrationAudit{byText: map[[2]string]*registrationFault{}, faulty: map[evidence.Pubkey]bool{}}
 	for i := range b.Relays {
@@ -105,17 +114,20 @@ func ownRegistrations(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case len(audit.faults) > 0:
-		found = fail("%d of %d validators are not registered as expected: %s", len(audit.faulty), len(active), listOf(audit.faults, "; ", (*registrationFault).String)).
+		found = fail("%s %s a missing or wrong registration: %s", partOf(len(audit.faulty), len(active), "validator"), verb(len(audit.faulty), "has", "have"),
+			listOf(audit.faults, "; ", (*registrationFault).String)).
 			noting(audit.unread != "", "%s", audit.unread)
 	case audit.unread != "":
 		return inconclusive("%s", audit.unread).unread().with(data)
 	case audit.unasked > 0:
-		found = pass("the %d registrations asked about so far are as expected, and %d are yet to be asked about", len(active)*len(b.Relays)-audit.unasked, audit.unasked)
+		found = pass("%s checked so far, and none is missing or wrong; the other %d will be checked in later epochs",
+			partOf(len(active)*len(b.Relays)-audit.unasked, len(active)*len(b.Relays), "registration"), audit.unasked)
 	default:
-		found = pass("all %d validators are registered with %s", len(active), plural.Of(len(b.Relays), "relay"))
+		relays := verb(len(b.Relays), "your relay", fmt.Sprintf("each of your %d relays", len(b.Relays)))
+		found = pass("%s %s registered with %s", allOf(len(active), "validator"), verb(len(active), "is", "are"), relays)
 	}
 	noRecipient := len(where(active, func(v evidence.Validator) bool { return v.FeeRecipient == nil }))
 	noGasLimit := len(where(active, func(v evidence.Validator) bool { return v.GasLimit == 0 }))
-	return found.noting(noRecipient > 0, "give --fee-recipient to compare the fee recipient of %d", noRecipient).
-		noting(noGasLimit > 0, "give --gas-limit to compare the gas limit of %d", noGasLimit).with(data)
+	return found.noting(noRecipient > 0, "the fee recipient was not checked for %s (give --fee-recipient)", plural.Of(noRecipient, "validator")).
+		noting(noGasLimit > 0, "the gas limit was not checked for %s (give --gas-limit)", plural.Of(noGasLimit, "validator")).with(data)
 }

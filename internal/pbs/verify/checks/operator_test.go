@@ -82,8 +82,8 @@ func init() {
 		},
 		"validators.registered": {
 			{"all", operator(), "PASS", ""},
-			{"with no duty", operator(noDuty, listsNone(1)), "FAIL", "at b, 2 not registered: validator 0"},
-			{"at a relay that delivered to them", operator(listsNone(1)), inconclusive, "does not show registrations"},
+			{"with no duty", operator(noDuty, listsNone(1)), "FAIL", "the relay b has no registration for validator 0"},
+			{"at a relay that delivered to them", operator(listsNone(1)), inconclusive, "does not seem to show registrations"},
 			{"no expectation", operator(func(b *Bundle) { b.Operator.Validators[0].Preferences = Preferences{} }), "PASS", "give --fee-recipient"},
 			{"a registration with no gas limit", operator(func(b *Bundle) { b.Relays[0].Registrations[0].GasLimit = 0 }), inconclusive, ""},
 			{"in Gloas", gloas(operator(listsNone(0))), "SKIP", "does not apply"},
@@ -92,7 +92,7 @@ func init() {
 			{"another's missed slot", operator(slotsAre(Missed, 1, 1)), "PASS", ""},
 			{"missed", operator(slotsAre(Missed, 0, 1)), "FAIL", "b delivered a payload, but no block"},
 			{"unread", operator(slotsAre(Unread, 0, 1)), inconclusive, ""},
-			{"no duty", operator(noDuty), "SKIP", "none of the 2 validators had a proposal duty"},
+			{"no duty", operator(noDuty), "SKIP", "none of your validators had a proposal duty"},
 		},
 		"validators.block_source": {
 			{"local", operator(coinbase(owner)), "WARN", "was not taken"},
@@ -103,7 +103,7 @@ func init() {
 		},
 		"validators.fee_recipient": {
 			{"a builder's coinbase", operator(), "PASS", ""},
-			{"local and wrong", operator(coinbase(stranger)), "FAIL", "slot 200, validator 0"},
+			{"local and wrong", operator(coinbase(stranger)), "FAIL", "slot 200 of validator 0"},
 			{"local and wrong, beside a transfer", operator(coinbase(stranger), func(b *Bundle) {
 				b.Payments.Blocks[0] = Payment{BlockHash: b.Chain.Slots[0].BlockHash, Recipient: owner, Gain: new(wei(1))}
 			}), inconclusive, "an unrelated transfer"},
@@ -119,7 +119,7 @@ func init() {
 		},
 		"validators.best_bid": {
 			{"within a tenth", operator(bestOffer(22)), "PASS", `"shortfall":"2"`},
-			{"beyond it", operator(bestOffer(23)), "WARN", "slot 200, validator 0"},
+			{"beyond it", operator(bestOffer(23)), "WARN", "slot 200 of validator 0"},
 		},
 		"gloas.builder_share": {
 			{"half", gloas(slotsAre(Missed, 100, 1), selfBuilt(50)), "PASS", `"rate":0.5,`},
@@ -130,15 +130,15 @@ func init() {
 		"gloas.payload_revealed": {
 			{"all", gloas(), "PASS", "all 100 payloads"},
 			{"pruned, and on the chain", gloas(noEnvelope(0)), "PASS", ""},
-			{"withheld", gloas(notBuiltOn, votedLate, noEnvelope(0)), "FAIL", "slot 200, builder 7: the payload was withheld (1 of 10"},
+			{"withheld", gloas(notBuiltOn, votedLate, noEnvelope(0)), "FAIL", "slot 200, built by builder 7, the payload was withheld (1 of 10"},
 			{"late", gloas(notBuiltOn, votedLate), "FAIL", "too late"},
 			{"late, and built on", gloas(votedLate), "WARN", ""},
 			{"passed over", gloas(notBuiltOn), "WARN", "the next proposer"},
 			{"an unread slot after it", gloas(slotsAre(Unread, 1, 1)), inconclusive, ""},
 		},
 		"gloas.builder_paid": {
-			{"all", gloas(), "PASS", "99 builders' bids"},
-			{"by another builder", gloas(withdraws(1, other)), "FAIL", "slot 200, builder 7: from its stake it bid 0.000000005 ETH and paid 0 ETH"},
+			{"all", gloas(), "PASS", "builders paid 99 bids"},
+			{"by another builder", gloas(withdraws(1, other)), "FAIL", "slot 200, built by builder 7, the withdrawal from the builder's stake was too small: it bid 0.000000005 ETH and paid 0 ETH"},
 			{"another bid's larger payment", gloas(withdraws(1, BuilderWithdrawal{Builder: 7, Address: owner, Amount: 6})), "FAIL", "slot 200"},
 			{"put off by a full payload", gloas(withdraws(1, other, other), withdraws(2, due, due)), "PASS", ""},
 			{"one withdrawal for two bids", gloas(withdraws(1, other, other)), "FAIL", "slot 201"},

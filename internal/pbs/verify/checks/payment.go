@@ -53,7 +53,7 @@ func (b *facts) paid(block common.Hash, recipient common.Address, promised *uint
 	case payment != nil && payment.Error != "":
 		return nil, payment.Error
 	case payment == nil || !payment.Decides(promised):
-		return nil, "no last transaction pays the value, and the execution client no longer has the balances"
+		return nil, "the block's last transaction does not pay the bid, and the execution client no longer has the state that would show another kind of payment"
 	}
 	return payment.Amount(), ""
 }
@@ -70,7 +70,7 @@ func bindingClaim(claims []claim) claim {
 func (d *paymentData) add(b *facts, c claim) {
 	paid, problem := b.paid(c.BlockHash, c.Recipient, &c.Value)
 	if !c.HasRecipient() {
-		problem = c.relay + " lists no proposer_fee_recipient"
+		problem = c.relay + " lists the block without its proposer_fee_recipient"
 	}
 	switch {
 	case problem != "":
@@ -117,9 +117,9 @@ func proposerPaid(b *facts) *outcome {
 	case data.Unread > 0:
 		found = inconclusive("%d of %s could not be read: %s", data.Unread, plural.Of(data.Unread+data.Paid, "payment"), data.firstError).unread()
 	case data.Paid == 0:
-		found = skip("no delivered block is on the chain")
+		found = skip("no block that a relay delivered is on the chain, so there is no payment to check")
 	default:
-		found = pass("each delivered block paid what its bid promised (%s checked)", plural.Of(data.Paid, "block"))
+		found = pass("%s from a relay paid the full bid", allOf(data.Paid, "block"))
 	}
 	return found.with(data)
 }

@@ -45,13 +45,14 @@ type Proposal struct {
 	BestRelay    string          `json:"best_bid_relay,omitzero"`
 	Shortfall    *uint256.Int    `json:"shortfall,omitempty"`
 
-	state evidence.SlotState
+	state         evidence.SlotState
+	registrations *registrationSummary
 	// These say why the payment, the fee recipient or some relay's bids could not be read.
 	paymentError, recipientError, bidsError string
 }
 
 func (p *Proposal) String() string {
-	return fmt.Sprintf("slot %d, %s", p.Slot, nameOf(&p.Validator, p.Pubkey))
+	return fmt.Sprintf("in slot %d of %s", p.Slot, nameOf(&p.Validator, p.Pubkey))
 }
 
 // Proposals lists the duties of the operator's validators in a bundle.
@@ -68,9 +69,11 @@ func proposalsOf(b *facts) (proposals []*Proposal) {
 	for _, payload := range b.payloads {
 		payloads[payload.Number] = payload
 	}
+	registrations := proposersRegistrations(b, validators)
 	for _, duty := range b.Operator.Duties {
 		validator, slot := cmp.Or(validators[duty.Validator], &evidence.Validator{}), slots[duty.Slot]
 		p := &Proposal{Slot: duty.Slot, Validator: duty.Validator, Pubkey: validator.Pubkey, Expected: validator.FeeRecipient, state: slot.State}
+		p.registrations = registrations[p.Pubkey]
 		switch {
 		case slot.State == evidence.Missed:
 			p.Origin, p.Reason = NoBlock, whyMissed(slot, claims[duty.Slot])
@@ -86,6 +89,35 @@ func proposalsOf(b *facts) (proposals []*Proposal) {
 	return proposals
 }
 
+// registrationSummary is what all the relays hold for one validator.
+type registrationSummary struct {
+	// feeRecipient is the first that a relay lists, or nil.
+	feeRecipient *common.Address
+	// missing counts the relays that have no registration.
+	missing int
+}
+
+// proposersRegistrations has an entry for each validator with a duty.
+func proposersRegistrations(b *facts, validators map[uint64]*evidence.Validator) map[evidence.Pubkey]*registrationSummary {
+	summaries := map[evidence.Pubkey]*registrationSummary{}
+	for _, duty := range b.Operator.Duties {
+		summaries[cmp.Or(validators[duty.Validator], &evidence.Validator{}).Pubkey] = &registrationSummary{}
+	}
+	for _, relay := range b.Relays {
+		for _, registration := range relay.Registrations {
+			if summary := summaries[registration.Pubkey]; summary != nil {
+				summary.feeRecipient = cmp.Or(summary.feeRecipient, registration.FeeRecipient)
+			}
+		}
+		for _, key := range relay.Unregistered {
+			if summary := summaries[key]; summary != nil {
+				summary.missing++
+			}
+		}
+	}
+	return summaries
+}
+
 func slotsByNumber(chain *evidence.Chain) map[uint64]evidence.Slot {
 	slots := map[uint64]evidence.Slot{}
 	if chain != nil {
@@ -99,7 +131,7 @@ func slotsByNumber(chain *evidence.Chain) map[uint64]evidence.Slot {
 func whyMissed(slot evidence.Slot, claims []claim) string {
 	switch {
 	case len(slot.Orphans) > 0:
-		return "a reorg removed its block"
+		return "a reorg removed the block"
 	case len(claims) > 0:
 		return claims[0].relay + " delivered a payload, but no block reached the chain"
 	default:
@@ -113,7 +145,7 @@ func (p *Proposal) describeBid(payload *payload) {
 	}
 	if payload.Bid.Builder != evidence.SelfBuild {
 		p.Origin, p.FeeRecipient, p.Promised, p.Paid = FromBuilder, &payload.Bid.FeeRecipient, payload.promised(), payload.paid()
-		p.Reason = strings.TrimSuffix(fmt.Sprintf("builder %d won; %s", payload.Bid.Builder, p.Reason), "; ")
+		p.Reason = strings.TrimSuffix(fmt.Sprintf("the proposer took the bid of builder %d; %s", payload.Bid.Builder, p.Reason), "; ")
 		return
 	}
 	p.Origin, p.Reason = BuiltLocally, strings.TrimSuffix("the proposer took no builder's bid; "+p.Reason, "; ")
@@ -152,7 +184,7 @@ func (p *Proposal) addOffers(b *facts) (received []claim) {
 		}
 		offers := relay.Offers[i]
 		if offers.Error != "" {
-			p.bidsError = relay.Name + " did not list its bids: " + offers.Error
+			p.bidsError = relay.Name + " did not list the bids that it received: " + offers.Error
 		}
 		if offers.Best != nil && (p.BestBid == nil || p.BestBid.Lt(offers.Best)) {
 			p.BestBid, p.BestRelay = offers.Best, relay.Name
@@ -171,7 +203,7 @@ func (p *Proposal) describeClaimed(b *facts, duty evidence.Duty, claims []claim)
 	c := bindingClaim(claims)
 	p.Origin, p.Relays, p.Promised = FromRelay, slices.Compact(p.Relays), &c.Value
 	if !c.HasRecipient() {
-		p.paymentError = c.relay + " lists no proposer_fee_recipient"
+		p.paymentError = c.relay + " lists the block without its proposer_fee_recipient"
 		if p.Expected != nil && (isAddress(duty.Coinbase, p.Expected) || isAddress(duty.LastPayee, p.Expected)) {
 			p.FeeRecipient = p.Expected
 		} else {
@@ -188,13 +220,7 @@ func isAddress(a, b *common.Address) bool { return a != nil && b != nil && *a ==
 // describeUnclaimed is for a block that no relay lists. A builder's block has the
 // builder as its coinbase, so another coinbase is not yet a wrong fee recipient.
 func (p *Proposal) describeUnclaimed(b *facts, duty evidence.Duty, hash common.Hash) {
-	owner, registered := p.Expected, false
-	for _, relay := range b.Relays {
-		if i := slices.IndexFunc(relay.Registrations, func(r evidence.Registration) bool { return r.Pubkey == p.Pubkey }); i >= 0 {
-			owner = cmp.Or(owner, relay.Registrations[i].FeeRecipient)
-		}
-		registered = registered || !slices.Contains(relay.Unregistered, p.Pubkey)
-	}
+	owner := cmp.Or(p.Expected, p.registrations.feeRecipient)
 	earned := func(recipient *common.Address) *uint256.Int {
 		if recipient == nil {
 			return nil
@@ -208,7 +234,7 @@ func (p *Proposal) describeUnclaimed(b *facts, duty evidence.Duty, hash common.H
 	case duty.Coinbase == nil || isAddress(duty.Coinbase, owner):
 	case isAddress(duty.LastPayee, owner):
 		p.Origin, p.FeeRecipient, p.Paid = FromBuilder, owner, paid
-		p.Reason = "a builder paid the fee recipient, and no relay that could be read lists the block"
+		p.Reason = "a builder paid the fee recipient, but assay did not find the block at any of your relays"
 		return
 	case paid != nil && !paid.IsZero():
 		p.Origin = UnknownOrigin
@@ -225,31 +251,31 @@ func (p *Proposal) describeUnclaimed(b *facts, duty evidence.Duty, hash common.H
 		}
 	}
 	if p.FeeRecipient, p.Paid = duty.Coinbase, earned(duty.Coinbase); duty.Coinbase == nil {
-		p.recipientError = "the beacon node showed no fee_recipient in the block"
+		p.recipientError = "the beacon node returned the block without a fee_recipient"
 	}
 	if len(b.Relays) == 0 {
 		p.Origin, p.Reason = UnknownOrigin, "no --relay was given"
 	} else if p.Origin == "" {
-		p.Origin, p.Reason = BuiltLocally, p.whyLocal(b, registered)
+		p.Origin, p.Reason = BuiltLocally, p.whyLocal(b)
 	}
 }
 
-func (p *Proposal) whyLocal(b *facts, registered bool) string {
+func (p *Proposal) whyLocal(b *facts) string {
 	switch {
-	case !registered:
+	case p.registrations.missing >= len(b.Relays):
 		return "the validator is not registered with any relay"
 	case p.BestBid == nil && p.bidsError != "":
-		return "no relay delivered it, and " + p.bidsError
+		return "no relay delivered the block, and " + p.bidsError
 	case p.BestBid == nil:
 		return "no relay received a bid"
 	}
-	best := fmt.Sprintf("the best bid, %s at %s", evidence.FormatEther(p.BestBid), p.BestRelay)
+	best := fmt.Sprintf("the highest bid (%s at %s)", evidence.FormatEther(p.BestBid), p.BestRelay)
 	switch {
 	case p.Paid != nil && !p.Paid.Lt(p.BestBid):
 		return "the local block paid at least as much as " + best
 	case b.Config != nil && p.BestBid.Lt(&b.Config.MinBid):
-		return best + ", was under the min-bid"
+		return best + " was under the min-bid"
 	default:
-		return best + ", was not taken: look at the min-bid, the beacon node's builder settings and the sidecar's log"
+		return best + " was not taken (check your min-bid, your beacon node's builder settings and your sidecar's log)"
 	}
 }

@@ -24,11 +24,11 @@ func validatorRegistrations(b *facts) *outcome {
 	}
 	switch {
 	case asked == nil:
-		return skip("no relay could be asked")
+		return skip("no relay could be asked for registrations")
 	case asked.Error != "":
 		return nil
 	case asked.Active == 0:
-		return skip("there are no %s to ask about", noun)
+		return skip("there are no %s whose registrations could be checked", noun)
 	}
 	var data struct {
 		registrationCount
@@ -45,21 +45,22 @@ func validatorRegistrations(b *facts) *outcome {
 			worst, data.registrationCount, data.Missing = found, count, relay.Unregistered
 		}
 	}
-	return worst.noting(0 < data.Total && data.Total < asked.Active, "it was asked about %d of %d %s", data.Total, asked.Active, noun).with(data)
+	return worst.noting(0 < data.Total && data.Total < asked.Active, "that relay was asked about only %d of the %d %s", data.Total, asked.Active, noun).with(data)
 }
 
 func registrationsAt(b *facts, relay *evidence.Relay, count registrationCount) *outcome {
 	switch {
 	case count.Total == 0, count.Registered == 0 && relay.RegistrationsError != "":
-		return skip("%s did not answer about registrations", relay.Name).noting(relay.RegistrationsError != "", "%s", relay.RegistrationsError)
+		return skip("%s did not answer a validator_registration request", relay.Name).noting(relay.RegistrationsError != "", "%s", relay.RegistrationsError)
 	case count.Registered == count.Total:
-		return pass("all %d validators are registered with %s", count.Total, relay.Name)
+		return pass("%s %s registered with %s", allOf(count.Total, "validator"), verb(count.Total, "is", "are"), relay.Name)
 	case count.Registered > 0:
-		return warn("%d of %d validators are registered with %s", count.Registered, count.Total, relay.Name)
+		return warn("only %s %s registered with %s", partOf(count.Registered, count.Total, "validator"), verb(count.Registered, "is", "are"), relay.Name)
 	case len(relay.Deliveries) > 0 || registryIsBlind(b):
-		return skip("%s lists none of %d validators, yet payloads are delivered, which takes a registration: its Data API does not show them", relay.Name, count.Total)
+		return skip("%s lists %s as registered, although only registered validators get payloads and some were delivered, so its Data API does not seem to show registrations",
+			relay.Name, partOf(0, count.Total, "validator"))
 	default:
-		return fail("none of %d validators is registered with %s", count.Total, relay.Name).absent()
+		return fail("%s are registered with %s", partOf(0, count.Total, "validator"), relay.Name).absent()
 	}
 }
 

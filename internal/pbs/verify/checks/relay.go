@@ -74,23 +74,23 @@ func payloadsDelivered(b *facts) *outcome {
 		data.Payloads = append(data.Payloads, claims[slot][0].Delivery)
 	}
 	span, deaths, unread := b.Span(), b.Dead(evidence.RoleRelay), unreadRelays(b)
-	summary := fmt.Sprintf("%s delivered in slots %d to %d", plural.Of(len(claims), "payload"), span.Start, span.End)
+	summary := fmt.Sprintf("the relays delivered %s in slots %d to %d", plural.Of(len(claims), "payload"), span.Start, span.End)
 	var found *outcome
 	switch {
 	case len(deaths) >= len(b.Relays):
-		found = fail("no relay is alive, after %s", summary)
+		found = fail("every relay is dead; before that, %s", summary)
 	case len(claims) > 0 && !slices.ContainsFunc(b.Relays, func(r evidence.Relay) bool { return r.DeliveriesError == "" }):
-		found = inconclusive("%s, and no relay could be read to the end", summary).unread()
+		found = inconclusive("%s, but no relay's list of payloads could be read in full", summary).unread()
 	case len(claims) > 0:
 		found = pass("%s", summary)
 	case unread != "":
-		found = inconclusive("no payload is known in slots %d to %d", span.Start, span.End).unread()
+		found = inconclusive("assay found no delivered payload in slots %d to %d", span.Start, span.End).unread()
 	case minBidRejectedEveryBid(b):
-		found = skip("no payload, as expected: every bid was under min_bid_eth")
+		found = skip("no payload was delivered, as expected: every bid was under min_bid_eth")
 	case rigFellBehind(b):
-		found = tooBusy("no payload, as assay's own proposer or relays were always late")
+		found = tooBusy("no payload was delivered, because assay's own proposer or relays were late in every slot")
 	case faultsLeftNoPayload(b):
-		found = skip("no payload, as expected: every slot had a fault that keeps one from the proposer")
+		found = skip("no payload was delivered, as expected: in every slot, a fault kept the payload from the proposer")
 	default:
 		found = fail("%s", summary).absent()
 		// A min-bid would explain it, in the log that could not be read.
@@ -113,11 +113,11 @@ func builderBlocksReceived(b *facts) *outcome {
 	}
 	switch {
 	case sampled == 0:
-		return skip("no relay listed the blocks that it received")
+		return skip("no relay answered a builder_blocks_received request")
 	case data.Count == 0:
 		return fail("no relay received a builder's block in %s", plural.Of(sampled, "sampled slot")).with(data).absent()
 	default:
-		return pass("%s received in %s", plural.Of(data.Count, "builder block"), plural.Of(sampled, "sampled slot")).with(data)
+		return pass("the relays received %s in %s", plural.Of(data.Count, "builder block"), plural.Of(sampled, "sampled slot")).with(data)
 	}
 }
 
@@ -142,7 +142,7 @@ func mevDeliveryRate(b *facts) *outcome {
 		complete += oneIf(relay.DeliveriesError == "")
 	}
 	if len(claims) == 0 && complete == 0 {
-		return skip("no relay listed its payloads")
+		return skip("no relay answered a proposer_payload_delivered request")
 	}
 	var data struct {
 		MEV   int     `json:"mev_blocks"`
@@ -159,14 +159,14 @@ func mevDeliveryRate(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case data.Total == 0 && unread > 0:
-		found = inconclusive("no block of the window is known")
+		found = inconclusive("no block could be read from the checked slots")
 	case data.Total == 0:
-		found = fail("the window holds no block").absent()
+		found = fail("none of the checked slots has a block").absent()
 	case rate < b.Rules.MinMEVRate:
-		found = warn("%d of %d blocks came from a relay: %s, under the threshold of %s", data.MEV, data.Total, percent(rate), percent(b.Rules.MinMEVRate))
+		found = warn("%s came from a relay (%s), which is under the threshold of %s", partOf(data.MEV, data.Total, "block"), percent(rate), percent(b.Rules.MinMEVRate))
 	default:
-		found = pass("%d of %d blocks came from a relay: %s", data.MEV, data.Total, percent(rate))
+		found = pass("%s came from a relay (%s)", partOf(data.MEV, data.Total, "block"), percent(rate))
 	}
 	return found.noting(unread > 0, "%s could not be read", plural.Of(unread, "slot")).
-		noting(complete < len(b.Relays), "%s could not be read to the end", plural.Of(len(b.Relays)-complete, "relay")).with(data)
+		noting(complete < len(b.Relays), "the payloads of %s could not be read in full", plural.Of(len(b.Relays)-complete, "relay")).with(data)
 }

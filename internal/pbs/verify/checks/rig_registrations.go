@@ -35,11 +35,11 @@ func sidecarRegistrations(b *facts) *outcome {
 	switch {
 	case dropped > 0:
 		relay := slices.Min(slices.Collect(maps.Keys(data.Missing)))
-		return anomaly("%d of %d registrations never reached their relay: %s lacks %d, the first of validator %s",
+		return anomaly("the sidecar did not pass on %d of %d registrations: %s lacks %d, including that of validator %s",
 			dropped, dropped+data.Passed, relay, len(data.Missing[relay]), data.Missing[relay][0]).with(data).absent()
 	case data.Passed == 0:
-		return skip("no relay answered about registrations")
+		return skip("no relay answered a validator_registration request")
 	default:
-		return pass("%d registrations reached their relays, and none is missing", data.Passed).with(data)
+		return pass("the sidecar passed %s on to the relays", allOf(data.Passed, "registration")).with(data)
 	}
 }

@@ -177,16 +177,16 @@ func faultID(name FaultName) string { return "fault." + strings.ReplaceAll(strin
 
 func faultCases(name FaultName) []testCase {
 	faulty := inRig(Config{}, throughout(name, "b"))
-	wrong := testCase{"a changed payload", all(faulty, func(b *Bundle) { b.Rig.Sidecar.Blocks[0].Root[1]++ }), "FAIL", "changed the payload"}
+	wrong := testCase{"a changed payload", all(faulty, func(b *Bundle) { b.Rig.Sidecar.Blocks[0].Root[1]++ }), "FAIL", "returned a payload that differs"}
 	switch name {
 	case NoBids, HTTP5xx, Die:
-		wrong = testCase{"no bid from the other relay", all(faulty, serves(1, -1, 5)), "FAIL", "it served no bid, and a had offered 0.00000000000000001 ETH"}
+		wrong = testCase{"no bid from the other relay", all(faulty, serves(1, -1, 5)), "FAIL", "getHeader returned no bid, although a had offered 0.00000000000000001 ETH"}
 	case Slow:
 		wrong = testCase{"waiting in vain", all(faulty, serves(5, -1, 402)), "FAIL", "wrong in 5 of 8"}
 	case BadSignature:
 		wrong = testCase{"taking the bid", all(faulty, serves(1, 1, 5)), "FAIL", "is not signed with the key"}
 	case Withhold, NoV2:
-		wrong = testCase{"a false success", all(faulty, answersBlock(http.StatusAccepted)), "FAIL", "answered 202 to a signed block that b had not taken"}
+		wrong = testCase{"a false success", all(faulty, answersBlock(http.StatusAccepted)), "FAIL", "answered 202, although b had not accepted"}
 	}
 	return []testCase{{"a correct sidecar", faulty, "PASS", "in 8 slots"}, {"no sidecar", all(faulty, direct), "SKIP", "no sidecar"}, wrong}
 }
@@ -197,22 +197,22 @@ var rigCases = map[string][]testCase{
 	"sidecar.auctions": {
 		{"correct", plainRig, "PASS", "in 8 slots"},
 		{"no sidecar", all(plainRig, direct), "SKIP", "no sidecar"},
-		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "it served 0.00000000000000001 ETH from a, and b had offered 0.00000000000000002 ETH"},
+		{"the lower bid", all(plainRig, serves(1, 0, 5)), "FAIL", "getHeader returned a bid of 0.00000000000000001 ETH from a, although b had offered 0.00000000000000002 ETH"},
 		{"the lower bid at its deadline, in 2 of 8 slots", all(plainRig, serves(2, 0, 400)), "WARN", "ran out of time"},
 		{"the lower bid at its deadline, in 3", all(plainRig, serves(3, 0, 400)), "FAIL", "3 of 8"},
-		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "in 1 more"},
+		{"the lower bid, asked late", all(plainRig, serves(1, 0, 5), lateProposer(1)), "PASS", "1 other slot could not be checked"},
 		{"the lower bid, asked late in a long slot", all(plainRig, serves(1, 0, 5), lateProposer(1), func(b *Bundle) { b.Rig.Sidecar.LateInSlot = 2100 }), "FAIL", ""},
-		{"the lower bid, asked late in a short slot", all(plainRig, serves(1, 0, 5), lateProposer(1), func(b *Bundle) { b.Rig.Sidecar.LateInSlot = 700 }), "PASS", "in 1 more"},
-		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 201 }), "PASS", "in 1 more"},
+		{"the lower bid, asked late in a short slot", all(plainRig, serves(1, 0, 5), lateProposer(1), func(b *Bundle) { b.Rig.Sidecar.LateInSlot = 700 }), "PASS", "1 other slot could not be checked"},
+		{"the lower bid, where the higher came late", all(plainRig, serves(1, 0, 5), func(b *Bundle) { b.Rig.Relays[1].Headers[0].Took = 201 }), "PASS", "1 other slot could not be checked"},
 		{"always asked late", all(plainRig, lateProposer(rigSlots)), "SKIP", "too busy"},
 		{"out of time in one slot, and asked late in the rest", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7)), "SKIP", "too busy"},
 		{"out of time in more slots than it was asked late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(3)), "FAIL", "5 of 5"},
-		{"a bid of its own", all(plainRig, func(b *Bundle) { b.Rig.Sidecar.Headers[0].Root[0]++ }), "FAIL", "no relay gave it in that form"},
-		{"an error for a bid", all(plainRig, serves(1, -1, 5), func(b *Bundle) { b.Rig.Sidecar.Headers[0].Status = 502 }), "FAIL", "where a bid or 204 was due"},
-		{"a relay not asked", all(plainRig, func(b *Bundle) { b.Rig.Relays[0].Headers = nil }), "FAIL", "did not ask a"},
+		{"a bid of its own", all(plainRig, func(b *Bundle) { b.Rig.Sidecar.Headers[0].Root[0]++ }), "FAIL", "differs from every relay's bid"},
+		{"an error for a bid", all(plainRig, serves(1, -1, 5), func(b *Bundle) { b.Rig.Sidecar.Headers[0].Status = 502 }), "FAIL", "should have returned a bid or 204"},
+		{"a relay not asked", all(plainRig, func(b *Bundle) { b.Rig.Relays[0].Headers = nil }), "FAIL", "did not send getHeader to a"},
 		{"a block not passed on", all(plainRig, answersBlock(502), func(b *Bundle) { b.Rig.Relays[1].Blocks = nil }), "FAIL", "did not pass the signed block on to b"},
-		{"a block spoilt", all(plainRig, answersBlock(502), func(b *Bundle) { b.Rig.Relays[1].Blocks[0].Status = 400 }), "FAIL", "so that b answered 400"},
-		{"a payload lost", all(plainRig, answersBlock(502)), "FAIL", "that b had taken"},
+		{"a block spoilt", all(plainRig, answersBlock(502), func(b *Bundle) { b.Rig.Relays[1].Blocks[0].Status = 400 }), "FAIL", "b rejected: the relay answered 400"},
+		{"a payload lost", all(plainRig, answersBlock(502)), "FAIL", "although b had accepted"},
 		{"a bid from outside the mux", all(inRig(muxes), misroutes, serves(1, 0, 5)), "FAIL", "not in the proposer's mux"},
 		{"a second request, on another parent", all(plainRig, func(b *Bundle) {
 			for _, traffic := range []*Traffic{&b.Rig.Sidecar.Traffic, &b.Rig.Relays[0].Traffic, &b.Rig.Relays[1].Traffic} {
@@ -230,7 +230,7 @@ var rigCases = map[string][]testCase{
 	"sidecar.registrations": {
 		{"all arrive", plainRig, "PASS", "4 registrations"},
 		{"no sidecar", all(plainRig, direct), absent, ""},
-		{"one is dropped", all(plainRig, lacksRegistration(0, bob)), anomaly, "1 of 4 registrations never reached their relay: a lacks 1"},
+		{"one is dropped", all(plainRig, lacksRegistration(0, bob)), anomaly, "did not pass on 1 of 4 registrations: a lacks 1"},
 		{"a relay outside the validator's mux", all(inRig(muxes), lacksRegistration(0, bob)), "PASS", "3 registrations"},
 		{"the relay of its mux", all(inRig(muxes), lacksRegistration(1, bob)), anomaly, "b lacks 1"},
 		{"no relay answers", all(plainRig, func(b *Bundle) { b.Relays = []Relay{{Name: "a", RegistrationsError: "refused"}} }), "SKIP", ""},
@@ -242,7 +242,7 @@ var rigCases = map[string][]testCase{
 		}), "FAIL", "wrong in 2 of 2 slots"},
 	},
 	"fault.bad_signature": {
-		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "made no difference"},
+		{"on the relay that loses anyway", inRig(Config{}, throughout(BadSignature, "a")), inconclusive, "had no effect"},
 		{"dropped in spite of skip_sigverify", all(inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), serves(1, 0, 5)), "FAIL", "b had offered"},
 	},
 	"fault.underpay": {
@@ -257,9 +257,9 @@ var rigCases = map[string][]testCase{
 		}
 	}), "FAIL", "gave no answer"}},
 	"payload_hash_match": {{"our own proposer gave up on every block", all(plainRig, direct, missesAnEpoch), "SKIP", "too busy"}},
-	"chain_finality":     {{"the built-in proposer", plainRig, "SKIP", "runs no consensus"}},
+	"chain_finality":     {{"the built-in proposer", plainRig, "SKIP", "does not finalize blocks"}},
 	"cb_running":         {{"a rig with no sidecar", all(plainRig, direct), "SKIP", "no sidecar is under test"}},
-	"config.keys":        {{"another sidecar", plainRig, "SKIP", "the sidecar is mev-boost"}},
+	"config.keys":        {{"another sidecar", plainRig, "SKIP", "this sidecar is mev-boost"}},
 	"relay.payloads_delivered_multi": {
 		{"a rig that was always late", all(plainRig, lateProposer(rigSlots), undelivered), "SKIP", "too busy"},
 		{"a sidecar out of time, in a rig that was late", all(plainRig, serves(rigSlots, -1, 400), lateProposer(7), undelivered), "SKIP", "too busy"},
@@ -270,47 +270,47 @@ var rigCases = map[string][]testCase{
 		{"faults leave none, with no sidecar", all(inRig(Config{}, throughout(Slow, "a"), throughout(NoBids, "b")), direct), "FAIL", ""},
 		{"the min-bid leaves none, by the relays' word", inRig(Config{MinBid: wei(21)}), "SKIP", "under min_bid_eth"},
 	},
-	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "several relays bid: in 8 slots"}},
+	"relay.best_bid": {{"by the relays' word", plainRig, "PASS", "in all 8 slots in which several relays bid"}},
 	"mux.routing": {
-		{"by the relays' word", inRig(muxes), "PASS", "8 requests of 2 validators"},
+		{"by the relays' word", inRig(muxes), "PASS", "8 getHeader requests of 2 validators"},
 		{"misrouted, by the relays' word", all(inRig(muxes), misroutes), "FAIL", "went to mux one"},
 	},
 	"feature.min_bid": {
 		{"by the relays' word", inRig(Config{MinBid: wei(11)}), "PASS", "8 bids under the min-bid"},
-		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 auction winner"},
+		{"ignored, by the relays' word", all(inRig(Config{MinBid: wei(21)}), serves(1, 1, 5)), "FAIL", "1 of 1 winning bid"},
 		{"a bid at the min-bid", inRig(Config{MinBid: wei(10)}), inconclusive, ""},
 	},
 	"feature.skip_sigverify": {
 		{"a badly signed bid wins", inRig(Config{SkipSigverify: true}, throughout(BadSignature, "b")), "PASS", "won 8"},
-		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "wrong signature or key in 2 slots"},
+		{"a badly signed bid is dropped", all(inRig(Config{SkipSigverify: true}, Fault{Name: BadSignature, Relay: "b", Slots: verdict.Window{Start: 1, End: 2}}), serves(2, 0, 5)), inconclusive, "in the 2 slots in which that bid had a wrong signature"},
 	},
 	"feature.extra_validation": {
 		{"a parent that came too late", skipsValidation(MarkFetchedParent), "SKIP", "too busy"},
 		{"a parent that never came", skipsValidation(MarkFetchingParent), inconclusive, "check rpc_url"},
 	},
 	"feature.timing_games": {
-		{"asked once", inRig(Config{TimingGames: true}), inconclusive, "no relay was polled"},
-		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "left no slot"},
+		{"asked once", inRig(Config{TimingGames: true}), inconclusive, "never sent a relay more than one"},
+		{"no slot without a fault", inRig(Config{TimingGames: true}, throughout(Die, "a"), throughout(Die, "b")), "SKIP", "could not be tested"},
 		{"a rig that was always late", all(inRig(Config{TimingGames: true}), lateProposer(rigSlots)), "SKIP", "too busy"},
 		{"polled", all(inRig(Config{TimingGames: true}), misroutes), "PASS", "in 1 slot"},
 	},
 	"cb_get_header_matrix": {
-		{"injected 5xx", all(injected(HTTP5xx, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), "WARN", "as the fault http-5xx should cause"},
-		{"more 5xx than were injected", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "8×200 8×500")), escalated, "7 of 15 answers"},
+		{"injected 5xx", all(injected(HTTP5xx, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), "WARN", "expected effect of the fault http-5xx"},
+		{"more 5xx than were injected", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "8×200 8×500")), escalated, "5xx to 7 of 15 getHeader"},
 		{"5xx injected at another endpoint", all(injected(HTTP5xx, StatusEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×200 8×500")), escalated, "8 of 16"},
-		{"refusals beside one 5xx", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "7×400 1×500")), escalated, "refused every header request"},
-		{"injected 204s, strict", all(injected(NoBids, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×204"), strict), "WARN", "as the fault no-bids"},
+		{"refusals beside one 5xx", all(injected(HTTP5xx, HeaderEndpoint, 1), relaysAnswer(HeaderEndpoint, "7×400 1×500")), escalated, "rejected getHeader requests with 4xx"},
+		{"injected 204s, strict", all(injected(NoBids, HeaderEndpoint, 8), relaysAnswer(HeaderEndpoint, "8×204"), strict), "WARN", "expected effect of the fault no-bids"},
 		{"a bundle with no counts of injected answers", all(injected(HTTP5xx, HeaderEndpoint, 0), relaysAnswer(HeaderEndpoint, "8×200 8×500"), func(b *Bundle) {
 			b.Rig.Relays[0].Injected = nil
-		}), "WARN", "as the fault http-5xx"},
+		}), "WARN", "expected effect of the fault http-5xx"},
 	},
 	"cb_relay_v2_unsupported": {
-		{"injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "2×a")), "WARN", "as the fault no-v2"},
-		{"more than were injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "3×a")), escalated, "1 v2 submission"},
+		{"injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "2×a")), "WARN", "expected effect of the fault no-v2"},
+		{"more than were injected", all(injected(NoV2, SubmitEndpoint, 2), counter(V2Unsupported, "3×a")), escalated, "1 submitBlindedBlock v2 request"},
 		{"404s, and no counter", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404 30×200"), beaconGets(submit, "30×202")), anomaly, "a answered 404 to 30"},
 		{"404s to a beacon node on v1", all(counter(V2Unsupported, ""), relaysAnswer(submit, "30×404"), beaconGets(submit, "30×200")), "PASS", ""},
 		{"404s that the counter leaves out", all(counter(V2Unsupported, "0×a"), relaysAnswer(submit, "30×404")), "PASS", ""},
-		{"injected 404s, and no counter", all(injected(NoV2, SubmitEndpoint, 2), relaysAnswer(submit, "2×404 8×202")), "WARN", "as the fault no-v2"},
+		{"injected 404s, and no counter", all(injected(NoV2, SubmitEndpoint, 2), relaysAnswer(submit, "2×404 8×202")), "WARN", "expected effect of the fault no-v2"},
 	},
 	"cb_submit_blinded_block_matrix": {{"a 502 in a rig", all(plainRig, func(b *Bundle) {
 		b.Metrics = &Metrics{Samples: []Sample{{Series: Series{Metric: BeaconStatus, Endpoint: submit, Code: "502"}, Count: 1}}}
@@ -318,9 +318,9 @@ var rigCases = map[string][]testCase{
 	"cb_status_matrix": {{"metrics that a rig turned on are dead", all(plainRig, func(b *Bundle) { b.Metrics = &Metrics{Error: "refused"} }), inconclusive, "refused"}},
 	"proposer_paid": {
 		{"a wei short", paid(func(p *Payment) { p.Transfer, p.Gain = wei(19), new(wei(19)) }), "FAIL", "b bid 0.00000000000000002 ETH and paid 0.000000000000000019 ETH, 0.000000000000000001 ETH short"},
-		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "101 blocks checked"},
+		{"by the balance", paid(func(p *Payment) { p.Transfer, p.Gain = wei(0), new(wei(20)) }), "PASS", "all 101 blocks"},
 		{"to a contract that passes it on", paid(func(p *Payment) { p.Gain = new(wei(0)) }), "PASS", ""},
-		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the balances"},
+		{"no transfer, and no state", paid(func(p *Payment) { p.Transfer = wei(0) }), inconclusive, "no longer has the state"},
 		{"a block that geth lacks", paid(func(p *Payment) { p.Error = "no such block" }), inconclusive, "no such block"},
 		{"no endpoint", func(b *Bundle) { b.Payments = nil }, "SKIP", "--execution"},
 		{"a dead URL", func(b *Bundle) { b.Payments, b.Inventory = &Payments{Error: "refused"}, nil }, inconclusive, "refused"},

@@ -19,7 +19,7 @@ func sidecarRunning(b *facts) *outcome {
 	case b.Inventory == nil:
 		return needs("--enclave")
 	case b.Inventory.Error != "":
-		return fail("the services could not be listed: %s", b.Inventory.Error).unread()
+		return fail("the enclave's services could not be listed: %s", b.Inventory.Error).unread()
 	}
 	var running []string
 	for _, service := range b.Inventory.Services {
@@ -30,7 +30,7 @@ func sidecarRunning(b *facts) *outcome {
 	}
 	switch {
 	case len(running) > 0:
-		return pass("running: %s", strings.Join(running, ", ")).noting(len(deaths) > 0, "%s", describeDeaths(deaths))
+		return pass("%s %s running", strings.Join(running, ", "), verb(len(running), "is", "are")).noting(len(deaths) > 0, "%s", describeDeaths(deaths))
 	case len(deaths) > 0:
 		return fail("%s", describeDeaths(deaths))
 	default:
@@ -45,7 +45,7 @@ func signerPubkeys(b *facts) *outcome {
 	case b.Inventory == nil:
 		return needs("--signer")
 	case b.Config != nil && b.Config.Signer:
-		return inconclusive("the config has a [signer], and the enclave has no cb-signer service")
+		return inconclusive("the config has a [signer], but the enclave has no cb-signer service")
 	default:
 		return nil
 	}
@@ -64,23 +64,23 @@ func signerPubkeys(b *facts) *outcome {
 		found.sourceUnread = len(deaths) == 0 && slices.ContainsFunc([]string{"HTTP 404", "HTTP 429", "unreadable answer"}, func(start string) bool { return strings.HasPrefix(signer.Error, start) })
 		return found
 	case signer.Keys == 0:
-		return fail("the signer holds no key. It passes over keystores that it cannot read: on a devnet only root can read secrets/, so mount teku-keys and teku-secrets").with(data)
+		return fail("the signer holds no key. It ignores keystores that it cannot read. On a Kurtosis devnet only root can read secrets/, so mount teku-keys and teku-secrets instead").with(data)
 	case b.Validators == nil:
 		return skip("the signer holds %s; to compare them with the active validators, give --beacon", plural.Of(signer.Keys, "key")).with(data)
 	case b.Validators.Scope == evidence.SignersOnly && expected > 0:
-		const held = "%d of the signer's %d keys belong to active validators. The chain is too large to list: give --validators to find the keys that it lacks"
+		const held = "%d of the signer's %d keys belong to active validators. The chain has too many validators to list, so give --validators to find out which keys the signer lacks"
 		if expected < signer.Keys {
 			return warn(held, expected, signer.Keys).with(data)
 		}
 		return pass(held, expected, signer.Keys).with(data)
 	case expected == 0:
-		found := inconclusive("the signer holds %s, and the beacon node listed no active validator", plural.Of(signer.Keys, "key")).with(data)
+		found := inconclusive("the signer holds %s, but the beacon node listed no active validator", plural.Of(signer.Keys, "key")).with(data)
 		found.sourceUnread = b.Validators.Error != ""
 		return found.noting(found.sourceUnread, "%s", b.Validators.Error)
 	case signer.ActiveKeys < expected:
-		return warn("the signer holds the keys of %d of %d active validators", signer.ActiveKeys, expected).with(data)
+		return warn("the signer holds the keys of only %d of %d active validators", signer.ActiveKeys, expected).with(data)
 	default:
-		return pass("the signer took the module's token, and holds the keys of all %d active validators", expected).with(data)
+		return pass("the signer accepted the module's JWT, and holds the keys of %s", allOf(expected, "active validator")).with(data)
 	}
 }
 
@@ -93,7 +93,7 @@ func logReadable(b *facts) *outcome {
 		found.inconclusive = true
 		return found
 	default:
-		return pass("the log shows %s and %s", plural.Of(seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader), "bid"), plural.Of(seen(b.Log, evidence.MarkWinner), "auction"))
+		return pass("the log shows %s and %s", plural.Of(seen(b.Log, evidence.MarkHeader, evidence.MarkStreamHeader), "bid"), plural.Of(seen(b.Log, evidence.MarkWinner), "auction winner"))
 	}
 }
 
@@ -110,9 +110,9 @@ func configKeys(b *facts) *outcome {
 		}
 		named = append(named, text)
 	}
-	found := pass("Commit-Boost reads every key of the config")
+	found := pass("every key in the config is one that Commit-Boost knows")
 	if len(named) > 0 {
-		found = warn("Commit-Boost does not read %s", strings.Join(named, ", "))
+		found = warn("the config has keys that Commit-Boost ignores: %s", strings.Join(named, ", "))
 		// What the key was meant to turn on is off, and has no check.
 		found.inconclusive = slip
 	}

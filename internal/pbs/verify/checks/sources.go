@@ -42,7 +42,7 @@ func beaconProblems(b *facts) []string {
 		return []string{fmt.Sprintf("%d of %d slots could not be read: %s", unread, len(b.Chain.Slots), firstUnread(b.Chain))}
 	}
 	if len(b.Relays) > 0 && lacksPayloads(b.Chain) {
-		return []string{"no block of the window has an execution payload: the chain is before the merge"}
+		return []string{"none of the blocks has an execution payload, so the checked slots are before the merge"}
 	}
 	return nil
 }
@@ -68,7 +68,7 @@ func relayProblems(b *facts) (problems []string) {
 		switch {
 		case b.relayHasFault(relay.Name, evidence.Die):
 		case dead && len(relay.Deliveries) == 0 && relay.SampledSlots == 0 && (b.Operator == nil || relay.DeliveriesError != ""):
-			problems = append(problems, relay.Name+" was dead before it gave any evidence")
+			problems = append(problems, relay.Name+" was dead before assay could read anything from it")
 		// One that dies while it is polled each slot has served all that it delivered.
 		case relay.DeliveriesError != "" && (!dead || b.Past || b.Watched || b.Operator != nil):
 			problems = append(problems, relay.Name+" could not be read: "+relay.DeliveriesError)
@@ -76,7 +76,7 @@ func relayProblems(b *facts) (problems []string) {
 		case b.Operator != nil:
 		// One that loses every auction still has its builders' blocks to show.
 		case len(relay.Deliveries) == 0 && relay.BuilderBlocks == 0 && b.sourcesGiven && b.Ending == evidence.Complete:
-			problems = append(problems, relay.Name+" lists no delivered payload and no builder's block in the window: it is idle, or serves another network")
+			problems = append(problems, relay.Name+" lists no delivered payload and no builder's block in the checked slots: the relay is idle, or serves another network")
 		}
 	}
 	return problems
@@ -106,14 +106,14 @@ func sidecarProblems(b *facts) (problems []string) {
 	case metrics.Partial:
 		problems = append(problems, "one of the --cb-metrics URLs gave no metrics")
 	case metrics.Stale:
-		problems = append(problems, "--cb-metrics could not be read at the window's end")
+		problems = append(problems, "--cb-metrics could not be read after the last checked slot")
 	}
 	// An epoch that a watch catches up on is over before its counters are read.
 	if len(problems) > 0 || b.Ending != evidence.Complete || b.hadNoDuty() || b.allGloas() || (b.Watched && b.Past) {
 		return problems
 	}
 	for _, name := range idleSidecars(b) {
-		problems = append(problems, name+" shows no request in the window")
+		problems = append(problems, name+" shows no request in the checked slots")
 	}
 	return problems
 }

@@ -9,7 +9,7 @@ const (
 	// allowedFallbacks is the first request, which may come before its proposer
 	// has registered.
 	allowedFallbacks = 1
-	refusedByDesign  = "this is a control run, whose relay admits no stream"
+	refusedByDesign  = "in this scenario, the relay is configured to refuse header streams"
 )
 
 func streams(config *evidence.Config) bool { return config.Stream }
@@ -67,20 +67,20 @@ func streamServed(b *facts) *outcome {
 	var found *outcome
 	switch {
 	case use.bids > 0 && refused:
-		found = fail("the relay is set to admit no stream, and served %s over one", plural.Of(use.bids, "bid"))
+		found = fail("the relay is configured to refuse header streams, but sent %s over a stream", plural.Of(use.bids, "bid"))
 	case use.bids > 0:
-		found = pass("%s came over the stream", plural.Of(use.bids, "bid"))
+		found = pass("%s came over the header stream", plural.Of(use.bids, "bid"))
 	case !data.Readable:
-		found = inconclusive("neither the log nor the metrics show the stream")
+		found = inconclusive("neither the log nor the metrics show whether the header stream was used")
 		if b.Log != nil {
 			found.noting(b.Log.Error != "", "%s", b.Log.Error)
 		}
 	case !refused:
-		found = fail("the stream served no bid, and %s fell back to HTTP", plural.Of(use.fallbacks, "request")).absent()
+		found = fail("no bid came over the header stream, and %s fell back to HTTP", plural.Of(use.fallbacks, "getHeader request")).absent()
 	case use.fallbacks == 0:
-		found = inconclusive("the relay is set to admit no stream, and no attempt at one was seen")
+		found = inconclusive("the relay is configured to refuse header streams, but the sidecar was not seen to try one")
 	default:
-		found = pass("the relay admitted no stream, as it is set to, and %s fell back to HTTP", plural.Of(use.fallbacks, "request"))
+		found = pass("the relay refused header streams, as it is configured to, and %s fell back to HTTP", plural.Of(use.fallbacks, "getHeader request"))
 	}
 	return found.with(data)
 }
@@ -97,11 +97,11 @@ func streamFallback(b *facts) *outcome {
 	}{use.bids, use.fallbacks, evidence.MarkStreamFallback}
 	switch {
 	case use.bids+use.fallbacks == 0:
-		return skip("neither a streamed bid nor a fallback was seen").with(data)
+		return skip("no bid came over the header stream, and no request fell back to HTTP").with(data)
 	case use.bids == 0 || use.fallbacks > allowedFallbacks:
-		return warn("%s fell back to HTTP, beside %s", plural.Of(use.fallbacks, "request"), plural.Of(use.bids, "streamed bid")).with(data)
+		return warn("%s fell back to HTTP, and %s came over the header stream", plural.Of(use.fallbacks, "getHeader request"), plural.Of(use.bids, "bid")).with(data)
 	default:
-		return pass("%s, and %s to HTTP", plural.Of(use.bids, "streamed bid"), plural.Of(use.fallbacks, "fallback")).with(data)
+		return pass("%s came over the header stream, and %s fell back to HTTP", plural.Of(use.bids, "bid"), plural.Of(use.fallbacks, "getHeader request")).with(data)
 	}
 }
 
@@ -121,13 +121,13 @@ func streamWindow(b *facts) *outcome {
 	}{updates.total(), updates.total() - updates.atMost(1), countByRelay(b.Metrics.Samples, evidence.StreamInvalid).Total}
 	switch {
 	case data.Invalid > 0:
-		return warn("the stream had %s", plural.Of(data.Invalid, "invalid frame")).with(data)
+		return warn("the header streams had %s", plural.Of(data.Invalid, "invalid frame")).with(data)
 	case data.Streams == 0:
-		return skip("no stream was counted; Commit-Boost counts them from v0.11.0-rc2").with(data)
+		return skip("the metrics count no header stream; Commit-Boost has that metric from v0.11.0-rc2 on").with(data)
 	case data.Updated == 0 && b.mockRelays:
-		return skip("no frame was invalid, and a rig's relay has one bid for a slot").with(data)
+		return skip("no frame was invalid, but assay's relays make only one bid a slot, so streams with several bids cannot be checked").with(data)
 	case data.Updated == 0:
-		return warn("no stream carried more than one bid, so none did more than HTTP would (%s seen)", plural.Of(data.Streams, "stream")).with(data).absent()
+		return warn("assay saw %s and none carried more than one bid, so streaming gained nothing over HTTP", plural.Of(data.Streams, "stream")).with(data).absent()
 	default:
 		return pass("%d of %s carried several bids, and no frame was invalid", data.Updated, plural.Of(data.Streams, "stream")).with(data)
 	}

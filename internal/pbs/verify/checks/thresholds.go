@@ -22,7 +22,7 @@ func givenThresholds(b *facts) *outcome {
 		{"--missed-threshold", rules.Given.Missed || rules.MaxMissedRate != defaults.MaxMissedRate, missedSlots},
 		{"--5xx-threshold", rules.Given.HTTP5xx || rules.Max5xxRate != defaults.Max5xxRate, withMetrics(worst5xxRate)},
 		{"--latency-threshold", rules.Given.Latency || rules.MaxLatencyMillis != defaults.MaxLatencyMillis, withMetrics(relayLatency)},
-		{"--builder-threshold", rules.Given.Builder && !b.reachesGloas(), func(*facts) *outcome { return skip("the window does not reach Gloas") }},
+		{"--builder-threshold", rules.Given.Builder && !b.reachesGloas(), func(*facts) *outcome { return skip("none of the checked slots is in the Gloas fork") }},
 	} {
 		if !threshold.given {
 			continue
@@ -70,7 +70,7 @@ func completeMEVRate(b *facts) *outcome {
 		bundle, chain := *b.Bundle, *b.Chain
 		bundle.Chain, chain.Slots = &chain, chain.Slots[:len(chain.Slots)-1]
 		if settled := mevDeliveryRate(&facts{Bundle: &bundle}); settled.result == verdict.Pass {
-			found = settled.noting(true, "the last slot is left out, as its payload may not be listed yet")
+			found = settled.noting(true, "the last slot is not counted, because the relay may not have listed its payload yet")
 		}
 	}
 	found.inconclusive = found.inconclusive || len(beaconProblems(b)) > 0 || unreadRelays(b) != "" || (b.Past && len(b.Dead(evidence.RoleRelay)) > 0)
@@ -97,17 +97,17 @@ func worst5xxRate(b *facts) *outcome {
 	if b.Config == nil || !b.Config.StreamRefused {
 		endpoints = append(endpoints, "get_header_stream")
 	}
-	found := skip("no relay's answer was counted")
+	found := skip("the metrics count no answer from a relay")
 	worst := -1.0
 	for _, endpoint := range endpoints {
 		counts := matrixOf(b.Metrics, endpoint).Relay.Totals
 		answered := counts.total() - counts.unanswered()
 		if rate := ratio(counts[broken], answered); answered > 0 && rate > worst {
-			worst, found = rate, pass("%d of %d answers to %s were 5xx (%s)", counts[broken], answered, endpoint, percent(rate))
+			worst, found = rate, pass("the relays answered 5xx to %s (%s)", partOf(counts[broken], answered, callNames[endpoint]+" request"), percent(rate))
 		}
 	}
 	if worst > b.Rules.Max5xxRate {
-		return warn("%s, over the threshold of %s", found.detail, percent(b.Rules.Max5xxRate))
+		return warn("%s, which is over the threshold of %s", found.detail, percent(b.Rules.Max5xxRate))
 	}
 	return found
 }

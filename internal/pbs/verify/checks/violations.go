@@ -70,23 +70,23 @@ func judgeAudits(audits []*audit, tests func(*audit) bool, right string) *outcom
 	case data.Tested == 0 && data.Undecided == 0:
 		return nil
 	case data.Tested == 0:
-		return tooBusy("no slot could be judged: in %s assay's own proposer or relay ran too late", plural.Of(data.Undecided, "slot")).with(data)
+		return tooBusy("no slot could be checked, because assay's own proposer or relays were late in %s", plural.Of(data.Undecided, "slot")).with(data)
 	case violations == 0:
-		found = pass("in %s %s", plural.Of(data.Tested, "slot"), right)
+		found = pass("in %s, %s", plural.Of(data.Tested, "slot"), right)
 	case firm < 0 && often && violations <= data.Undecided:
-		return tooBusy("the sidecar ran out of time in %s, and assay's own proposer or relays in %d", plural.Of(violations, "slot"), data.Undecided).with(data)
+		return tooBusy("the sidecar ran out of time in %s, but assay's own proposer or relays were also late, in %d", plural.Of(violations, "slot"), data.Undecided).with(data)
 	case firm >= 0 || often:
 		first := data.Violations[max(firm, 0)]
-		found = fail("the sidecar was wrong in %d of %s. At slot %d %s", violations, plural.Of(data.Tested, "slot"), first.Slot, first.What)
+		found = fail("the sidecar was wrong in %d of %s. At slot %d, %s", violations, plural.Of(data.Tested, "slot"), first.Slot, first.What)
 	default:
-		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d %s", violations, data.Tested, data.Violations[0].Slot, data.Violations[0].What)
+		found = warn("in %d of %d slots the sidecar ran out of time, as it may on a busy machine. At slot %d, %s", violations, data.Tested, data.Violations[0].Slot, data.Violations[0].What)
 	}
-	return found.noting(data.Undecided > 0, "in %d more the proposer or a relay was too late to tell", data.Undecided).with(data)
+	return found.noting(data.Undecided > 0, "%s could not be checked, because assay's own proposer or relays were late", plural.Of(data.Undecided, "other slot")).with(data)
 }
 
 // tooBusy leaves the run with no verdict.
 func tooBusy(format string, args ...any) *outcome {
-	found := skip(format+": the machine is too busy for slots this short", args...)
+	found := skip(format+"; this machine is too busy for such short slots (see --slot-time)", args...)
 	found.ourFault = true
 	return found
 }
@@ -106,9 +106,9 @@ func sidecarAuctions(b *facts) *outcome {
 		return found.noting(added > b.Rig.Sidecar.HeaderTimeout/2, "the sidecar itself added a median of %.0f ms to getHeader", added)
 	}
 	if len(b.audits) > 0 && len(healthy) == 0 {
-		return skip("every slot had a fault, and is judged by that fault's check")
+		return skip("every slot had a fault, so the fault checks cover them all")
 	}
-	return inconclusive("no relay gave a bid in time, in %s", plural.Of(len(healthy), "getHeader request"))
+	return inconclusive("no relay returned a bid in time for any of %s", plural.Of(len(healthy), "getHeader request"))
 }
 
 // medianAdded takes at least one request.
@@ -141,18 +141,18 @@ func sawBlock(a *audit, relay string) bool { return a.submission != nil && asked
 
 const (
 	servedWell   = "getHeader returned the highest valid bid, or 204 if there was none, and each signed block reached its relay unchanged"
-	servesOthers = "getHeader returned the best bid of the other relays in time, or 204 if they had none"
-	cannotSee    = "it served the auction as usual, since it cannot see this fault"
+	servesOthers = "getHeader returned the highest bid of the other relays in time, or 204 if they had none"
+	cannotSee    = "getHeader and submitBlindedBlock worked as usual, since a sidecar cannot see this fault"
 )
 
 var faultRules = []faultRule{
-	{evidence.NoBids, "answers 204 to a request for a bid", servesOthers, asked},
+	{evidence.NoBids, "answers getHeader with 204", servesOthers, asked},
 	{evidence.Slow, "delays its bid by nine tenths of a slot", servesOthers, asked},
-	{evidence.BadSignature, "signs its bid with another key", "it dropped the badly signed bid, or with skip_sigverify took it", wouldWin},
-	{evidence.Withhold, "bids, and never answers the signed block", "it gave the proposer an error in time", won},
-	{evidence.HTTP5xx, "answers 500 on the whole builder API", servesOthers, asked},
-	{evidence.NoV2, "answers 404 to a block sent by v2", "it fell back to v1 or gave an error, and claimed no false success", won},
-	{evidence.WrongHash, "lists another hash than that of the block it delivered", cannotSee, won},
+	{evidence.BadSignature, "signs its bid with the wrong key", "the sidecar ignored the wrongly signed bid, or accepted it if skip_sigverify was set", wouldWin},
+	{evidence.Withhold, "bids but never answers submitBlindedBlock", "the sidecar answered submitBlindedBlock with an error in time", won},
+	{evidence.HTTP5xx, "answers every builder API call with 500", servesOthers, asked},
+	{evidence.NoV2, "answers submitBlindedBlock v2 with 404", "the sidecar fell back to submitBlindedBlock v1 or returned an error, and never reported a success that did not happen", won},
+	{evidence.WrongHash, "lists the block that it delivered under a wrong hash", cannotSee, won},
 	{evidence.Equivocate, "lists a second block as delivered for the slot", cannotSee, sawBlock},
 	{evidence.Underpay, "pays half of what its bid promised", cannotSee, won},
 	{evidence.Die, "closes its port", servesOthers, asked},
@@ -163,8 +163,8 @@ func faultEntries() []Entry {
 	for _, rule := range faultRules {
 		entries = append(entries, Entry{
 			ID: "fault." + strings.ReplaceAll(string(rule.name), "-", "_"), Tier: verdict.TierMust, Source: fromRig, judge: rule.judge,
-			Title: "while a relay " + rule.does + ", the sidecar was right: " + rule.correct,
-			Note:  "Only with --fault " + string(rule.name) + ". As sidecar.auctions, over the fault's slots. Inconclusive if the fault made no difference in any.",
+			Title: "the sidecar copes with a relay that " + rule.does + ": " + rule.correct,
+			Note:  "Runs only with --fault " + string(rule.name) + ".\nFAIL, WARN and SKIP follow the rules of sidecar.auctions, applied to the slots that have the fault.\nInconclusive if the fault had no effect in any slot.",
 		})
 	}
 	return entries
@@ -172,7 +172,7 @@ func faultEntries() []Entry {
 
 func (r faultRule) judge(b *facts) *outcome {
 	faults := slices.DeleteFunc(slices.Clone(b.faults), func(f evidence.Fault) bool { return f.Name != r.name })
-	const idle = "the fault made no difference in any slot: give it to a relay that is asked, and that bids the most"
+	const idle = "the fault had no effect in any slot. Put it on the relay with the highest bid, as in --fault NAME@1"
 	switch {
 	case len(faults) == 0:
 		return nil
@@ -182,7 +182,7 @@ func (r faultRule) judge(b *facts) *outcome {
 		}
 		return inconclusive(idle)
 	case !b.testsSidecar:
-		return skip("%s; the other checks show what came of the fault", noSidecar)
+		return skip("%s; the other checks show the fault's effect", noSidecar)
 	}
 	inForce := func(a *audit, test func(*audit, string) bool) bool {
 		return slices.ContainsFunc(faults, func(f evidence.Fault) bool { return f.Slots.Holds(a.request.Slot) && test(a, f.Relay) })
