@@ -137,7 +137,7 @@ func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 		case !answer.IsInvalid(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:
 		default:
 			return WrongBlame.Because("%s answered INVALID with latestValidHash %s; expected the last valid block, %s; %s",
-				answer.Method, named.TerminalString(), lastValid, reason(&answer, seen))
+				answer.Method, named.TerminalString(), lastValid, StatedReason(&answer, seen))
 		}
 	}
 	return Verdict{}
@@ -151,9 +151,9 @@ func wrongRejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 		return Verdict{}
 	}
 	if target.Want == chain.WantValid {
-		return AncestorRejected.Because("%s answered INVALID for block %s, the valid parent of the invalid block; expected VALID; %s", answer.Method, target.Head(), reason(answer, seen))
+		return AncestorRejected.Because("%s answered INVALID for block %s, the valid parent of the invalid block; expected VALID; %s", answer.Method, target.Head(), StatedReason(answer, seen))
 	}
-	return Rejected.Because("%s answered INVALID for a valid chain%s; expected VALID; %s", answer.Method, blamed(target, answer), reason(answer, seen))
+	return Rejected.Because("%s answered INVALID for a valid chain%s; expected VALID; %s", answer.Method, blamed(target, answer), StatedReason(answer, seen))
 }
 
 func blamed(target *chain.SyncTarget, answer *Answer) string {
@@ -165,7 +165,8 @@ func blamed(target *chain.SyncTarget, answer *Answer) string {
 	return ""
 }
 
-func reason(answer *Answer, seen *Evidence) string {
+// StatedReason says why the client answered INVALID, to end a failure's detail.
+func StatedReason(answer *Answer, seen *Evidence) string {
 	if text := cmp.Or(seen.LoggedReason, answer.ValidationError); text != "" {
 		return "the client's reason: " + clip(text)
 	}

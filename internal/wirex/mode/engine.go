@@ -1,7 +1,6 @@
 package mode
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -86,8 +85,7 @@ func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
 		outcome.Verdict = judge.Reason(fmt.Sprintf("block #%d", payload.Number), payload.Exception, seen)
 		outcome.noteRejection(payload.Exception, seen)
 	case answer.IsInvalid():
-		outcome.Verdict = judge.Rejected.Because("%s answered INVALID for valid block #%d; expected VALID; the client's reason: %s",
-			answer.Method, payload.Number, cmp.Or(answer.ValidationError, seen.LoggedReason, "none given"))
+		outcome.Verdict = judge.Rejected.Because("%s answered INVALID for valid block #%d; expected VALID; %s", answer.Method, payload.Number, judge.StatedReason(&answer, seen))
 	case seen.Canonical == nil || seen.Canonical.Hash != payload.Hash:
 		outcome.Verdict = judge.WrongHead.Because("forkchoiceUpdated answered VALID for block #%d, but eth_getBlockByNumber does not return that block", payload.Number)
 	}
