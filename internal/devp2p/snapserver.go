@@ -63,6 +63,7 @@ type SnapDelivery struct {
 
 // stillServes lets a peer that has corrupted one access list serve those that no peer has. A
 // client that lacks one list of a batch may drop them all, and would then ask again for the corrupted one.
+// Access lists alone are safe to serve so: other replies may have to be withheld until the pivot has moved.
 func (s *SnapServer) stillServes(spent *SnapDelivery, found *snapAnswer, items []snapItem) bool {
 	return found.kind == AccessLists && spent.Fault.Reply == AccessLists &&
 		!slices.ContainsFunc(s.record.Deliveries, func(delivery SnapDelivery) bool { return slices.Contains(items, delivery.corrupted) })
