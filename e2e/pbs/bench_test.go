@@ -107,7 +107,7 @@ func BenchmarkLog(b *testing.B) {
 					if out, _ := cmd.Output(); !regexp.MustCompile(`PASS .*cb_log_readable`).Match(out) {
 						b.Fatalf("%s", out)
 					}
-					b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1e3, "peak-MB")
+					reportCost(b, "", cmd)
 				}
 			})
 		}

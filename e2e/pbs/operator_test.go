@@ -53,6 +53,17 @@ func TestAnOperatorWhoIsNotRegisteredFailsOnAHealthyNetwork(t *testing.T) {
 	require.NoError(t, hasCheck(report, "validators.block_source", verdict.Warn, `8 of 8 blocks were built locally: in slot 57 of validator 57 .* not registered with any relay`))
 }
 
+func TestEachPaymentIsLookedUpOnce(t *testing.T) {
+	t.Parallel()
+	n := mainnetSized(t)
+	n.Advance(16)
+	report := verify(t, verdict.ExitPass, "--beacon %s --relay %s --execution %s --relay-rate 0 --slots 1..16 --validators %s",
+		n.Beacon.URL, n.Relays[0].URL, n.Execution.URL, keyFile(t, 1, 16))
+	require.NoError(t, hasCheck(report, "validators.paid", verdict.Pass, "all 16 blocks"))
+	// The block, its receipts, and the balance before and after it.
+	require.Equal(t, int64(16*4), n.Execution.Requests.Load())
+}
+
 func TestRequestsDoNotGrowWithTheChain(t *testing.T) {
 	t.Parallel()
 	n := mainnetSized(t)

@@ -30,6 +30,16 @@ type payments struct {
 
 // owed lists the payments to look up. It is safe beside the collectors' polls.
 func (r *run) owed() []evidence.Delivery {
+	// A relay lists a block as received and as delivered, and several relays may list it.
+	listed := map[evidence.Delivery]bool{}
+	return slices.DeleteFunc(r.claimed(), func(claim evidence.Delivery) bool {
+		repeated := listed[claim]
+		listed[claim] = true
+		return repeated
+	})
+}
+
+func (r *run) claimed() []evidence.Delivery {
 	claims := r.delivered()
 	if r.chain == nil {
 		return claims
@@ -67,7 +77,7 @@ func owedFor(block evidence.Delivery, claims []evidence.Delivery, likely ...*com
 			owed = append(owed, block.OwedTo(*recipient))
 		}
 	}
-	return slices.Compact(owed)
+	return owed
 }
 
 // recentSlots is how long each poll asks again for a block that is not there.
