@@ -36,7 +36,7 @@ func TestAFailureExplainsItselfByKeyboard(t *testing.T) {
 	page.open(filepath.Join(out, "live.html"))
 	require.Regexp(t, `^FAIL The embedded client rejected a valid chain in 1 test 1 passed, 1 failed, 0 skipped`, page.text("h1, .summary"))
 	require.Equal(t, []string{"All forks 1 failed 1 passed", "Paris 1 passed", "Prague 1 failed"}, page.texts("#results-by-fork tbody tr"))
-	require.Regexp(t, `1 test ?class rejected .*test_invalid_state_root.*invalid merkle root`, page.text("#failures"))
+	require.Regexp(t, `1 test ?class: rejected .*test_invalid_state_root.*invalid merkle root`, page.text("#failures"))
 
 	page.search("MERKLE prague")
 	require.Equal(t, "1 of 2 results", page.text("#tests [role=status]"))

@@ -4,7 +4,9 @@ function showDiff({ changes: diff, earlier, later }) {
   const changed = (direction) => diff.changed.filter((change) => change.direction === direction);
   const added = diff.added.map(({ status, ...check }) => ({ ...check, to: status }));
   const removed = diff.removed.map(({ status, ...check }) => ({ ...check, from: status }));
-  const lost = removed.filter((c) => c.regressed).map((c) => ({ ...c, detail: "It passed before, and the later run did not test it." }));
+  const lost = removed
+    .filter((c) => c.regressed)
+    .map((c) => ({ ...c, detail: "It passed before, and the later run did not test it." }));
   const result = (value) => (value ? badge(value) : el("span", { class: "hint" }, "absent"));
   const columns = [
     { title: "Earlier", cell: (c) => result(c.from) },

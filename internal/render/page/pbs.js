@@ -96,8 +96,9 @@ function checkSection(title, intro, checks, linkToCase) {
       ? el("div", { class: "line" }, line(check, linkToCase(check)))
       : fold(line(check, check.id), () => evidence(check));
   const { skipped = [], ran = [] } = Object.groupBy(checks, ({ outcome }) => (outcome === "SKIP" ? "skipped" : "ran"));
-  const skips = fold([badge("SKIP"), `${count(skipped.length, "check")} did not apply, or had nothing to measure`], () =>
-    list(skipped, row),
+  const skips = fold(
+    [badge("SKIP"), `${count(skipped.length, "check")} did not apply, or had nothing to measure`],
+    () => list(skipped, row),
   );
   return (
     checks.length > 0 &&

@@ -108,7 +108,8 @@ const measurementNames = {
 // measurementTable has a row for each name, and the given columns after it.
 function measurementTable(measurements, columns) {
   const names = inOrder(distinct(measurements.map(({ name }) => name)), Object.keys(measurementNames));
-  return table([{ title: "Measurement", class: "wide", cell: (name) => measurementNames[name] ?? name }, ...columns], names);
+  const nameColumn = { title: "Measurement", class: "wide", cell: (name) => measurementNames[name] ?? name };
+  return table([nameColumn, ...columns], names);
 }
 
 function measured(measurements, wanted) {

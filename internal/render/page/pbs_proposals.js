@@ -48,5 +48,9 @@ function proposalSection(checks) {
     { title: "Fee recipient", class: "whole", cell: recipient },
     { title: "Amounts", class: "wide", cell: amounts },
   ];
-  return section("Proposals", hint("Each row is a slot in which one of your validators had to propose."), table(columns, proposals));
+  return section(
+    "Proposals",
+    hint("Each row is a slot in which one of your validators had to propose."),
+    table(columns, proposals),
+  );
 }

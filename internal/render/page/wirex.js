@@ -80,7 +80,7 @@ function notesFold(notes) {
 }
 
 function classTag(name) {
-  return el("span", { class: "tag" }, `class ${name}`);
+  return el("span", { class: "tag" }, `class: ${name}`);
 }
 
 function testColumns(link) {
@@ -196,7 +196,7 @@ const fewTests = 5;
 
 const skipReasons = {
   uncarriable: "the test's block cannot be sent in this mode",
-  unsupported: "the client lacks the fork or feature, or the test does not apply in this mode",
+  unsupported: "the test does not apply to this client, or not in this mode",
   "too-short": "the chain is shorter than --wirex-min-blocks",
   "bad-fixture": "the test cannot be read, or contradicts itself",
   setup: "the client could not be set up for the test",
