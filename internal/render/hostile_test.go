@@ -58,6 +58,7 @@ func TestOutsideTextStaysTextOnATerminal(t *testing.T) {
 	text := written(t, Text)
 	requireShown(t, text, "name", "error", "log", "event", "command", "version", "source", "problem")
 	require.Contains(t, text, "Clients disagree on 1 test")
+	require.Contains(t, text, "FAIL rejected on one: 1 test in which the client rejected a valid chain\n")
 }
 
 func TestOutsideTextStaysTextInMarkdown(t *testing.T) {

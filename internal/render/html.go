@@ -66,7 +66,11 @@ func HTML(w io.Writer, batch *verdict.Batch, runs ...Run) error {
 	case batch == nil && reports[0].Wirex != nil:
 		return data.write(w, "wirex", data.Runs[0].Heading)
 	case batch == nil:
-		return data.write(w, "verify: "+reports[0].Enclave, data.Runs[0].Heading)
+		name := "verify"
+		if reports[0].Enclave != verdict.UnnamedNetwork {
+			name += ": " + reports[0].Enclave
+		}
+		return data.write(w, name, data.Runs[0].Heading)
 	case len(runs) == 1 && len(batch.Skipped) == 0:
 		return data.write(w, "run", data.Runs[0].Heading)
 	default:
