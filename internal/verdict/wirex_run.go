@@ -141,7 +141,11 @@ func (r *Report) requireEveryClientTested() error {
 		explained := slices.ContainsFunc(r.Errors, func(problem Problem) bool { return problem.Source == source })
 		// A client has no checks only in a rerun of other clients' failures.
 		if own != nil && !tested[client.Name] && !explained {
-			r.AddProblem(source, fmt.Sprintf("it passed no test: %d skipped, %d failed as expected", own.Skipped, own.Warned))
+			detail := fmt.Sprintf("it passed no test: %d skipped", own.Skipped)
+			if own.Warned > 0 {
+				detail += fmt.Sprintf(", and %d failed but listed in --expect", own.Warned)
+			}
+			r.AddProblem(source, detail)
 		}
 	}
 	return nil
