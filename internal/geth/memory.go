@@ -50,10 +50,8 @@ func (k *heapKeeper) betweenNodes() {
 		return
 	}
 	// What the collector has freed would be zeroed for the next node's buffers.
-	collected := !k.collect.Stop()
-	if collected {
-		debug.SetGCPercent(-1)
-	}
+	k.collect.Stop()
+	collected := debug.SetGCPercent(-1) >= 0
 	if now := k.use(); collected || now.allocated > k.released.allocated+maxAllocated || now.resident > k.released.resident+maxTouched {
 		debug.FreeOSMemory()
 		k.released = k.use()

@@ -163,6 +163,8 @@ func (s *syncDriver) askAboutBlockUnderTest(ctx context.Context) {
 func (s *syncDriver) wait(ctx context.Context) {
 	timer := time.NewTimer(time.Until(s.wakeAt()))
 	defer timer.Stop()
+	// The client's signal can arrive before the peer has recorded the last block as served.
+	awaitsSignal := s.SyncEnded != nil
 	for {
 		select {
 		case <-ctx.Done():
@@ -174,6 +176,7 @@ func (s *syncDriver) wait(ctx context.Context) {
 		case <-s.SyncEnded:
 			// A sync that fails at once must not set off the next one at once.
 			if s.graceEnd.IsZero() && !s.updateCoverage() {
+				awaitsSignal = false
 				continue
 			}
 			s.announce(ctx)
@@ -182,7 +185,7 @@ func (s *syncDriver) wait(ctx context.Context) {
 			if !s.updateCoverage() {
 				continue
 			}
-			if s.SyncEnded == nil {
+			if !awaitsSignal {
 				s.polledAt, s.pollDelay = time.Now(), min(firstPoll, s.pollDelay)
 			}
 		case <-timer.C:
