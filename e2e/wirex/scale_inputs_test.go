@@ -20,6 +20,7 @@ import (
 	"github.com/ethereum/go-ethereum/consensus/beacon"
 	"github.com/ethereum/go-ethereum/consensus/ethash"
 	"github.com/ethereum/go-ethereum/core"
+	"github.com/ethereum/go-ethereum/core/rawdb"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/ethereum/go-ethereum/params"
@@ -63,13 +64,23 @@ func refill(b *testing.B, base *fixture.Test, more types.GenesisAlloc, blocks in
 // its post state true.
 func salted(b *testing.B, base *fixture.Test, more types.GenesisAlloc, salt int) *fixture.Test {
 	b.Helper()
+	// BLOCKHASH needs a chain from which it can read the earlier headers.
+	headers := rawdb.NewMemoryDatabase()
+	chain, err := core.NewBlockChain(headers, &core.Genesis{Config: base.Genesis.Rules.ChainConfig()}, ethash.NewFaker(), nil)
+	require.NoError(b, err)
+	defer chain.Stop()
 	return refill(b, base, more, len(base.Blocks), func(i int, gen *core.BlockGen) {
+		rawdb.WriteHeader(headers, gen.PrevBlock(i-1).Header())
 		var block types.Block
 		require.NoError(b, rlp.DecodeBytes(base.Blocks[i].RLP, &block))
 		gen.SetCoinbase(block.Coinbase())
 		gen.SetExtra(fmt.Append(nil, salt))
+		gen.OffsetTime(int64(block.Time() - gen.Timestamp()))
+		if root := block.BeaconRoot(); root != nil {
+			gen.SetParentBeaconRoot(*root)
+		}
 		for _, tx := range block.Transactions() {
-			gen.AddTx(tx)
+			gen.AddTxWithChain(chain, tx)
 		}
 		for _, withdrawal := range block.Withdrawals() {
 			gen.AddWithdrawal(withdrawal)
