@@ -40,7 +40,7 @@ type heapUse struct{ allocated, resident uint64 }
 
 func newHeapKeeper() *heapKeeper {
 	return &heapKeeper{
-		collect: time.AfterFunc(0, func() { debug.SetGCPercent(heapGrowthPercent) }),
+		collect: time.AfterFunc(ordinaryLife, func() { debug.SetGCPercent(heapGrowthPercent) }),
 		self:    process.Process{Pid: int32(os.Getpid())},
 	}
 }

@@ -52,7 +52,14 @@ func Start(genesis *core.Genesis, key *ecdsa.PrivateKey, options Options) (*Node
 	if err != nil {
 		return nil, err
 	}
-	started, err := startEth(stack, ethConfig(genesis, options))
+	settings := ethConfig(genesis, options)
+	if options.DataDir != "" && NeedsFolder(genesis.Alloc) {
+		if err := storeGenesis(stack, genesis, options); err != nil {
+			return nil, errors.Join(err, stack.Close())
+		}
+		settings.Genesis = nil // The node then reads the stored one.
+	}
+	started, err := startEth(stack, settings)
 	if err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}

@@ -50,7 +50,14 @@ func (e *Embedded) Start(ctx context.Context, genesis *fixture.Genesis, features
 	node := &embeddedNode{source: e, genesis: genesis, options: geth.Options{PathScheme: features != 0, SnapSync: features.Has(profile.SnapSync)}}
 	node.instance = &Instance{Engine: node, Release: node.release}
 	if features.Has(profile.Restart) {
-		if err := node.makeRestartable(); err != nil {
+		port, err := launch.FreePort()
+		if err != nil {
+			return nil, err
+		}
+		node.instance.Lifecycle, node.options.Port = node, uint16(port)
+	}
+	if features.Has(profile.Restart) || geth.NeedsFolder(genesis.Alloc) {
+		if err := node.makeFolder(); err != nil {
 			return nil, err
 		}
 	}
@@ -81,16 +88,11 @@ type embeddedNode struct {
 	killed   bool
 }
 
-func (n *embeddedNode) makeRestartable() error {
+func (n *embeddedNode) makeFolder() error {
 	workspace, err := n.source.workspace()
 	if err != nil {
 		return err
 	}
-	port, err := launch.FreePort()
-	if err != nil {
-		return err
-	}
-	n.instance.Lifecycle, n.options.Port = n, uint16(port)
 	n.options.DataDir, err = os.MkdirTemp(workspace.Dir, "")
 	return err
 }
