@@ -123,7 +123,7 @@ func (r *run) openClients() error {
 	}
 	if len(choices) == 0 {
 		if r.rerun != nil && !r.rerun.onlyEmbedded() {
-			return errors.New("--rerun-failed: the report is of other clients than the embedded one: name them with --client")
+			return errors.New("--rerun-failed: the report has clients other than the embedded one: name them with --client")
 		}
 		choices = []clientChoice{{name: client.EmbeddedName}}
 	}

@@ -89,7 +89,7 @@ func (w *worker) dropClient() {
 // replaceClient retires the client if there is a reason to, and another can be had.
 func (w *worker) replaceClient(ctx context.Context, test *testRun, reason string) {
 	if w.lease.Session != nil && reason != "" && test.job.Client.Capabilities().Replace {
-		test.transcript.Decision("dropping the client: %s", reason)
+		test.transcript.Decision("replacing the client: %s", reason)
 		w.retireClient(ctx)
 	}
 }
@@ -110,7 +110,7 @@ func (w *worker) runJob(ctx context.Context, job *Job) *testRun {
 				w.pool.ForgetFailedStarts()
 				continue
 			}
-			found = judge.Setup.Because("assay itself was paused in each of %d tries of this test", attempt)
+			found = judge.Setup.Because("assay itself was paused (as by Ctrl-Z) during each of %d attempts at this test", attempt)
 		}
 		if found.Class != "" || test.verdict.Class == "" {
 			test.end(found)

@@ -107,7 +107,7 @@ func checkGenesis(ctx context.Context, engineAPI *engine.Client, genesis *fixtur
 		return fmt.Errorf("its Engine API does not answer: %w", err)
 	}
 	if block == nil || block.Hash != genesis.Header.Hash() {
-		return errors.New("it has another genesis than the test: assay genesis writes the test's")
+		return errors.New("its genesis is not the test's: run `assay genesis` to write the right one")
 	}
 	return nil
 }

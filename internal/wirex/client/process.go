@@ -182,7 +182,7 @@ func awaitReady(ctx context.Context, process *launch.Process, instance *Instance
 	})
 	switch {
 	case engine.Unauthorized(answer):
-		return fmt.Errorf("it does not take the secret in {{.JWTSecret}}: %w", answer)
+		return fmt.Errorf("its Engine API rejects the JWT secret in {{.JWTSecret}}: %w", answer)
 	case err == nil, errors.Is(err, launch.ErrExited):
 		return err
 	default:
@@ -192,7 +192,7 @@ func awaitReady(ctx context.Context, process *launch.Process, instance *Instance
 
 func askReady(ctx context.Context, engineAPI *engine.Client, instance *Instance, layout *profile.Layout) error {
 	if genesis, err := engineAPI.BlockByNumber(ctx, 0); err != nil || genesis == nil {
-		return cmp.Or(err, errors.New("it shows no genesis block"))
+		return cmp.Or(err, errors.New("eth_getBlockByNumber returned no genesis block"))
 	}
 	node, err := engine.Enode(ctx, layout.HTTPURL)
 	if err == nil {

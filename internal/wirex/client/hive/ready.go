@@ -69,7 +69,7 @@ func parseEnode(output scriptOutput, ip netip.Addr) (*enode.Node, error) {
 func askGenesis(ctx context.Context, engineAPI *engine.Client) error {
 	genesis, err := engineAPI.BlockByNumber(ctx, 0)
 	if err == nil && genesis == nil {
-		return errors.New("it shows no genesis block")
+		return errors.New("eth_getBlockByNumber returned no genesis block")
 	}
 	return err
 }
