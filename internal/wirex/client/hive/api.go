@@ -114,13 +114,16 @@ func (a *api) nodes(test testID) *url.URL { return a.suite.JoinPath("test", test
 
 // startNode streams the genesis, which can have hundreds of megabytes.
 func (a *api) startNode(ctx context.Context, owner testID, config nodeConfig, genesis *profile.GenesisBlock) (node startedNode, err error) {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	// Hive loses track of a client that comes up just as the request is cancelled, so a start may finish first.
+	const cancelAfter = 2 * time.Second
+	request, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
 	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelAfter, cancel) })()
 	body, upload := io.Pipe()
 	defer body.Close()
 	form := multipart.NewWriter(upload)
 	go func() { upload.CloseWithError(writeNodeForm(form, config, genesis)) }()
-	err = send(ctx, http.MethodPost, a.nodes(owner), form.FormDataContentType(), body, &node)
+	err = send(request, http.MethodPost, a.nodes(owner), form.FormDataContentType(), body, &node)
 	return node, err
 }
 
