@@ -190,9 +190,7 @@ func wholeSuite(program need) need {
 
 func onlyInCI(t *testing.T, _ *desk) {
 	t.Helper()
-	if os.Getenv("ASSAY_TEST_STRICT") == "" {
-		t.Skip("it takes over ten seconds: set ASSAY_TEST_STRICT")
-	}
+	testenv.Slow(t, "it takes over ten seconds")
 }
 
 func commitBoostConfig(t *testing.T, d *desk) {

@@ -17,6 +17,7 @@ import (
 
 	"assay/e2e/e2etest"
 	"assay/internal/pbs/evidence"
+	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
 
@@ -158,6 +159,7 @@ func TestEachFaultChangesItsChecksAndNoOthers(t *testing.T) {
 }
 
 func TestTwentyCleanRunsPass(t *testing.T) {
+	testenv.Slow(t, "it takes half a minute")
 	cases := map[string]string{}
 	for i := range 20 {
 		cases[fmt.Sprint(i)] = []string{"capella", "deneb", "electra", "fulu"}[i%4]

@@ -36,9 +36,7 @@ func read(t *testing.T, path ...string) string {
 }
 
 func TestInstalling(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds assay twice")
-	}
+	testenv.Slow(t, "it builds assay twice")
 	if _, err := os.Stat(filepath.Join(testenv.Root(), ".git")); err != nil {
 		testenv.Missing(t, "this is no git checkout: %v", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"assay/e2e/e2etest"
+	"assay/internal/testenv"
 	"assay/internal/verdict"
 )
 
@@ -103,9 +103,7 @@ var bugs = map[string]string{
 // qualify runs the default command on the reference sidecar.
 func qualify(t *testing.T, args ...string) (*verdict.Report, e2etest.Result) {
 	t.Helper()
-	if os.Getenv("ASSAY_TEST_STRICT") == "" {
-		t.Skip("it takes over a minute: set ASSAY_TEST_STRICT")
-	}
+	testenv.Slow(t, "it takes over a minute")
 	ran := e2etest.Run(t, "assay", append([]string{"run", "--sidecar-profile", referenceProfile(), "--json"}, args...)...)
 	report, err := verdict.ReadReport(bytes.NewReader(ran.Stdout))
 	require.NoError(t, err, ran.Stderr)

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"assay/e2e/e2etest"
+	"assay/internal/testenv"
 	"assay/internal/verdict"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/fixture/fixturetest"
@@ -111,9 +112,7 @@ func endlessServer(t *testing.T) string {
 
 // TestEachLimit has a row for each one in docs/limits.md that a command can meet soon.
 func TestEachLimit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it reads gigabytes, and the race detector needs more memory than the cap")
-	}
+	testenv.Slow(t, "it reads gigabytes")
 	dir, server := oversized(t), endlessServer(t)
 	for _, c := range []struct {
 		command, want string
@@ -132,7 +131,7 @@ func TestEachLimit(t *testing.T) {
 		{command: "assay wirex --sim.limit ::ommers --attach $SERVER --enode $SERVER --jwt-secret jwt", want: "larger than the limit of 32 MiB", moreMiB: 512},
 		{command: "assay verify --beacon $SERVER", want: "larger than the limit of 32 MiB"},
 		{command: `PATH="$PWD:$PATH" assay verify --enclave endless`, want: "its output is larger than the limit of 32 MiB"},
-		{command: "assay verify --cb-log line.log", want: "read 1 line, and found neither"},
+		{command: "assay verify --cb-log line.log", want: "read 1 line, and none is in Commit-Boost's text or JSON format"},
 		{command: "assay verify --replay huge.json", want: "larger than the limit of 8 GiB"},
 		{command: "assay verify --replay deep.json", want: "exceeded max depth"},
 		{command: "assay merge huge.json", want: "larger than the limit of 8 GiB"},

@@ -29,6 +29,14 @@ func Missing(tb testing.TB, format string, args ...any) {
 	tb.Skipf(format, args...)
 }
 
+// Slow skips a test that is too long for every run, unless ASSAY_TEST_STRICT is set, as in CI.
+func Slow(tb testing.TB, why string) {
+	tb.Helper()
+	if os.Getenv("ASSAY_TEST_STRICT") == "" || testing.Short() {
+		tb.Skipf("%s: set ASSAY_TEST_STRICT=1 to run it", why)
+	}
+}
+
 // Shared is the path of a file in the folder of outside test data: ASSAY_SHARED,
 // or else "shared" beside the repository.
 func Shared(tb testing.TB, name string) string {
