@@ -61,7 +61,7 @@ func (w *Workspace) LaunchServer(ctx context.Context, name, binary string, layou
 		err = process.AwaitListener(ctx, fmt.Sprintf("127.0.0.1:%d", port))
 	}
 	if errors.Is(err, ErrExited) {
-		err = fmt.Errorf("%s ended as it started, with %s", name, Death(process.ExitStatus(), process.LogSince(0)))
+		err = fmt.Errorf("%s exited during start-up, with %s", name, Death(process.ExitStatus(), process.LogSince(0)))
 	}
 	return process, err
 }

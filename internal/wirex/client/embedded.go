@@ -153,7 +153,7 @@ func (n *embeddedNode) boot(ctx context.Context, host *geth.Host) error {
 	defer n.Kill()
 	failure := &StartError{Err: err, Log: host.LogSince(mark), DiskFull: host.DiskFull()}
 	if errors.Is(err, geth.ErrHostDied) {
-		failure.Err, failure.Crashed = fmt.Errorf("%w as it started: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
+		failure.Err, failure.Crashed = fmt.Errorf("%w during start-up: %s", err, launch.Death(host.ExitStatus(), failure.Log)), true
 	}
 	return failure
 }

@@ -43,7 +43,7 @@ func (r *rig) watch(process *launch.Process, name string, role evidence.Role) *p
 }
 
 func (p *program) death() error {
-	return fmt.Errorf("%s ended as it started, with %s", p.service.Name, launch.Death(p.ExitStatus(), p.LogSince(0)))
+	return fmt.Errorf("%s exited during start-up, with %s", p.service.Name, launch.Death(p.ExitStatus(), p.LogSince(0)))
 }
 
 // Inventory implements verify.Supervisor.
