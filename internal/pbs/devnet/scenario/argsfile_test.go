@@ -85,6 +85,13 @@ func TestEveryCombinationIsRefusedOrSetsUpWhatItExpects(t *testing.T) {
 	}
 	specs := everySpec(t)
 	require.Len(t, specs, 5*4*4*4*2*2*2*2*2)
+	// The clients change only two names in the file, so they take turns: each combination of the other knobs gets one pair.
+	pairs := scenario.Knobs[0].Values
+	perPair := len(specs) / len(pairs)
+	for i := range perPair {
+		specs[i] = specs[i%len(pairs)*perPair+i]
+	}
+	specs = specs[:perPair]
 	for _, target := range []scenario.Target{scenario.Fork, scenario.Stock} {
 		t.Run(string(target), func(t *testing.T) {
 			t.Parallel()
