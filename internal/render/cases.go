@@ -42,8 +42,11 @@ func (c sidecarCase) evidence() []string {
 	for _, event := range c.Transcript {
 		lines = append(lines, fmt.Sprintf("%6.0f ms  %s", event.Millis, event.Text))
 	}
+	if len(c.Log) > 0 {
+		lines = append(lines, "The sidecar's log while this case ran (some lines may be about other cases):")
+	}
 	for _, line := range c.Log[max(0, len(c.Log)-maxCaseLog):] {
-		lines = append(lines, "log: "+shorten(line, maxDetailLength))
+		lines = append(lines, "  "+shorten(line, maxDetailLength))
 	}
 	return append(lines, "Rerun: "+c.Reproduce)
 }
@@ -62,7 +65,7 @@ func (w textWriter) cases(cases []sidecarCase) {
 		case c.Result == verdict.Fail && inFull < maxCasesInFull:
 			inFull++
 			w.line("%s", line)
-			w.section("  ", c.evidence(), maxRows+maxCaseLog)
+			w.section("  ", c.evidence(), maxRows+1+maxCaseLog)
 		case c.Result == verdict.Skip:
 			if skipped[c.Detail]++; skipped[c.Detail] == 1 {
 				reasons = append(reasons, c.Detail)

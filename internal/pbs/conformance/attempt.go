@@ -30,7 +30,7 @@ type attempt struct {
 	yield  func()
 	record evidence.Attempt
 	posted []boardKey
-	// logMarks are in the sidecar's log lines about this attempt.
+	// logMarks are the slots and tags by which a line of the sidecar's log may name this attempt.
 	logMarks []string
 
 	auction     *auction
@@ -88,13 +88,28 @@ func (a *attempt) fresh() *attempt {
 	return &attempt{instance: a.instance, variant: a.variant, sidecar: a.sidecar, isRepeat: a.isRepeat, yield: func() {}, record: evidence.Attempt{Config: a.record.Config}}
 }
 
-// ownLines leaves out what the log says of other cases, if its lines tell.
+// ownTag gives a new tag, and remembers it as this attempt's.
+func (a *attempt) ownTag() tag {
+	t := a.newTag()
+	a.logMarks = append(a.logMarks, t.String())
+	return t
+}
+
+// ownLines leaves out the lines that have another case's tag. Of the rest it prefers those
+// that name this attempt. A crash may be due to any case, so then all lines stay.
 func (a *attempt) ownLines(log []string) []string {
-	own := slices.DeleteFunc(slices.Clone(log), func(line string) bool {
-		return !slices.ContainsFunc(a.logMarks, func(mark string) bool { return strings.Contains(line, mark) })
-	})
-	if len(own) == 0 || a.record.Crash != "" {
-		own = log
+	own := log
+	if a.record.Crash == "" {
+		own = slices.DeleteFunc(slices.Clone(log), func(line string) bool {
+			t, found := findTag(a.prefix[:], []byte(line))
+			return found && !slices.Contains(a.logMarks, t.String())
+		})
+		named := slices.DeleteFunc(slices.Clone(own), func(line string) bool {
+			return !slices.ContainsFunc(a.logMarks, func(mark string) bool { return strings.Contains(line, mark) })
+		})
+		if len(named) > 0 {
+			own = named
+		}
 	}
 	var kept []string
 	for _, line := range own[max(0, len(own)-maxLogLines):] {

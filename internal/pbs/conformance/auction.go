@@ -80,7 +80,7 @@ func (a *attempt) openAuction(place placement, proposer *builderapi.Key) {
 	if place == sameAuction {
 		return
 	}
-	next := &auction{fork: a.fork, tag: a.newTag(), proposer: cmp.Or(proposer, usualProposer), offered: make([][]*bid, len(a.relays))}
+	next := &auction{fork: a.fork, tag: a.ownTag(), proposer: cmp.Or(proposer, usualProposer), offered: make([][]*bid, len(a.relays))}
 	next.parent = labelHash(string(next.tag[:]))
 	copy(next.parent[:], next.tag[:])
 	switch place {

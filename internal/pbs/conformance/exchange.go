@@ -75,10 +75,14 @@ type exchange struct {
 	timeout       time.Duration
 	// answer is what an honest relay would say.
 	answer func(*incoming) *reply
+	// activity is nil if assay cannot see the sidecar's threads.
+	activity *activity
 
 	began    time.Time
 	answered []signal
 	failed   []atomic.Int32
+	// awaitsIdle marks the relays for which awaitIdle has been started.
+	awaitsIdle []atomic.Bool
 	// changed has a value once the record has changed.
 	changed chan struct{}
 
@@ -90,6 +94,7 @@ type exchange struct {
 func (a *attempt) newExchange(operation evidence.Operation, timeout evidence.Millis, scripts []script) *exchange {
 	x := &exchange{
 		life: a.life, relaysKnowSSZ: a.relaySSZ, timeout: duration(timeout), failed: make([]atomic.Int32, len(a.relays)),
+		activity: a.sidecar.activity, awaitsIdle: make([]atomic.Bool, len(a.relays)),
 		changed: make(chan struct{}, 1), record: evidence.Exchange{Operation: operation, Timeout: timeout},
 	}
 	for i, r := range a.relays {
@@ -97,7 +102,7 @@ func (a *attempt) newExchange(operation evidence.Operation, timeout evidence.Mil
 		if last := len(scripts) - 1; i <= last || last >= 0 && scripts[last].repeats {
 			s = scripts[min(i, last)]
 		}
-		side := evidence.RelaySide{Name: r.name, Offer: s.offer, Does: s.does, Delay: evidence.InMillis(x.delayOf(s))}
+		side := evidence.RelaySide{Name: r.name, Offer: s.offer, Does: s.does, Fails: s.isFailing(), Delay: evidence.InMillis(x.delayOf(s))}
 		if s.offer == "" {
 			side.Offer = evidence.OfferValid
 		} else if s.checkedWith != "" && !a.traits.Has(s.checkedWith) {

@@ -68,7 +68,7 @@ func (in *instance) current() (_ *Running, err error) {
 	if in.running, err = in.subject.Start(in.ctx, in.setup.settings(in.relays)); err != nil {
 		return nil, err
 	}
-	in.started = time.Now()
+	in.started, in.running.activity = time.Now(), activityOf(in.running)
 	in.registerProposers()
 	return in.running, nil
 }

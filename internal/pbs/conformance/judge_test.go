@@ -104,6 +104,8 @@ func TestRules(t *testing.T) {
 		{healthy(v2), wrong, "202 or an error"},
 		{healthy(v2, answers(202), calls(0, refused), calls(1, refused)), wrong, "no relay had accepted"},
 
+		{healthy(v1, answers(502), offers(invalid, none), calls(0, evidence.HTTPCall{Open: true})), wrong, "without waiting for a's payload"},
+
 		{healthy(registering), right, ""},
 		{healthy(registering, func(x *evidence.Exchange) { x.Relays[1].Registered = 1 }), wrong, "only 1 of 2 registrations reached b"},
 		{healthy(registering, offers(none, none)), wrong, "no relay had accepted"},

@@ -230,9 +230,9 @@ func (g register) scripts() []script { return g.relays }
 func (g register) play(a *attempt) bool {
 	switch {
 	case g.validator != nil:
-		a.batch = signedBatch(a.newTag(), g.validator)
+		a.batch = signedBatch(a.ownTag(), g.validator)
 	case g.size > 0:
-		a.batch = newBatch(a.newTag(), g.size)
+		a.batch = newBatch(a.ownTag(), g.size)
 	case g.revise:
 		a.batch = a.batch.revised()
 	}

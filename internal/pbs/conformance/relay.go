@@ -178,6 +178,7 @@ func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time)
 	if answer.status != http.StatusUnsupportedMediaType {
 		x.awaitTurn(waiting, x.scripts[index])
 		defer x.answered[index].close()
+		defer x.watchForIdle(index)
 	}
 	if answer.ending == endSilent {
 		<-waiting.Done()

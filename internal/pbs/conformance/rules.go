@@ -51,6 +51,9 @@ func judgeExchange(x *evidence.Exchange, config *evidence.SidecarConfig) finding
 	if found.grade <= tolerated {
 		found = worse(found, worse(r.judgeTime(), r.judgeAftermath()))
 	}
+	if found.grade == right {
+		found = r.judgeRejections()
+	}
 	found.exchange = x
 	return found
 }
@@ -235,6 +238,9 @@ func (r review) judgeBlock() finding {
 	case status >= http.StatusBadRequest:
 		if r.find(func(side *evidence.RelaySide) bool { return side.Does != "" && len(side.Calls) > 0 }) == nil {
 			return r.omitted("%s without sending the block to the relay that made the bid", r.answered())
+		}
+		if unheard := r.find(func(side *evidence.RelaySide) bool { return isFlawed(side) && !hasAnswered(side) }); unheard != nil {
+			return r.omitted("%s without waiting for %s's payload", r.answered(), unheard.Name)
 		}
 		return finding{}
 	case status != success:

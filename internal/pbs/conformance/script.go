@@ -32,6 +32,8 @@ type script struct {
 	// failure takes the place of the first so many answers, or with 0 of all.
 	failure  func(*reply)
 	failures int
+	// withholds says that it never finishes an answer.
+	withholds bool
 	// jsonOnly knows no SSZ, and v1Only no v2.
 	jsonOnly, v1Only bool
 	// compresses uses gzip, if the sidecar says that it accepts that.
@@ -84,10 +86,13 @@ func bids(hundredths uint64) script {
 var (
 	honest   = script{}
 	down     = script{does: "has closed its port", offer: evidence.OfferUnreachable}
-	silent   = script{does: "never answers", offer: evidence.OfferNone, failure: func(r *reply) { r.ending = endSilent }}
+	silent   = script{does: "never answers", offer: evidence.OfferNone, withholds: true, failure: func(r *reply) { r.ending = endSilent }}
 	hangsUp  = script{does: "closes the connection without an answer", offer: evidence.OfferNone, failure: func(r *reply) { r.ending = endHangUp }}
-	stalling = script{does: "stops in the middle of its answer", offer: evidence.OfferNone, garble: func(r *reply) { r.ending = endStall }}
+	stalling = script{does: "stops in the middle of its answer", offer: evidence.OfferNone, withholds: true, garble: func(r *reply) { r.ending = endStall }}
 )
+
+// honestLater gives a sidecar the time to act on another relay's failure first.
+var honestLater = honest.inTurn(2).after(0.02)
 
 func fails(status int) script {
 	return script{does: fmt.Sprint("answers ", status), offer: evidence.OfferNone, failure: func(r *reply) { *r = *refusal(status, http.StatusText(status)) }}
@@ -101,6 +106,16 @@ func (s script) once() script {
 
 func (s script) inTurn(turn int) script {
 	s.turn = turn
+	return s
+}
+
+func (s script) isFailing() bool { return s.offer == evidence.OfferNone && !s.withholds }
+
+// early has a failing relay answer before honestLater does, however busy the machine is.
+func (s script) early() script {
+	if s.isFailing() {
+		s.turn = 1
+	}
 	return s
 }
 

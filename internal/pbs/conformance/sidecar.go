@@ -58,6 +58,8 @@ type Running struct {
 	// Redact takes secrets out of its log lines and its error messages.
 	Redact func(string) string
 	Stop   func()
+
+	activity *activity
 }
 
 // minBid is exact as a float and in the ten digits that mev-boost keeps, and is no whole number of gwei.

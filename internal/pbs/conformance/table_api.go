@@ -73,7 +73,7 @@ func registrationCases() []*Case {
 	}
 	despite := func(id string, relay script) *Case {
 		return registering("one-relay-"+id, "If one relay "+relay.does+", registerValidator must answer 200, and the other relays must get the registrations.",
-			register{size: 2, relays: []script{relay, honest.after(0.02)}}, register{size: 2, relays: []script{honest.after(0.02), relay}})
+			register{size: 2, relays: []script{relay.early(), honestLater}}, register{size: 2, relays: []script{honestLater, relay.early()}})
 	}
 	broken, notItsOwn := fails(http.StatusInternalServerError), honest.counting(evidence.OfferOptional)
 	return []*Case{
@@ -90,7 +90,7 @@ func registrationCases() []*Case {
 			register{size: 2, relays: []script{fails(http.StatusBadRequest), honest}}, register{}),
 		registering("slow-relay", "A slow relay must get the registrations, even if another relay has already answered.", register{size: 2, relays: []script{honest, honest.after(0.25)}}),
 		despite("down", down).on(noMinBid), despite("refuses", fails(http.StatusBadRequest)), despite("hangs-up", hangsUp),
-		registering("one-relay-fails", "If one relay answers 500, registerValidator must answer 200, and the other relays must get the registrations.", register{size: 2, relays: []script{broken, honest.after(0.02)}}),
+		registering("one-relay-fails", "If one relay answers 500, registerValidator must answer 200, and the other relays must get the registrations.", register{size: 2, relays: []script{broken.early(), honestLater}}),
 		registering("one-relay-silent", "If one relay never answers, the other relays must get the registrations, and registerValidator must answer 200 within the timeout.", register{size: 2, relays: []script{silent, honest}}),
 		registering("all-relays-refuse", "If every relay answers 400, registerValidator must return an error.", register{size: 1, relays: []script{fails(http.StatusBadRequest).andTheRest()}}),
 		registering("all-relays-fail", "If every relay answers 500, registerValidator must return an error.", register{size: 1, relays: []script{broken.andTheRest()}}),
@@ -106,7 +106,7 @@ func statusCases() []*Case {
 	return []*Case{
 		status("all-up", "If every relay is up, the status call must answer 200.", getStatus{}),
 		status("one-up", "If only the first relay is up, or only the last, the status call must answer 200.",
-			getStatus{honest.after(0.02), broken.andTheRest()}, getStatus{broken, down, honest.after(0.02)}),
+			getStatus{honestLater, broken.early().andTheRest()}, getStatus{broken.early(), down, honestLater}),
 		status("one-silent", "If one relay never answers, the status call must answer 200 within the sidecar's timeout for getHeader.", getStatus{silent, honest}),
 		status("all-fail", "If every relay answers 500, the status call must answer with a 5xx, and with 200 again once the relays recover.", getStatus{broken.andTheRest()}, getStatus{}).needing(needRelayCheck),
 		status("all-down", "If every relay's port is closed, the status call must answer with a 5xx.", getStatus{down.andTheRest()}).needing(needRelayCheck),

@@ -114,7 +114,7 @@ func deliveryCases() []*Case {
 	}
 	withheld := func(id string, withholding script) *Case {
 		return row("delivery.one-of-two-"+id, "If two relays bid for the same block and one of them "+withholding.does+", submitBlindedBlock must succeed through the other.", losesSlot,
-			oneBlockTwice(), submit(withholding, honest.after(0.02)), oneBlockTwice(), submit(honest.after(0.02), withholding)).in(eachEndpoint)
+			oneBlockTwice(), submit(withholding.early(), honestLater), oneBlockTwice(), submit(honestLater, withholding.early())).in(eachEndpoint)
 	}
 	lost := func(id string, failing script) *Case {
 		return row("delivery."+id, "If the only relay that has the payload "+failing.does+", submitBlindedBlock must return an error within the timeout, and the sidecar must stop retrying.", falseOKWhy,

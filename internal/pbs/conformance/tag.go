@@ -12,6 +12,8 @@ type tag [tagPrefixSize + 4]byte
 
 const tagPrefixSize = 8
 
+func (t tag) String() string { return hex.EncodeToString(t[:]) }
+
 // findTag reads bytes, or their hex.
 func findTag(prefix, data []byte) (found tag, ok bool) {
 	if i := bytes.Index(data, prefix); i >= 0 {

@@ -127,6 +127,12 @@ type RelaySide struct {
 	Value uint256.Int `json:"value,omitzero"`
 	// Delay is how long the case has it wait before it answers.
 	Delay Millis `json:"delay_ms,omitzero"`
+	// Fails says that the case has it answer with an error, or hang up.
+	Fails bool `json:"fails,omitzero"`
+	// SidecarIdleAt is when the sidecar was first seen with no work left, after this relay's answer.
+	// SidecarBusy says that it was seen at work before then. Both are read on Linux, if the sidecar is slow to answer.
+	SidecarIdleAt Millis `json:"sidecar_idle_at_ms,omitzero"`
+	SidecarBusy   bool   `json:"sidecar_busy,omitzero"`
 	// Registered counts the registrations that reached it unchanged.
 	Registered int        `json:"registered,omitzero"`
 	Calls      []HTTPCall `json:"calls,omitzero"`

@@ -60,7 +60,7 @@ function caseViewer(cases) {
       ]),
       part("Run this case again", data.reproduce && command(data.reproduce)),
       part("Messages", data.transcript && caseSequence(data.transcript, isTroubled(check) && detail)),
-      part("Sidecar log", data.client_log && logBlock(data.client_log)),
+      part("Sidecar log while this case ran (some lines may be about other cases)", data.client_log && logBlock(data.client_log)),
     ];
     return { badge: outcomeBadge(outcome), title: id, content };
   }
