@@ -42,8 +42,9 @@ sidecar supports. A fault makes a relay misbehave. A FILE is a scenario in JSON 
 args-file, and a FOLDER holds args-files. With no arguments, assay runs the chain with no sidecar.
 
 The slots that assay checks are called the window. On the local chain, --window-slots sets its
-length. You can give --target-epoch or --min-epochs instead, but the defaults shown for those two
-apply only to Kurtosis.`,
+length. To check whole epochs there, give --min-epochs, --target-epoch or both. Without --min-epochs
+the window is one epoch long, and without --target-epoch it starts at once. The defaults that are
+shown below for those two flags are for Kurtosis.`,
 		Example: `  assay run --sidecar mev-boost=./mev-boost
   assay run --sidecar-config cb-config.toml --case '^bid'
   assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
@@ -140,7 +141,7 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	flags.StringVar(&c.Sidecar.ConfigFile, "sidecar-config", "", "copy the timeouts, min-bid and other settings, but not the relays, from your config `file`: .toml for commit-boost, .yaml or .env for mev-boost")
 	flags.StringVar(&c.Sidecar.Attach, "attach", "", "test a sidecar that you start yourself on this loopback `port`, with the config that assay prints")
 	flags.StringVar(&c.BeaconNode, "beacon-node", "", "use a real beacon `node` in place of assay's own proposer: prysm[=DIR] or lodestar[=BINARY]")
-	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "the fork to run on, from capella to fulu. By default the cases run on every fork that the sidecar supports, and the live chain on the newest of them (on capella with Lodestar)")
+	flags.Var(&parsedValue[builderapi.Fork]{&c.Rig.Fork, builderapi.ParseFork, "name", ""}, "fork", "the fork to run on, from capella to fulu. By default the cases run on every fork on which the sidecar works, and the live chain on the newest fork that the sidecar's profile lists for its version (on capella with Lodestar)")
 	flags.Uint64Var(&c.Rig.ForkEpoch, "fork-epoch", 0, "start on the fork before --fork, and cross to it at this `epoch`; needs --beacon-node")
 	flags.Var(seconds(&c.Rig.SlotTime, false), "slot-time", "the length of a slot (default 1s, or 3s with Prysm)")
 	flags.Uint64Var(&c.Rig.WindowSlots, "window-slots", local.SlotsPerEpoch, "how many `slots` to check; a run that includes the test cases checks only 4 unless you give this flag")

@@ -121,9 +121,11 @@ func listScenarios(c output.Console) error {
 		return output.WriteJSON(c.Stdout, entries)
 	}
 	table := tabwriter.NewWriter(c.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SCENARIO\tTARGETS\tEXPECTS\tPROVES")
+	fmt.Fprintln(table, "SCENARIO\tKURTOSIS PACKAGE\tEXPECTS\tPROVES")
 	for _, e := range entries {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", e.Name, strings.Join(e.Targets, ", "), e.Expects.Verdict, e.Proves)
 	}
+	fmt.Fprintln(table, "\nKURTOSIS PACKAGE does not matter for a local run. It lists the values of --target that can run the")
+	fmt.Fprintln(table, "scenario: fork is Commit-Boost's fork of ethereum-package, and stock is ethpandaops' original.")
 	return table.Flush()
 }

@@ -54,7 +54,7 @@ func (c sidecarCase) evidence() []string {
 // cases writes the failures in full, a line for each warning and each reason to skip, and the counts of each group.
 func (w textWriter) cases(cases []sidecarCase) {
 	var groups, brief, reasons []string
-	counts, skipped, inFull := map[string]*verdict.Counts{}, map[string]int{}, 0
+	counts, skipped, inFull := map[string]*verdict.Counts{}, map[string][]string{}, 0
 	for _, c := range cases {
 		if counts[c.group()] == nil {
 			groups, counts[c.group()] = append(groups, c.group()), new(verdict.Counts)
@@ -67,7 +67,7 @@ func (w textWriter) cases(cases []sidecarCase) {
 			w.line("%s", line)
 			w.section("  ", c.evidence(), maxRows+1+maxCaseLog)
 		case c.Result == verdict.Skip:
-			if skipped[c.Detail]++; skipped[c.Detail] == 1 {
+			if skipped[c.Detail] = append(skipped[c.Detail], c.ID); len(skipped[c.Detail]) == 1 {
 				reasons = append(reasons, c.Detail)
 			}
 		case c.Detail != c.Rule:
@@ -75,7 +75,7 @@ func (w textWriter) cases(cases []sidecarCase) {
 		}
 	}
 	for _, reason := range reasons {
-		brief = append(brief, fmt.Sprintf("SKIP  %s: %s", count(skipped[reason], "case"), shorten(reason, maxDetailLength)))
+		brief = append(brief, fmt.Sprintf("SKIP  %s: %s", joinNames(skipped[reason]), shorten(reason, maxDetailLength)))
 	}
 	w.section("", brief, maxRows)
 	for i, group := range groups {

@@ -91,8 +91,12 @@ func (p *Progress) Add(n int) {
 		fmt.Fprintf(p.out, "%s: %.0f %s, %.0f/s\n", p.label, done, unit, rate)
 		return
 	}
-	left := time.Duration((total-done)/rate) * time.Second
-	fmt.Fprintf(p.out, "%s: %.0f of %.0f %s, %.0f/s, %s left\n", p.label, done, total, unit, rate, left)
+	// The slowest tests start first, so an early estimate would be far too long.
+	left := ""
+	if done >= total/4 {
+		left = fmt.Sprintf(", %s left", time.Duration((total-done)/rate)*time.Second)
+	}
+	fmt.Fprintf(p.out, "%s: %.0f of %.0f %s done, %.0f/s%s\n", p.label, done, total, unit, rate, left)
 }
 
 // Write counts the bytes of a transfer.

@@ -212,7 +212,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 			return
 		}
 		if pass > 0 && others > 0 {
-			r.Note(fmt.Sprintf("repeating %s that a busy machine or a crash may have affected", plural.Of(others, "attempt")))
+			r.Note("running some cases again, to make sure of their results")
 		}
 		r.eachInstance(func(in *instance) { in.playPass(others == 0 || pass > 0 && others <= maxBesideLatency) })
 	}
@@ -238,7 +238,7 @@ func (run *caseRun) plan(in *instance) {
 		return
 	}
 	if run.variants = run.Case.variants(&in.abilities); len(run.variants) == 0 {
-		run.record.Skipped = "needs a fork that this run does not test"
+		run.record.Skipped = "needs a fork, or a change of fork, that this run does not test"
 	}
 	for _, v := range run.variants {
 		name := v.String()

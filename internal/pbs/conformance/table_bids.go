@@ -35,7 +35,7 @@ func higherWins(id, rule string, low, high amount) *Case {
 func exactValues(id, rule, low, high string) *Case {
 	return higherWins(id, rule, wei(low), wei(high)).on(noMinBid, needThat(func(in *instance) bool {
 		return !uint256.MustFromDecimal(low).Lt(&in.config.MinBid)
-	}, "needs bids that are below the min-bid in your settings"))
+	}, "needs a very small bid to win, which the min-bid in your settings rules out"))
 }
 
 func arrivalOrders() (cases []*Case) {

@@ -117,7 +117,8 @@ func deliveryCases() []*Case {
 			oneBlockTwice(), submit(withholding.early(), honestLater), oneBlockTwice(), submit(honestLater, withholding.early())).in(eachEndpoint)
 	}
 	lost := func(id string, failing script) *Case {
-		return row("delivery."+id, "If the only relay that has the payload "+failing.does+", submitBlindedBlock must return an error within the timeout, and the sidecar must stop retrying.", falseOKWhy,
+		return row("delivery."+id, "If the only relay that has the payload "+failing.does+", submitBlindedBlock must return an error within the timeout, and the sidecar must stop retrying.",
+			falseOKWhy+" A sidecar that keeps retrying leaves the beacon node waiting, and loads the relay.",
 			one, submit(failing)).in(eachEndpoint).watching()
 	}
 	noV2 := script{does: "answers v2 with 404", v1Only: true}

@@ -143,7 +143,7 @@ func minBid(b *facts) *outcome {
 	case data.Below > 0:
 		return fail("%s %s under the min-bid of %s, so the sidecar did not apply it", partOf(data.Below, data.Winners, "winning bid"), verb(data.Below, "was", "were"), amount).with(data)
 	case data.Rejections == 0 && b.testsSidecar && b.Expects != nil && !slices.Contains(b.Expects.Features, "feature.min_bid"):
-		return skip("no bid was under your min-bid of %s, so the sidecar had none to reject", amount).with(data)
+		return skip("no bid was under your min-bid of %s on the live chain, so there was none to reject; the choice.* cases of assay run test the min-bid", amount).with(data)
 	case data.Rejections == 0 || all.incomplete():
 		return unseen(all.unread, "no bid was rejected: either no bid was under the min-bid of %s, or the sidecar ignored the min-bid", amount).with(data)
 	default:
