@@ -20,7 +20,7 @@ type Pool struct {
 	startTimeout time.Duration
 	// workers has room for as many tests as may run at once.
 	workers chan struct{}
-	// cores has room for as many heavy tests as may run at once.
+	// cores has room for one busy client on each core.
 	cores chan struct{}
 
 	mu     sync.Mutex
@@ -99,10 +99,10 @@ func (p *Pool) Lease(source Source) *Lease { return &Lease{pool: p, source: sour
 // one client can boot while another works. It says how long the start took.
 //
 // Clients that start fast get more workers than there are cores, to fill the waits
-// of light tests. A heavy test has no waits and holds much memory, so it also
-// takes a core, which goes with its client.
-func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, features profile.Features, heavy bool) (boot time.Duration, err error) {
-	if heavy && !l.hasCore && l.source.Capabilities().FastStart {
+// of some tests. A test that has no waits, or holds much memory, also takes a core,
+// which goes with its client. The other workers meanwhile read their next tests.
+func (l *Lease) Acquire(ctx context.Context, genesis *fixture.Genesis, features profile.Features, needsCore bool) (boot time.Duration, err error) {
+	if needsCore && !l.hasCore && l.source.Capabilities().FastStart {
 		// Or two leases could each hold what the other waits for.
 		giveBack(l.pool.workers, &l.hasWorker)
 		take(ctx, l.pool.cores, &l.hasCore)
