@@ -48,11 +48,23 @@ func (r review) misbehaviour(side *evidence.RelaySide) string {
 	return side.Does
 }
 
+// hungUp is the text of a call that the relay, and not the sidecar, ended without an answer.
+const hungUp = "the relay closed the connection"
+
+// firstAnswer finds the answer that a case is about, or gives -1. A 415 only has the sidecar
+// change its encoding, and a 404 that it follows with another request only its endpoint.
+func firstAnswer(calls []evidence.HTTPCall) int {
+	for i, call := range calls {
+		fellBack := call.Status == http.StatusNotFound && i+1 < len(calls) && calls[i+1].Request != call.Request
+		if !fellBack && call.Status != http.StatusUnsupportedMediaType && !call.Open && (call.Status != 0 || call.Text == hungUp) {
+			return i
+		}
+	}
+	return -1
+}
+
 func (r review) hadTimeFor(side *evidence.RelaySide) bool {
-	// A 415 only has the sidecar change its encoding. A relay that hangs up sends no status.
-	first := slices.IndexFunc(side.Calls, func(call evidence.HTTPCall) bool {
-		return call.Status != http.StatusUnsupportedMediaType && !call.Open && (call.Status != 0 || side.Fails)
-	})
+	first := firstAnswer(side.Calls)
 	if first < 0 {
 		return false
 	}
@@ -69,7 +81,7 @@ func (r review) hadTimeFor(side *evidence.RelaySide) bool {
 	case succeeded(r.Proposer) && r.Operation != evidence.GetHeader:
 		return true // Another relay ended the wait, and not the timeout.
 	case side.SidecarIdleAt > 0:
-		return side.SidecarIdleAt < limit
+		return sent < side.SidecarIdleAt && side.SidecarIdleAt < limit
 	case side.SidecarBusy || sent >= limit:
 		return false
 	}

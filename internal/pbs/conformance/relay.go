@@ -178,12 +178,17 @@ func (x *exchange) serve(w http.ResponseWriter, in *incoming, arrived time.Time)
 	if answer.status != http.StatusUnsupportedMediaType {
 		x.awaitTurn(waiting, x.scripts[index])
 		defer x.answered[index].close()
-		defer x.watchForIdle(index)
+		if fallsBack := x.scripts[index].v1Only && answer.status == http.StatusNotFound; !fallsBack {
+			defer x.watchForIdle(index)
+		}
 	}
 	if answer.ending == endSilent {
 		<-waiting.Done()
 	}
 	if waiting.Err() != nil || answer.ending == endHangUp {
+		if waiting.Err() == nil {
+			call.Text = hungUp
+		}
 		note(false)
 		panic(http.ErrAbortHandler)
 	}

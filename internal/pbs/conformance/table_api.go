@@ -87,7 +87,7 @@ func registrationCases() []*Case {
 		registering("with-charset", "registerValidator must accept a Content-Type that includes a charset.", register{size: 1, headers: setting("Content-Type", jsonWithCharset)}),
 		registering("changed", "A validator's new fee recipient and gas limit must reach every relay.", register{size: 2}, register{revise: true}),
 		registering("again-after-a-failure", "If a relay refused a batch, it must get the batch when the validators send it again.",
-			register{size: 2, relays: []script{fails(http.StatusBadRequest), honest}}, register{}),
+			register{size: 2, relays: []script{fails(http.StatusBadRequest).early(), honestLater}}, register{}),
 		registering("slow-relay", "A slow relay must get the registrations, even if another relay has already answered.", register{size: 2, relays: []script{honest, honest.after(0.25)}}),
 		despite("down", down).on(noMinBid), despite("refuses", fails(http.StatusBadRequest)), despite("hangs-up", hangsUp),
 		registering("one-relay-fails", "If one relay answers 500, registerValidator must answer 200, and the other relays must get the registrations.", register{size: 2, relays: []script{broken.early(), honestLater}}),
