@@ -144,7 +144,11 @@ func howItFailed(check verdict.Check) string {
 // isIntended is true of a control whose scenario does not blame its one failing check.
 func isIntended(report *verdict.Report, gating []verdict.Check) bool {
 	scenario := report.Scenario
-	return scenario != nil && scenario.Expected == verdict.Fail && !strings.HasSuffix(scenario.Reason, "by "+gating[0].ID)
+	if scenario == nil || scenario.Expected != verdict.Fail {
+		return false
+	}
+	// Reports of the first release say "gated by".
+	return !strings.HasSuffix(scenario.Reason, "because of "+gating[0].ID) && !strings.HasSuffix(scenario.Reason, "gated by "+gating[0].ID)
 }
 
 // pipelineSummary counts as the page sorts: an anomaly that fails the run is a failure.

@@ -26,6 +26,11 @@ func TestTheHeadlineOfAScenario(t *testing.T) {
 		require.Equal(t, headline, top.Headline)
 		require.Equal(t, outcome.Result, top.Result)
 	}
+	for _, reason := range []string{"the run fails because of delivered", "gated by delivered"} {
+		control := verdict.Outcome{Expected: verdict.Fail, Result: verdict.Fail, Reason: reason}
+		top := pipelineHeading(&verdict.Report{Result: verdict.Fail, Checks: []verdict.Check{failed}, Scenario: &control})
+		require.Equal(t, "delivered failed: nothing came", top.Headline)
+	}
 }
 
 func TestPluralsFollowTheirCount(t *testing.T) {
