@@ -57,6 +57,7 @@ func noCaseMatches(pattern *regexp.Regexp) error {
 
 // suiteRun is the default run of a sidecar: the conformance cases, and beside them a live window.
 type suiteRun struct {
+	expect  *evidence.Expectation
 	options conformance.Options
 	program conformance.Program
 	command []string
@@ -90,6 +91,7 @@ func (c *Config) withSuite(window job, launcher *local.Launcher) (job, error) {
 		}
 	}
 	window.observe = func(ctx context.Context, plan *verify.Plan) (*evidence.Bundle, error) {
+		run.expect = &window.expect
 		return run.observe(ctx, window.name, plan)
 	}
 	return window, nil
@@ -113,7 +115,7 @@ func (s *suiteRun) observe(ctx context.Context, name string, plan *verify.Plan) 
 	}
 	cases.Wait()
 	// The cases no longer compete with it, and longer slots bring longer timeouts.
-	for repeated := false; err == nil && ctx.Err() == nil && s.canLengthenSlots() && timingMayExplain(bundle, repeated); repeated = true {
+	for repeated := false; err == nil && ctx.Err() == nil && s.canLengthenSlots() && s.timingMayExplain(bundle, repeated); repeated = true {
 		if err = s.live.DoubleSlotTime(); err != nil {
 			break
 		}
@@ -131,7 +133,9 @@ func (s *suiteRun) canLengthenSlots() bool {
 
 // timingMayExplain says whether a live window fell short of a clean pass, with no
 // crash and no wrong answer to show that the sidecar is to blame. A repeated failure stands.
-func timingMayExplain(bundle *evidence.Bundle, repeated bool) bool {
+func (s *suiteRun) timingMayExplain(bundle *evidence.Bundle, repeated bool) bool {
+	// Without this, a min-bid that no bid was under would count as inconclusive.
+	bundle.Expects = s.expect
 	report, err := judgeBundle(bundle)
 	if err != nil || bundle.Window == nil || repeated && report.Result == verdict.Fail || len(bundle.Dead(evidence.RoleSidecar)) > 0 {
 		return false
