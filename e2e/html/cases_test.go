@@ -27,7 +27,7 @@ func TestASidecarsCases(t *testing.T) {
 		Variants: map[string]verdict.Result{"deneb, JSON proposer": verdict.Pass, "fulu, JSON proposer": verdict.Pass, "fulu, SSZ proposer": verdict.Fail},
 		Transcript: []verdict.Event{
 			{Text: "proposer -> sidecar: POST"}, {Text: "sidecar -> relay-0: POST"}, {Text: "relay-0 -> sidecar: 200" + hostile},
-			{Text: "sidecar -> relay-1: no call; the relay has the block"}, {Text: "sidecar -> proposer: 200"},
+			{Text: "sidecar -> relay-1: never called; the relay has the block"}, {Text: "sidecar -> proposer: 200"},
 		},
 	})
 	page := newTab(t)

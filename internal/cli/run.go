@@ -42,9 +42,7 @@ sidecar supports. A fault makes a relay misbehave. A FILE is a scenario in JSON 
 args-file, and a FOLDER holds args-files. With no arguments, assay runs the chain with no sidecar.
 
 The slots that assay checks are called the window. On the local chain, --window-slots sets its
-length. To check whole epochs there, give --min-epochs, --target-epoch or both. Without --min-epochs
-the window is one epoch long, and without --target-epoch it starts at once. The defaults that are
-shown below for those two flags are for Kurtosis.`,
+length. On Kurtosis, --min-epochs does.`,
 		Example: `  assay run --sidecar mev-boost=./mev-boost
   assay run --sidecar-config cb-config.toml --case '^bid'
   assay run cb-multiple-relays --sidecar mev-boost --fault slow@1:5..8
@@ -152,6 +150,8 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	flags.Var(count(&c.Repeat, 1, maxRepeat), "repeat", "run each scenario this many `times`")
 	cmd.MarkFlagsMutuallyExclusive("attach", "sidecar-metrics")
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
+	flags.Lookup("target-epoch").Usage = "the first epoch to check. Without this flag, the local chain is checked from its start, and a new Kurtosis network from epoch 7"
+	flags.Lookup("min-epochs").Usage = "how many `epochs` to check. The default shown is for Kurtosis. Without this flag, the local chain is checked for --window-slots, or for one epoch if you give --target-epoch"
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")
 	complete(cmd, "beacon-node", local.BeaconNodes.Names()...)

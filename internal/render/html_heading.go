@@ -54,6 +54,12 @@ var classMeanings = map[string]string{
 	"crashed":           "crashed",
 }
 
+// skipMeanings follow a count of tests, for the two usual classes of skip.
+var skipMeanings = map[string]string{
+	"unsupported": "that cannot run in a mode or on a client, for these reasons",
+	"uncarriable": "with a block that this mode cannot send to any client",
+}
+
 func wirexHeading(report *verdict.Report, tests []test) heading {
 	run, counts := report.Wirex, report.Counts()
 	top := heading{Result: report.Result, Summary: fmt.Sprintf("%s in %.1f s.", tally(counts), run.Seconds)}

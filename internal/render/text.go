@@ -92,6 +92,8 @@ func (w textWriter) causes(class group, showModes bool) {
 	title := fmt.Sprintf("%s %s: %s", result, class.name, count(len(class.tests), "test"))
 	if meaning := classMeanings[class.tests[0].Class]; meaning != "" {
 		title += " in which the client " + meaning
+	} else if meaning := skipMeanings[class.tests[0].Class]; meaning != "" {
+		title += " " + meaning
 	}
 	w.line("%s", title)
 	causes, more := firstOf(groupBy(class.tests, test.cause), maxCauses)

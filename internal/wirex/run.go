@@ -215,12 +215,12 @@ func (r *run) runJobs(ctx context.Context, report *verdict.Report) error {
 		return err
 	}
 	jobs := recorder.Unfinished()
-	progress := render.NewProgress(r.Output.Stderr, "running", "tests", int64(len(jobs)))
+	progress := render.NewProgress(r.Output.Stderr, "testing", "runs", int64(len(jobs)))
 	failed := 0
 	err = RunJobs(ctx, jobs, &r.Options, func(result *Result) error {
 		if result.Check.Result == verdict.Fail && !r.known.Excuses(&result.Check) {
 			failed++
-			progress.Describe(fmt.Sprintf("running (%d failed so far)", failed))
+			progress.Describe(fmt.Sprintf("testing (%d failed so far)", failed))
 		}
 		progress.Add(1)
 		// A log that cannot be stored ends the run, but its result is kept.

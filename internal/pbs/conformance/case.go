@@ -144,7 +144,7 @@ var (
 	needRelayCheck       = needThat(func(in *instance) bool { return in.config.RelayCheck }, "needs relay_check, and the sidecar's settings turn it off")
 	needOneRelay         = needThat(func(in *instance) bool { return len(in.relays) == 1 }, "needs a sidecar with only one relay, and this one has several")
 	needLongRegistration = needThat(func(in *instance) bool { return in.config.RegisterTimeout >= evidence.InMillis(largePatience) },
-		"needs a registerValidator timeout of at least 20 s, or a slow machine could fail so large a batch")
+		"needs a registerValidator timeout of at least 20 s, because a shorter one may be too short for so large a batch on a slow machine")
 	needLateInSlot = needThat(func(in *instance) bool { return in.traits.Has(featureLateInSlot) }, lacksFeature(featureLateInSlot))
 	needPromptness = needThat(func(in *instance) bool { return !in.config.TimingGames }, "needs timing games off, since they delay getHeader on purpose")
 )

@@ -59,7 +59,7 @@ func judgeUsage(u *evidence.Usage) finding {
 // summarise gives an attempt's figures in words, or "" if it has none.
 func summarise(a *evidence.Attempt) string {
 	if l := a.Latency; l != nil {
-		return fmt.Sprintf("over %d auctions the sidecar added a median of %.1f ms to getHeader (p99 %.1f ms), and of %.1f ms to submitBlindedBlock (p99 %.1f ms)", len(l.Block),
+		return fmt.Sprintf("over %d auctions the sidecar raised the median time of getHeader by %.1f ms and its p99 by %.1f ms, and those of submitBlindedBlock by %.1f ms and %.1f ms", len(l.Block),
 			added(l.Header, l.DirectHeader, 0.5), added(l.Header, l.DirectHeader, 0.99), added(l.Block, l.DirectBlock, 0.5), added(l.Block, l.DirectBlock, 0.99))
 	}
 	u := a.Usage

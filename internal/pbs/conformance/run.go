@@ -199,7 +199,7 @@ func (r *runner) playCases(suite *evidence.Suite) {
 	for _, fork := range r.forks {
 		suite.Forks = append(suite.Forks, fork.String())
 	}
-	r.Note(fmt.Sprintf("running %s against %s on %s, and checking that it never crashes", plural.Of(len(r.Cases), "case"), r.traits.Name, strings.Join(suite.Forks, ", ")))
+	r.Note(fmt.Sprintf("running %s against %s, on each fork on which it works: %s", plural.Of(len(r.Cases), "case"), r.traits.Name, strings.Join(suite.Forks, ", ")))
 	for _, in := range r.instances {
 		for _, run := range in.runs {
 			run.plan(in)
@@ -238,7 +238,10 @@ func (run *caseRun) plan(in *instance) {
 		return
 	}
 	if run.variants = run.Case.variants(&in.abilities); len(run.variants) == 0 {
-		run.record.Skipped = "needs a fork, or a change of fork, that this run does not test"
+		run.record.Skipped = "needs a change from one fork to the next, which this run cannot make with this sidecar"
+		if run.since > slices.Max(in.forks) {
+			run.record.Skipped = fmt.Sprintf("needs %s or a later fork, and this run tests the sidecar only up to %s", run.since, slices.Max(in.forks))
+		}
 	}
 	for _, v := range run.variants {
 		name := v.String()

@@ -28,7 +28,7 @@ func describeExchange(x *evidence.Exchange) (events []verdict.Event) {
 	for i := range x.Relays {
 		side := &x.Relays[i]
 		if len(side.Calls) == 0 {
-			add(x.Proposer.Took, "sidecar", side.Name, "no call; "+describeOffer(x, side))
+			add(x.Proposer.Took, "sidecar", side.Name, "never called; "+describeOffer(x, side))
 		}
 		for _, call := range side.Calls[:min(len(side.Calls), maxShown)] {
 			add(call.At, "sidecar", side.Name, call.Request)
@@ -49,8 +49,13 @@ func describeExchange(x *evidence.Exchange) (events []verdict.Event) {
 
 func describeAnswer(call *evidence.HTTPCall) string {
 	status := "no answer"
-	if call.Status != 0 {
+	switch {
+	case call.Status != 0:
 		status = fmt.Sprint(call.Status)
+	case call.Open:
+		status = "no answer before the case ended"
+	case call.Text == "":
+		status = "no answer before the sidecar cancelled the call"
 	}
 	return strings.Join(strings.Fields(status+" "+call.ContentType+" "+call.Text), " ")
 }
@@ -74,5 +79,5 @@ func describeOffer(x *evidence.Exchange, side *evidence.RelaySide) string {
 	if side.Does != "" {
 		parts = append(parts, side.Does)
 	}
-	return "in this case the relay " + cmp.Or(strings.Join(parts, " and "), "is up")
+	return "this relay " + cmp.Or(strings.Join(parts, " and "), "is up")
 }

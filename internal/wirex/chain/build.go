@@ -95,7 +95,7 @@ func (b *Builder) branch(testID string, leaf *node, target *Block, final finalSt
 		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
 			branch.Sync = b.syncTarget(blocks, want, ByHash)
-			branch.Note = fmt.Sprintf("assay sent only forkchoiceUpdated for the head, and no newPayload, because it could not add its usual empty block to the chain: %v", err)
+			branch.Note = fmt.Sprintf("assay started the sync with forkchoiceUpdated alone. It usually also sends an extra empty block with newPayload, but could not build one on this chain: %v", err)
 			break
 		}
 		branch.Sync = b.syncTarget(append(blocks, child), want, BuiltChild)
