@@ -27,7 +27,7 @@ func TestASidecarsCases(t *testing.T) {
 		Variants: map[string]verdict.Result{"deneb, JSON proposer": verdict.Pass, "fulu, JSON proposer": verdict.Pass, "fulu, SSZ proposer": verdict.Fail},
 		Transcript: []verdict.Event{
 			{Text: "proposer -> sidecar: POST"}, {Text: "sidecar -> relay-0: POST"}, {Text: "relay-0 -> sidecar: 200" + hostile},
-			{Text: "sidecar -> relay-1: never called; the relay has the block"}, {Text: "sidecar -> proposer: 200"},
+			{Text: "sidecar -> relay-1: no request arrived; the relay has the block"}, {Text: "sidecar -> proposer: 200"},
 		},
 	})
 	page := newTab(t)
@@ -48,7 +48,7 @@ func TestASidecarsCases(t *testing.T) {
 	require.Equal(t, []string{"proposer", "sidecar", "relay-0", "relay-1"}, page.texts(".party"))
 	require.Equal(t, []string{
 		"proposer → sidecar: POST", "sidecar → relay-0: POST", "relay-0 → sidecar: 200" + shown,
-		"The sidecar did not call relay-1; the relay has the block", "sidecar → proposer: 200", "What went wrong: it passed on" + shown,
+		"No request from the sidecar reached relay-1; the relay has the block", "sidecar → proposer: 200", "What went wrong: it passed on" + shown,
 	}, page.texts(".message, .remark"))
 	requireNoMarkup(t, page)
 	requireFitsAPhone(t, page)

@@ -151,7 +151,9 @@ func addLocalFlags(cmd *cobra.Command, c *pbs.LocalConfig) {
 	cmd.MarkFlagsMutuallyExclusive("attach", "sidecar-metrics")
 	cmd.MarkFlagsMutuallyExclusive("relays", "subsidy")
 	flags.Lookup("target-epoch").Usage = "the first epoch to check. Without this flag, the local chain is checked from its start, and a new Kurtosis network from epoch 7"
-	flags.Lookup("min-epochs").Usage = "how many `epochs` to check. The default shown is for Kurtosis. Without this flag, the local chain is checked for --window-slots, or for one epoch if you give --target-epoch"
+	epochs := flags.Lookup("min-epochs")
+	epochs.Usage = "how many `epochs` to check. On Kurtosis the default is " + epochs.DefValue + ". On the local chain it is 1 with --target-epoch, and otherwise --window-slots sets the length"
+	epochs.DefValue = "0"
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "target-epoch")
 	cmd.MarkFlagsMutuallyExclusive("window-slots", "min-epochs")
 	complete(cmd, "beacon-node", local.BeaconNodes.Names()...)

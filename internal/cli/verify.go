@@ -136,11 +136,16 @@ func addRuleFlags(flags *pflag.FlagSet, rules *evidence.Rules) {
 	flags.BoolVar(&rules.RequireFeatureProof, "require-feature-proof", rules.RequireFeatureProof, "with --gate tier1, also fail if a tier-1 check is inconclusive")
 	flags.BoolVar(&rules.Strict, "strict", rules.Strict, "fail instead of warning if one of your blocks is built locally, a relay answers 5xx, no relay bids, submitBlindedBlock never succeeds, or a Gloas payload is late or not built on")
 	flags.BoolVar(&rules.SkipFinality, "skip-finalization-check", rules.SkipFinality, "do not check that the chain finalizes")
-	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "share", 1), "mev-threshold", "fail if the share of blocks that came from a relay is below this. If you leave the flag out, the default applies, but gives only a warning")
+	flags.Var(threshold(&rules.MinMEVRate, &rules.Given.MEV, "share", 1), "mev-threshold", "fail if the share of blocks that came from a relay is below this")
 	flags.Var(threshold(&rules.MinBuilderRate, &rules.Given.Builder, "share", 1), "builder-threshold", "from the Gloas fork on, fail if the share of blocks that came from a builder is below this")
-	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "share", 1), "missed-threshold", "fail if the share of missed slots is this or more. If you leave the flag out, the default applies, but gives only a warning")
+	flags.Var(threshold(&rules.MaxMissedRate, &rules.Given.Missed, "share", 1), "missed-threshold", "fail if the share of missed slots is this or more")
 	flags.Var(threshold(&rules.Max5xxRate, &rules.Given.HTTP5xx, "share", 1), "5xx-threshold", "fail if the share of 5xx among the relays' answers is above this")
-	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency is this or more. If you leave the flag out, the default applies, but gives only a warning")
+	flags.Var(threshold(&rules.MaxLatencyMillis, &rules.Given.Latency, "ms", float64(time.Hour.Milliseconds())), "latency-threshold", "fail if the relays' p95 latency is this or more")
+	for _, name := range []string{"mev-threshold", "missed-threshold", "latency-threshold"} {
+		flag := flags.Lookup(name)
+		flag.Usage += ". Without this flag, assay uses " + flag.DefValue + " and only warns"
+		flag.DefValue = "0" // The help then shows no default.
+	}
 }
 
 // overrideRules applies the flags that were given, and leaves the other rules as stored.

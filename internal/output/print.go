@@ -61,5 +61,5 @@ func Findings[T any](c Console, report T, lines []string) error {
 
 // ReplayHint gives the command that judges a bundle again.
 func ReplayHint(bundlePath string) string {
-	return render.Plain("To judge this evidence again: " + shellquote.Join("assay", "verify", "--replay", bundlePath))
+	return render.Plain("The run was recorded. To repeat its checks offline: " + shellquote.Join("assay", "verify", "--replay", bundlePath))
 }

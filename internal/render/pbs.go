@@ -112,6 +112,9 @@ func pbsReason(report *verdict.Report) string {
 	case len(gating) > 0:
 		return "The run fails because of " + listFirst(gating, maxRows)
 	case report.Result == verdict.NoVerdict:
+		if slices.ContainsFunc(report.Checks, func(check verdict.Check) bool { return check.ID == verdict.SetupID && check.Result == verdict.Fail }) {
+			return "No verdict: the run did not finish. The check setup, above, says why"
+		}
 		return "No verdict: to give one, the run must reach its last slot, and at least one check of tier 1 must pass"
 	default:
 		return ""

@@ -40,7 +40,7 @@ func TestTheLoggedReasonIsHeldAgainstTheFixture(t *testing.T) {
 	t.Parallel()
 	source := honest(t)
 	wrong := run(t, source, declaring(t, "BlockException.INVALID_GAS_USED"))[0]
-	requireFailure(t, wrong, judge.WrongReason, "with INVALID_STATE_ROOT; expected BlockException.INVALID_GAS_USED; the client's reason: invalid merkle root")
+	requireFailure(t, wrong, judge.WrongReason, "reads as INVALID_STATE_ROOT; expected BlockException.INVALID_GAS_USED; the client's reason: invalid merkle root")
 
 	for exception, checked := range map[string]bool{
 		"BlockException.INVALID_GAS_USED|BlockException.INVALID_STATE_ROOT": true,

@@ -123,7 +123,7 @@ func (c *Case) mayWait() bool {
 type need func(*instance) string
 
 func lacksFeature(feature string) string {
-	return fmt.Sprintf("needs the optional feature %q, which assay's profile of this sidecar does not list", feature)
+	return fmt.Sprintf("needs the optional feature %q, which this version of the sidecar lacks as far as assay knows", feature)
 }
 
 func needThat(holds func(*instance) bool, otherwise string) need {

@@ -238,7 +238,7 @@ func (run *caseRun) plan(in *instance) {
 		return
 	}
 	if run.variants = run.Case.variants(&in.abilities); len(run.variants) == 0 {
-		run.record.Skipped = "needs a change from one fork to the next, which this run cannot make with this sidecar"
+		run.record.Skipped = "needs a sidecar that works on two consecutive forks, and answers for any slot"
 		if run.since > slices.Max(in.forks) {
 			run.record.Skipped = fmt.Sprintf("needs %s or a later fork, and this run tests the sidecar only up to %s", run.since, slices.Max(in.forks))
 		}

@@ -90,7 +90,7 @@ func TestAFailureShowsBothSides(t *testing.T) {
 	for _, event := range data.Transcript {
 		transcript = append(transcript, event.Text)
 	}
-	assert.Regexp(t, `(?s)^proposer -> sidecar: GET .*sidecar -> relay-0: GET .*relay-0 -> sidecar: 200 .* bids 0.09 ETH and builds on the wrong parent hash.*relay-1: never called.*sidecar -> proposer: 200 .* relay-0$`, strings.Join(transcript, "\n"))
+	assert.Regexp(t, `(?s)^proposer -> sidecar: GET .*sidecar -> relay-0: GET .*relay-0 -> sidecar: 200 .* bids 0.09 ETH and builds on the wrong parent hash.*relay-1: no request arrived.*sidecar -> proposer: 200 .* relay-0$`, strings.Join(transcript, "\n"))
 }
 
 func TestALateAnswerIsTriedAgain(t *testing.T) {

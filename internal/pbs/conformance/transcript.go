@@ -28,7 +28,7 @@ func describeExchange(x *evidence.Exchange) (events []verdict.Event) {
 	for i := range x.Relays {
 		side := &x.Relays[i]
 		if len(side.Calls) == 0 {
-			add(x.Proposer.Took, "sidecar", side.Name, "never called; "+describeOffer(x, side))
+			add(x.Proposer.Took, "sidecar", side.Name, "no request arrived; "+describeOffer(x, side))
 		}
 		for _, call := range side.Calls[:min(len(side.Calls), maxShown)] {
 			add(call.At, "sidecar", side.Name, call.Request)

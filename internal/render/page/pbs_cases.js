@@ -84,7 +84,7 @@ function caseSequence(events, failure) {
   ];
   const named = (name) => parties.find((party) => party.name === name);
   const steps = routed.map(({ ms, from, to, text }) => {
-    if (text.startsWith("never called; ")) return { ms, text: `The sidecar did not call ${to}; ${cut(text, "; ")[1]}` };
+    if (text.startsWith("no request arrived; ")) return { ms, text: `No request from the sidecar reached ${to}; ${cut(text, "; ")[1]}` };
     if (text.startsWith("no answer")) return { ms, text: `${from} gave ${text}` };
     return { ms, from: named(from), to: named(to), text, isReply: to === "proposer" || relays.includes(from) };
   });

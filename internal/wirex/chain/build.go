@@ -95,7 +95,7 @@ func (b *Builder) branch(testID string, leaf *node, target *Block, final finalSt
 		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
 			branch.Sync = b.syncTarget(blocks, want, ByHash)
-			branch.Note = fmt.Sprintf("assay started the sync with forkchoiceUpdated alone. It usually also sends an extra empty block with newPayload, but could not build one on this chain: %v", err)
+			branch.Note = fmt.Sprintf("the sync was started with forkchoiceUpdated alone, and was checked as usual. Most syncs start with newPayload for an extra empty block, which this chain does not allow: %v", err)
 			break
 		}
 		branch.Sync = b.syncTarget(append(blocks, child), want, BuiltChild)

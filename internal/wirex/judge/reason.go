@@ -30,7 +30,7 @@ func bestReason(declared string, seen *Evidence) (best string, match exception.M
 // Reason fails a client that rejected the subject for another reason than the declared one.
 func Reason(subject, declared string, seen *Evidence) Verdict {
 	if text, match := bestReason(declared, seen); match == exception.Different {
-		return WrongReason.Because("the client rejected %s with %s; expected %s; the client's reason: %s", subject, exception.Join(seen.Exceptions.Lookup(text)), declared, clip(text))
+		return WrongReason.Because("the client rejected %s for a reason that assay reads as %s; expected %s; the client's reason: %s", subject, exception.Join(seen.Exceptions.Lookup(text)), declared, clip(text))
 	}
 	return Verdict{}
 }

@@ -68,7 +68,7 @@ func muxRouting(b *facts) *outcome {
 	case b.Config == nil:
 		return needs("--config")
 	case len(b.Config.Muxes) == 0:
-		return skip("the config has no [[mux]]")
+		return skip("the sidecar has no mux configured")
 	case b.auctions == nil:
 		return needs("--cb-log")
 	}
