@@ -3,11 +3,13 @@ package wirex
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"assay/internal/pause"
 	"assay/internal/verdict"
@@ -32,10 +34,17 @@ const startTimeout = 3 * time.Minute
 // minPause is the shortest stop that is sure to count. A busy machine delays a timer by far less.
 const minPause, pauseProbe = time.Second, time.Second / 4
 
+// maxLoadedPerCore bounds the JSON of the tests that are in memory at once. A test
+// takes about five times its size while it runs. One that is larger runs alone.
+const maxLoadedPerCore = 256 << 20
+
 // runner is what a run's workers share.
 type runner struct {
 	options *Options
 	pool    *client.Pool
+	// loaded has room for maxLoaded bytes of tests.
+	loaded    *semaphore.Weighted
+	maxLoaded int64
 	// pauses are the times that assay itself stood still, as after Ctrl-Z. Its
 	// clients run on meanwhile: they lose their peer, and their deadlines pass.
 	pauses *pause.Detector
@@ -49,6 +58,8 @@ type runner struct {
 // were under way give no result.
 func RunJobs(ctx context.Context, jobs []*Job, options *Options, report func(*Result) error) error {
 	shared := &runner{options: options, pool: client.NewPool(options.Workers, options.Limit(startTimeout)), report: report}
+	shared.maxLoaded = maxLoadedPerCore * int64(runtime.GOMAXPROCS(0))
+	shared.loaded = semaphore.NewWeighted(shared.maxLoaded)
 	batches := schedule(jobs, options)
 	working, waiting := make(chan batch, len(batches)), make(chan batch, len(batches))
 	for _, next := range batches {
@@ -83,7 +94,12 @@ func (r *runner) work(ctx context.Context, queues ...<-chan batch) error {
 	w := worker{runner: r}
 	for _, queue := range queues {
 		for next := range queue {
-			if err := w.runBatch(ctx, next); err != nil {
+			size := min(next.largestTest(), r.maxLoaded)
+			if r.loaded.Acquire(ctx, size) != nil {
+				return nil // The run has ended, and its jobs give no result.
+			}
+			err := w.runBatch(ctx, next)
+			if r.loaded.Release(size); err != nil {
 				return err
 			}
 		}

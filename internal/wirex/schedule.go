@@ -110,6 +110,13 @@ func (b batch) split(parts int) []batch {
 	return slices.Collect(slices.Chunk(b, (len(b)+parts-1)/parts))
 }
 
+func (b batch) largestTest() (size int64) {
+	for _, job := range b {
+		size = max(size, job.Entry.Size)
+	}
+	return size
+}
+
 func sortByCost(batches []batch) {
 	costs := make(map[*Job]int, len(batches))
 	for _, b := range batches {
