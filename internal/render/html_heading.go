@@ -56,7 +56,7 @@ var classMeanings = map[string]string{
 
 // skipMeanings follow a count of tests, for the two usual classes of skip.
 var skipMeanings = map[string]string{
-	"unsupported": "that cannot run in a mode or on a client, for these reasons",
+	"unsupported": "that did not run, for these reasons",
 	"uncarriable": "with a block that this mode cannot send to any client",
 }
 
@@ -167,12 +167,13 @@ func pipelineSummary(report *verdict.Report) string {
 	if known > 0 {
 		summary += "; " + count(known, "known failure")
 	}
+	sentences := []string{summary}
 	for _, program := range programsOf(report) {
 		if program.Role == sidecarRole {
-			summary += ". The sidecar is " + program.Name
+			sentences = append(sentences, "The sidecar is "+program.Name)
 		}
 	}
-	return summary + "."
+	return strings.Join(sentences, ". ") + "."
 }
 
 func isKnownFailure(check verdict.Check) bool { return check.Excuse != "" }

@@ -24,7 +24,7 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		if report.Enclave == verdict.UnnamedNetwork {
 			w.line("Results for slots %d to %d", window.Start, window.End)
 		} else {
-			w.line("Results for slots %d to %d (report name: %s)", window.Start, window.End, report.Enclave)
+			w.line("Results for slots %d to %d of the run named %s", window.Start, window.End, report.Enclave)
 		}
 		w.line("")
 	}
@@ -113,7 +113,7 @@ func pbsReason(report *verdict.Report) string {
 		return "The run fails because of " + listFirst(gating, maxRows)
 	case report.Result == verdict.NoVerdict:
 		if slices.ContainsFunc(report.Checks, func(check verdict.Check) bool { return check.ID == verdict.SetupID && check.Result == verdict.Fail }) {
-			return "No verdict: the run did not finish. The check setup, above, says why"
+			return "No verdict: the run did not finish. The line \"FAIL  tier 1  setup\" above says why"
 		}
 		return "No verdict: to give one, the run must reach its last slot, and at least one check of tier 1 must pass"
 	default:

@@ -134,7 +134,7 @@ func judgeCase(run *evidence.CaseRun) (check verdict.Check, data verdict.CaseDat
 	case worst.grade == spoiled:
 		check.Detail = fmt.Sprintf("no verdict, because the machine is too busy or the sidecar keeps crashing. In the last attempt, %s (seen on %s)", worst.text, worstName)
 	default:
-		check.Detail = fmt.Sprintf("%s (seen on %s)", worst.text, worstName)
+		check.Detail = fmt.Sprintf("%s (first seen on %s)", worst.text, worstName)
 	}
 	return check, data, worst
 }

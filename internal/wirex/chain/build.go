@@ -95,7 +95,7 @@ func (b *Builder) branch(testID string, leaf *node, target *Block, final finalSt
 		child, err := b.child(testID, blocks, valid, post)
 		if err != nil {
 			branch.Sync = b.syncTarget(blocks, want, ByHash)
-			branch.Note = fmt.Sprintf("the sync was started with forkchoiceUpdated alone, and was checked as usual. Most syncs start with newPayload for an extra empty block, which this chain does not allow: %v", err)
+			branch.Note = fmt.Sprintf("assay usually starts a sync by adding an empty block to the chain and sending it with newPayload. Here it could not, and sent only forkchoiceUpdated. The checks were the same: %v", err)
 			break
 		}
 		branch.Sync = b.syncTarget(append(blocks, child), want, BuiltChild)
