@@ -44,7 +44,7 @@ func gethFails(t *testing.T, name string) []string {
 // does not check a deposit log's offsets and sizes, as EIP-6110 asks, and so
 // notices only that the requests hash differs.
 func uncheckedDepositLayout(r result) bool {
-	return r.Class == "wrong-reason" && strings.Contains(r.Detail, "with INVALID_REQUESTS; expected BlockException.INVALID_DEPOSIT_EVENT_LAYOUT")
+	return r.Class == "wrong-reason" && strings.Contains(r.Detail, "reads as INVALID_REQUESTS; expected BlockException.INVALID_DEPOSIT_EVENT_LAYOUT")
 }
 
 // refused lists the other failures, each of which must be a refusal with its reason.

@@ -76,5 +76,5 @@ func TestValidationErrorIsHeldAgainstTheFixture(t *testing.T) {
 func TestAClientWithNoPeerIsAskedItsName(t *testing.T) {
 	t.Parallel()
 	r := run(t, withoutProfile{honest(t)}, declaring(t, "BlockException.INVALID_GAS_USED"), inEngineMode)[0]
-	requireFailure(t, r, judge.WrongReason, "with INVALID_STATE_ROOT")
+	requireFailure(t, r, judge.WrongReason, "reads as INVALID_STATE_ROOT")
 }
