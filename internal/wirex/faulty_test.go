@@ -80,6 +80,7 @@ func TestALateAnswerComesAfterTheClientHasMovedOn(t *testing.T) {
 
 // gullible is a client of the valid test that asks each new peer for the first body. It
 // serves back the first that it got, and status gives its answer for the head.
+// Like a real client, it asks the next peer only once the last has answered or left.
 func gullible(t *testing.T, status func(instance *client.Instance, bodies [][]byte) engine.Status) *rigged {
 	t.Helper()
 	plan, err := new(chain.Builder).Plan(fixturetest.Generate(validTest))
@@ -91,10 +92,13 @@ func gullible(t *testing.T, status func(instance *client.Instance, bodies [][]by
 	}
 	return newRigged(t, func(instance *client.Instance, _ int) {
 		var (
-			mu     sync.Mutex
-			bodies [][]byte
+			mu, asking sync.Mutex
+			bodies     [][]byte
 		)
 		instance.Enode = devp2ptest.Listen(t, 5, []uint{68}, func(c *devp2ptest.Conn) {
+			asking.Lock()
+			answered := sync.OnceFunc(asking.Unlock)
+			defer answered()
 			_ = c.Send(devp2ptest.EthOffset+eth.GetBlockBodiesMsg, []any{uint(1), []common.Hash{blocks[1].Hash}})
 			for code, data, _, err := c.Read(); err == nil; code, data, _, err = c.Read() {
 				var message list
@@ -103,6 +107,7 @@ func gullible(t *testing.T, status func(instance *client.Instance, bodies [][]by
 				switch code - devp2ptest.EthOffset {
 				case eth.BlockBodiesMsg:
 					bodies = append(bodies, message.Items[0])
+					answered()
 				case eth.GetBlockBodiesMsg:
 					_ = c.Send(code+1, &list{message.ID, []rlp.RawValue{bodies[0]}})
 				case eth.GetBlockHeadersMsg:
