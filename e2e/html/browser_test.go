@@ -86,19 +86,32 @@ func (t tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (t tab) open(path string) {
 	t.Helper()
-	t.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()))
+	t.visit((&url.URL{Scheme: "file", Path: path}).String())
 }
 
 // visit loads an address afresh, as one does who was sent it.
 func (t tab) visit(address string) {
 	t.Helper()
+	t.awaitAddress()
 	t.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
 }
 
-// address waits until the page has written its state there.
+func (t tab) reload() {
+	t.Helper()
+	t.awaitAddress()
+	t.do(chromedp.Reload())
+}
+
+// awaitAddress waits until the page has written its state to its address, which it may do with a delay.
+// chromedp would take that change for the end of the next navigation, and go on before the new page is loaded.
+func (t tab) awaitAddress() {
+	t.Helper()
+	t.until(`typeof address === "undefined" || String(new URLSearchParams(location.hash.slice(1))) === String(address.state)`)
+}
+
 func (t tab) address() string {
 	t.Helper()
-	t.until("String(new URLSearchParams(location.hash.slice(1))) === String(address.state)")
+	t.awaitAddress()
 	return evaluate[string](t, "location.href")
 }
 

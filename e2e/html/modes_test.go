@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"assay/e2e/e2etest"
@@ -99,7 +98,7 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 		page.press("proof")
 		page.click("#tests tbody button")
 		page.await("dialog[open]")
-		for _, again := range []func(){func() { page.do(chromedp.Reload()) }, func() { page.visit(page.address()) }} {
+		for _, again := range []func(){page.reload, func() { page.visit(page.address()) }} {
 			again()
 			page.await("dialog[open]")
 			require.Equal(t, "storage-geth-serve", page.text("dialog h2"))

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
@@ -192,7 +191,6 @@ func BenchmarkOpen(b *testing.B) {
 			assay(b, verdict.ExitFail, "report", dir)
 			writing, path := time.Since(start), filepath.Join(dir, "report.html")
 			for b.Loop() {
-				page.do(chromedp.Navigate("about:blank"))
 				page.open(path)
 				require.True(b, evaluate[bool](page, "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, true)))"))
 				require.Equal(b, "100,000 of 100,000 results", page.text("#tests [role=status]"))
