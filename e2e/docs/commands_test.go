@@ -41,15 +41,12 @@ func TestEachRowIsInTheManual(t *testing.T) {
 
 // TestCommands runs each page's commands in order, in a folder of its own.
 func TestCommands(t *testing.T) {
-	network := pbstest.Start(pbstest.Options{Relays: []pbstest.Flavour{pbstest.Flashbots}})
-	t.Cleanup(network.Close)
-	network.Advance(300)
 	pages := readManual(t)
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		p := pages[name]
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t, p, "BEACON="+network.Beacon.URL, "RELAY="+network.Relays[0].URL, "EXECUTION="+network.Execution.URL, "FEE_RECIPIENT="+pbstest.FeeRecipient.Hex())
+			d := newDesk(t, p)
 			for _, c := range p.commands {
 				t.Run(c.line, func(t *testing.T) { d.try(t, c) })
 			}
@@ -66,10 +63,10 @@ type desk struct {
 	lacks bool
 }
 
-func newDesk(t *testing.T, p *page, env ...string) *desk {
+func newDesk(t *testing.T, p *page) *desk {
 	t.Helper()
 	d := &desk{dir: t.TempDir()}
-	d.env = append([]string{"HOME=" + d.dir, "PATH=" + filepath.Join(d.dir, "bin")}, env...)
+	d.env = []string{"HOME=" + d.dir, "PATH=" + filepath.Join(d.dir, "bin")}
 	d.linkProgram(t, "assay")
 	for name, text := range p.files {
 		require.NoError(t, os.WriteFile(filepath.Join(d.dir, name), []byte(text), 0o600))
@@ -77,11 +74,23 @@ func newDesk(t *testing.T, p *page, env ...string) *desk {
 	return d
 }
 
+// startNetwork serves one command. Its chain does not grow, so after some minutes assay would rightly find it stalled.
+func (d *desk) startNetwork(t *testing.T) {
+	t.Helper()
+	network := pbstest.Start(pbstest.Options{Relays: []pbstest.Flavour{pbstest.Flashbots}})
+	t.Cleanup(network.Close)
+	network.Advance(300)
+	d.env = append(d.env, "BEACON="+network.Beacon.URL, "RELAY="+network.Relays[0].URL, "EXECUTION="+network.Execution.URL, "FEE_RECIPIENT="+pbstest.FeeRecipient.Hex())
+}
+
 func (d *desk) try(t *testing.T, c command) {
 	t.Helper()
 	i := rowFor(c.line)
 	require.NotEqual(t, -1, i, "add a row for this command, with its exit code or the reason why it cannot run")
 	r := rows[i]
+	if strings.Contains(c.line, "$BEACON") {
+		d.startNetwork(t)
+	}
 	if _, args, found := strings.Cut(" "+c.line, " assay "); found && !strings.HasPrefix(c.line, "./hive ") && (r.cannot != "" || r.program != nil) {
 		// Flags and their values are parsed before help is given.
 		assert.Contains(t, d.run(t, "assay "+args+" --help", 0), "Usage:")
