@@ -110,20 +110,25 @@ func (s *suiteRun) observe(ctx context.Context, name string, plan *verify.Plan) 
 		bundle = verify.NewBundle(&verify.Target{Enclave: name}, plan.Rules)
 		bundle.Ending, bundle.Provenance = evidence.Complete, &verdict.Provenance{Images: []verdict.Image{{Role: "mev_boost", Name: s.program.String()}}}
 	} else {
-		first := *plan
-		bundle, err = s.live.Run(ctx, name, &first)
+		bundle, err = s.runLive(ctx, name, *plan)
 	}
 	cases.Wait()
 	// The cases no longer compete with it, and longer slots bring longer timeouts.
-	for repeated := false; err == nil && ctx.Err() == nil && s.canLengthenSlots() && s.timingMayExplain(bundle, repeated); repeated = true {
+	for repeated := false; err == nil && ctx.Err() == nil && s.canLengthenSlots() && timingMayExplain(bundle, repeated); repeated = true {
 		if err = s.live.DoubleSlotTime(); err != nil {
 			break
 		}
 		plan.Listener.Note(fmt.Sprintf("a busy machine may have affected the run on the live chain, so assay repeats that run with slots of %s", s.live.SlotTime))
-		again := *plan
-		bundle, err = s.live.Run(ctx, name, &again)
+		bundle, err = s.runLive(ctx, name, *plan)
 	}
 	bundle.Suite = suite
+	return bundle, err
+}
+
+// runLive takes a copy of the plan, which a run changes.
+func (s *suiteRun) runLive(ctx context.Context, name string, plan verify.Plan) (*evidence.Bundle, error) {
+	bundle, err := s.live.Run(ctx, name, &plan)
+	bundle.Expects = s.expect
 	return bundle, err
 }
 
@@ -133,9 +138,7 @@ func (s *suiteRun) canLengthenSlots() bool {
 
 // timingMayExplain says whether a live window fell short of a clean pass, with no
 // crash and no wrong answer to show that the sidecar is to blame. A repeated failure stands.
-func (s *suiteRun) timingMayExplain(bundle *evidence.Bundle, repeated bool) bool {
-	// Without this, a min-bid that no bid was under would count as inconclusive.
-	bundle.Expects = s.expect
+func timingMayExplain(bundle *evidence.Bundle, repeated bool) bool {
 	report, err := judgeBundle(bundle)
 	if err != nil || bundle.Window == nil || repeated && report.Result == verdict.Fail || len(bundle.Dead(evidence.RoleSidecar)) > 0 {
 		return false

@@ -18,10 +18,10 @@ func TestAMinBidThatNoBidIsUnderRepeatsNoRun(t *testing.T) {
 	defer stored.Close()
 	bundle, err := evidence.Read(stored)
 	require.NoError(t, err)
-	run := &suiteRun{expect: &evidence.Expectation{Verdict: verdict.Pass}}
+	bundle.Expects = &evidence.Expectation{Verdict: verdict.Pass}
 	bundle.Config.MinBid.SetUint64(1)
-	require.False(t, run.timingMayExplain(bundle, false))
+	require.False(t, timingMayExplain(bundle, false))
 
-	run.expect.Features = append(run.expect.Features, "feature.min_bid")
-	require.True(t, run.timingMayExplain(bundle, false), "a scenario that is about the min-bid needs a bid under it")
+	bundle.Expects.Features = append(bundle.Expects.Features, "feature.min_bid")
+	require.True(t, timingMayExplain(bundle, false), "a scenario that is about the min-bid needs a bid under it")
 }

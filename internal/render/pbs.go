@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"assay/internal/verdict"
 )
@@ -39,7 +38,7 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		}
 	}
 	for _, group := range skipsByReason(others) {
-		w.line("%s  %s: %s", verdict.Skip, listFirst(group.ids, maxSkipsNamed), shorten(group.reason, 2*maxDetailLength))
+		w.line("%s  %s: %s", verdict.Skip, joinNames(group.ids), shorten(group.reason, 2*maxDetailLength))
 	}
 	w.line("")
 	w.cases(cases)
@@ -57,17 +56,6 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 	}
 	return w.Flush()
 }
-
-func listFirst(all []string, most int) string {
-	first, more := firstOf(all, most)
-	if more > 0 {
-		first = append(slices.Clip(first), fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(first, ", ")
-}
-
-// maxSkipsNamed keeps the checks that do not apply for one reason on one line.
-const maxSkipsNamed = 3
 
 type skipGroup struct {
 	reason string
@@ -110,7 +98,7 @@ func pbsReason(report *verdict.Report) string {
 	case scenario != nil && (scenario.Result != report.Result || scenario.Expected != verdict.Pass):
 		return scenarioLead(scenario) + ": " + shorten(scenario.Reason, maxDetailLength)
 	case len(gating) > 0:
-		return "The run fails because of " + listFirst(gating, maxRows)
+		return "The run fails because of " + joinFirst(gating, maxRows)
 	case report.Result == verdict.NoVerdict:
 		if slices.ContainsFunc(report.Checks, func(check verdict.Check) bool { return check.ID == verdict.SetupID && check.Result == verdict.Fail }) {
 			return "No verdict: the run did not finish. The line \"FAIL  tier 1  setup\" above says why"

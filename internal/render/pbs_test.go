@@ -39,5 +39,5 @@ func TestTheLastLineNamesOnlyTheFirstFailures(t *testing.T) {
 		checks = append(checks, verdict.Check{ID: fmt.Sprint("check", i), Tier: verdict.TierMust, Result: verdict.Fail})
 	}
 	_, text := summaryOf(t, checks...)
-	require.Regexp(t, fmt.Sprintf(`because of check0, .*check%d, and 3 more\n$`, maxRows-1), text)
+	require.Regexp(t, fmt.Sprintf(`because of check0, .*check%d and 3 more\n$`, maxRows-1), text)
 }

@@ -141,6 +141,7 @@ func missedSlots(b *facts) *outcome {
 	default:
 		found = pass("%s %s missed", partOf(missed, total, "slot"), verb(missed, "was", "were"))
 	}
+	found.noting(!b.lastSlotCounts, "slot %d, the last of the range, is not counted", window.End)
 	return found.noting(unread > 0, "%s could not be read: %s", plural.Of(unread, "slot"), firstUnread(b.Chain)).with(data)
 }
 

@@ -151,7 +151,7 @@ var cases = map[string][]testCase{
 	"missed_slots": {
 		{"9%", slotsAre(Missed, 0, 9), "PASS", `"missed":9,"unread":0,"total":100,"rate":0.09,"threshold":0.1,"start_slot":200,"end_slot":300`},
 		{"10%", slotsAre(Missed, 0, 10), "WARN", ""},
-		{"the last slot is outside", slotsAre(Missed, 91, 10), "PASS", `"missed":9`},
+		{"the last slot is outside", slotsAre(Missed, 91, 10), "PASS", "9 of 100 slots were missed; slot 300, the last of the range, is not counted"},
 		{"unread slots that cannot tip it", all(slotsAre(Missed, 0, 5), slotsAre(Unread, 5, 4)), "PASS", `"missed":5,"unread":4`},
 		{"unread slots that can", all(slotsAre(Missed, 0, 5), slotsAre(Unread, 5, 5)), inconclusive, ""},
 		{"none missed, and none allowed", func(b *Bundle) { b.Rules.MaxMissedRate = 0 }, "PASS", ""},
@@ -190,6 +190,7 @@ var cases = map[string][]testCase{
 	"relay.validator_registrations": {
 		{"one missing", registered(1, 127), "WARN", `"registered":127,"total":128,"missing":["` + string(alice)},
 		{"one present", registered(0, 1), "WARN", ""},
+		{"one missing at both relays", all(registered(0, 127), registered(1, 127)), "WARN", "registered with a; the result is also WARN for b"},
 		{"none, at a relay that delivers nothing", registered(0, 0), "FAIL", ""},
 		{"none, and no delivery", all(registered(0, 0), registered(1, 0), delivered(0)), "FAIL", ""},
 		{"sampled", func(b *Bundle) { b.Validators.Active = 999 }, "PASS", "128 of the 999"},

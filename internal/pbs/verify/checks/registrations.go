@@ -2,6 +2,7 @@ package checks
 
 import (
 	"slices"
+	"strings"
 
 	"assay/internal/pbs/evidence"
 	"assay/internal/verdict"
@@ -38,14 +39,19 @@ func validatorRegistrations(b *facts) *outcome {
 	data.ByRelay = map[string]registrationCount{}
 	order := []verdict.Result{verdict.Skip, verdict.Pass, verdict.Warn, verdict.Fail}
 	var worst *outcome
+	relaysWith := map[verdict.Result][]string{}
 	for i, relay := range b.Relays {
 		count := registrationCount{relay.Registered, relay.Registered + len(relay.Unregistered)}
 		data.ByRelay[relay.Name] = count
-		if found := registrationsAt(b, &b.Relays[i], count); worst == nil || slices.Index(order, found.result) > slices.Index(order, worst.result) {
+		found := registrationsAt(b, &b.Relays[i], count)
+		relaysWith[found.result] = append(relaysWith[found.result], relay.Name)
+		if worst == nil || slices.Index(order, found.result) > slices.Index(order, worst.result) {
 			worst, data.registrationCount, data.Missing = found, count, relay.Unregistered
 		}
 	}
-	return worst.noting(0 < data.Total && data.Total < asked.Active, "that relay was asked about only %d of the %d %s", data.Total, asked.Active, noun).with(data)
+	worst.noting(0 < data.Total && data.Total < asked.Active, "that relay was asked about only %d of the %d %s", data.Total, asked.Active, noun)
+	others := relaysWith[worst.result][1:]
+	return worst.noting(len(others) > 0, "the result is also %s for %s", worst.result, strings.Join(others, ", ")).with(data)
 }
 
 func registrationsAt(b *facts, relay *evidence.Relay, count registrationCount) *outcome {
