@@ -54,10 +54,11 @@ var classMeanings = map[string]string{
 	"crashed":           "crashed",
 }
 
-// skipMeanings follow a count of tests, for the two usual classes of skip.
+// skipMeanings follow a count of tests, for the usual classes of skip.
 var skipMeanings = map[string]string{
-	"unsupported": "that did not run, for these reasons",
-	"uncarriable": "with a block that this mode cannot send to any client",
+	"unsupported":    "that could not run on this client",
+	"not-applicable": "that this mode does not apply to, on any client",
+	"uncarriable":    "with a block that this mode cannot send to any client",
 }
 
 func wirexHeading(report *verdict.Report, tests []test) heading {
@@ -240,8 +241,10 @@ func firstSentence(text string) string {
 }
 
 // joinNames gives "a, b and c", and counts those that would make it long.
-func joinNames(all []string) string {
-	names, more := firstOf(all, maxNamed)
+func joinNames(all []string) string { return joinFirst(all, maxNamed) }
+
+func joinFirst(all []string, most int) string {
+	names, more := firstOf(all, most)
 	if more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
 	}

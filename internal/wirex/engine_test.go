@@ -23,7 +23,7 @@ func TestEngineModeNeedsNoPeer(t *testing.T) {
 		require.True(t, strings.HasSuffix(r.ID, "-embedded-engine"), r.ID)
 		require.NotContains(t, r.transcript, "connected to")
 	}
-	require.Equal(t, string(judge.Unsupported), run(t, honest(t), builtIn("ommers[fork_London]"), inEngineMode)[0].Class)
+	require.Equal(t, string(judge.NotApplicable), run(t, honest(t), builtIn("ommers[fork_London]"), inEngineMode)[0].Class)
 }
 
 func TestEngineModeRunsWhatDevp2pCannotCarry(t *testing.T) {

@@ -81,7 +81,7 @@ func TestReorgModePassesAnHonestClient(t *testing.T) {
 	}
 	require.Contains(t, transcripts, "next step: sync a side chain of the test")
 	require.Contains(t, transcripts, "kept rejecting block #2, and moved to a valid branch")
-	require.Equal(t, string(judge.Unsupported), run(t, honest(t), builtIn("ommers[fork_London]"), inReorgMode)[0].Class)
+	require.Equal(t, string(judge.NotApplicable), run(t, honest(t), builtIn("ommers[fork_London]"), inReorgMode)[0].Class)
 }
 
 func TestReorgModeCatchesLies(t *testing.T) {

@@ -89,7 +89,7 @@ func TestServeModePassesAnHonestClientInEveryVersion(t *testing.T) {
 	t.Parallel()
 	results := run(t, lyingOnTheWire(t, func(*relayed) {}), builtIn(servedTest, "transactions[fork_Amsterdam]", "transactions[fork_Frontier]"), inServeMode)
 	requirePass(t, results...)
-	require.Equal(t, string(judge.Unsupported), run(t, honest(t), builtIn(invalidTest), inServeMode)[0].Class)
+	require.Equal(t, string(judge.NotApplicable), run(t, honest(t), builtIn(invalidTest), inServeMode)[0].Class)
 }
 
 func TestServeModeCatchesWrongReplies(t *testing.T) {

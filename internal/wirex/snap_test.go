@@ -42,7 +42,7 @@ func TestSnapSuitsOnlyValidChains(t *testing.T) {
 	t.Parallel()
 	results := run(t, honest(t), fromFiles(t, fixturetest.New(validTest, fixture.Engine), fixturetest.New(invalidTest, fixture.Blocks)), inSnapMode)
 	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == "" && strings.Contains(r.Detail, "trie nodes") }))
-	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == string(judge.Unsupported) }))
+	require.True(t, slices.ContainsFunc(results, func(r result) bool { return r.Class == string(judge.NotApplicable) }))
 }
 
 func TestASnapSyncedClientMustServeItsReceipts(t *testing.T) {

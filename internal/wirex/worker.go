@@ -224,9 +224,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 func (w *worker) acquireClient(ctx context.Context, test *testRun, step *mode.Step) judge.Verdict {
 	start := time.Now()
 	w.lease.Waits = test.job.waits() || step.Waits
-	// A plain full sync has no waits for another client to fill.
-	needsCore := step.Heavy || test.job.Mode.Name == mode.Default
-	boot, err := w.lease.Acquire(ctx, test.genesis, test.needs, needsCore)
+	boot, err := w.lease.Acquire(ctx, test.genesis, test.needs, step.Heavy || test.job.Mode.NeedsCore)
 	test.timing.Boot += mode.Millis(boot)
 	test.transcript.Discount(time.Since(start) - boot)
 	if err != nil {

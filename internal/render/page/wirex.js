@@ -196,7 +196,8 @@ const fewTests = 5;
 
 const skipReasons = {
   uncarriable: "the test's block cannot be sent in this mode",
-  unsupported: "the test does not apply to this client, or not in this mode",
+  unsupported: "the test cannot run on this client",
+  "not-applicable": "this mode does not apply to the test, on any client",
   "too-short": "the chain is shorter than --wirex-min-blocks",
   "bad-fixture": "the test cannot be read, or contradicts itself",
   setup: "the client could not be set up for the test",

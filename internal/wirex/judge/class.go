@@ -53,7 +53,9 @@ func FailureNames() (names []string) {
 const (
 	Uncarriable Class = "uncarriable"
 	TooShort    Class = "too-short"
-	Unsupported Class = "unsupported"
+	// Unsupported is about the client, and NotApplicable about the test, on any client.
+	Unsupported   Class = "unsupported"
+	NotApplicable Class = "not-applicable"
 )
 
 // Reasons why a test could not run. They are no fault of the client's, but
@@ -65,7 +67,7 @@ const (
 
 // Skips reports whether the class leaves the client unjudged.
 func (c Class) Skips() bool {
-	return c == Uncarriable || c == TooShort || c == Unsupported || c.CouldNotRun()
+	return c == Uncarriable || c == TooShort || c == Unsupported || c == NotApplicable || c.CouldNotRun()
 }
 
 // CouldNotRun reports whether the test should have run, and did not.

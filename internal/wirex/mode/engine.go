@@ -19,7 +19,7 @@ import (
 func planEngine(job *Job) (*Plan, error) {
 	rules := job.Test.Genesis.Rules
 	if !rules.Before.Includes(network.Paris) {
-		return skip(judge.Unsupported.Because("the test has blocks from before the merge, which newPayload cannot send"))
+		return skip(judge.NotApplicable.Because("the test has blocks from before the merge, which newPayload cannot send"))
 	}
 	chains, err := job.Builder.Plan(job.Test)
 	if err != nil {

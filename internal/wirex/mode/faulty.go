@@ -113,7 +113,7 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 		return fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
 	})
 	if len(faults) == 0 {
-		return &Plan{Verdict: judge.Unsupported.Because("none of the faults chosen for this test applies to its blocks")}
+		return &Plan{Verdict: judge.NotApplicable.Because("none of the faults chosen for this test applies to its blocks")}
 	}
 	detail := fmt.Sprintf("synced to block #%d in spite of faulty peers", target.Head().Number())
 	if target.Want == chain.WantInvalid {

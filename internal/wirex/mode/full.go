@@ -29,8 +29,8 @@ const (
 var (
 	accessListSuffixes = map[AccessLists]string{Withhold: "-bal_withheld", Serve: "-bal_served"}
 
-	withholding = &Mode{Name: Default, Plan: planFull, AccessLists: Withhold}
-	serving     = &Mode{Name: Default, Plan: planFull, AccessLists: Serve}
+	withholding = &Mode{Name: Default, Plan: planFull, NeedsCore: true, AccessLists: Withhold}
+	serving     = &Mode{Name: Default, Plan: planFull, NeedsCore: true, AccessLists: Serve}
 )
 
 func accessListVariants(entry *fixture.Entry, client *profile.Profile, settings *Settings) []*Mode {

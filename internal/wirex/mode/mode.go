@@ -22,7 +22,7 @@ import (
 
 // All lists the modes, the default first.
 var All = []*Mode{
-	{Name: Default, Plan: planFull, variants: accessListVariants},
+	{Name: Default, Plan: planFull, NeedsCore: true, variants: accessListVariants},
 	{Name: "serve", Plan: planServe},
 	{Name: faultyName, Plan: planFaulty, FreshPerTest: true, Cost: 30, variants: faultyVariants},
 	{Name: "engine", Plan: planEngine},
@@ -49,6 +49,8 @@ type Mode struct {
 	// Waits is for tests that mostly wait on a client's timers. Each has a new client,
 	// and they run beside the workers, so that their waits overlap.
 	Waits bool
+	// NeedsCore limits the mode to one test on each core, as it has no waits for another test to fill.
+	NeedsCore bool
 	// Cost is about how many small full syncs fit into the time that the mode adds to a test.
 	// Costly tests start first, so that the run does not end on one of them alone.
 	Cost int

@@ -46,7 +46,7 @@ func (j *Job) newReorgPlanner(chains *chain.Plan, blocks []*chain.Block, lowestF
 	}
 	branches, err := j.Builder.Branches(blocks, lowestFork)
 	if err != nil {
-		return nil, judge.Unsupported.Because("%v", err)
+		return nil, judge.NotApplicable.Because("%v", err)
 	}
 	if reason := j.Profile.Quirks.CannotSync(branches.Own.SyncTarget); reason != "" {
 		return nil, judge.Unsupported.Because("%s", reason)

@@ -19,7 +19,7 @@ func planServe(job *Job) (*Plan, error) {
 	}
 	valid := slices.DeleteFunc(slices.Clone(chains.Branches), func(branch chain.Branch) bool { return branch.Sync.Want != chain.WantCanonical })
 	if len(valid) == 0 {
-		return skip(judge.Unsupported.Because("the test has no valid chain for the client to serve"))
+		return skip(judge.NotApplicable.Because("the test has no valid chain for the client to serve"))
 	}
 	branch := &valid[len(valid)-1]
 	if reason := job.Profile.Quirks.CannotSync(branch.Sync); reason != "" {

@@ -62,18 +62,18 @@ func planSnap(job *Job) (*Plan, error) {
 		return nil, chains.Contradiction
 	}
 	if len(chains.Final) < 2 || slices.ContainsFunc(job.Test.Blocks, func(block fixture.Block) bool { return block.Exception != "" }) {
-		return skip(judge.Unsupported.Because("a snap sync does not execute the test's blocks, so it needs a test in which every block is valid"))
+		return skip(judge.NotApplicable.Because("a snap sync does not execute the test's blocks, so it needs a test in which every block is valid"))
 	}
 	padded, err := job.Builder.Snap(job.Test, chains.Final)
 	if err != nil {
-		return skip(judge.Unsupported.Because("%v", err))
+		return skip(judge.NotApplicable.Because("%v", err))
 	}
 	if reason := job.Profile.Quirks.CannotSync(padded.Sync); reason != "" {
 		return skip(judge.Unsupported.Because("%s", reason))
 	}
 	syncs, err := snapSyncs(padded, hasLargeStorage(job.Test))
 	if err != nil {
-		return skip(judge.Unsupported.Because("%v", err))
+		return skip(judge.NotApplicable.Because("%v", err))
 	}
 	plan := &Plan{Needs: profile.SnapSync, NoReuse: "it has snap-synced"}
 	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and returned it correctly over JSON-RPC", len(chains.Final)-1)
