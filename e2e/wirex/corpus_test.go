@@ -139,5 +139,5 @@ func TestExternalGethAgreesWithTheEmbeddedOne(t *testing.T) {
 func TestAnEmptyStateIsNotSnapSynced(t *testing.T) {
 	const id = "tests/frontier/validation/test_header.py::test_gas_limit_below_minimum[fork_Paris-blockchain_test-gas_limit_5000]"
 	report := assay(t, "wirex", "--input", unpack(t, "frontier/validation"), "--mode", "snap", "--sim.limit", "id:"+id)
-	require.Equal(t, map[string]string{id: "SKIP unsupported"}, verdicts(t, report, "embedded"))
+	require.Equal(t, map[string]string{id: "SKIP not-applicable"}, verdicts(t, report, "embedded"))
 }

@@ -1,6 +1,8 @@
 package wirex_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -37,12 +39,24 @@ func TestAClientIsAskedToStopBeforeItIsKilled(t *testing.T) {
 	source, err := client.NewProcess("geth", described, testenv.GoTool(t, "geth"), 0)
 	require.NoError(t, err)
 	defer source.Close()
-	require.NotEmpty(t, source.Profile().DraftForks, "it is the release that assay links")
 	session, err := client.Open(t.Context(), source, fixturetest.Generate("single_block[fork_Prague]").Genesis, 0)
 	require.NoError(t, err)
 	require.NoError(t, session.API.Ping(t.Context()))
 	session.Close()
 	require.Equal(t, "exit status 0", session.Monitor.ExitStatus())
+}
+
+// geth starts its version with the name of its file.
+func TestARenamedGethRunsTheDraftFork(t *testing.T) {
+	t.Parallel()
+	renamed := filepath.Join(t.TempDir(), "candidate")
+	require.NoError(t, os.Symlink(testenv.GoTool(t, "geth"), renamed))
+	described, err := profile.Catalog.Builtin("geth")
+	require.NoError(t, err)
+	source, err := client.NewProcess("geth", described, renamed, 0)
+	require.NoError(t, err)
+	defer source.Close()
+	require.NotEmpty(t, source.Profile().DraftForks)
 }
 
 func restartsOnItsOwnData(t *testing.T, source client.Source) {

@@ -58,6 +58,25 @@ func WithholdAccessLists(next Handler) Handler {
 	}
 }
 
+// ReplaceHeader answers a request for the headers from one hash with those from another.
+func ReplaceHeader(asked, served common.Hash, sent func()) Middleware {
+	return func(next Handler) Handler {
+		return func(message Message) (*Reply, error) {
+			var query eth.GetBlockHeadersPacket
+			if !message.IsEth(eth.GetBlockHeadersMsg) || rlp.DecodeBytes(message.Data, &query) != nil || query.Origin.Hash != asked {
+				return next(message)
+			}
+			query.Origin.Hash = served
+			message.Data = encode(&query)
+			reply, err := next(message)
+			if reply != nil {
+				reply.Summary, reply.Sent = reply.Summary+", in place of "+asked.TerminalString(), sent
+			}
+			return reply, err
+		}
+	}
+}
+
 func (s *Store) serveHeaders(_ uint, query *eth.GetBlockHeadersPacket) (*Reply, error) {
 	blocks, number, origin := s.Canonical(), query.Origin.Number, fmt.Sprintf("#%d", query.Origin.Number)
 	if query.Origin.Hash != (common.Hash{}) {

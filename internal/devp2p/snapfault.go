@@ -19,7 +19,7 @@ type SnapFault struct {
 	Reply SnapReply
 	// What follows the name of the reply and "with".
 	What string
-	// KeepsData says that all the data asked for is still right, so a client may use it.
+	// KeepsData says that the data in the reply is still right, so a client may use it.
 	KeepsData bool
 
 	// healing faults wait until the client has asked for trie nodes.
@@ -54,10 +54,13 @@ var SnapFaults = slices.Concat(
 		{Reply: StorageRanges, What: "a slot changed in a whole storage", apply: inWholeStorage(1, func(r *leafRange) { r.leaves[0].value = changeSlot(r.leaves[0].value) })},
 		{Reply: StorageRanges, What: "a slot left out of a whole storage", apply: inWholeStorage(2, func(r *leafRange) { r.leaves = r.leaves[1:] })},
 		{Reply: StorageRanges, What: "a slot changed in the first of several storages", apply: changeFirstStorage},
+		{Reply: StorageRanges, What: "a slot changed in a later page of a storage", apply: changeLaterPage},
 		{Reply: StorageRanges, What: "more storages than were asked for", KeepsData: true, apply: repeatStorage},
 
 		{Reply: ByteCodes, What: "a byte of a code changed", apply: inBlob(flipLastByte)},
 		{Reply: ByteCodes, What: "an empty code in place of the one asked for", apply: inBlob(func([]byte) []byte { return nil })},
+		{Reply: ByteCodes, What: "the first of several codes left out", KeepsData: true, apply: withoutBlob(first)},
+		{Reply: ByteCodes, What: "the last of several codes left out", KeepsData: true, apply: withoutBlob(last)},
 		{Reply: ByteCodes, What: "more codes than were asked for", KeepsData: true, apply: repeatBlob},
 		{Reply: ByteCodes, What: "a byte of a code changed, during healing", healing: true, apply: inBlob(flipLastByte)},
 
@@ -154,6 +157,27 @@ func changeFirstStorage(a *snapAnswer) *snapItem {
 	first := &a.ranges[0]
 	first.leaves[0].value = changeSlot(first.leaves[0].value)
 	return new(first.item(a.kind, 0))
+}
+
+// changeLaterPage is for a storage that the client has begun to download, and keeps track of apart from the rest.
+func changeLaterPage(a *snapAnswer) *snapItem {
+	if len(a.ranges) == 0 || a.ranges[0].origin == (common.Hash{}) {
+		return nil
+	}
+	return inProvedRange(1, func(_ *snapAnswer, r *leafRange) { r.leaves[0].value = changeSlot(r.leaves[0].value) })(a)
+}
+
+// withoutBlob answers as a peer that lacks one of the items.
+func withoutBlob(pick position) func(*snapAnswer) *snapItem {
+	return func(a *snapAnswer) *snapItem {
+		if len(a.blobs) < 2 {
+			return nil
+		}
+		at := pick(len(a.blobs))
+		missing := a.items()[at]
+		a.blobs = slices.Delete(a.blobs, at, at+1)
+		return &missing
+	}
 }
 
 // surplus is more items than a client asks for in a test's small state.

@@ -167,6 +167,9 @@ func (c *call) subject() (hash, parent common.Hash) {
 }
 
 func (c *call) answer(status engine.Status, latestValid *common.Hash) reply {
+	if hash, _ := c.subject(); status == engine.Valid && latestValid == nil {
+		latestValid = &hash
+	}
 	return c.answerWith(engine.PayloadStatus{Status: status, LatestValidHash: latestValid, ValidationError: "the rig says so"})
 }
 

@@ -207,7 +207,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 		test.clientVersion, test.data.EthVersion = name, version
 	}
 	if seen.Ending != judge.Died || len(seen.Answers) > 0 || previous == nil || previous == test {
-		return step.Judge(seen)
+		return step.Outcome(seen)
 	}
 	// Either the test before this one killed the client, or this one's first call did.
 	blamed := *previous

@@ -108,20 +108,20 @@ func (t *SyncTarget) BlockUnderTest() *Block {
 }
 
 // Sibling gives a block that differs from the head only in its extra data, and the call
-// that delivers it. The call is nil unless the head is an empty block above the author's.
-func (t *SyncTarget) Sibling() (*engine.NewPayload, common.Hash) {
+// that delivers it. Both are nil unless the head is an empty block above the author's.
+func (t *SyncTarget) Sibling() (*Block, *engine.NewPayload) {
 	if t.Kind != BuiltChild && t.Kind != FixtureChild {
-		return nil, common.Hash{}
+		return nil, nil
 	}
 	args, err := t.Call.Decode()
 	if err != nil {
-		return nil, common.Hash{}
+		return nil, nil
 	}
 	header := types.CopyHeader(t.Head().Header)
 	header.Extra = t.Head().Hash.Bytes()
 	args.Payload.ExtraData, args.Payload.BlockHash = header.Extra, header.Hash()
 	call, _ := args.Encode(t.Call.Version) // The head's own arguments have been encoded so.
-	return call, header.Hash()
+	return newBlock(header, mustEncode(header), t.Head().RawBody, t.Head().AccessList), call
 }
 
 // LastValid is the parent of the first invalid block.

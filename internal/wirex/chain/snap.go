@@ -168,6 +168,14 @@ func (a *archiver) top(blocks []*Block, accounts []Account) (*SyncTarget, error)
 // EarlierIsAncestor reports whether the pivot of Earlier is one of the test's blocks.
 func (s *Snap) EarlierIsAncestor() bool { return s.earlierPivot != nil }
 
+// PivotAtLastBlock has less padding, so that the pivot is the test's last block. Clients
+// store a pivot in its own way, and an empty one has no receipts to get wrong.
+func (s *Snap) PivotAtLastBlock() (*Snap, error) {
+	shorter, head := *s, s.last.Number()+pivotDepth
+	shorter.Earlier, shorter.Middle = nil, nil
+	return &shorter, shorter.padTo(s.Sync.Blocks[:head+1], head)
+}
+
 // Advancing pads the chain until the pivot of Earlier is stale, and sets Between. It is nil
 // if Earlier is not on the chain, or if blocks have no payloads.
 func (s *Snap) Advancing() (*Snap, error) {

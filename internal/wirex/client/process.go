@@ -60,7 +60,7 @@ func isLinkedGeth(path, prefix string) bool {
 	case <-time.After(sideCallTime):
 	}
 	want := fmt.Sprintf("%s%d.%d.%d-%s", prefix, version.Major, version.Minor, version.Patch, version.Meta)
-	return slices.ContainsFunc(process.LogSince(0), func(line string) bool { return strings.HasPrefix(line, want) })
+	return slices.ContainsFunc(process.LogSince(0), func(line string) bool { return strings.Contains(line, want) })
 }
 
 // Close implements Source.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/exception"
@@ -20,6 +22,8 @@ const (
 // Answer is what a client said about the announced head.
 type Answer struct {
 	Method Method
+	// Block is the hash that the call named. It is zero for a payload that is malformed on purpose.
+	Block common.Hash
 	engine.PayloadStatus
 	// Error is set instead of the status if the client refused the call.
 	Error *engine.Error
@@ -99,7 +103,7 @@ type Evidence struct {
 	OnlyValidBlocks bool
 	Faults          Faults
 	Snap            SnapSync
-	// ByHash is the answer to eth_getBlockByHash for a block that the client has rejected.
+	// ByHash is the answer to eth_getBlockByHash for a block that the client must not have.
 	ByHash *engine.Block
 	// Interrupted says that assay stepped in during the sync: it ended the client, or handed blocks over.
 	Interrupted bool

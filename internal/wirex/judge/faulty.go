@@ -76,6 +76,14 @@ func forgeryKept(seen *Evidence) Verdict {
 	return Verdict{}
 }
 
+// ReplacedHead fails a client that has imported the block which a peer gave it in place of the head.
+func ReplacedHead(head, replacement *chain.Block, seen *Evidence) Verdict {
+	if seen.ByHash == nil {
+		return Verdict{}
+	}
+	return ForgeryKept.Because("the client imported block %s, whose header a peer sent when it was asked for %s; expected the client to check the hash of that header", replacement, head)
+}
+
 // Unserved reports whether the client held back a part of a block that it was asked for.
 func (f *Faults) Unserved() bool {
 	return slices.ContainsFunc(f.Stored, func(stored StoredBlock) bool { return stored.Header == nil || stored.Body == nil })

@@ -129,9 +129,13 @@ func rejection(target *chain.SyncTarget, seen *Evidence) Verdict {
 	lastValid := target.LastValid()
 	// The zero hash names a proof-of-work block, which genesis may count as.
 	zeroAllowed := lastValid.Number() == 0 || lastValid.Header.Difficulty.Sign() != 0
+	terminal := lastValid.Number() > 0 && zeroAllowed && target.Invalid.Header.Difficulty.Sign() == 0 && !target.PreMerge
 	for _, answer := range seen.Answers {
 		named := answer.LatestValidHash
 		switch {
+		case terminal && answer.IsInvalid() && named != nil && *named == lastValid.Hash:
+			return WrongBlame.Because("%s answered INVALID with latestValidHash %s; expected the zero hash, because the last valid block, %s, is a proof-of-work block",
+				answer.Method, named.TerminalString(), lastValid)
 		case answer.Status == engine.InvalidBlockHash:
 			return WrongBlame.Because("%s answered %s, but the payload's blockHash is correct; expected INVALID", answer.Method, answer)
 		case !answer.IsInvalid(), named == nil, *named == lastValid.Hash, *named == (common.Hash{}) && zeroAllowed:

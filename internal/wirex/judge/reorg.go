@@ -7,8 +7,14 @@ import (
 	"assay/internal/wirex/chain"
 )
 
-// invalidForkchoiceState is the Engine API's error for a safe or finalized block off the head's chain.
-const invalidForkchoiceState = -38002
+// The Engine API's errors for a safe or finalized block off the head's chain, and for a reorg past the client's own limit.
+const invalidForkchoiceState, tooDeepReorg = -38002, -38006
+
+// RefusedAsTooDeep reports whether the client's last word on a new head was that the reorg is too deep.
+func RefusedAsTooDeep(seen *Evidence) bool {
+	last := seen.last()
+	return seen.Ending == Answered && seen.FirstInvalid() == nil && last != nil && last.Error != nil && last.Error.Code == tooDeepReorg
+}
 
 // BadBlockAgain judges an answer about a bad block, or about one of its descendants. A client
 // may have forgotten the block and answer SYNCING or ACCEPTED, unless the call is a newPayload

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/devp2p"
@@ -109,9 +111,9 @@ func (d *Driver) readLoggedReason(ctx context.Context) {
 }
 
 // ask makes a call that is answered with a status.
-func (d *Driver) ask(ctx context.Context, method judge.Method, version int, subject string, send func(context.Context) (engine.PayloadStatus, error)) judge.Answer {
+func (d *Driver) ask(ctx context.Context, method judge.Method, version int, block common.Hash, subject string, send func(context.Context) (engine.PayloadStatus, error)) judge.Answer {
 	name := fmt.Sprintf("%sV%d %s", method, version, subject)
-	answer := judge.Answer{Method: method}
+	answer := judge.Answer{Method: method, Block: block}
 	answer.Error = d.call(ctx, name, func(ctx context.Context) (err error) {
 		answer.PayloadStatus, err = send(ctx)
 		return err
@@ -123,7 +125,7 @@ func (d *Driver) ask(ctx context.Context, method judge.Method, version int, subj
 	repeated := false
 	if n := len(d.Seen.Answers); n > 0 && !answer.IsInvalid() && answer.Error == nil {
 		last := d.Seen.Answers[n-1]
-		repeated = last.Method == method && last.Status == answer.Status && last.Error == nil
+		repeated = last.Method == method && last.Block == block && last.Error == nil && reflect.DeepEqual(last.PayloadStatus, answer.PayloadStatus)
 	}
 	if !repeated {
 		d.Seen.Answers = append(d.Seen.Answers, answer)
@@ -131,14 +133,14 @@ func (d *Driver) ask(ctx context.Context, method judge.Method, version int, subj
 	return answer
 }
 
-func (d *Driver) newPayload(ctx context.Context, call *engine.NewPayload, subject string) judge.Answer {
-	return d.ask(ctx, judge.NewPayload, call.Version, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
+func (d *Driver) newPayload(ctx context.Context, call *engine.NewPayload, block common.Hash, subject string) judge.Answer {
+	return d.ask(ctx, judge.NewPayload, call.Version, block, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
 		return d.API.NewPayload(ctx, call)
 	})
 }
 
 func (d *Driver) forkchoice(ctx context.Context, version int, state engine.Forkchoice, subject string) judge.Answer {
-	return d.ask(ctx, judge.ForkchoiceUpdated, version, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
+	return d.ask(ctx, judge.ForkchoiceUpdated, version, state.Head, subject, func(ctx context.Context) (engine.PayloadStatus, error) {
 		return d.API.ForkchoiceUpdated(ctx, version, state)
 	})
 }

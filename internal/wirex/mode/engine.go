@@ -29,6 +29,11 @@ func planEngine(job *Job) (*Plan, error) {
 	if err != nil {
 		return skip(judge.Uncarriable.Because("%v", err))
 	}
+	for i := 1; i < len(payloads); i++ {
+		if payloads[i-1].Number > payloads[i].Number+maxReorg {
+			return skip(judge.NotApplicable.Because("the test has a reorg of more than %d blocks, and a client need not validate a payload that far below its head", maxReorg))
+		}
+	}
 	plan := &Plan{Verdict: judge.Verdict{Detail: fmt.Sprintf("newPayload gave the expected answer for %s", plural.Of(len(payloads), "block"))}}
 	plan.noteContradiction(chains.Contradiction)
 	for _, payload := range payloads {
@@ -55,7 +60,7 @@ func planEngine(job *Job) (*Plan, error) {
 
 func (d *Driver) deliver(ctx context.Context, payload *chain.Payload) {
 	subject := payload.Hash.TerminalString()
-	answer := d.newPayload(ctx, payload.Call, subject)
+	answer := d.newPayload(ctx, payload.Call, payload.Hash, subject)
 	if d.Announced[payload.Hash] = true; answer.IsInvalid() && answer.ValidationError == "" {
 		d.readLoggedReason(ctx)
 	}

@@ -87,14 +87,14 @@ func (p *faultyPeers) next(ctx context.Context) (refused bool) {
 // announceSibling names another head for a moment, as a consensus client may. A client
 // then gives up its requests, which takes it up to a minute if it is left to time out.
 func (p *faultyPeers) announceSibling(ctx context.Context) {
-	call, hash := p.target.Sibling()
-	if call == nil {
+	sibling, call := p.target.Sibling()
+	if sibling == nil {
 		return
 	}
-	state, subject := p.target.Forkchoice, hash.TerminalString()+" (a sibling of the head)"
-	state.Head = hash
+	state, subject := p.target.Forkchoice, sibling.String()+" (a sibling of the head)"
+	state.Head = sibling.Hash
 	p.aside(func(d *Driver) {
-		if d.newPayload(ctx, call, subject); !d.done {
+		if d.newPayload(ctx, call, sibling.Hash, subject); !d.done {
 			d.forkchoice(ctx, p.target.ForkchoiceVersion, state, subject)
 		}
 	})

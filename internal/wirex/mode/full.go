@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"assay/internal/devp2p"
 	"assay/internal/plural"
 	"assay/internal/wirex/chain"
@@ -200,7 +202,7 @@ func (j *Job) secondOpinionStep(branch *chain.Branch, rejection string) *Step {
 func badCallStep(call *chain.BadCall) *Step {
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			d.newPayload(ctx, call.Call, "(malformed on purpose)")
+			d.newPayload(ctx, call.Call, common.Hash{}, "(malformed on purpose)")
 			d.SawBadBlock = true
 		},
 		Judge: func(seen *judge.Evidence) Outcome {

@@ -147,6 +147,15 @@ type Step struct {
 	Judge func(*judge.Evidence) Outcome
 }
 
+// Outcome judges a step. One that has found nothing wrong still fails for a malformed answer.
+func (s *Step) Outcome(seen *judge.Evidence) Outcome {
+	outcome := s.Judge(seen)
+	if malformed := judge.AnswerForms(seen); outcome.Class == "" && !outcome.ClientFailed && malformed.Class != "" {
+		outcome.Verdict = malformed
+	}
+	return outcome
+}
+
 func always(reason string) func(*client.Session) string {
 	return func(*client.Session) string { return reason }
 }

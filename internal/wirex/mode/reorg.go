@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ethereum/go-ethereum/rpc"
-
 	"assay/internal/devp2p"
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
@@ -17,8 +15,8 @@ import (
 )
 
 const (
-	// maxReorgBlocks is enough of a chain for the deepest fork.
-	maxReorgBlocks = 40
+	// maxReorgBlocks is enough of a chain for a reorg deeper than 128 blocks.
+	maxReorgBlocks = 140
 	// shorterSyncWait is how long a client has to fetch a branch that ends below its head.
 	shorterSyncWait = 2 * time.Second
 )
@@ -56,10 +54,15 @@ func planReorg(job *Job) (*Plan, error) {
 }
 
 func (p *reorgPlanner) reorg(chains *chain.Plan) {
-	for _, other := range p.otherBranches(chains) {
+	others := p.otherBranches(chains)
+	for _, other := range others {
 		p.moveTo("sync a side chain of the test", &chain.Tip{SyncTarget: other})
 	}
-	p.moveTo("sync the test's chain", p.Own)
+	if len(others) == 0 {
+		p.moveTo("sync the test's chain", p.Own)
+	} else {
+		p.leaveSideChain("reorg from a side chain to the test's chain", p.Own)
+	}
 	p.moveTo("reorg to a longer branch", p.Longer)
 	p.moveTo("reorg back to the test's chain", p.Own)
 	p.add("reorg to a shorter branch", p.shorterStep())
@@ -73,6 +76,7 @@ func (p *reorgPlanner) reorg(chains *chain.Plan) {
 	p.finalizeOtherBranch(p.Next)
 	p.rewind(p.Next, p.Ancestor)
 	p.moveTo("sync to a valid sibling of the invalid block", p.finalizing(p.Last))
+	p.finalizeParent(p.Last)
 	p.plan.Verdict.Detail = fmt.Sprintf("followed reorgs between three branches that fork at block #%d, and kept rejecting an invalid block", p.Fork)
 }
 
@@ -82,7 +86,7 @@ func (p *reorgPlanner) otherBranches(chains *chain.Plan) (others []*chain.SyncTa
 	for _, branch := range chains.Branches {
 		target := branch.Sync
 		isFinal := slices.ContainsFunc(target.Blocks, func(block *chain.Block) bool { return block.Hash == final.Hash })
-		if !isFinal && !target.PreMerge && len(target.Blocks) <= min(len(p.Own.Blocks), maxReorg) && p.job.Profile.Quirks.CannotSync(target) == "" {
+		if !isFinal && !target.PreMerge && len(target.Blocks) <= len(p.Own.Blocks) && p.job.Profile.Quirks.CannotSync(target) == "" {
 			others = append(others, target)
 		}
 	}
@@ -124,7 +128,7 @@ func (p *reorgPlanner) shorterStep() *Step {
 				d.Seen.Interrupted = true
 				for i, block := range blocks {
 					if d.Announced[block.Hash] = true; !d.done {
-						d.newPayload(ctx, calls[i], block.String())
+						d.newPayload(ctx, calls[i], block.Hash, block.String())
 					}
 				}
 				return d.Seen.FirstInvalid() != nil
@@ -145,30 +149,55 @@ func (p *reorgPlanner) extendSideBranch(side, head *chain.Tip) {
 	const name = "newPayload for a side branch, with no forkchoiceUpdated"
 	p.given = append(p.given, side.Head())
 	p.add(name, &Step{
-		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, side.Call, side.Head().String()) },
+		Drive: func(ctx context.Context, d *Driver) {
+			d.newPayload(ctx, side.Call, side.Head().Hash, side.Head().String())
+		},
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.NotRejected(side.SyncTarget, seen)} },
 	})
 	p.add(name, p.auditStep(head))
 }
 
-// rewind names an ancestor of the head. The Engine API lets a client go back or stay.
+// leaveSideChain is a reorg of any depth. If the client refuses it as too deep, the test goes on with a new client.
+func (p *reorgPlanner) leaveSideChain(name string, tip *chain.Tip) {
+	again := inStep("sync the test's chain", p.job.syncStep(tip.SyncTarget))
+	again.NeedsFresh = always("it has refused a deep reorg")
+	p.add(name, unlessTooDeep(p.job.syncStep(tip.SyncTarget), "the reorg from the test's side chain", again))
+	p.auditHead(name, tip)
+}
+
+// rewind names an ancestor of the head. A client may stay where it is only if that is below the finalized block.
 func (p *reorgPlanner) rewind(head, ancestor *chain.Tip) {
-	const name = "forkchoiceUpdated for an ancestor of the head"
-	stayed, wentBack := inStep(name, p.auditStep(head)), inStep(name, p.auditStep(ancestor))
-	p.add(name, &Step{
-		Drive: func(ctx context.Context, d *Driver) {
-			if d.sendForkchoice(ctx, ancestor, ancestor.Forkchoice); !d.done {
-				d.Seen.Canonical = d.canonical(ctx, rpc.LatestBlockNumber)
-			}
-		},
-		Judge: func(seen *judge.Evidence) Outcome {
-			outcome := Outcome{Verdict: judge.NotRejected(ancestor.SyncTarget, seen), Next: []*Step{stayed}}
-			if seen.Canonical != nil && seen.Canonical.Hash == ancestor.Head().Hash {
-				outcome.Next = []*Step{wentBack}
-			}
-			return outcome
-		},
-	})
+	const name = "forkchoiceUpdated for an ancestor of the head, above the finalized block"
+	step := p.job.syncStep(ancestor.SyncTarget)
+	judgeSync, wentBack := step.Judge, inStep(name, p.auditStep(ancestor))
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		outcome := judgeSync(seen)
+		outcome.Next = []*Step{wentBack}
+		return outcome
+	}
+	what := fmt.Sprintf("to go back by %d blocks", head.Head().Number()-ancestor.Head().Number())
+	p.add(name, unlessTooDeep(step, what, inStep(name, p.auditStep(head))))
+}
+
+// unlessTooDeep lets a client refuse a reorg with the error that the Engine API has for that.
+func unlessTooDeep(step *Step, refused string, instead *Step) *Step {
+	judgeStep := step.Judge
+	step.Judge = func(seen *judge.Evidence) Outcome {
+		if judge.RefusedAsTooDeep(seen) {
+			return Outcome{Next: []*Step{instead}, Notes: []string{"the client refused " + refused + " with error -38006 (too deep reorg), which is allowed"}}
+		}
+		return judgeStep(seen)
+	}
+	return step
+}
+
+// finalizeParent moves the safe and the finalized block, and not the head.
+func (p *reorgPlanner) finalizeParent(head *chain.Tip) {
+	const name = "forkchoiceUpdated that keeps the head, and moves the safe and finalized blocks"
+	target := *head.SyncTarget
+	target.Forkchoice.Safe, target.Forkchoice.Finalized = head.Head().Hash, head.Head().Header.ParentHash
+	p.add(name, p.job.syncStep(&target))
+	p.add(name, finalityStep(&target))
 }
 
 // finalizeOtherBranch names a valid block that the head does not descend from as safe, and then as finalized.
@@ -188,7 +217,9 @@ func (p *reorgPlanner) sendWrongHash(name string, tip *chain.Tip) {
 	call, err := chain.WithWrongHash(tip.Call)
 	p.err = cmp.Or(p.err, err)
 	p.add(name, &Step{
-		Drive: func(ctx context.Context, d *Driver) { d.newPayload(ctx, call, tip.Head().String()+" (forged)") },
+		Drive: func(ctx context.Context, d *Driver) {
+			d.newPayload(ctx, call, tip.Head().Hash, tip.Head().String()+" (forged)")
+		},
 		Judge: func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.WrongHash(seen)} },
 	})
 }

@@ -37,7 +37,7 @@ func badPayloadStep(bad *chain.SyncTarget, block *chain.Block, call *engine.NewP
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			d.Announced[block.Hash], d.SawBadBlock = true, true
-			ask := func() judge.Answer { return d.newPayload(ctx, call, block.String()) }
+			ask := func() judge.Answer { return d.newPayload(ctx, call, block.Hash, block.String()) }
 			if mustValidate {
 				d.askUntilDecided(ctx, ask)
 			} else {

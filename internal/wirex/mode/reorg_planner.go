@@ -106,7 +106,7 @@ func (p *reorgPlanner) auditHead(name string, tip *chain.Tip) {
 	p.given = append(p.given, tip.Blocks...)
 	p.add(name, p.auditStep(tip))
 	if tip.Forkchoice.Finalized == p.Ancestor.Head().Hash {
-		p.add(name, p.finalityStep(tip))
+		p.add(name, finalityStep(tip.SyncTarget))
 	}
 }
 
@@ -145,12 +145,16 @@ func (p *reorgPlanner) finalizing(tip *chain.Tip) *chain.Tip {
 	return &chain.Tip{SyncTarget: &target, Accounts: tip.Accounts}
 }
 
-func (p *reorgPlanner) finalityStep(tip *chain.Tip) *Step {
+// finalityStep reads the safe and the finalized block that a target has named.
+func finalityStep(tip *chain.SyncTarget) *Step {
+	named := func(hash common.Hash) *chain.Block {
+		return tip.Blocks[slices.IndexFunc(tip.Blocks, func(block *chain.Block) bool { return block.Hash == hash })]
+	}
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
 			d.Seen.Audit.Blocks = []judge.BlockReading{
-				{Number: rpc.FinalizedBlockNumber, Want: p.Ancestor.Head()},
-				{Number: rpc.SafeBlockNumber, Want: tip.Blocks[len(tip.Blocks)-2]},
+				{Number: rpc.FinalizedBlockNumber, Want: named(tip.Forkchoice.Finalized)},
+				{Number: rpc.SafeBlockNumber, Want: named(tip.Forkchoice.Safe)},
 			}
 			// There are no numbers from 1 to 0, so this reads the two tags alone.
 			d.readChain(ctx, tip.Blocks, 1, 0)

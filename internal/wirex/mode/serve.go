@@ -44,7 +44,7 @@ func planServe(job *Job) (*Plan, error) {
 			NeedsFresh: sync.NeedsFresh,
 			Heavy:      sync.Heavy,
 			Drive: func(ctx context.Context, d *Driver) {
-				d.newPayload(ctx, call, side.String()+" (a side block)")
+				d.newPayload(ctx, call, side.Hash, side.String()+" (a side block)")
 				d.Announced[side.Hash] = true
 			},
 			// Whatever the client makes of the block, it must not serve it as canonical.

@@ -48,6 +48,8 @@ type snapSync struct {
 	faults []*devp2p.SnapFault
 	// ethVersion, if set, is the only one that the peers offer.
 	ethVersion uint
+	// fixed is for the syncs with one pivot that follow this one.
+	fixed *chain.Snap
 }
 
 // planSnap has the client download the state after the test's last block, and its receipts.
@@ -90,7 +92,11 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 	}
 	scale := 1 + leaves/leavesPerPageStep
 	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
-	fixed := fixedPivotSync(padded, small)
+	atLastBlock, err := padded.PivotAtLastBlock()
+	if err != nil {
+		return nil, err
+	}
+	fixed := fixedPivotSync(atLastBlock, small)
 	moving := snapSync{Snap: padded, name: "with a moving pivot", pages: small, moves: true}
 	switch {
 	case large:
@@ -99,7 +105,7 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 		if advancing != nil {
 			syncs = append(syncs, snapSync{Snap: advancing, name: "with a head that advances block by block", moves: true})
 		}
-		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults}), err
+		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults, fixed: atLastBlock}), err
 	case padded.Earlier == nil:
 		return []snapSync{fixed}, nil
 	case padded.EarlierIsAncestor():
@@ -188,12 +194,12 @@ func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 func (s *snapSync) olderEncodings(job *Job, record *judge.SnapSync) (steps []*Step) {
 	for _, offered := range devp2p.Eth(job.Settings.EthVersions...) {
 		if offered.Version < min(record.Agreed[0].Version, eth.ETH70) && slices.Contains(record.Offered, offered) {
-			older := snapSync{Snap: s.Snap, name: "with faulty receipts", pages: s.pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
+			older := snapSync{Snap: s.fixed, name: "with faulty receipts", pages: s.pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
 			steps = append(steps, older.step(job))
 		}
 	}
 	if steps == nil {
-		return []*Step{fixedPivotSync(s.Snap, s.pages).step(job)}
+		return []*Step{fixedPivotSync(s.fixed, s.pages).step(job)}
 	}
 	return steps
 }

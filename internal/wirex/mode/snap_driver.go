@@ -69,7 +69,7 @@ func (d *Driver) snapSync(ctx context.Context, sync *snapSync) {
 // what is below that block in another way. go-ethereum notes it only in a sync that is under way.
 func (s *snapDriver) announceFinalized(ctx context.Context) {
 	if s.sync.Finalized != nil {
-		s.newPayload(ctx, s.sync.Finalized, "(finalized)")
+		s.newPayload(ctx, s.sync.Finalized, s.sync.Sync.Pivot().Hash, "(finalized)")
 		s.announceOnce(ctx, s.sync.Sync)
 		s.announceOnce(ctx, s.sync.Sync)
 	}
@@ -77,7 +77,7 @@ func (s *snapDriver) announceFinalized(ctx context.Context) {
 
 func (s *snapDriver) announceOnce(ctx context.Context, target *chain.SyncTarget) {
 	if !s.done {
-		s.newPayload(ctx, target.Call, target.Head().String())
+		s.newPayload(ctx, target.Call, target.Head().Hash, target.Head().String())
 	}
 	if !s.done {
 		s.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, target.Head().String())

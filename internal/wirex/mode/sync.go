@@ -246,7 +246,7 @@ func (s *syncDriver) poll(ctx context.Context) {
 	switch {
 	case s.done, s.Seen.Imported && s.target.Want != chain.WantInvalid:
 	case s.target.Call != nil:
-		answer := s.newPayload(ctx, s.target.Call, s.head)
+		answer := s.newPayload(ctx, s.target.Call, s.target.Head().Hash, s.head)
 		s.done = s.done || answer.Error != nil
 		s.takeStatus(ctx, answer)
 	case s.target.Want != chain.WantInvalid && !s.announcedAt.IsZero():

@@ -28,6 +28,7 @@ type block struct {
 	fork   network.Fork
 	// invalid says that this block is to break the recipe's rule.
 	invalid bool
+	branch  branch
 
 	parent, header *types.Header
 	body           types.Body

@@ -21,6 +21,7 @@ const (
 	toDAO       = " HomesteadToDaoAt5 "
 	toByzantium = " EIP158ToByzantiumAt5 "
 	toLondon    = " BerlinToLondonAt5 "
+	toParis     = " ArrowGlacierToParisAtDiff400000 "
 	toShanghai  = " ParisToShanghaiAtTime15k "
 	toCancun    = " ShanghaiToCancunAtTime15k "
 	toPrague    = " CancunToPragueAtTime15k "
@@ -38,18 +39,23 @@ var validChains = []recipe{
 	{name: "ommers", networks: "London", blocks: 4, fill: ommers},
 	{name: "receipts", networks: "Homestead Prague", blocks: 2, fill: variedReceipts},
 	{name: "large_receipts", networks: "Prague", blocks: 2, fill: megabytesOfLogs},
-	{name: "two_branches", networks: "Cancun", blocks: 2, fill: everything, sibling: true},
+	{name: "two_branches", networks: "Cancun", blocks: 2, fill: everything, reorged: 1},
+	// Clients keep the states of the last 128 blocks at hand, and must compute an older one again.
+	{name: "deep_reorg", networks: "Paris", blocks: 140, reorged: 139, fill: sparseCalls},
+	{name: "deep_reorg_deletes_account", networks: "Paris", blocks: 140, reorged: 139, fill: accountOnSideBranch, gethFails: true},
 	{name: "withdrawals_alone", networks: "Shanghai Prague", blocks: 2, fill: withdrawalsAlone},
 	{name: "storage", networks: "Shanghai Prague Amsterdam", blocks: 3, fill: changingState},
 	{name: "base_fee", networks: "London Prague", blocks: 5, fill: aroundGasTarget},
 	{name: "difficulty", networks: "Frontier Homestead Byzantium", blocks: len(blockTimes), fill: variedBlockTimes},
 	// The fork is in the year 2096, so it is still to come by the client's clock too.
 	{name: "scheduled_fork", networks: "CancunToPragueAtTime4000000k", blocks: 2, fill: everything, genesis: atTimeZero},
+	// The empty block that assay adds to this chain has exactly the fork's timestamp.
+	{name: "head_at_fork", networks: toShanghai + toOsaka + toBPO1, beforeFork: true, fill: oneCall},
 	{name: "transactions", blocks: 2, fill: everything, networks: `Frontier Homestead TangerineWhistle SpuriousDragon Byzantium Constantinople
 		ConstantinopleFix Istanbul Berlin London Paris Shanghai Cancun Prague Osaka BPO1 BPO2 BPO3 BPO4 BPO5 Amsterdam AmsterdamBPOIncrease AmsterdamBPODecrease`},
 	{name: "fork_transition", blocks: 5, fill: everything, networks: toHomestead + toDAO + toByzantium +
 		"HomesteadToEIP150At5 EIP150ToEIP158At5 ByzantiumToConstantinopleFixAt5 ConstantinopleFixToIstanbulAt5 IstanbulToBerlinAt5"},
-	{name: "fork_transition", blocks: transitionLength, fill: everything, networks: toLondon + "ArrowGlacierToParisAtDiff400000" +
+	{name: "fork_transition", blocks: transitionLength, fill: everything, networks: toLondon + toParis +
 		toShanghai + toCancun + toPrague + toOsaka + toBPO1 + toBPO2 + "BPO2ToBPO3AtTime15k" + toAmsterdam},
 }
 
@@ -85,6 +91,20 @@ func oneCall(b *block) { b.send(b.legacyTx(&counter, nil)) }
 func sparseTransfers(b *block) {
 	if b.number%3 == 1 {
 		b.call(recipient, 1, params.TxGas, nil)
+	}
+}
+
+// sparseCalls pays an account, and changes a storage. Blocks 1 and 2 both change the state, as
+// every block does from Cancun on, so that the first block after the fork has a state of its own.
+func sparseCalls(b *block) {
+	if sparseTransfers(b); b.number <= 2 || b.number%10 == 0 {
+		oneCall(b)
+	}
+}
+
+func accountOnSideBranch(b *block) {
+	if sparseCalls(b); b.branch == sideBranch && b.number == 2 {
+		b.call(common.Address{0xde}, 1, params.TxGas, nil)
 	}
 }
 

@@ -48,14 +48,15 @@ func (r *recipe) generate(id string, rules *network.Rules) (*fixture.Test, error
 	c := &chain{rules: rules, config: genesis.Config, states: state.NewDatabase(tries, state.NewCodeDB(disk)), blocks: []*types.Block{first}, root: first.Root()}
 	test := &fixture.Test{ID: id, Genesis: &fixture.Genesis{Rules: rules, Header: first.Header(), Alloc: genesis.Alloc}}
 
-	err := r.extend(test, c, r.length(rules)-1, mainChain)
-	if err == nil && (r.exception != "" || r.sibling) {
+	top := max(r.reorged, 1)
+	err := r.extend(test, c, r.length(rules)-top, mainChain)
+	if err == nil && (r.exception != "" || r.reorged > 0) {
 		side := *c
 		side.blocks = slices.Clone(c.blocks)
-		err = r.extend(test, &side, 1+r.descendants, sideBranch)
+		err = r.extend(test, &side, top+r.descendants, sideBranch)
 	}
-	if err == nil && (r.exception == "" || r.sibling) {
-		err = r.extend(test, c, 1, mainChain)
+	if err == nil && (r.exception == "" || r.reorged > 0) {
+		err = r.extend(test, c, top, mainChain)
 	}
 	if err == nil {
 		test.Post.Accounts, err = c.accounts()
@@ -76,7 +77,7 @@ func (r *recipe) extend(test *fixture.Test, c *chain, count int, on branch) erro
 		if err != nil {
 			return err
 		}
-		b.invalid = invalid && i == 0
+		b.invalid, b.branch = invalid && i == 0, on
 		last := r.length(c.rules)
 		if r.blocks == 0 && c.rules.At > 0 && c.rules.After.ByTime() {
 			b.setTime(r.timeAtTransition(c.rules, last-b.number))

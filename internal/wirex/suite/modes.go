@@ -9,7 +9,7 @@ const (
 	// bodyMismatch are blocks that an honest peer cannot deliver.
 	bodyMismatch = `invalid_(transactions_root|ommers_hash|withdrawals_root)\[`
 	// someInvalid are one invalid block of each kind that a sync meets in its own way.
-	someInvalid = `invalid_(first_block|then_valid_sibling|state_root_in_batch.fork_Prague|state_root.fork_Berlin|extra_data.fork_Prague)`
+	someInvalid = `invalid_(first_block.fork|then_valid_sibling|state_root_in_batch.fork_Prague|state_root.fork_Berlin|extra_data.fork_Prague)`
 	// mainForks are the forks that change what a block, a receipt or the state holds.
 	mainForks = `transactions.fork_(Frontier|Byzantium|London|Paris|Shanghai|Cancun|Prague|Osaka|Amsterdam)\]|` +
 		`fork_transition.fork_(BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)`
@@ -24,13 +24,13 @@ func named(pattern string) *regexp.Regexp {
 // rule, and a mode that is about something else learns nothing new from each.
 var defaultTests = map[string]choice{
 	"full":   {except: named(bodyMismatch)},
-	"engine": {except: named(bodyMismatch + `|long_chain|large_|invalid_block_size|.*_in_batch`)},
-	"serve": {only: named(`transactions.fork_(Frontier|Byzantium|London|Cancun|Prague|Amsterdam)\]|fork_transition.fork_(BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)|` +
-		`storage.fork_(Shanghai|Amsterdam)|withdrawals_alone.fork_Shanghai|receipts|ommers\[|large_|long_chain|scheduled_fork|invalid_then_valid_sibling`)},
+	"engine": {except: named(bodyMismatch + `|long_chain|deep_reorg|large_|invalid_block_size|.*_in_batch`)},
+	"serve": {only: named(`transactions.fork_(Frontier|Byzantium|London|Cancun|Prague|Amsterdam)\]|fork_transition.fork_(IstanbulToBerlin|BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)|` +
+		`head_at_fork|storage.fork_(Shanghai|Amsterdam)|withdrawals_alone.fork_Shanghai|receipts|ommers\[|large_|long_chain|scheduled_fork|invalid_then_valid_sibling`)},
 	"faulty": {only: named(mainForks + "|" + contents + `|transactions.fork_(Homestead|Berlin)|fork_transition.fork_(Paris|Shanghai|Prague)|` + someInvalid + "|" + bodyMismatch)},
 	"snap":   {only: named(`storage.fork_(Shanghai|Amsterdam)|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
-	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|` +
-		`invalid_(first_block|state_root_in_batch.fork_Prague|extra_data.fork_Prague)`)},
+	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|deep_reorg|` +
+		`invalid_(first_block.fork|state_root_in_batch.fork_Prague|extra_data.fork_Prague)`)},
 	"restart": {only: named(`transactions.fork_Osaka\]|storage.fork_Shanghai|long_chain`)},
 }
 

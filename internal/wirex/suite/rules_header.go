@@ -143,7 +143,7 @@ var headerRules = []recipe{
 	{name: "invalid_early_requests_hash", networks: toPrague, beforeFork: true, exception: wrongFormat + "|" + wrongRequests, fill: spoiling(oneCall, func(h *types.Header) {
 		h.RequestsHash = &common.Hash{1}
 	})},
-	{name: "invalid_early_empty_requests_hash", networks: toPrague, beforeFork: true, exception: wrongFormat, gethAccepts: true, fill: spoiling(oneCall, func(h *types.Header) {
+	{name: "invalid_early_empty_requests_hash", networks: toPrague, beforeFork: true, exception: wrongFormat, gethFails: true, fill: spoiling(oneCall, func(h *types.Header) {
 		h.RequestsHash = &types.EmptyRequestsHash
 	})},
 	{name: "invalid_missing_requests_hash", networks: toPrague, exception: wrongFormat + "|" + wrongRequests, fill: spoiling(oneCall, func(h *types.Header) { h.RequestsHash = nil })},

@@ -42,8 +42,9 @@ func withoutRequests(contract common.Address, input []byte) func(*block) {
 // resultRules hold a header against what executing the block gives. Clients take
 // short cuts for an empty block, and from Amsterdam on may execute in parallel.
 var resultRules = []recipe{
-	{name: "invalid_then_valid_sibling", networks: "Cancun", exception: wrongStateRoot, sibling: true, fill: spoiling(everything, otherStateRoot)},
+	{name: "invalid_then_valid_sibling", networks: "Cancun", exception: wrongStateRoot, reorged: 1, fill: spoiling(everything, otherStateRoot)},
 	{name: "invalid_first_block", networks: "Cancun", exception: wrongStateRoot, blocks: 1, fill: spoiling(everything, otherStateRoot)},
+	{name: "invalid_first_block_after_merge", networks: toParis, exception: wrongStateRoot, blocks: 4, fill: spoiling(oneCall, otherStateRoot)},
 	{name: "invalid_state_root", networks: "Berlin Paris Prague Amsterdam", exception: wrongStateRoot, fill: spoiling(everything, otherStateRoot)},
 	{name: "invalid_state_root_in_batch", networks: "London Prague", exception: wrongStateRoot, blocks: 25, descendants: 15, fill: spoiling(oneCall, otherStateRoot)},
 	{name: "invalid_empty_block_state_root", networks: "Paris Prague", exception: wrongStateRoot, fill: spoiling(nothing, otherStateRoot)},

@@ -32,6 +32,17 @@ func deploying(code []byte) []byte { return program.New().ReturnViaCodeCopy(code
 // deployScripted has the factory make a contract with scriptCode. Its address depends only on the number.
 func (b *block) deployScripted(number int64) { b.call(factory, number, callGas, deploying(scriptCode)) }
 
+// deployDistinct makes contracts that each have a code of their own, so that a snap sync asks for several codes at once.
+func (b *block) deployDistinct(count int) {
+	code := program.New()
+	for i := range count {
+		code.Create2(deploying(program.New().Push(i).Bytes()), 0).Op(vm.POP)
+	}
+	tx := b.legacyTx(nil, code.Bytes())
+	tx.Gas = stateGas
+	b.send(tx)
+}
+
 // runIn runs code as the contract of that number.
 func (b *block) runIn(number int64, code *program.Program) {
 	address := crypto.CreateAddress2(factory, common.BigToHash(big.NewInt(number)), crypto.Keccak256(deploying(scriptCode)))
@@ -62,7 +73,7 @@ const (
 
 // changingState builds a state in block 1, and changes it in every way in the next two.
 func changingState(b *block) {
-	const largeSlots, accounts = 200, 40
+	const largeSlots, accounts, distinctCodes = 200, 40, 24
 	for i := range accounts {
 		b.withdraw(common.Address{0xac, byte(b.number), byte(i)}, uint64(1+i))
 	}
@@ -78,6 +89,7 @@ func changingState(b *block) {
 				b.runIn(int64(number), storing(0, slots, 2))
 			}
 		}
+		b.deployDistinct(distinctCodes)
 		longest := b.legacyTx(nil, program.New().Push(1).Push(0).Op(vm.MSTORE).Return(0, params.MaxCodeSize).Bytes())
 		longest.Gas = stateGas
 		b.send(longest)

@@ -31,15 +31,15 @@ type recipe struct {
 
 	// exception, if set, is why the last block is invalid.
 	exception string
-	// beforeFork makes the invalid block the last before a transition. Otherwise it is the first after it.
+	// beforeFork makes the invalid block, or else the last block, the last before a transition. Otherwise it is the first after it.
 	beforeFork bool
 	// descendants are further blocks on top of the invalid one.
 	descendants int
-	// sibling makes the last block, whether invalid or not, a side branch. A valid block then takes its place.
-	sibling bool
-	// gethAccepts marks a rule that go-ethereum lacks. Its test runs only if it is
+	// reorged makes so many of the last blocks, whether invalid or not, a side branch. Valid blocks then take their place.
+	reorged int
+	// gethFails marks a test of a defect that go-ethereum has. It runs only if it is
 	// asked for by name, as a suite that the embedded client fails could check no set-up.
-	gethAccepts bool
+	gethFails bool
 }
 
 // transitionLength is the length of every chain across a fork by timestamp. A
@@ -70,7 +70,7 @@ func Entries() []*fixture.Entry { return EntriesFor("") }
 func EntriesFor(pattern string) []*fixture.Entry {
 	var entries []*fixture.Entry
 	for _, r := range slices.Concat(validChains, headerRules, blobRules, resultRules, bodyRules, ommerRules, transactionRules) {
-		if r.gethAccepts && !strings.Contains(pattern, r.name) {
+		if r.gethFails && !strings.Contains(pattern, r.name) {
 			continue
 		}
 		for name := range strings.FieldsSeq(r.networks) {

@@ -37,7 +37,8 @@ env:
   # The heap is small, so the default would collect after every few blocks.
   GETH_GOGC: "400"
 features: [snap_sync, snap_serve, restart]
-geth_version_prefix: "geth version "
+# The line starts with the name of the binary's file, which may be anything.
+geth_version_prefix: " version "
 lacks: [Bogota]
 quirks:
   # In each of its log formats: terminal, logfmt and JSON.
