@@ -16,12 +16,16 @@ import (
 	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/p2p/rlpx"
 	"github.com/ethereum/go-ethereum/rlp"
+
+	"assay/internal/wait"
 )
 
 // conn is one RLPx session.
 type conn struct {
 	socket      *net.TCPConn
 	frames      *rlpx.Conn
+	writer      *tamperingSocket
+	pongs       chan struct{}
 	remoteName  string
 	baseVersion uint64
 	// protocols are the capabilities in common, in the order of their codes.
@@ -40,7 +44,7 @@ type conn struct {
 	done   chan struct{}
 }
 
-func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*Block, alter func(*Status)) (*conn, error) {
+func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*Block, as *Presentation) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, config.StepTimeout)
 	defer cancel()
 	address, ok := config.Remote.TCPEndpoint()
@@ -52,9 +56,13 @@ func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{socket: socket.(*net.TCPConn), frames: rlpx.NewConn(socket, config.Remote.Pubkey()), writeTimeout: config.StepTimeout, trace: config.trace, done: make(chan struct{})}
+	writer := &tamperingSocket{Conn: socket}
+	c := &conn{
+		socket: socket.(*net.TCPConn), writer: writer, frames: rlpx.NewConn(writer, config.Remote.Pubkey()),
+		writeTimeout: config.StepTimeout, trace: config.trace, pongs: make(chan struct{}, 1), done: make(chan struct{}),
+	}
 	stop := context.AfterFunc(ctx, c.close)
-	err = c.handshake(config, key, blocks, alter)
+	err = c.handshake(config, key, blocks, as)
 	if !stop() {
 		return nil, fmt.Errorf("the handshake did not finish: %w", ctx.Err())
 	}
@@ -65,27 +73,31 @@ func dial(ctx context.Context, config *Config, key *ecdsa.PrivateKey, blocks []*
 	return c, nil
 }
 
-func (c *conn) handshake(config *Config, key *ecdsa.PrivateKey, blocks []*Block, alter func(*Status)) error {
+func (c *conn) handshake(config *Config, key *ecdsa.PrivateKey, blocks []*Block, as *Presentation) error {
 	if _, err := c.frames.Handshake(key); err != nil {
 		return fmt.Errorf("RLPx handshake: %w", err)
 	}
-	if err := c.exchangeHello(config, key); err != nil {
+	if err := c.exchangeHello(config, key, as.LaterHello); err != nil {
 		return fmt.Errorf("hello: %w", err)
 	}
-	if err := c.exchangeStatus(config, blocks, alter); err != nil {
+	if err := c.exchangeStatus(config, blocks, as.AlterStatus); err != nil {
 		return fmt.Errorf("status: %w", err)
 	}
 	return nil
 }
 
-func (c *conn) exchangeHello(config *Config, key *ecdsa.PrivateKey) error {
+func (c *conn) exchangeHello(config *Config, key *ecdsa.PrivateKey, later bool) error {
 	ours := hello{Version: snappyVersion, Name: "assay", Caps: config.Protocols, ID: crypto.FromECDSAPub(&key.PublicKey)[1:]}
+	if later {
+		// The capability sorts before eth, so it would shift eth's codes if it were given any.
+		ours.Version, ours.Rest, ours.Caps = ours.Version+1, []rlp.RawValue{encode("later")}, append(capabilities("abc", []uint{1}), ours.Caps...)
+	}
 	theirs, err := exchange(c, helloMsg, &ours)
 	if err != nil {
 		return err
 	}
 	for _, offered := range slices.SortedFunc(slices.Values(theirs.Caps), p2p.Cap.Cmp) {
-		if slices.Contains(ours.Caps, offered) {
+		if slices.Contains(config.Protocols, offered) {
 			// The highest version of each capability comes last, and wins.
 			c.protocols = append(slices.DeleteFunc(c.protocols, func(lower p2p.Cap) bool { return lower.Name == offered.Name }), offered)
 		}
@@ -139,7 +151,9 @@ func (c *conn) read() (code uint64, data []byte, err error) {
 			if err := c.write(pongMsg, rlp.EmptyList); err != nil {
 				return 0, nil, err
 			}
-		case code != pongMsg:
+		case code == pongMsg:
+			wait.Signal(c.pongs)
+		default:
 			return code, data, nil
 		}
 	}

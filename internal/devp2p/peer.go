@@ -36,12 +36,19 @@ type Recorder interface {
 	Wire(format string, args ...any)
 }
 
+// Presentation is how a peer's handshake differs from the usual one.
+type Presentation struct {
+	// AlterStatus, if set, changes the Status that the peer sends.
+	AlterStatus func(*Status)
+	// LaterHello sends the Hello of a later version of RLPx, which EIP-8 has a client accept.
+	LaterHello bool
+}
+
 // Peer has an identity of its own, so a client can have several. Its methods are
 // for one goroutine.
 type Peer struct {
 	Store Store
-	// AlterStatus, if set, changes the Status that the peer sends.
-	AlterStatus func(*Status)
+	Presentation
 
 	config   Config
 	key      *ecdsa.PrivateKey
@@ -101,7 +108,7 @@ func (p *Peer) Connect(ctx context.Context) error {
 	p.Close()
 	test := p.test.Load()
 	recorder := test.recorder
-	conn, err := dial(ctx, &p.config, p.key, p.Store.Canonical(), p.AlterStatus)
+	conn, err := dial(ctx, &p.config, p.key, p.Store.Canonical(), &p.Presentation)
 	if err != nil {
 		recorder.Wire("handshake failed: %v", err)
 		return err

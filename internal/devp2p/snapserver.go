@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/eth/protocols/snap"
 
 	"assay/internal/wait"
 )
@@ -117,6 +118,22 @@ func (s *SnapServer) AddPeer(peer *Peer) Middleware {
 				return reply, err
 			}
 			return next(request)
+		}
+	}
+}
+
+// SilentAfter leaves snap requests unanswered once so many accounts and slots have been served, and signals each.
+func (s *SnapServer) SilentAfter(leaves int, asked chan<- struct{}) Middleware {
+	return func(next Handler) Handler {
+		return func(request Message) (*Reply, error) {
+			s.mu.Lock()
+			served := s.record.Served[AccountRange] + s.record.Served[StorageRanges]
+			s.mu.Unlock()
+			if request.Protocol.Name != snap.ProtocolName || served < leaves {
+				return next(request)
+			}
+			wait.Signal(asked)
+			return nil, nil
 		}
 	}
 }

@@ -187,7 +187,7 @@ func (w *worker) runStep(ctx context.Context, test *testRun, step *mode.Step) mo
 	if step.OnEmbedded {
 		return runOnEmbedded(ctx, test, step)
 	}
-	if w.lease.Session != nil && w.lease.Session.Features != test.needs {
+	if test.needs |= step.Needs; w.lease.Session != nil && w.lease.Session.Features != test.needs {
 		w.replaceClient(ctx, test, "it was started with other features")
 	}
 	if w.lease.Session != nil && step.NeedsFresh != nil {

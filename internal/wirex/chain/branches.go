@@ -28,6 +28,8 @@ type Branches struct {
 	First *SyncTarget
 	// Own is the test's chain, with blocks of ours on top.
 	Own, Longer, Shorter *Tip
+	// Level is the block of Longer that is as high as Own, and OwnNext a child of Own.
+	Level, OwnNext *Tip
 	// Ancestor is the first block of Longer above the fork. It has no transactions.
 	Ancestor *Tip
 	// Next is one block above Longer, and Last one above Next.
@@ -75,7 +77,7 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 	}
 
 	builder := branchBuilder{archiver: a}
-	own := builder.extendTo("own", blocks, ownHead, nil)
+	own := builder.extendTo("own", blocks, ownHead+1, nil)
 	// Half of the transactions move up by one block, a third stay where they are, and the rest are dropped.
 	longer := builder.extendTo("longer", blocks[:fork+1], ownHead+4, slices.Insert(firstOf(transactions, (count+1)/2), 0, nil))
 	shorter := builder.extendTo("shorter", blocks[:fork+1], fork+shorterLength, firstOf(transactions, count/3))
@@ -83,7 +85,8 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 		return nil, builder.err
 	}
 	branches := &Branches{
-		Fork: uint64(fork), Own: builder.tip(own, 1), Longer: builder.tip(longer[:ownHead+3], fork+1), Shorter: builder.tip(shorter, len(shorter)),
+		Fork: uint64(fork), Own: builder.tip(own[:ownHead+1], 1), Longer: builder.tip(longer[:ownHead+3], fork+1), Shorter: builder.tip(shorter, len(shorter)),
+		Level: builder.tip(longer[:ownHead+1], ownHead+1), OwnNext: builder.tip(own, len(own)),
 		Ancestor: builder.tip(longer[:fork+2], fork+2), Next: builder.tip(longer[:ownHead+4], ownHead+4), Last: builder.tip(longer, len(longer)),
 	}
 	if builder.err != nil {
@@ -97,7 +100,7 @@ func (b *Builder) Branches(blocks []*Block, lowestFork int) (*Branches, error) {
 	if branches.Bad, err = a.invalidateLast(longer); err != nil {
 		return nil, err
 	}
-	branches.StateOmitted = a.addDifferences(branches.Own, branches.Longer, branches.Shorter, branches.Ancestor, branches.Next, branches.Last)
+	branches.StateOmitted = a.addDifferences(branches.Own, branches.Longer, branches.Shorter, branches.Level, branches.Ancestor, branches.Next, branches.Last)
 	return branches, nil
 }
 

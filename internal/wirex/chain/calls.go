@@ -18,15 +18,13 @@ import (
 type Payload struct {
 	Call              *engine.NewPayload
 	ForkchoiceVersion int
-	Hash              common.Hash
+	Hash, Parent      common.Hash
 	Number, GasUsed   uint64
 	// Exception says why the block is invalid, and ErrorCode what error the call must get.
 	Exception string
 	ErrorCode int
 	// Orphan marks a block above an invalid one, which the client need not have kept.
 	Orphan bool
-
-	parent common.Hash
 }
 
 // Valid reports whether the client must answer VALID.
@@ -43,7 +41,7 @@ func (b *Builder) Payloads(test *fixture.Test) ([]Payload, error) {
 		if payloads[i], err = b.payload(&test.Blocks[i]); err != nil {
 			return nil, fmt.Errorf("block %d of the test cannot be sent by newPayload: %w", i+1, err)
 		}
-		payloads[i].Orphan, invalid[payloads[i].Hash] = invalid[payloads[i].parent], payloads[i].Exception != ""
+		payloads[i].Orphan, invalid[payloads[i].Hash] = invalid[payloads[i].Parent], payloads[i].Exception != ""
 	}
 	return payloads, nil
 }
@@ -72,7 +70,7 @@ func (b *Builder) payload(authored *fixture.Block) (payload Payload, err error) 
 		Time    math.HexOrDecimal64 `json:"timestamp"`
 	}
 	_ = json.Unmarshal(payload.Call.Params[0], &fields) // A malformed payload may be the test.
-	payload.Hash, payload.parent, payload.Number, payload.GasUsed = fields.Hash, fields.Parent, uint64(fields.Number), uint64(fields.GasUsed)
+	payload.Hash, payload.Parent, payload.Number, payload.GasUsed = fields.Hash, fields.Parent, uint64(fields.Number), uint64(fields.GasUsed)
 	payload.ForkchoiceVersion = b.genesis.Rules.ForkOf(&types.Header{Number: common.Big1, Difficulty: common.Big0, Time: uint64(fields.Time)}).ForkchoiceVersion()
 	return payload, nil
 }

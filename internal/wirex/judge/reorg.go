@@ -77,8 +77,8 @@ type Restart struct {
 	Chain []*chain.Block
 }
 
-// Verdict lets a killed client lose blocks, since it can fetch them again.
-func (r *Restart) Verdict() Verdict {
+// Process judges how the client's process ended, and whether it came up again.
+func (r *Restart) Process() Verdict {
 	switch {
 	case r.Hung != "":
 		return Unresponsive.Because("the client did not exit after SIGTERM: %s", r.Hung)
@@ -88,6 +88,15 @@ func (r *Restart) Verdict() Verdict {
 		return Setup.Because("the client could not be started again: %s", r.StartError)
 	case r.StartError != "":
 		return NoRestart.Because("the client did not start again on its own data folder: %s", r.StartError)
+	}
+	return Verdict{}
+}
+
+// Verdict lets a killed client lose blocks, since it can fetch them again.
+func (r *Restart) Verdict() Verdict {
+	switch process := r.Process(); {
+	case process.Class != "":
+		return process
 	case r.After == nil:
 		return WrongChain.Because("eth_getBlockByNumber for latest returned no block after the restart")
 	case r.Chain == nil:

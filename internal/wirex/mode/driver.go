@@ -145,6 +145,19 @@ func (d *Driver) forkchoice(ctx context.Context, version int, state engine.Forkc
 	})
 }
 
+// announceOnce sends a head by newPayload and forkchoiceUpdated, and waits for no verdict. Only
+// the answers that can be wrong at any time are kept: a VALID says nothing of a later head.
+func (d *Driver) announceOnce(ctx context.Context, target *chain.SyncTarget) {
+	head, earlier := target.Head(), len(d.Seen.Answers)
+	if d.Announced[head.Hash] = true; !d.done {
+		d.newPayload(ctx, target.Call, head.Hash, head.String())
+	}
+	if !d.done {
+		d.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, head.String())
+	}
+	d.Seen.Answers = append(d.Seen.Answers[:earlier], slices.DeleteFunc(d.Seen.Answers[earlier:], judge.Answer.IsValid)...)
+}
+
 // readBlock gives nil for a block that the client does not have, or will not show.
 func (d *Driver) readBlock(ctx context.Context, name string, read func(context.Context) (*engine.Block, error)) (block *engine.Block) {
 	refusal := d.call(ctx, name, func(ctx context.Context) (err error) {

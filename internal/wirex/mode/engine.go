@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"assay/internal/engine"
@@ -86,6 +87,9 @@ func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
 		outcome.Verdict = judge.EngineError.Because("%s answered %s for block #%d; expected VALID or INVALID, because the client has that block's parent", answer.Method, answer, payload.Number)
 	case !payload.Valid() && answer.IsValid():
 		outcome.Verdict = judge.Accepted.Because("newPayload answered VALID for invalid block #%d; expected INVALID (%s)", payload.Number, payload.Exception)
+	case !payload.Valid() && !payload.Orphan && !namesParent(answer.LatestValidHash, payload):
+		outcome.Verdict = judge.WrongBlame.Because("newPayload answered INVALID for block #%d with latestValidHash %s; expected null or the hash of its parent, %s",
+			payload.Number, answer.LatestValidHash.TerminalString(), payload.Parent.TerminalString())
 	case !payload.Valid():
 		outcome.Verdict = judge.Reason(fmt.Sprintf("block #%d", payload.Number), payload.Exception, seen)
 		outcome.noteRejection(payload.Exception, seen)
@@ -95,4 +99,9 @@ func judgePayload(payload *chain.Payload, seen *judge.Evidence) Outcome {
 		outcome.Verdict = judge.WrongHead.Because("forkchoiceUpdated answered VALID for block #%d, but eth_getBlockByNumber does not return that block", payload.Number)
 	}
 	return outcome
+}
+
+// namesParent allows the zero hash for the genesis, which may count as a proof-of-work block.
+func namesParent(latestValid *common.Hash, payload *chain.Payload) bool {
+	return latestValid == nil || *latestValid == payload.Parent || *latestValid == common.Hash{} && payload.Number == 1
 }

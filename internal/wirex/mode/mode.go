@@ -136,6 +136,8 @@ func skip(verdict judge.Verdict) (*Plan, error) { return &Plan{Verdict: verdict}
 type Step struct {
 	// NeedsFresh says why a client that has been used will not do, or gives "". It may be nil.
 	NeedsFresh func(*client.Session) string
+	// Needs are further features of the client, for this step and those after it. The client must have them.
+	Needs profile.Features
 	// OnEmbedded runs the step on a new embedded go-ethereum, for a second opinion.
 	OnEmbedded bool
 	// Heavy marks a step that keeps a core busy and holds much memory.

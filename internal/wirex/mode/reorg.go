@@ -59,17 +59,20 @@ func (p *reorgPlanner) reorg(chains *chain.Plan) {
 		p.moveTo("sync a side chain of the test", &chain.Tip{SyncTarget: other})
 	}
 	if len(others) == 0 {
-		p.moveTo("sync the test's chain", p.Own)
+		p.followMovingHead("sync the test's chain while the head moves", p.Shorter, p.Own)
 	} else {
 		p.leaveSideChain("reorg from a side chain to the test's chain", p.Own)
 	}
 	p.moveTo("reorg to a longer branch", p.Longer)
-	p.moveTo("reorg back to the test's chain", p.Own)
+	p.moveTo("reorg back to the test's chain", withoutCoverage(p.Own))
+	p.moveTo("reorg to a block of the same height", p.Level)
+	p.extendSideBranch(p.OwnNext, p.Level)
 	p.add("reorg to a shorter branch", p.shorterStep())
 	p.auditHead("reorg to a shorter branch", p.Shorter)
-	p.add("serve the shorter branch to a peer", p.job.serveStep(servable{Chain: p.Shorter.Blocks}))
+	p.add("serve the shorter branch to a peer", p.job.serveStep(servable{Chain: p.Shorter.Blocks, Abandoned: p.Own.Blocks[p.Fork+1]}))
 	p.sendWrongHash("newPayload with forged content and the hash of a new block", p.Next)
 	p.extendSideBranch(p.Next, p.Shorter)
+	p.add("newPayload for an invalid block on a side branch", badPayloadStep(p.Bad, p.Bad.Invalid, p.job.Builder.Payload(p.Bad.Invalid), false))
 	p.moveTo("reorg back to the longer branch", p.Next)
 	p.sendWrongHash("newPayload with forged content and the hash of the head", p.Next)
 	p.repeatBadBlock(p.Bad, p.Next)

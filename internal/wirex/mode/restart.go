@@ -57,13 +57,16 @@ func planRestart(job *Job) (*Plan, error) {
 	}
 	// SIGTERM saves a state above the genesis. go-ethereum turns to snap sync if SIGKILL leaves it none.
 	p.add("sync the first block", job.syncStep(p.First))
-	p.interrupt("SIGTERM and restart during the sync", sigterm, needed[(len(needed)-1)/2], len(needed) > 2)
-	p.interrupt("SIGKILL and restart during the sync", sigkill, needed[len(needed)-1], len(needed) > 2)
-	p.moveTo("finish the sync after two restarts", withoutCoverage(p.Own))
-	p.moveTo("reorg to a longer branch after two restarts", p.Longer)
+	p.interrupt("SIGTERM and restart while the client waits for headers", sigterm, heldBack{block: p.Own.Headers[len(p.Own.Headers)-1], header: true}, false)
+	p.interrupt("SIGTERM and restart during the sync", sigterm, bodyOrHeader(needed[(len(needed)-1)/2]), len(needed) > 2)
+	p.interrupt("SIGKILL and restart during the sync", sigkill, bodyOrHeader(needed[len(needed)-1]), len(needed) > 2)
+	p.moveTo("finish the sync after three restarts", withoutCoverage(p.Own))
+	p.moveTo("reorg to a longer branch after three restarts", p.Longer)
 	p.restart("SIGKILL and restart just after a reorg", sigkill)
 	// The chain goes on while a node is down. A client may have lost any block, and fetch it again.
 	head := p.finalizing(p.Next)
+	p.add("sync to a new head after SIGKILL", job.syncStep(head.SyncTarget))
+	// Until its first sync has ended, go-ethereum may answer VALID and yet not note the finalized block.
 	p.moveTo("sync to a new head after SIGKILL", head)
 	p.repeatBadBlock(p.Bad, head)
 	p.restart("SIGTERM and restart at the head", sigterm)
@@ -74,14 +77,14 @@ func planRestart(job *Job) (*Plan, error) {
 	p.moveTo("execute a new block after SIGTERM", p.finalizing(p.Last))
 
 	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
-	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through four restarts, two after SIGTERM and two after SIGKILL", p.Last.Head().Number())
+	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through five restarts, three after SIGTERM and two after SIGKILL", p.Last.Head().Number())
 	p.plan.noteContradiction(chains.Contradiction)
 	return p.plan, p.err
 }
 
 // interrupt syncs the test's chain until the client asks for a block, and ends the client
 // instead of answering.
-func (p *reorgPlanner) interrupt(name string, how ending, at *chain.Block, awaitImport bool) {
+func (p *reorgPlanner) interrupt(name string, how ending, at heldBack, awaitImport bool) {
 	target := withoutCoverage(p.Own).SyncTarget
 	p.add(name, &Step{
 		Drive: func(ctx context.Context, d *Driver) {
@@ -111,8 +114,16 @@ func (p *reorgPlanner) interrupt(name string, how ending, at *chain.Block, await
 	p.restartOn(name, how, target.Blocks)
 }
 
-// holdUp leaves each request for a block's body unanswered, or for its header if it has no body.
-func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
+// heldBack is a block's header or its body.
+type heldBack struct {
+	block  *chain.Block
+	header bool
+}
+
+func bodyOrHeader(block *chain.Block) heldBack { return heldBack{block, block.Header.EmptyBody()} }
+
+// holdUp leaves each request for one part of a block unanswered.
+func holdUp(part heldBack, asked chan<- struct{}) devp2p.Middleware {
 	return func(next devp2p.Handler) devp2p.Handler {
 		return func(request devp2p.Message) (*devp2p.Reply, error) {
 			reply, err := next(request)
@@ -120,10 +131,10 @@ func holdUp(block *chain.Block, asked chan<- struct{}) devp2p.Middleware {
 				return nil, err
 			}
 			served := reply.Bodies
-			if block.Header.EmptyBody() {
+			if part.header {
 				served = reply.Headers
 			}
-			if !slices.ContainsFunc(served, func(other *devp2p.Block) bool { return other.Hash == block.Hash }) {
+			if !slices.ContainsFunc(served, func(other *devp2p.Block) bool { return other.Hash == part.block.Hash }) {
 				return reply, err
 			}
 			wait.Signal(asked)

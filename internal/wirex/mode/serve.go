@@ -37,7 +37,7 @@ func planServe(job *Job) (*Plan, error) {
 	if !job.Capabilities.Replace {
 		sync = job.attachedStep(branch)
 	}
-	asked := servable{Chain: branch.Sync.Blocks, Executed: true, Incompatible: true}
+	asked := servable{Chain: branch.Sync.Blocks, Executed: true, Handshakes: true}
 	if side, call, err := job.Builder.SideBlock(job.Test); err == nil {
 		asked.Side = side
 		plan.Steps = append(plan.Steps, &Step{
@@ -73,8 +73,10 @@ type servable struct {
 	// SnapSynced excuses two things that harm no peer: a Status that names an earlier head
 	// until the next block comes, and the body of genesis. go-ethereum gets both wrong.
 	SnapSynced bool
-	// Incompatible has peers of other networks connect too, which the client must refuse.
-	Incompatible bool
+	// Abandoned, if set, is a block that was canonical before a reorg.
+	Abandoned *chain.Block
+	// Handshakes has unusual peers connect too, most of which the client must refuse.
+	Handshakes bool
 }
 
 // serveStep asks the client of the step before it for its chain, in every eth version

@@ -111,6 +111,12 @@ func (r *requester) askBlocks(ctx context.Context, version uint, thorough bool) 
 	}
 	ask(ctx, r, query.Bodies{wanted[len(wanted)/2], unknownBlock, wanted[0]})
 	r.askReceipts(ctx, version, wanted, thorough || version < query.PartialReceiptsVersion)
+	if old := r.Abandoned; old != nil && !mayNotFit(&old.Block, version) {
+		// A client that stores blocks by number may give the canonical one of that height.
+		abandoned := []query.Wanted{{Block: &old.Block, Optional: true}}
+		ask(ctx, r, query.Bodies(abandoned))
+		ask(ctx, r, query.Receipts{Version: version, Blocks: abandoned})
+	}
 	if version >= eth.ETH71 {
 		r.askAccessLists(ctx, 0)
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ethereum/go-ethereum/core/forkid"
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 	"github.com/ethereum/go-ethereum/eth/protocols/snap"
 	"github.com/ethereum/go-ethereum/p2p"
@@ -39,15 +37,6 @@ type requester struct {
 	variant peerVariant
 	// protocols are those that the peer offers.
 	protocols []p2p.Cap
-}
-
-// peerVariant is how a peer presents itself.
-type peerVariant struct {
-	// trait completes "a peer with". It is empty for one that has the client's own chain.
-	trait  string
-	status func(*devp2p.Status)
-	// update is sent after the handshake.
-	update *eth.BlockRangeUpdatePacket
 }
 
 func (d *Driver) requestChain(ctx context.Context, asked servable) {
@@ -85,10 +74,13 @@ func (d *Driver) requestChain(ctx context.Context, asked servable) {
 			r.askState(ctx, snapVersions[i].Version, i == 0)
 		}
 	}
-	if r.protocols = ethVersions[:1]; r.Incompatible {
+	if r.protocols = ethVersions[:1]; r.Handshakes {
+		r.ping(ctx)
 		for _, other := range r.incompatible() {
 			r.connectIncompatible(ctx, other)
 		}
+		r.reconnect(ctx, peerVariant{trait: "a Hello of RLPx version 6, with a further field and an unknown capability (EIP-8)", laterHello: true})
+		ask(ctx, r, query.Headers{Chain: r.blocks, Number: 1, Limit: 1})
 	}
 	// The client must have survived all that.
 	if r.going() && d.HasDied(ctx) {
@@ -122,14 +114,14 @@ func (r *requester) awaitHead(ctx context.Context) (connected bool) {
 
 func (r *requester) dial(ctx context.Context, as peerVariant) (*devp2p.Peer, error) {
 	peer := r.newPeer(r.protocols)
-	peer.AlterStatus = as.status
+	peer.Presentation = devp2p.Presentation{AlterStatus: as.status, LaterHello: as.laterHello}
 	peer.SetChain(r.blocks, r.transcript)
 	if as.trait != "" {
 		r.transcript.Decision("connecting as a peer with %s", as.trait)
 	}
 	err := r.connect(ctx, peer)
-	if err == nil && as.update != nil {
-		err = peer.Announce(*as.update)
+	if err == nil && as.afterHandshake != nil {
+		err = as.afterHandshake(peer)
 	}
 	return peer, err
 }
@@ -148,13 +140,6 @@ func (r *requester) reconnect(ctx context.Context, as peerVariant) bool {
 	return true
 }
 
-func (v peerVariant) suffix() string {
-	if v.trait == "" {
-		return ""
-	}
-	return ", from a peer with " + v.trait
-}
-
 // leave hangs up, and keeps what the client told the peer.
 func (r *requester) leave() {
 	if r.peer != nil {
@@ -163,99 +148,34 @@ func (r *requester) leave() {
 	}
 }
 
-// compatible lists peers that EIP-2124 has a client accept.
-func (r *requester) compatible() []peerVariant {
-	const farFuture = 1 << 40
-	variants := []peerVariant{
-		{},
-		{trait: "only the genesis block", status: func(status *devp2p.Status) {
-			status.ForkID, status.Latest, status.Head = r.forkIDAt(r.blocks[0]), 0, r.blocks[0].Hash
-		}},
-	}
-	if r.blocks[len(r.blocks)-1].Header.Time < farFuture {
-		variants = append(variants, peerVariant{
-			trait:  "a fork id whose next fork is far in the future",
-			status: func(status *devp2p.Status) { status.ForkID.Next = farFuture },
-		})
-	}
-	return variants
-}
-
-// incompatible lists peers that a client must drop.
-func (r *requester) incompatible() []peerVariant {
-	head := r.blocks[len(r.blocks)-1]
-	peers := []peerVariant{
-		{trait: "a different network id", status: func(status *devp2p.Status) { status.Network++ }},
-		{trait: "a different genesis hash", status: func(status *devp2p.Status) { status.Genesis = query.Unknown }},
-		{trait: "the fork id of another chain", status: func(status *devp2p.Status) { status.ForkID.Hash[0]++ }},
-	}
-	first, rules := r.forkIDAt(r.blocks[0]), r.Genesis.Rules
-	switch forked := first.Hash != r.forkIDAt(head).Hash; {
-	case !forked:
-		peers = append(peers, peerVariant{
-			trait:  "a fork id that announces a fork at block 1, which the client has passed without forking",
-			status: func(status *devp2p.Status) { status.ForkID.Next = 1 },
-		})
-	// A client may take a timestamp as early as a test's for a block number, and so not see that it has passed.
-	case !rules.After.ByTime():
-		peers = append(peers, peerVariant{
-			trait:  "a fork id that lacks a fork that the client has already passed",
-			status: func(status *devp2p.Status) { status.ForkID = forkid.ID{Hash: first.Hash} },
-		})
-	}
-	if r.protocols[0].Version >= 69 {
-		peers = append(peers, peerVariant{
-			trait:  "a BlockRangeUpdate whose earliest block is above its latest",
-			update: &eth.BlockRangeUpdatePacket{EarliestBlock: head.Number() + 1, LatestBlock: head.Number(), LatestBlockHash: head.Hash},
-		})
-	}
-	return peers
-}
-
-func (r *requester) forkIDAt(head *devp2p.Block) forkid.ID {
-	return forkid.NewID(r.Genesis.Rules.ChainConfig(), types.NewBlockWithHeader(r.blocks[0].Header), head.Number(), head.Header.Time)
-}
-
-// connectIncompatible connects a peer that the client must drop, and gives it time to.
-func (r *requester) connectIncompatible(ctx context.Context, as peerVariant) {
-	if r.leave(); !r.going() || r.Seen.Serving.Refusals().Class != "" {
-		return
-	}
-	peer, ending := r.dial(ctx, as)
-	other := judge.IncompatiblePeer{Flaw: as.trait}
-	defer peer.Close()
-	if ending == nil {
-		select {
-		case <-peer.Ended():
-		case <-ctx.Done():
-		case <-time.After(hostileReplyTime):
-			// A client that is only slow has dealt with our Status by the time that it has answered twice.
-			other.Served = r.answers(ctx, peer) && !r.ExitsWithin(ctx, client.DeathLag) && r.answers(ctx, peer)
-		}
-		ending = peer.Hangup()
-	}
-	other.Disconnect, _ = errors.AsType[*devp2p.Disconnect](ending)
-	r.Seen.Serving.Incompatible = append(r.Seen.Serving.Incompatible, other)
-}
-
-func (r *requester) answers(ctx context.Context, peer *devp2p.Peer) bool {
-	ctx, cancel := context.WithTimeout(ctx, hostileReplyTime)
-	defer cancel()
-	message := query.Headers{Limit: 1}.Message()
-	_, err := peer.Request(ctx, message.Protocol, message.Code, message.Fields...)
-	return err == nil
-}
-
 // ask sends a request that the client must answer rightly. It does nothing after one that went wrong.
 func ask[T any](ctx context.Context, r *requester, q query.Query[T]) (got T, ok bool) {
 	if !r.going() {
 		return got, false
 	}
-	wait := r.settings.Limit(time.Until(after(r.settings.VerdictGrace)))
-	if got = exchange(ctx, r, q, wait); r.Seen.Serving.NoReply != nil && r.ExitsWithin(ctx, client.DeathLag) {
+	if got = exchange(ctx, r, q, r.replyTime()); r.Seen.Serving.NoReply != nil && r.ExitsWithin(ctx, client.DeathLag) {
 		r.stop(ctx, judge.Died, r.Seen.Serving.NoReply)
 	}
 	return got, r.going()
+}
+
+func (r *requester) replyTime() time.Duration {
+	return r.settings.Limit(time.Until(after(r.settings.VerdictGrace)))
+}
+
+// ping needs its Pong, as peers drop a node that sends none.
+func (r *requester) ping(ctx context.Context) {
+	if !r.going() {
+		return
+	}
+	wait := r.replyTime()
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	r.Seen.Serving.Request = ""
+	r.transcript.Wire("sent Ping")
+	if r.peer.Ping(ctx) != nil {
+		r.Seen.Serving.Request, r.Seen.Serving.NoReply = "Ping", fmt.Errorf("the client sent no Pong within %s", wait.Round(time.Millisecond))
+	}
 }
 
 // askHostile sends a request that only a hostile peer would. The client may ignore it

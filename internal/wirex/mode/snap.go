@@ -48,6 +48,8 @@ type snapSync struct {
 	faults []*devp2p.SnapFault
 	// ethVersion, if set, is the only one that the peers offer.
 	ethVersion uint
+	// restarts has the client stopped once and killed once while it downloads the state.
+	restarts bool
 	// fixed is for the syncs with one pivot that follow this one.
 	fixed *chain.Snap
 }
@@ -80,6 +82,10 @@ func planSnap(job *Job) (*Plan, error) {
 	plan := &Plan{Needs: profile.SnapSync, NoReuse: "it has snap-synced"}
 	plan.Verdict.Detail = fmt.Sprintf("snap-synced the state after block #%d, and returned it correctly over JSON-RPC", len(chains.Final)-1)
 	for _, sync := range syncs {
+		if reason := job.Lacks(profile.Restart); sync.restarts && reason != "" {
+			plan.Notes = append(plan.Notes, "a restart during a snap sync was not tested: "+reason)
+			continue
+		}
 		plan.Steps = append(plan.Steps, sync.step(job))
 	}
 	return plan, nil
@@ -105,7 +111,9 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 		if advancing != nil {
 			syncs = append(syncs, snapSync{Snap: advancing, name: "with a head that advances block by block", moves: true})
 		}
-		return append(syncs, snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults, fixed: atLastBlock}), err
+		return append(syncs,
+			snapSync{Snap: padded, name: "with faulty peers", pages: small, moves: padded.Earlier != nil, faults: devp2p.SnapFaults, fixed: atLastBlock},
+			snapSync{Snap: atLastBlock, name: "with two restarts", pages: small, restarts: true}), err
 	case padded.Earlier == nil:
 		return []snapSync{fixed}, nil
 	case padded.EarlierIsAncestor():
@@ -120,7 +128,12 @@ func fixedPivotSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
 }
 
 func (s snapSync) step(job *Job) *Step {
+	var needs profile.Features
+	if s.restarts {
+		needs = profile.Restart
+	}
 	return &Step{
+		Needs:      needs,
 		NeedsFresh: always("a snap sync starts from an empty database"),
 		Waits:      s.moves && (s.Between != nil || s.Earlier.Pivot().Header.EmptyBody()),
 		Drive:      func(ctx context.Context, d *Driver) { d.snapSync(ctx, &s) },
@@ -153,7 +166,7 @@ func (s *snapSync) topStep() *Step {
 
 func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 	record := &seen.Snap
-	outcome := Outcome{Verdict: cmp.Or(judge.Snap(seen), s.unproven(record))}
+	outcome := Outcome{Verdict: cmp.Or(seen.Restart.Process(), judge.Snap(seen), s.unproven(record))}
 	for _, delivery := range record.Deliveries {
 		outcome.Faults = append(outcome.Faults, delivery.Fault.String())
 	}

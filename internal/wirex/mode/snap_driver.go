@@ -55,6 +55,10 @@ func (d *Driver) snapSync(ctx context.Context, sync *snapSync) {
 	if seen.Offered, seen.Agreed = greeting.Offered, greeting.Agreed; len(seen.Agreed) == 1 {
 		return
 	}
+	if sync.restarts && !s.restartTwice(ctx) {
+		seen.SnapRecord = s.server.Record()
+		return
+	}
 	for s.followTarget(ctx); seen.Target != sync.Sync && s.canGoOn(); s.followTarget(ctx) {
 		s.moveHead(ctx)
 	}
@@ -75,13 +79,26 @@ func (s *snapDriver) announceFinalized(ctx context.Context) {
 	}
 }
 
-func (s *snapDriver) announceOnce(ctx context.Context, target *chain.SyncTarget) {
-	if !s.done {
-		s.newPayload(ctx, target.Call, target.Head().Hash, target.Head().String())
+// restartTwice ends the client's process in the middle of its download of the state, first
+// with SIGTERM and then with SIGKILL. It reports whether the client is running again.
+func (s *snapDriver) restartTwice(ctx context.Context) bool {
+	leaves := len(s.sync.Accounts)
+	for _, account := range s.sync.Accounts {
+		leaves += len(account.Slots)
 	}
-	if !s.done {
-		s.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, target.Head().String())
+	for i, how := range []ending{sigterm, sigkill} {
+		asked, limit := make(chan struct{}, 1), (i+1)*leaves/3
+		s.serve(ctx, s.sync.Sync.Blocks, []devp2p.Middleware{s.server.SilentAfter(limit, asked), s.middleware})
+		s.follow(ctx, s.sync.Sync, syncOptions{Events: asked, OnEvent: func(context.Context) bool { return true }})
+		if s.done || s.Seen.Imported {
+			break
+		}
+		if !s.end(ctx, how) || !s.startAgain(ctx) {
+			return false
+		}
+		s.addPeer(ctx)
 	}
+	return true
 }
 
 func (s *snapDriver) addPeer(ctx context.Context) {

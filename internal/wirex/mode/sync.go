@@ -327,6 +327,9 @@ func (s *syncDriver) checkClock(ctx context.Context) {
 		cause = fmt.Sprintf("the client answered neither VALID nor INVALID within %s (--wirex-sync-timeout)", s.settings.SyncTimeout)
 	case !s.NoGrace && !s.graceEnd.IsZero() && now.After(s.graceEnd) && !s.advancing(ctx) && !s.done && !s.computing():
 		cause = fmt.Sprintf("the client had fetched every block, but answered neither VALID nor INVALID within another %s (--wirex-verdict-grace)", s.settings.VerdictGrace)
+		if len(s.target.Headers) == 0 {
+			cause = fmt.Sprintf("the client made no progress for %s, and answered neither VALID nor INVALID (--wirex-verdict-grace)", s.settings.VerdictGrace)
+		}
 	default:
 		return
 	}

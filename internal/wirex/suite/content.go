@@ -46,6 +46,8 @@ var validChains = []recipe{
 	{name: "withdrawals_alone", networks: "Shanghai Prague", blocks: 2, fill: withdrawalsAlone},
 	{name: "storage", networks: "Shanghai Prague Amsterdam", blocks: 3, fill: changingState},
 	{name: "base_fee", networks: "London Prague", blocks: 5, fill: aroundGasTarget},
+	// At a few wei, a rise of the base fee is rounded up to 1, and a fall down to 0.
+	{name: "low_base_fee", networks: "Prague", blocks: 5, fill: aroundGasTarget, genesis: lowBaseFee},
 	{name: "difficulty", networks: "Frontier Homestead Byzantium", blocks: len(blockTimes), fill: variedBlockTimes},
 	// The fork is in the year 2096, so it is still to come by the client's clock too.
 	{name: "scheduled_fork", networks: "CancunToPragueAtTime4000000k", blocks: 2, fill: everything, genesis: atTimeZero},
@@ -94,10 +96,10 @@ func sparseTransfers(b *block) {
 	}
 }
 
-// sparseCalls pays an account, and changes a storage. Blocks 1 and 2 both change the state, as
-// every block does from Cancun on, so that the first block after the fork has a state of its own.
+// sparseCalls pays an account, and changes a storage. Block 2 is the first after the fork. It changes
+// the state, as every block does from Cancun on, and creates a slot that the other branch creates too.
 func sparseCalls(b *block) {
-	if sparseTransfers(b); b.number <= 2 || b.number%10 == 0 {
+	if sparseTransfers(b); b.number == 2 || b.number%10 == 0 {
 		oneCall(b)
 	}
 }

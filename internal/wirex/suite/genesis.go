@@ -92,6 +92,7 @@ var (
 	atTimeZero      = &genesisVariant{"at time zero", func(g *core.Genesis) { g.Timestamp = 0 }}
 	lowestGasLimit  = &genesisVariant{"lowest gas limit", func(g *core.Genesis) { g.GasLimit = params.MinGasLimit + 1 }}
 	highestGasLimit = &genesisVariant{"highest gas limit", func(g *core.Genesis) { g.GasLimit = params.MaxGasLimit - 1 }}
+	lowBaseFee      = &genesisVariant{"low base fee", func(g *core.Genesis) { g.BaseFee = big.NewInt(7) }}
 	smallBlocks     = &genesisVariant{"small blocks", func(g *core.Genesis) { g.GasLimit = 100 * params.BALItemCost }}
 
 	noWithdrawalContract = &genesisVariant{"no withdrawal contract", func(g *core.Genesis) { delete(g.Alloc, params.WithdrawalQueueAddress) }}

@@ -38,7 +38,27 @@ func (b *block) deployDistinct(count int) {
 	for i := range count {
 		code.Create2(deploying(program.New().Push(i).Bytes()), 0).Op(vm.POP)
 	}
-	tx := b.legacyTx(nil, code.Bytes())
+	b.create(code)
+}
+
+// deployNeighbours makes two contracts that have the same code and storage, and lie next to
+// each other in the state trie. A snap sync then meets both in one reply.
+func (b *block) deployNeighbours() {
+	initCode := storing(0, 2, 10).ReturnViaCodeCopy([]byte("neighbour")).Bytes()
+	creator, initHash := crypto.CreateAddress(sender.address, b.nonce()), crypto.Keccak256(initCode)
+	saltOf := map[[2]byte]int64{}
+	for salt := int64(1); ; salt++ {
+		prefix := [2]byte(crypto.Keccak256(crypto.CreateAddress2(creator, common.BigToHash(big.NewInt(salt)), initHash).Bytes()))
+		if other := saltOf[prefix]; other != 0 {
+			b.create(program.New().Create2(initCode, big.NewInt(other)).Create2(initCode, big.NewInt(salt)))
+			return
+		}
+		saltOf[prefix] = salt
+	}
+}
+
+func (b *block) create(initCode *program.Program) {
+	tx := b.legacyTx(nil, initCode.Bytes())
 	tx.Gas = stateGas
 	b.send(tx)
 }
@@ -90,9 +110,8 @@ func changingState(b *block) {
 			}
 		}
 		b.deployDistinct(distinctCodes)
-		longest := b.legacyTx(nil, program.New().Push(1).Push(0).Op(vm.MSTORE).Return(0, params.MaxCodeSize).Bytes())
-		longest.Gas = stateGas
-		b.send(longest)
+		b.deployNeighbours()
+		b.create(program.New().Push(1).Push(0).Op(vm.MSTORE).Return(0, params.MaxCodeSize))
 	case 2:
 		b.runIn(large, storing(0, 20, 3).Append(storing(20, 40, 0).Bytes()).Append(storing(largeSlots, 20, 4).Bytes()))
 		b.runIn(emptied, storing(0, 4, 0))
