@@ -78,10 +78,15 @@ func (t *testRecord) count(request Message) {
 
 // NewPeer makes a peer that has no chain and is not connected.
 func NewPeer(config Config) *Peer {
-	key, _ := crypto.GenerateKey() // The system's random source does not fail.
-	p := &Peer{config: config, key: key, activity: make(chan struct{}, 1)}
+	p := &Peer{config: config, activity: make(chan struct{}, 1)}
 	p.config.trace = p.trace
+	p.NewIdentity()
 	return p
+}
+
+// NewIdentity has the peer's next connection come from another node key.
+func (p *Peer) NewIdentity() {
+	p.key, _ = crypto.GenerateKey() // The system's random source does not fail.
 }
 
 // SetChain makes blocks, genesis first, the peer's canonical chain. Until the next

@@ -26,6 +26,8 @@ type BlockReading struct {
 	Number rpc.BlockNumber
 	// Want is nil for a number above the head.
 	Want *chain.Block
+	// OrEarlier also allows no block, or one with a lower number.
+	OrEarlier bool
 	engine.Result[engine.Block]
 }
 
@@ -83,6 +85,9 @@ func absence(refusal *engine.Error) string {
 func (r *BlockReading) verdict() Verdict {
 	got := r.Value
 	if r.Want == nil && got == nil || r.Want != nil && got != nil && got.Hash == r.Want.Hash {
+		return Verdict{}
+	}
+	if r.OrEarlier && (got == nil || uint64(got.Number) < r.Want.Number()) {
 		return Verdict{}
 	}
 	asked, shown := fmt.Sprintf("#%d", r.Number), absence(r.Error)

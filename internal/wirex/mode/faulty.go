@@ -119,11 +119,7 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 	if target.Want == chain.WantInvalid {
 		detail = fmt.Sprintf("rejected block #%d, and no other, in spite of faulty peers", target.Invalid.Number())
 	}
-	plan := &Plan{Steps: []*Step{j.faultsStep(target, faults, false)}, Verdict: judge.Verdict{Detail: detail}}
-	if step := j.replacedHeadStep(target); step != nil {
-		plan.Steps = append(plan.Steps, step)
-	}
-	return plan
+	return &Plan{Steps: append([]*Step{j.faultsStep(target, faults, false)}, j.headByHashSteps(target)...), Verdict: judge.Verdict{Detail: detail}}
 }
 
 // faultySyncStep runs one sync on a new client, with a peer for each fault.

@@ -19,10 +19,9 @@ const (
 	replacedHeadWait = 400 * time.Millisecond
 )
 
-// replacedHeadStep names the head by its hash alone, as a consensus client does after a restart.
-// A peer answers with the header of a valid sibling, and serves that block. A client that does
-// not check the hash lets any peer choose its chain. The step is nil for a test that is not to get it.
-func (j *Job) replacedHeadStep(target *chain.SyncTarget) *Step {
+// headByHashSteps name the head by its hash alone, as a consensus client does after a restart. The
+// first peer lacks the head, and the second replaces it. They are nil for a test that is not to get them.
+func (j *Job) headByHashSteps(target *chain.SyncTarget) []*Step {
 	chosen := j.Settings.Faults == nil && seedOf(j.Test.ID)%headReplacedOneIn == 0 || len(j.Settings.Faults) == len(devp2p.Faults)
 	if !chosen || target.Want != chain.WantCanonical {
 		return nil
@@ -33,18 +32,44 @@ func (j *Job) replacedHeadStep(target *chain.SyncTarget) *Step {
 	if sibling == nil || j.Profile.Quirks.CannotSync(&byHash) != "" {
 		return nil
 	}
-	var replaced atomic.Bool
-	step := j.faultySyncStep(&byHash, nil)
+	return []*Step{inStep("forkchoiceUpdated for a head that no peer has", j.missingHeadStep(&byHash)), j.replacedHeadStep(&byHash, sibling)}
+}
+
+// nameHeadUntilAsked repeats forkchoiceUpdated until the client has asked the session's peer for a block.
+func (d *Driver) nameHeadUntilAsked(ctx context.Context, target *chain.SyncTarget) {
+	d.Retry(ctx, replacedHeadWait, func() bool {
+		if !d.done {
+			d.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, target.Head().String())
+		}
+		requests, _ := d.Peer.Requests()
+		return d.done || requests > 0
+	})
+}
+
+func (j *Job) missingHeadStep(target *chain.SyncTarget) *Step {
+	step := j.faultySyncStep(target, nil)
 	step.Waits, step.Drive = true, func(ctx context.Context, d *Driver) {
+		d.serve(ctx, target.Blocks[:1], nil)
+		d.nameHeadUntilAsked(ctx, target)
+		d.Peer.Close()
+	}
+	step.Judge = func(seen *judge.Evidence) Outcome { return Outcome{Verdict: judge.NotRejected(target, seen)} }
+	return step
+}
+
+// replacedHeadStep has a peer answer with the header of a valid sibling, and serve that block. A
+// client that does not check the hash lets any peer choose its chain.
+func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block) *Step {
+	var replaced atomic.Bool
+	step := j.syncStep(target)
+	step.Drive = func(ctx context.Context, d *Driver) {
 		d.transcript.Decision("a peer with the fault %s joins", headReplaced)
 		blocks := append(slices.Clone(target.Blocks[:len(target.Blocks)-1]), sibling)
-		d.serve(ctx, blocks, []devp2p.Middleware{devp2p.WithholdAccessLists, devp2p.ReplaceHeader(target.Head().Hash, sibling.Hash, func() { replaced.Store(true) })})
-		d.Retry(ctx, replacedHeadWait, func() bool {
-			if !d.done {
-				d.forkchoice(ctx, target.ForkchoiceVersion, target.Forkchoice, target.Head().String())
-			}
-			return d.done || replaced.Load()
-		})
+		replace := devp2p.ReplaceHeader(target.Head().Hash, sibling.Hash, func() { replaced.Store(true) })
+		if !d.admitted(ctx, d.join(ctx, d.newPeer(devp2p.Eth(d.settings.EthVersions...)), blocks, devp2p.WithholdAccessLists, replace)) {
+			return
+		}
+		d.nameHeadUntilAsked(ctx, target)
 		d.Retry(ctx, replacedHeadWait, func() bool {
 			if !d.done {
 				d.Seen.ByHash = d.byHash(ctx, sibling)
@@ -52,11 +77,11 @@ func (j *Job) replacedHeadStep(target *chain.SyncTarget) *Step {
 			return d.done || d.Seen.ByHash != nil
 		})
 		if d.Peer.Close(); !d.done && d.Seen.ByHash == nil && d.joinHonest(ctx, target.Blocks) {
-			d.follow(ctx, &byHash, syncOptions{NoGrace: true})
+			d.follow(ctx, target, syncOptions{NoGrace: true})
 		}
 	}
 	step.Judge = func(seen *judge.Evidence) Outcome {
-		outcome := Outcome{Verdict: cmp.Or(judge.ReplacedHead(target.Head(), sibling, seen), judge.Faulty(&byHash, seen))}
+		outcome := Outcome{Verdict: cmp.Or(judge.ReplacedHead(target.Head(), sibling, seen), judge.Faulty(target, seen))}
 		if !replaced.Load() {
 			return outcome
 		}

@@ -37,8 +37,17 @@ func (d *Driver) serve(ctx context.Context, blocks []*chain.Block, middleware []
 	if d.Peer.SetChain(chain.OnWire(blocks), d.transcript, middleware...); d.Peer.Connected() {
 		return
 	}
+	d.escapeBan()
 	if err := d.connect(ctx, d.Peer); err != nil {
 		d.failHandshake(ctx, err)
+	}
+}
+
+// escapeBan comes before the session's peer connects again. A client may rightly have
+// banned it for an invalid block of an earlier step or test.
+func (d *Driver) escapeBan() {
+	if d.SawBadBlock {
+		d.Peer.NewIdentity()
 	}
 }
 

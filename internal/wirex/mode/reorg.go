@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 	"assay/internal/engine"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/judge"
@@ -63,11 +64,11 @@ func (p *reorgPlanner) reorg(chains *chain.Plan) {
 	} else {
 		p.leaveSideChain("reorg from a side chain to the test's chain", p.Own)
 	}
-	p.moveTo("reorg to a longer branch", p.Longer)
-	p.moveTo("reorg back to the test's chain", withoutCoverage(p.Own))
+	p.moveTo("reorg to a longer branch", withSafeParent(p.Longer))
+	p.moveTo("reorg back to the test's chain", withSafeParent(withoutCoverage(p.Own)))
 	p.moveTo("reorg to a block of the same height", p.Level)
 	p.extendSideBranch(p.OwnNext, p.Level)
-	p.add("reorg to a shorter branch", p.shorterStep())
+	p.add("reorg to a shorter branch", p.shorterStep(p.Shorter))
 	p.auditHead("reorg to a shorter branch", p.Shorter)
 	p.add("serve the shorter branch to a peer", p.job.serveStep(servable{Chain: p.Shorter.Blocks, Abandoned: p.Own.Blocks[p.Fork+1]}))
 	p.sendWrongHash("newPayload with forged content and the hash of a new block", p.Next)
@@ -115,12 +116,13 @@ func withoutCoverage(tip *chain.Tip) *chain.Tip {
 
 // shorterStep announces a head below the client's own. A client need not sync to that, so
 // one that has not done so soon gets the blocks by newPayload, as a consensus client sends them.
-func (p *reorgPlanner) shorterStep() *Step {
-	target := p.Shorter.SyncTarget
+// The step is nil if newPayload cannot send one of the test's blocks.
+func (p *reorgPlanner) shorterStep(tip *chain.Tip) *Step {
+	target := tip.SyncTarget
 	blocks := target.Blocks[p.Fork+1:]
-	calls := make([]*engine.NewPayload, len(blocks))
-	for i, block := range blocks {
-		calls[i] = p.job.Builder.Payload(block)
+	calls := each.Map(blocks, p.job.Builder.Payload)
+	if slices.Contains(calls, nil) {
+		return nil
 	}
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
@@ -200,7 +202,7 @@ func (p *reorgPlanner) finalizeParent(head *chain.Tip) {
 	target := *head.SyncTarget
 	target.Forkchoice.Safe, target.Forkchoice.Finalized = head.Head().Hash, head.Head().Header.ParentHash
 	p.add(name, p.job.syncStep(&target))
-	p.add(name, finalityStep(&target))
+	p.add(name, finalityStep(&target, false))
 }
 
 // finalizeOtherBranch names a valid block that the head does not descend from as safe, and then as finalized.

@@ -105,8 +105,8 @@ func (p *reorgPlanner) moveTo(name string, tip *chain.Tip) {
 func (p *reorgPlanner) auditHead(name string, tip *chain.Tip) {
 	p.given = append(p.given, tip.Blocks...)
 	p.add(name, p.auditStep(tip))
-	if tip.Forkchoice.Finalized == p.Ancestor.Head().Hash {
-		p.add(name, finalityStep(tip.SyncTarget))
+	if tip.Forkchoice.Safe == tip.Head().Header.ParentHash {
+		p.add(name, finalityStep(tip.SyncTarget, false))
 	}
 }
 
@@ -138,26 +138,37 @@ func (p *reorgPlanner) auditStep(tip *chain.Tip) *Step {
 	}
 }
 
-// finalizing names the first block above the fork as finalized, and the head's parent as safe.
-func (p *reorgPlanner) finalizing(tip *chain.Tip) *chain.Tip {
+// withSafeParent names the head's parent as the safe block.
+func withSafeParent(tip *chain.Tip) *chain.Tip {
 	target := *tip.SyncTarget
-	target.Forkchoice.Finalized, target.Forkchoice.Safe = p.Ancestor.Head().Hash, tip.Head().Header.ParentHash
+	target.Forkchoice.Safe = tip.Head().Header.ParentHash
 	return &chain.Tip{SyncTarget: &target, Accounts: tip.Accounts}
 }
 
-// finalityStep reads the safe and the finalized block that a target has named.
-func finalityStep(tip *chain.SyncTarget) *Step {
-	named := func(hash common.Hash) *chain.Block {
-		return tip.Blocks[slices.IndexFunc(tip.Blocks, func(block *chain.Block) bool { return block.Hash == hash })]
+// finalizing also names the first block above the fork as finalized.
+func (p *reorgPlanner) finalizing(tip *chain.Tip) *chain.Tip {
+	tip = withSafeParent(tip)
+	tip.Forkchoice.Finalized = p.Ancestor.Head().Hash
+	return tip
+}
+
+// finalityStep reads the safe and the finalized block that a target has named, unless that is the genesis.
+// A client that has been restarted may have forgotten them, but must not give a later block.
+func finalityStep(target *chain.SyncTarget, restarted bool) *Step {
+	var tags []judge.BlockReading
+	for _, block := range target.Blocks[1:] {
+		if block.Hash == target.Forkchoice.Finalized {
+			tags = append(tags, judge.BlockReading{Number: rpc.FinalizedBlockNumber, Want: block, OrEarlier: restarted})
+		}
+		if block.Hash == target.Forkchoice.Safe {
+			tags = append(tags, judge.BlockReading{Number: rpc.SafeBlockNumber, Want: block, OrEarlier: restarted})
+		}
 	}
 	return &Step{
 		Drive: func(ctx context.Context, d *Driver) {
-			d.Seen.Audit.Blocks = []judge.BlockReading{
-				{Number: rpc.FinalizedBlockNumber, Want: named(tip.Forkchoice.Finalized)},
-				{Number: rpc.SafeBlockNumber, Want: named(tip.Forkchoice.Safe)},
-			}
-			// There are no numbers from 1 to 0, so this reads the two tags alone.
-			d.readChain(ctx, tip.Blocks, 1, 0)
+			d.Seen.Audit.Blocks = slices.Clone(tags)
+			// There are no numbers from 1 to 0, so this reads the tags alone.
+			d.readChain(ctx, target.Blocks, 1, 0)
 		},
 		Judge: judgeAudit,
 	}

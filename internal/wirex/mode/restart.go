@@ -62,6 +62,13 @@ func planRestart(job *Job) (*Plan, error) {
 	p.interrupt("SIGKILL and restart during the sync", sigkill, bodyOrHeader(needed[len(needed)-1]), len(needed) > 2)
 	p.moveTo("finish the sync after three restarts", withoutCoverage(p.Own))
 	p.moveTo("reorg to a longer branch after three restarts", p.Longer)
+	if back := p.shorterStep(withoutCoverage(p.Own)); back != nil {
+		// The state of a branch that is not canonical need not outlast a restart.
+		p.restart("SIGTERM and restart after a reorg", sigterm)
+		p.add("reorg back to the test's chain after SIGTERM", back)
+		p.auditHead("reorg back to the test's chain after SIGTERM", p.Own)
+		p.moveTo("reorg to the longer branch again", withoutCoverage(p.Longer))
+	}
 	p.restart("SIGKILL and restart just after a reorg", sigkill)
 	// The chain goes on while a node is down. A client may have lost any block, and fetch it again.
 	head := p.finalizing(p.Next)
@@ -71,13 +78,14 @@ func planRestart(job *Job) (*Plan, error) {
 	p.repeatBadBlock(p.Bad, head)
 	p.restart("SIGTERM and restart at the head", sigterm)
 	p.add("check the chain after SIGTERM", p.auditStep(head))
+	p.add("check the safe and finalized blocks after SIGTERM", finalityStep(head.SyncTarget, true))
 	p.add("check the Status message after SIGTERM", job.statusStep(head.Blocks))
 	p.add("serve the chain to a peer after SIGTERM", job.serveStep(servable{Chain: head.Blocks}))
 	p.repeatBadBlock(p.Bad, head)
 	p.moveTo("execute a new block after SIGTERM", p.finalizing(p.Last))
 
 	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
-	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through five restarts, three after SIGTERM and two after SIGKILL", p.Last.Head().Number())
+	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through restarts after SIGTERM and after SIGKILL", p.Last.Head().Number())
 	p.plan.noteContradiction(chains.Contradiction)
 	return p.plan, p.err
 }

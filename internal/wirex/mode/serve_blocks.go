@@ -69,6 +69,8 @@ func (r *requester) askHeaders(ctx context.Context) {
 		}
 	}
 	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: 1})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, From: &query.Wanted{Block: r.blocks[1]}})
+	askHostile(ctx, r, query.Headers{Chain: r.blocks, From: &query.Wanted{Block: r.blocks[head]}, Reverse: true})
 	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: head - 1, Limit: math.MaxUint32})
 	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: 1<<32 + 1, Limit: 1})
 	askHostile(ctx, r, query.Headers{Chain: r.blocks, Number: math.MaxUint64, Limit: 2, Skip: 1})

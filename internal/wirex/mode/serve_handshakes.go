@@ -3,6 +3,7 @@ package mode
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ethereum/go-ethereum/core/forkid"
@@ -39,6 +40,11 @@ func (r *requester) compatible() []peerVariant {
 		{},
 		{trait: "only the genesis block", status: func(status *devp2p.Status) {
 			status.ForkID, status.Latest, status.Head = r.forkIDOf(r.blocks[0]), 0, r.blocks[0].Hash
+		}, afterHandshake: func(peer *devp2p.Peer) error {
+			if !peer.Greeting().HasRange() {
+				return nil
+			}
+			return peer.Announce(eth.BlockRangeUpdatePacket{LatestBlockHash: r.blocks[0].Hash})
 		}},
 	}
 	if r.blocks[len(r.blocks)-1].Header.Time < farFuture {
@@ -97,6 +103,25 @@ func (r *requester) forkIDOf(head *devp2p.Block) forkid.ID {
 
 func (r *requester) forkIDAt(number, time uint64) forkid.ID {
 	return forkid.NewID(r.Genesis.Rules.ChainConfig(), types.NewBlockWithHeader(r.blocks[0].Header), number, time)
+}
+
+// comeBack connects the same peer again, as after a break in the network. The client may
+// take a moment to see that the earlier connection has ended.
+func (r *requester) comeBack(ctx context.Context) {
+	if !r.going() {
+		return
+	}
+	r.transcript.Decision("disconnecting, and connecting again with the same node key")
+	r.variant = peerVariant{trait: "the node key of a peer that has disconnected"}
+	var err error
+	r.Retry(ctx, r.replyTime(), func() bool {
+		err = r.peer.Connect(ctx)
+		return err == nil && r.answers(ctx, r.peer)
+	})
+	if err != nil {
+		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("it tried a new connection%s: %w", r.variant.suffix(), err))
+	}
+	ask(ctx, r, query.Headers{Chain: r.blocks, Number: 1, Limit: 1})
 }
 
 // connectIncompatible connects a peer that the client must drop, and gives it time to.

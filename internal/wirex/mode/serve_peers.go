@@ -76,6 +76,7 @@ func (d *Driver) requestChain(ctx context.Context, asked servable) {
 	}
 	if r.protocols = ethVersions[:1]; r.Handshakes {
 		r.ping(ctx)
+		r.comeBack(ctx)
 		for _, other := range r.incompatible() {
 			r.connectIncompatible(ctx, other)
 		}

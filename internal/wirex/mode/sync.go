@@ -377,6 +377,7 @@ func (s *syncDriver) redial(ctx context.Context) {
 		return
 	}
 	s.noteHangup()
+	s.escapeBan()
 	_ = s.Peer.Connect(ctx) // The transcript has any error, and we try again.
 	s.dialledAt = time.Now()
 }

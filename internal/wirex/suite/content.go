@@ -53,6 +53,8 @@ var validChains = []recipe{
 	{name: "scheduled_fork", networks: "CancunToPragueAtTime4000000k", blocks: 2, fill: everything, genesis: atTimeZero},
 	// The empty block that assay adds to this chain has exactly the fork's timestamp.
 	{name: "head_at_fork", networks: toShanghai + toOsaka + toBPO1, beforeFork: true, fill: oneCall},
+	// Prague and Osaka begin in the same second, which the fork id must count once.
+	{name: "two_forks_at_once", networks: "CancunToOsakaAtTime15k", fill: everything},
 	{name: "transactions", blocks: 2, fill: everything, networks: `Frontier Homestead TangerineWhistle SpuriousDragon Byzantium Constantinople
 		ConstantinopleFix Istanbul Berlin London Paris Shanghai Cancun Prague Osaka BPO1 BPO2 BPO3 BPO4 BPO5 Amsterdam AmsterdamBPOIncrease AmsterdamBPODecrease`},
 	{name: "fork_transition", blocks: 5, fill: everything, networks: toHomestead + toDAO + toByzantium +
