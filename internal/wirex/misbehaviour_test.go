@@ -85,11 +85,21 @@ func saying(status engine.Status, latestValid *common.Hash) func(*call) reply {
 	return func(c *call) reply { return c.answer(status, latestValid) }
 }
 
+// onAnswer replaces the client's answers of one status.
+func onAnswer(status engine.Status, instead func(*call) reply) func(*call) reply {
+	return func(c *call) reply {
+		if answer := c.forward(); !answer.says(status) {
+			return answer
+		}
+		return instead(c)
+	}
+}
+
 func failing(*call) reply { return reply{Error: &rpcError{-32603, "the rig broke"}} }
 
 func TestLyingEngineAPIs(t *testing.T) {
 	t.Parallel()
-	const preMergeInvalid = "invalid_state_root[fork_Berlin]"
+	const preMergeInvalid, afterMerge = "invalid_state_root[fork_Berlin]", "invalid_first_block_after_merge[fork_ArrowGlacierToParisAtDiff400000]"
 	lastValid, invalid := blockHash(invalidTest, 1), blockHash(invalidTest, 2)
 	aboutLastValid := isAbout(lastValid)
 	firstCall := func(c *call) bool { return c.number == 1 }
@@ -111,6 +121,10 @@ func TestLyingEngineAPIs(t *testing.T) {
 		"blames the hash":                    {invalidTest, onRefusal(saying(engine.InvalidBlockHash, nil)), judge.WrongBlame, "INVALID_BLOCK_HASH"},
 		"rejects the valid ancestor too":     {invalidTest, when(aboutLastValid, saying(engine.Invalid, nil)), judge.AncestorRejected, "#1"},
 		"rejects without fetching":           {invalidTest, when(method("engine"), saying(engine.Invalid, nil)), judge.NotOnWire, "the body of #1"},
+		"names a block with SYNCING":         {validTest, when(firstCall, saying(engine.Syncing, &lastValid)), judge.EngineError, "expected null"},
+		"names another block with VALID":     {validTest, onAnswer(engine.Valid, saying(engine.Valid, &invalid)), judge.EngineError, "expected the hash of that block"},
+		"forkchoiceUpdated says ACCEPTED":    {validTest, when(method("forkchoice"), onAnswer(engine.Syncing, saying(engine.Accepted, nil))), judge.EngineError, "not a status"},
+		"names the last proof-of-work block": {afterMerge, onRefusal(saying(engine.Invalid, new(blockHash(afterMerge, 3)))), judge.WrongBlame, "expected the zero hash"},
 		"fails newPayload":                   {validTest, when(firstCall, failing), judge.EngineError, "-32603: the rig broke"},
 		"fails every forkchoice update":      {validTest, when(method("forkchoice"), failing), judge.EngineError, "forkchoiceUpdated returned error -32603"},
 		"stays on genesis": {validTest, when(method("ByNumber"), func(*call) reply {

@@ -11,6 +11,7 @@ import (
 	"assay/internal/engine"
 	"assay/internal/wirex"
 	"assay/internal/wirex/chain"
+	"assay/internal/wirex/client"
 	"assay/internal/wirex/fixture/fixturetest"
 	"assay/internal/wirex/judge"
 	"assay/internal/wirex/mode"
@@ -111,9 +112,9 @@ func TestReorgModeCatchesLies(t *testing.T) {
 			once(isForged, when(naming("newPayload", b.Next.Head()), saying(engine.Invalid, nil))), judge.Rejected, "INVALID for a valid chain",
 		},
 		"another latestValidHash the second time": {
-			fromThe(2, naming("newPayload", bad), saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "a repeated newPayload for the invalid block",
+			fromThe(3, naming("newPayload", bad), saying(engine.Invalid, new(common.Hash))), judge.WrongBlame, "a repeated newPayload for the invalid block",
 		},
-		"VALID the second time":    {fromThe(2, naming("newPayload", bad), saying(engine.Valid, nil)), judge.Accepted, "a repeated newPayload"},
+		"VALID the second time":    {fromThe(3, naming("newPayload", bad), saying(engine.Valid, nil)), judge.Accepted, "a repeated newPayload"},
 		"a descendant is followed": {when(naming("forkchoice", descendant), saying(engine.Valid, nil)), judge.Accepted, "forkchoiceUpdated for a descendant"},
 		"the bad block is shown": {
 			when(func(c *call) bool { return c.is("BlockByHash") && bytes.Contains(c.Params[0], []byte(bad.Hash.Hex())) }, func(*call) reply {
@@ -127,6 +128,14 @@ func TestReorgModeCatchesLies(t *testing.T) {
 				}
 				return c.answer(engine.Valid, nil)
 			}, judge.WrongError, "a safe block from another branch",
+		},
+		"it does not go back to an ancestor": {
+			when(naming("forkchoice", b.Ancestor.Head()), saying(engine.Valid, nil)), judge.WrongHead, "for an ancestor of the head",
+		},
+		"finality needs a new head": {
+			when(func(c *call) bool {
+				return c.is("forkchoice") && bytes.Count(c.Params[0], []byte(b.Last.Head().Hash.Hex())) > 1
+			}, saying(engine.Valid, nil)), judge.WrongChain, "that keeps the head",
 		},
 		"finality is not stored": {showingBlock("finalized", nil), judge.WrongChain, "for finalized"},
 	} {
@@ -147,11 +156,28 @@ func TestReorgModeAcceptsEachChoiceOfTheEngineAPI(t *testing.T) {
 		case isAbout(b.Shorter.Head().Hash)(c) && !handedOver, isAbout(b.Bad.Head().Hash)(c):
 			return c.answer(engine.Syncing, nil)
 		case naming("forkchoice", b.Ancestor.Head())(c):
-			return c.answer(engine.Valid, nil)
+			return tooDeep(c)
 		}
 		return c.forward()
 	}
 	r := run(t, lying(t, choosy), builtIn(forkedTest), inReorgMode)[0]
 	requirePass(t, r)
 	require.Contains(t, r.Notes[0], "assay sent that branch by newPayload")
+	require.Contains(t, r.Notes[1], "-38006")
+}
+
+func tooDeep(*call) reply { return reply{Error: &rpcError{-38006, "Too deep reorg"}} }
+
+func TestAClientMayRefuseADeepReorg(t *testing.T) {
+	t.Parallel()
+	const deep = "deep_reorg[fork_Paris]"
+	own := branchesOf(t, deep).Own.Head()
+	source := newRigged(t, func(instance *client.Instance, number int) {
+		if number == 1 {
+			intercept(t, instance, when(naming("forkchoice", own), tooDeep))
+		}
+	})
+	r := run(t, source, builtIn(deep), inReorgMode)[0]
+	requirePass(t, r)
+	require.Contains(t, r.Notes[0], "refused the reorg from the test's side chain")
 }

@@ -72,8 +72,8 @@ func TestRestartModeCatchesFaults(t *testing.T) {
 		"it does not stop":       {stop: func(client.Lifecycle) error { return context.DeadlineExceeded }, class: judge.Unresponsive, detail: "still running"},
 		"it does not come up":    {startError: &client.StartError{Err: errors.New("corrupt database")}, class: judge.NoRestart, detail: "corrupt database"},
 		"a head from nowhere":    {lie: showingBlock("latest", &common.Hash{1}), restarts: 2, class: judge.WrongChain, detail: "that forkchoiceUpdated has named"},
-		"a gap below the head":   {lie: showingBlock("0x1", nil), restarts: 2, class: judge.WrongChain, detail: `"SIGKILL and restart during the sync": eth_getBlockByNumber for #1`},
-		"a stored bad block":     {lie: when(isAbout(bad.Hash), saying(engine.Valid, nil)), restarts: 4, class: judge.Accepted, detail: "newPayload for the invalid block"},
+		"a gap below the head":   {lie: showingBlock("0x1", nil), restarts: 3, class: judge.WrongChain, detail: `"SIGKILL and restart during the sync": eth_getBlockByNumber for #1`},
+		"a stored bad block":     {lie: when(isAbout(bad.Hash), saying(engine.Valid, nil)), restarts: 6, class: judge.Accepted, detail: "newPayload for the invalid block"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -60,7 +60,7 @@ func TestSnapCatchesAWrongState(t *testing.T) {
 		return reply{Result: bytes.ReplaceAll(c.forward().Result, []byte(`"proof":`), []byte(`"lost":`))}
 	}
 	paysWithdrawals := func(c *call) bool {
-		return c.is("newPayload") && bytes.Count(c.Params[0], []byte("validatorIndex")) > 1
+		return c.is("newPayload") && bytes.Count(c.Params[0], []byte("validatorIndex")) > 2
 	}
 	for detail, tt := range map[string]struct {
 		handle func(*call) reply

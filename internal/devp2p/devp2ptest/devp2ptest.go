@@ -31,6 +31,7 @@ type hello struct {
 	Caps    []p2p.Cap
 	Port    uint64
 	ID      []byte
+	Rest    []rlp.RawValue `rlp:"tail"`
 }
 
 // Listen accepts peers on loopback until the test ends. It offers a version of

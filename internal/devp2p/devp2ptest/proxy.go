@@ -21,8 +21,9 @@ type Relayed struct {
 	Code uint64
 	// Fields are the items of the message's list.
 	Fields []rlp.RawValue
-	// Caps are those that the peer offered.
-	Caps []p2p.Cap
+	// Caps are those that the peer offered, and PeerID is its public key.
+	Caps   []p2p.Cap
+	PeerID []byte
 	// Drop keeps the message from its receiver.
 	Drop bool
 	// Before, if set, is a further message that is sent ahead of this one.
@@ -53,7 +54,7 @@ func Proxy(tb testing.TB, client *enode.Node, alter func(*Relayed)) *enode.Node 
 		if _, err := far.Handshake(farKey); err != nil {
 			return
 		}
-		caps, peerErr := relayHello(near, far, farKey)
+		peer, peerErr := relayHello(near, far, farKey)
 		if _, err := relayHello(far, near, key); errors.Join(peerErr, err) != nil {
 			return
 		}
@@ -61,20 +62,21 @@ func Proxy(tb testing.TB, client *enode.Node, alter func(*Relayed)) *enode.Node 
 		far.SetSnappy(true)
 		go func() {
 			// Closing the other side too could discard a Disconnect that is on its way.
-			relay(near, far, Relayed{Caps: caps}, alter)
+			relay(near, far, Relayed{Caps: peer.Caps, PeerID: peer.ID}, alter)
 			_ = socket.(*net.TCPConn).CloseWrite()
 		}()
-		relay(far, near, Relayed{FromClient: true, Caps: caps}, alter)
+		relay(far, near, Relayed{FromClient: true, Caps: peer.Caps, PeerID: peer.ID}, alter)
 	})
 }
 
-func relayHello(from, to *rlpx.Conn, key *ecdsa.PrivateKey) ([]p2p.Cap, error) {
+func relayHello(from, to *rlpx.Conn, key *ecdsa.PrivateKey) (hello, error) {
 	var greeting hello
 	if err := (&Conn{Conn: from}).Receive(0, &greeting); err != nil {
-		return nil, err
+		return greeting, err
 	}
-	greeting.ID = crypto.FromECDSAPub(&key.PublicKey)[1:]
-	return greeting.Caps, (&Conn{Conn: to}).Send(0, &greeting)
+	relayed := greeting
+	relayed.ID = crypto.FromECDSAPub(&key.PublicKey)[1:]
+	return greeting, (&Conn{Conn: to}).Send(0, &relayed)
 }
 
 func relay(from, to *rlpx.Conn, blank Relayed, alter func(*Relayed)) {

@@ -23,7 +23,7 @@ func healthyAudit() *Audit {
 	}
 	block.Header.ReceiptHash = types.DeriveSha(types.Receipts{receipt()}, trie.NewStackTrie(nil))
 	return &Audit{
-		Blocks:   []BlockReading{{1, block, engine.Result[engine.Block]{Value: &engine.Block{Hash: block.Hash}}}, {Number: 2}},
+		Blocks:   []BlockReading{{1, block, false, engine.Result[engine.Block]{Value: &engine.Block{Hash: block.Hash}}}, {Number: 2}},
 		Receipts: []ReceiptsReading{{block, []common.Hash{transaction}, engine.Result[types.Receipts]{Value: &types.Receipts{receipt()}}}},
 		Lookups: []Lookup{
 			{Transaction: transaction, Block: block, Result: engine.Result[types.Receipt]{Value: receipt()}},

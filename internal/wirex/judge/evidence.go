@@ -86,6 +86,8 @@ type Evidence struct {
 	BlockUnderTestValid bool
 	// Hangup is why the client last dropped the peer, if it did.
 	Hangup string
+	// DroppedInSync says that it did so after the peer had served it, and before its verdict.
+	DroppedInSync bool
 	// LoggedReason is why the client rejected a block, as its log has it.
 	LoggedReason string
 	// Exceptions says what the client's error messages mean.

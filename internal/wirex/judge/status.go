@@ -103,3 +103,8 @@ func BreachOfProtocol(seen *Notices) Verdict {
 	}
 	return Verdict{}
 }
+
+// DroppedHonestPeer is for a client that finished its sync only because the peer came back. Real peers do not.
+func DroppedHonestPeer(seen *Evidence) Verdict {
+	return WrongDisconnect.Because("in two syncs out of two, the client dropped its only peer, which had sent only correct replies (%s); expected it to keep that peer, as a reply may hold fewer items than were asked for", seen.Hangup)
+}

@@ -67,6 +67,9 @@ func planFull(job *Job) (*Plan, error) {
 			return skip(judge.Unsupported.Because("%s", reason))
 		}
 		step := job.branchStep(&branch)
+		if branch.Sync.Want == chain.WantCanonical {
+			step = keepsHonestPeer(func() *Step { return job.branchStep(&branch) })
+		}
 		if !job.Capabilities.Replace {
 			step = job.attachedStep(&branch)
 		} else if len(branches) > 1 {

@@ -20,11 +20,9 @@ func (p *reorgPlanner) followMovingHead(name string, first, last *chain.Tip) {
 		middleware = append(middleware, devp2p.DelayBody(&first.Blocks[1+at].Block, movingHeadDelay))
 	}
 	var heads []*chain.SyncTarget
-	for _, block := range target.Blocks[first.Head().Number():target.Head().Number()] {
-		head := *target
-		head.Blocks, head.Call, head.Forkchoice.Head = target.Blocks[:block.Number()+1], p.job.Builder.Payload(block), block.Hash
-		if head.ForkchoiceVersion = p.job.Test.Genesis.Rules.ForkOf(block.Header).ForkchoiceVersion(); head.Call != nil {
-			heads = append(heads, &head)
+	for number := first.Head().Number(); number < target.Head().Number(); number++ {
+		if head := p.upTo(target, number); head != nil {
+			heads = append(heads, head)
 		}
 	}
 	step := p.job.syncStep(target)

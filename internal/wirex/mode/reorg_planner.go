@@ -138,6 +138,17 @@ func (p *reorgPlanner) auditStep(tip *chain.Tip) *Step {
 	}
 }
 
+// upTo cuts a target's chain at a block. It gives nil if newPayload cannot send that block.
+func (p *reorgPlanner) upTo(target *chain.SyncTarget, number uint64) *chain.SyncTarget {
+	shorter, head := *target, target.Blocks[number]
+	if shorter.Call = p.job.Builder.Payload(head); shorter.Call == nil {
+		return nil
+	}
+	shorter.Blocks, shorter.Headers, shorter.Bodies, shorter.Forkchoice.Head = target.Blocks[:number+1], nil, nil, head.Hash
+	shorter.ForkchoiceVersion = p.job.Test.Genesis.Rules.ForkOf(head.Header).ForkchoiceVersion()
+	return &shorter
+}
+
 // withSafeParent names the head's parent as the safe block.
 func withSafeParent(tip *chain.Tip) *chain.Tip {
 	target := *tip.SyncTarget

@@ -50,6 +50,32 @@ func planRestart(job *Job) (*Plan, error) {
 	if p == nil {
 		return skip(unsuited)
 	}
+	if others := p.otherBranches(chains); len(others) > 0 && len(others[len(others)-1].Blocks) > maxReorg {
+		p.restartAroundDeepReorg(others[len(others)-1])
+	} else {
+		p.restartAroundSyncs()
+	}
+	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
+	p.plan.Verdict.Detail = "synced and followed reorgs through restarts after SIGTERM and after SIGKILL"
+	p.plan.noteContradiction(chains.Contradiction)
+	return p.plan, p.err
+}
+
+// restartAroundDeepReorg has the client undo blocks that it executed before a restart, and then kills it.
+// No sync follows: go-ethereum is left with the state of the genesis alone, and turns to snap sync.
+func (p *reorgPlanner) restartAroundDeepReorg(side *chain.SyncTarget) {
+	if start := p.upTo(side, uint64(len(side.Blocks)/4)); start != nil {
+		p.add("sync the start of a side chain", p.job.syncStep(start))
+		p.restartOn("SIGTERM and restart near the start of the side chain", sigterm, side.Blocks)
+	}
+	p.moveTo("sync the side chain", withoutCoverage(&chain.Tip{SyncTarget: side}))
+	p.restartOn("SIGTERM and restart at the end of the side chain", sigterm, side.Blocks)
+	p.leaveSideChain("reorg from the side chain to the test's chain after SIGTERM", withoutCoverage(p.Own))
+	p.restartOn("SIGKILL and restart just after a deep reorg", sigkill, side.Blocks, p.Own.Blocks)
+}
+
+func (p *reorgPlanner) restartAroundSyncs() {
+	job := p.job
 	// A chain with no bodies is held up at its headers.
 	needed := p.Own.Headers[p.First.Head().Number():]
 	if bodies := slices.DeleteFunc(slices.Clone(needed), func(block *chain.Block) bool { return block.Header.EmptyBody() }); len(bodies) > 0 {
@@ -83,11 +109,6 @@ func planRestart(job *Job) (*Plan, error) {
 	p.add("serve the chain to a peer after SIGTERM", job.serveStep(servable{Chain: head.Blocks}))
 	p.repeatBadBlock(p.Bad, head)
 	p.moveTo("execute a new block after SIGTERM", p.finalizing(p.Last))
-
-	p.plan.Needs = profile.Restart | job.Capabilities.Features&profile.SnapServe
-	p.plan.Verdict.Detail = fmt.Sprintf("synced to block #%d through restarts after SIGTERM and after SIGKILL", p.Last.Head().Number())
-	p.plan.noteContradiction(chains.Contradiction)
-	return p.plan, p.err
 }
 
 // interrupt syncs the test's chain until the client asks for a block, and ends the client

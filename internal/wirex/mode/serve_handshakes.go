@@ -1,6 +1,7 @@
 package mode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,16 +113,16 @@ func (r *requester) comeBack(ctx context.Context) {
 		return
 	}
 	r.transcript.Decision("disconnecting, and connecting again with the same node key")
-	r.variant = peerVariant{trait: "the node key of a peer that has disconnected"}
 	var err error
 	r.Retry(ctx, r.replyTime(), func() bool {
-		err = r.peer.Connect(ctx)
-		return err == nil && r.answers(ctx, r.peer)
+		if err = r.peer.Connect(ctx); err == nil && !r.answers(ctx, r.peer) {
+			err = cmp.Or(r.peer.Hangup(), errors.New("the client did not answer"))
+		}
+		return err == nil
 	})
 	if err != nil {
-		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("it tried a new connection%s: %w", r.variant.suffix(), err))
+		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("it had disconnected, and tried for %s to connect again with the same node key: %w", r.replyTime().Round(time.Second), err))
 	}
-	ask(ctx, r, query.Headers{Chain: r.blocks, Number: 1, Limit: 1})
 }
 
 // connectIncompatible connects a peer that the client must drop, and gives it time to.

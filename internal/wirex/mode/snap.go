@@ -97,7 +97,7 @@ func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
 		leaves += len(account.Slots)
 	}
 	scale := 1 + leaves/leavesPerPageStep
-	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 2 * scale}
+	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 3 * scale}
 	atLastBlock, err := padded.PivotAtLastBlock()
 	if err != nil {
 		return nil, err
@@ -128,6 +128,13 @@ func fixedPivotSync(padded *chain.Snap, pages devp2p.Pages) snapSync {
 }
 
 func (s snapSync) step(job *Job) *Step {
+	if s.moves || s.faults != nil {
+		return s.oneRun(job)
+	}
+	return keepsHonestPeer(func() *Step { return s.oneRun(job) })
+}
+
+func (s snapSync) oneRun(job *Job) *Step {
 	var needs profile.Features
 	if s.restarts {
 		needs = profile.Restart

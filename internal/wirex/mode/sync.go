@@ -378,6 +378,10 @@ func (s *syncDriver) redial(ctx context.Context) {
 	}
 	s.noteHangup()
 	s.escapeBan()
+	// A client that is still starting may turn a peer away.
+	if requests, _ := s.Peer.Requests(); requests > 0 {
+		s.Seen.DroppedInSync = true
+	}
 	_ = s.Peer.Connect(ctx) // The transcript has any error, and we try again.
 	s.dialledAt = time.Now()
 }

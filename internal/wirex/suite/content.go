@@ -45,6 +45,8 @@ var validChains = []recipe{
 	{name: "deep_reorg_deletes_account", networks: "Paris", blocks: 140, reorged: 139, fill: accountOnSideBranch, gethFails: true},
 	{name: "withdrawals_alone", networks: "Shanghai Prague", blocks: 2, fill: withdrawalsAlone},
 	{name: "storage", networks: "Shanghai Prague Amsterdam", blocks: 3, fill: changingState},
+	// Most ranges of this state are empty, and so is the last, which a peer serves as a proof alone.
+	{name: "small_state", networks: "Shanghai", blocks: 1, fill: sparseTransfers, genesis: senderAlone},
 	{name: "base_fee", networks: "London Prague", blocks: 5, fill: aroundGasTarget},
 	// At a few wei, a rise of the base fee is rounded up to 1, and a fall down to 0.
 	{name: "low_base_fee", networks: "Prague", blocks: 5, fill: aroundGasTarget, genesis: lowBaseFee},

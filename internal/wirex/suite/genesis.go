@@ -95,6 +95,8 @@ var (
 	lowBaseFee      = &genesisVariant{"low base fee", func(g *core.Genesis) { g.BaseFee = big.NewInt(7) }}
 	smallBlocks     = &genesisVariant{"small blocks", func(g *core.Genesis) { g.GasLimit = 100 * params.BALItemCost }}
 
+	senderAlone = &genesisVariant{"one account", func(g *core.Genesis) { g.Alloc = types.GenesisAlloc{sender.address: g.Alloc[sender.address]} }}
+
 	noWithdrawalContract = &genesisVariant{"no withdrawal contract", func(g *core.Genesis) { delete(g.Alloc, params.WithdrawalQueueAddress) }}
 	failingConsolidation = &genesisVariant{"failing consolidation contract", func(g *core.Genesis) {
 		g.Alloc[params.ConsolidationQueueAddress] = contract(program.New().Push(0).Push(0).Op(vm.REVERT).Bytes())

@@ -28,10 +28,10 @@ var defaultTests = map[string]choice{
 	"serve": {only: named(`transactions.fork_(Frontier|Byzantium|London|Cancun|Prague|Amsterdam)\]|fork_transition.fork_(IstanbulToBerlin|BerlinToLondon|CancunToPrague|BPO2ToAmsterdam)|` +
 		`head_at_fork|two_forks_at_once|storage.fork_(Shanghai|Amsterdam)|withdrawals_alone.fork_Shanghai|receipts|ommers\[|large_|long_chain|scheduled_fork|invalid_then_valid_sibling`)},
 	"faulty": {only: named(mainForks + "|" + contents + `|transactions.fork_(Homestead|Berlin)|fork_transition.fork_(Paris|Shanghai|Prague)|` + someInvalid + "|" + bodyMismatch)},
-	"snap":   {only: named(`storage.fork_(Shanghai|Amsterdam)|receipts|single_block|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
+	"snap":   {only: named(`storage.fork_(Shanghai|Amsterdam)|receipts|single_block|small_state|ommers\[|transactions.fork_Osaka|fork_transition.fork_BPO2ToAmsterdam`)},
 	"reorg": {only: named(`transactions.fork_(Paris|Amsterdam)\]|storage.fork_Shanghai|receipts.fork_Prague|two_branches|long_chain|deep_reorg|` +
 		`invalid_(first_block.fork|state_root_in_batch.fork_Prague|extra_data.fork_Prague)`)},
-	"restart": {only: named(`transactions.fork_Osaka\]|storage.fork_Shanghai|long_chain`)},
+	"restart": {only: named(`transactions.fork_Osaka\]|storage.fork_Shanghai|long_chain|deep_reorg`)},
 }
 
 // RunsByDefault reports whether a run of all modes gives the test to the mode.
