@@ -26,7 +26,7 @@ const (
 	gasPerWithdrawal = 100_000
 )
 
-// Snap is a valid chain, padded so that a snap sync's pivot is above its last block.
+// Snap is a valid chain, padded so that a snap sync's pivot is not below its last block.
 type Snap struct {
 	Archive *devp2p.Archive
 	Sync    *SyncTarget

@@ -13,8 +13,11 @@ const invalidForkchoiceState, tooDeepReorg = -38002, -38006
 // RefusedAsTooDeep reports whether the client's last word on a new head was that the reorg is too deep.
 func RefusedAsTooDeep(seen *Evidence) bool {
 	last := seen.last()
-	return seen.Ending == Answered && seen.FirstInvalid() == nil && last != nil && last.Error != nil && last.Error.Code == tooDeepReorg
+	return seen.Ending == Answered && seen.FirstInvalid() == nil && last != nil && last.IsTooDeep()
 }
+
+// IsTooDeep reports whether the answer refuses a reorg as too deep.
+func (a Answer) IsTooDeep() bool { return a.Error != nil && a.Error.Code == tooDeepReorg }
 
 // BadBlockAgain judges an answer about a bad block, or about one of its descendants. A client
 // may have forgotten the block and answer SYNCING or ACCEPTED, unless the call is a newPayload
@@ -55,7 +58,7 @@ func InvalidForkchoiceState(seen *Evidence) Verdict {
 
 // NotRejected fails any answer about a valid block but VALID, ACCEPTED or SYNCING.
 func NotRejected(target *chain.SyncTarget, seen *Evidence) Verdict {
-	if answer := seen.last(); answer != nil && answer.Error != nil {
+	if answer := seen.find(func(a Answer) bool { return a.Error != nil }); answer != nil {
 		return CallError(answer)
 	}
 	return cmp.Or(wrongRejection(target, seen), Breakdown(seen))

@@ -19,6 +19,8 @@ type SnapSync struct {
 	Target *chain.SyncTarget
 	// Offered are the client's capabilities, and Agreed those that were in use, eth first.
 	Offered, Agreed []p2p.Cap
+	// Restarts counts how often the client was started again during the sync.
+	Restarts int
 }
 
 // Snap judges a snap sync, and what was read back after it.
@@ -43,7 +45,7 @@ func Snap(seen *Evidence) Verdict {
 	found := cmp.Or(synced, seen.State.Verdict(), seen.Audit.Verdict())
 	if unverified := sync.unverified(found.Class != ""); unverified.Class != "" && found.Class == Timeout {
 		// A client that stands still may have refused the reply, and only not asked again.
-		return Timeout.Because("%s; it may be that %s", found.Detail, unverified.Detail)
+		return Timeout.Because("%s; possible cause: %s", found.Detail, unverified.Detail)
 	} else if unverified.Class != "" {
 		if found.Class != "" {
 			unverified.Detail += "; then " + found.Detail

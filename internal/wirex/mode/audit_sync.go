@@ -57,10 +57,7 @@ func (d *Driver) auditSync(ctx context.Context, target *chain.SyncTarget, blocks
 	if head := d.Seen.Canonical; head == nil || head.Hash != target.Head().Hash {
 		return
 	}
-	from := 0
-	for from < min(len(d.Audited), len(blocks)) && d.Audited[from].Hash == blocks[from].Hash {
-		from++
-	}
+	from := sharedBlocks(d.Audited, blocks)
 	// The client's Status has already given its genesis.
 	d.readChain(ctx, blocks, max(from, 1), max(len(blocks), len(d.Audited))-1)
 }

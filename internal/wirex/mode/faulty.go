@@ -148,7 +148,7 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 		}
 		left := slices.DeleteFunc(slices.Clone(faults), func(fault *devp2p.Fault) bool { return slices.Contains(outcome.Faults, fault.Name) })
 		if len(left) > 0 && left[0] == faults[0] {
-			outcome.Notes = append(outcome.Notes, fmt.Sprintf("the fault %s was not tested: the client made no request to which it applies", left[0].Name))
+			outcome.Notes = append(outcome.Notes, notTested(left[0].Name))
 			left = left[1:]
 		}
 		if proven := anyDelivered || len(delivered) > 0; len(left) > 0 {
@@ -159,6 +159,10 @@ func (j *Job) faultsStep(target *chain.SyncTarget, faults []*devp2p.Fault, anyDe
 		return outcome
 	}
 	return step
+}
+
+func notTested(fault string) string {
+	return fmt.Sprintf("the fault %s was not tested: the client made no request to which it applies", fault)
 }
 
 // controlStep keeps a fault from being blamed for a failure that needs none.

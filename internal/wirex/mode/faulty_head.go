@@ -64,9 +64,11 @@ func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block) *
 	step := j.syncStep(target)
 	step.Drive = func(ctx context.Context, d *Driver) {
 		d.transcript.Decision("a peer with the fault %s joins", headReplaced)
-		blocks := append(slices.Clone(target.Blocks[:len(target.Blocks)-1]), sibling)
+		// The peer does not announce the sibling, so the client has no honest reason to fetch it.
+		peer, below := d.newPeer(devp2p.Eth(d.settings.EthVersions...)), target.Blocks[:len(target.Blocks)-1]
+		peer.Store.SetCanonical(chain.OnWire(append(slices.Clone(below), sibling)))
 		replace := devp2p.ReplaceHeader(target.Head().Hash, sibling.Hash, func() { replaced.Store(true) })
-		if !d.admitted(ctx, d.join(ctx, d.newPeer(devp2p.Eth(d.settings.EthVersions...)), blocks, devp2p.WithholdAccessLists, replace)) {
+		if !d.admitted(ctx, d.join(ctx, peer, below, devp2p.WithholdAccessLists, replace)) {
 			return
 		}
 		d.nameHeadUntilAsked(ctx, target)
@@ -77,14 +79,17 @@ func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block) *
 			return d.done || d.Seen.ByHash != nil
 		})
 		if d.Peer.Close(); !d.done && d.Seen.ByHash == nil && d.joinHonest(ctx, target.Blocks) {
-			d.follow(ctx, target, syncOptions{NoGrace: true})
+			// A slow client may import the sibling after the wait.
+			if d.follow(ctx, target, syncOptions{NoGrace: true}); !d.done {
+				d.Seen.ByHash = d.byHash(ctx, sibling)
+			}
 		}
 	}
 	step.Judge = func(seen *judge.Evidence) Outcome {
-		outcome := Outcome{Verdict: cmp.Or(judge.ReplacedHead(target.Head(), sibling, seen), judge.Faulty(target, seen))}
 		if !replaced.Load() {
-			return outcome
+			return Outcome{Verdict: judge.Faulty(target, seen), Notes: []string{notTested(headReplaced)}}
 		}
+		outcome := Outcome{Verdict: cmp.Or(judge.ReplacedHead(target.Head(), sibling, seen), judge.Faulty(target, seen))}
 		if outcome.Faults = []string{headReplaced}; outcome.Class.Fails() {
 			outcome.Detail = "after a peer sent the fault " + headReplaced + ", " + outcome.Detail
 		}

@@ -90,7 +90,7 @@ func (p *reorgPlanner) otherBranches(chains *chain.Plan) (others []*chain.SyncTa
 	for _, branch := range chains.Branches {
 		target := branch.Sync
 		isFinal := slices.ContainsFunc(target.Blocks, func(block *chain.Block) bool { return block.Hash == final.Hash })
-		if !isFinal && !target.PreMerge && len(target.Blocks) <= len(p.Own.Blocks) && p.job.Profile.Quirks.CannotSync(target) == "" {
+		if !isFinal && target.Want == chain.WantCanonical && !target.PreMerge && len(target.Blocks) <= len(p.Own.Blocks) && p.job.Profile.Quirks.CannotSync(target) == "" {
 			others = append(others, target)
 		}
 	}

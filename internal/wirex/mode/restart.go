@@ -50,8 +50,12 @@ func planRestart(job *Job) (*Plan, error) {
 	if p == nil {
 		return skip(unsuited)
 	}
-	if others := p.otherBranches(chains); len(others) > 0 && len(others[len(others)-1].Blocks) > maxReorg {
-		p.restartAroundDeepReorg(others[len(others)-1])
+	others := p.otherBranches(chains)
+	isDeep := func(side *chain.SyncTarget) bool {
+		return len(side.Blocks)-sharedBlocks(side.Blocks, p.Own.Blocks) > maxReorg
+	}
+	if deep := slices.IndexFunc(others, isDeep); deep >= 0 {
+		p.restartAroundDeepReorg(others[deep])
 	} else {
 		p.restartAroundSyncs()
 	}

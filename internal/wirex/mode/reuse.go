@@ -41,10 +41,7 @@ func (j *Job) Lacks(features profile.Features) string {
 
 // notReusable says why a used client cannot give a fair verdict on a sync target, or is empty.
 func (j *Job) notReusable(s *client.Session, target *chain.SyncTarget) string {
-	shared := 0
-	for shared < min(len(s.Longest), len(target.Blocks)) && s.Longest[shared].Hash == target.Blocks[shared].Hash {
-		shared++
-	}
+	shared := sharedBlocks(s.Longest, target.Blocks)
 	switch sorted, reorgs := !j.Settings.Unsorted, len(s.Longest) > shared; {
 	case s.Peer == nil:
 	case len(target.Blocks) < len(s.Longest) && (target.Want == chain.WantInvalid || sorted):
@@ -65,6 +62,14 @@ func (j *Job) notReusable(s *client.Session, target *chain.SyncTarget) string {
 		return "it has been served 64 MiB"
 	}
 	return ""
+}
+
+// sharedBlocks counts the blocks that two chains have in common, the genesis among them.
+func sharedBlocks(a, b []*chain.Block) (shared int) {
+	for shared < min(len(a), len(b)) && a[shared].Hash == b[shared].Hash {
+		shared++
+	}
+	return shared
 }
 
 func hasUnfetched(s *client.Session, target *chain.SyncTarget) bool {

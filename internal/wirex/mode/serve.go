@@ -87,11 +87,13 @@ func (j *Job) serveStep(asked servable) *Step {
 		Drive: func(ctx context.Context, d *Driver) { d.requestChain(ctx, asked) },
 		Judge: func(seen *judge.Evidence) Outcome {
 			served := &seen.Serving
-			if found := judge.Breakdown(seen); found.Class != "" {
-				if served.Request != "" {
-					found.Detail += "; the last request was " + served.Request
-				}
-				return Outcome{Verdict: found}
+			breakdown := judge.Breakdown(seen)
+			if breakdown.Class != "" && served.Request != "" {
+				breakdown.Detail += "; the last request was " + served.Request
+			}
+			// A refused handshake comes late, and must not hide what the client did wrong before it.
+			if breakdown.Class != "" && breakdown.Class != judge.Handshake {
+				return Outcome{Verdict: breakdown}
 			}
 			var found judge.Verdict
 			if !asked.SnapSynced {
@@ -100,7 +102,7 @@ func (j *Job) serveStep(asked servable) *Step {
 			for i := range served.Peers {
 				found = cmp.Or(found, judge.Status(genesis, &served.Peers[i]))
 			}
-			return Outcome{Verdict: cmp.Or(served.Replies(), found, served.Refusals())}
+			return Outcome{Verdict: cmp.Or(served.Replies(), found, served.Refusals(), breakdown)}
 		},
 	}
 }

@@ -121,7 +121,7 @@ func (r *requester) comeBack(ctx context.Context) {
 		return err == nil
 	})
 	if err != nil {
-		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("it had disconnected, and tried for %s to connect again with the same node key: %w", r.replyTime().Round(time.Second), err))
+		r.stop(ctx, judge.HandshakeFailed, fmt.Errorf("the peer had disconnected, and tried for %s to connect again with the same node key: %w", r.replyTime().Round(time.Second), err))
 	}
 }
 

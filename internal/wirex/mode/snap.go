@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
 
@@ -91,12 +92,23 @@ func planSnap(job *Job) (*Plan, error) {
 	return plan, nil
 }
 
-func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
-	leaves := len(padded.Accounts)
-	for _, account := range padded.Accounts {
-		leaves += len(account.Slots)
+// countLeaves counts the accounts and slots that exist.
+func countLeaves(accounts []chain.Account) (leaves int) {
+	for _, account := range accounts {
+		if account.Exists {
+			leaves++
+		}
+		for _, slot := range account.Slots {
+			if slot.Value != (common.Hash{}) {
+				leaves++
+			}
+		}
 	}
-	scale := 1 + leaves/leavesPerPageStep
+	return leaves
+}
+
+func snapSyncs(padded *chain.Snap, large bool) ([]snapSync, error) {
+	scale := 1 + countLeaves(padded.Accounts)/leavesPerPageStep
 	small := devp2p.Pages{Accounts: 3 * scale, Slots: 7 * scale, Blobs: 3 * scale, Receipts: 3 * scale}
 	atLastBlock, err := padded.PivotAtLastBlock()
 	if err != nil {
@@ -192,6 +204,9 @@ func (s *snapSync) judge(seen *judge.Evidence) Outcome {
 		}
 	}
 	outcome.Notes = append(seen.State.Unchecked(), seen.Audit.Unchecked()...)
+	if s.restarts && record.Restarts < 2 {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("the client finished the snap sync %s after %s", s.name, plural.Of(record.Restarts, "restart")))
+	}
 	if unsuited != nil {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("some faults were not tested in the snap sync %s, because the client made no request to which they apply: %s", s.name, strings.Join(unsuited, "; ")))
 	}

@@ -82,10 +82,7 @@ func (s *snapDriver) announceFinalized(ctx context.Context) {
 // restartTwice ends the client's process in the middle of its download of the state, first
 // with SIGTERM and then with SIGKILL. It reports whether the client is running again.
 func (s *snapDriver) restartTwice(ctx context.Context) bool {
-	leaves := len(s.sync.Accounts)
-	for _, account := range s.sync.Accounts {
-		leaves += len(account.Slots)
-	}
+	leaves := countLeaves(s.sync.Accounts)
 	for i, how := range []ending{sigterm, sigkill} {
 		asked, limit := make(chan struct{}, 1), (i+1)*leaves/3
 		s.serve(ctx, s.sync.Sync.Blocks, []devp2p.Middleware{s.server.SilentAfter(limit, asked), s.middleware})
@@ -96,6 +93,7 @@ func (s *snapDriver) restartTwice(ctx context.Context) bool {
 		if !s.end(ctx, how) || !s.startAgain(ctx) {
 			return false
 		}
+		s.Seen.Snap.Restarts++
 		s.addPeer(ctx)
 	}
 	return true

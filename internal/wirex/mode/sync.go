@@ -272,7 +272,7 @@ func (s *syncDriver) announce(ctx context.Context) {
 	if s.forkchoiceErrors++; answer.Error == nil {
 		s.forkchoiceErrors = 0
 	}
-	s.done = s.done || s.forkchoiceErrors >= maxForkchoiceErrors && !s.Restarts
+	s.done = s.done || answer.IsTooDeep() || s.forkchoiceErrors >= maxForkchoiceErrors && !s.Restarts
 	s.takeStatus(ctx, answer)
 	if !s.done && s.target.Want != chain.WantInvalid && (answer.IsValid() || (s.target.PreMerge && s.Seen.Imported)) {
 		s.confirm(ctx)
