@@ -65,7 +65,7 @@ var bugs = []bug{
 		before(`if BUG { pkt.LatestBlock++ }`, handshake, "Send")),
 	status.bug("any-network", "A peer of another network is accepted", `network id`, skipCheck(readStatus, "errNetworkIDMismatch")),
 	status.bug("any-fork-id", "A peer with an incompatible fork id is accepted", `must drop a peer with .*fork id`, skipCheck(readStatus, "errForkIDRejected")),
-	status.bug("fork-id-at-fork-time", "The fork id is still the old one when the head has exactly the fork's timestamp", `fork id .* timestamp 15000`,
+	status.bug("fork-id-at-fork-time", "The fork id is still the old one when the head has exactly the fork's timestamp", `fork id .*timestamp 15000`,
 		skipCheckWhen(`fork == time`, "core/forkid NewID", "fork", "time")),
 	status.bug("hello-extra-fields", "A Hello with additional list elements is refused", `EIP-8`,
 		before(`if len(hs.Rest) > 0 && BUG { return DiscProtocolError }`, "p2p readProtocolHandshake", "DiscInvalidIdentity")),
