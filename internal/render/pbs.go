@@ -23,7 +23,7 @@ func pbsChecks(out io.Writer, report *verdict.Report, stale []string) error {
 		if report.Enclave == verdict.UnnamedNetwork {
 			w.line("Results for slots %d to %d", window.Start, window.End)
 		} else {
-			w.line("Results for slots %d to %d of the run named %s", window.Start, window.End, report.Enclave)
+			w.line("Results for slots %d to %d (%s)", window.Start, window.End, report.Enclave)
 		}
 		w.line("")
 	}

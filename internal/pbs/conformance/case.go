@@ -138,7 +138,7 @@ func needThat(holds func(*instance) bool, otherwise string) need {
 var (
 	needNoMinBid         = needThat(func(in *instance) bool { return in.config.MinBid.IsZero() }, "needs a sidecar with no min-bid, and your settings have one")
 	needMinBid           = needThat(func(in *instance) bool { return in.config.MinBid.GtUint64(1 << 31) }, "needs a min-bid, and the sidecar's settings have none")
-	needExactMinBid      = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "bids exactly the min-bid, whose value in wei is not certain here, because the sidecar may round your setting")
+	needExactMinBid      = needThat(func(in *instance) bool { return isExact(&in.config.MinBid) }, "needs a bid that equals the min-bid to the wei, and the sidecar may round your setting")
 	needSigverify        = needThat(func(in *instance) bool { return !in.config.SkipSigverify }, "needs signature checks, and the sidecar's settings turn them off")
 	needNoSigverify      = needThat(func(in *instance) bool { return in.config.SkipSigverify }, "needs signature checks off, and the sidecar's settings keep them on")
 	needRelayCheck       = needThat(func(in *instance) bool { return in.config.RelayCheck }, "needs relay_check, and the sidecar's settings turn it off")

@@ -16,6 +16,7 @@ import (
 
 	"assay/internal/devp2p"
 	"assay/internal/each"
+	"assay/internal/plural"
 )
 
 // maxProofNodes is the most that two paths through a trie can have. go-ethereum drops a peer that sends more.
@@ -72,7 +73,7 @@ func (r *Range) prove(root common.Hash, span Span, proof [][]byte) (err error) {
 		return errors.New("the reply has no proof; expected one, because the range does not start at the zero hash")
 	}
 	if r.More, err = verifyRange(root, span.Origin, r, nodes); err != nil {
-		return fmt.Errorf("the reply's %d leaves and %d proof nodes do not verify against the root %s: %w", len(r.Keys), len(proof), root.TerminalString(), err)
+		return fmt.Errorf("the reply's %s and %s do not verify against the root %s: %w", plural.Of(len(r.Keys), "key"), plural.Of(len(proof), "proof node"), root.TerminalString(), err)
 	}
 	if n := len(r.Keys); n > 1 && r.Keys[n-2].Cmp(span.Limit) > 0 {
 		return fmt.Errorf("the reply has the keys %s and %s, both after the requested limit; expected at most one such key", r.Keys[n-2].TerminalString(), r.Keys[n-1].TerminalString())
