@@ -48,8 +48,9 @@ func TestARealReth(t *testing.T) {
 func TestARealErigon(t *testing.T) {
 	skipWithoutNamespaces(t)
 	require.Equal(t, map[string]string{
-		"invalid_blob_tx_without_blobs[fork_Cancun]": "timeout",
-		"invalid_block_size[fork_Osaka]":             "timeout",
-		"invalid_receipts_root[fork_Homestead]":      "accepted",
+		"invalid_blob_tx_without_blobs[fork_Cancun]":                            "timeout",
+		"invalid_block_size[fork_Osaka]":                                        "timeout",
+		"invalid_first_block_after_merge[fork_ArrowGlacierToParisAtDiff400000]": "wrong-blame",
+		"invalid_receipts_root[fork_Homestead]":                                 "accepted",
 	}, failuresOnBuiltInSuite(t, "erigon"))
 }

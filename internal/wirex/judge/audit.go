@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
@@ -62,6 +63,12 @@ func (a *Audit) Verdict() (found Verdict) {
 		found = cmp.Or(found, a.Lookups[i].verdict())
 	}
 	return found
+}
+
+// WrongOnlyAboveHead reports whether all that is wrong with the blocks is one above the head.
+func (a *Audit) WrongOnlyAboveHead() bool {
+	wrong := slices.DeleteFunc(slices.Clone(a.Blocks), func(r BlockReading) bool { return r.verdict().Class == "" })
+	return len(wrong) > 0 && !slices.ContainsFunc(wrong, func(r BlockReading) bool { return r.Want != nil })
 }
 
 // Unchecked names what could not be read, as the Engine API's port need not offer it.

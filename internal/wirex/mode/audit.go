@@ -18,7 +18,8 @@ import (
 const (
 	// maxLookupBlocks bounds the blocks of a chain whose transactions are looked up.
 	maxLookupBlocks = 32
-	// indexLag is how long a client's index of transactions may trail its head.
+	// indexLag is how long a client may take to update its index of transactions, and to remove
+	// the blocks above a lower head. reth removes those from its disk in the background.
 	indexLag = 5 * time.Second
 )
 
@@ -44,8 +45,12 @@ func (d *Driver) audit(ctx context.Context, a audit) {
 	for _, block := range a.Abandoned {
 		top = max(top, int(block.Number()))
 	}
-	d.Seen.Audit = judge.Audit{Blocks: []judge.BlockReading{{Number: rpc.LatestBlockNumber, Want: a.Chain[len(a.Chain)-1]}}}
-	if d.readChain(ctx, a.Chain, 0, top); !a.Lookups || d.Seen.Audit.Verdict().Class != "" {
+	d.Retry(ctx, indexLag, func() bool {
+		d.Seen.Audit = judge.Audit{Blocks: []judge.BlockReading{{Number: rpc.LatestBlockNumber, Want: a.Chain[len(a.Chain)-1]}}}
+		d.readChain(ctx, a.Chain, 0, top)
+		return d.done || !d.Seen.Audit.WrongOnlyAboveHead()
+	})
+	if !a.Lookups || d.Seen.Audit.Verdict().Class != "" {
 		return
 	}
 	a.planLookups(&d.Seen.Audit)
