@@ -97,7 +97,7 @@ var rows = []row{
 	defect("--client reth --mode serve,reorg --sim.limit ::transactions.fork_Osaka", "FAIL (handshake|wrong-head): 1 test(?s:.*)FAIL (handshake|wrong-head): 1 test", realReth),
 	defect("--client erigon --mode serve --sim.limit fork_transition.fork_IstanbulToBerlin", "FAIL (no-reply|handshake): 1 test", realErigon),
 	defect("--client reth --mode full --sim.limit invalid_difficulty.fork_Byzantium", "FAIL accepted: 1 test", realReth),
-	defect("--client reth --mode full --sim.limit invalid_high_signature.fork_Prague", "FAIL crashed: 1 test", realReth),
+	defect("--client reth --mode full --sim.limit invalid_high_signature.fork_Prague", "FAIL (crashed|engine-error): 1 test", realReth),
 	defect("--client reth --mode full --sim.limit 'invalid_empty_system_contract|invalid_deposit_log_length'", "FAIL accepted: 2 tests", realReth),
 	defect("--client erigon --mode full --sim.limit 'invalid_receipts_root.fork_Homestead|invalid_block_size'", "FAIL accepted: 1 test(?s:.*)FAIL timeout: 1 test", realErigon),
 	defect("--client erigon --mode full -n1 --sim.limit '(fork_transition|invalid_dao_extra_data).fork_HomesteadToDao'", "FAIL engine-error: 1 test(?s:.*)caused by an earlier test", realErigon),

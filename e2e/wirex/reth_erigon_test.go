@@ -19,13 +19,17 @@ func failuresOnBuiltInSuite(t *testing.T, client string, flags ...string) map[st
 	failures := map[string]string{}
 	for _, r := range resultsOf(t, report) {
 		require.Equal(t, strings.Contains(r.Test, "Amsterdam"), r.Class == "unsupported", "%s: %s", r.Test, r.Detail)
-		if r.Confirmation != nil && r.Confirmation.Finding == verdict.EarlierTest {
+		switch {
+		case r.Confirmation != nil && r.Confirmation.Finding == verdict.EarlierTest:
 			// Erigon's answer to a reorg to an invalid header. Which tests meet it depends on their order.
 			require.Equal(t, "erigon engine-error", client+" "+r.Class, "%s: %s", r.Test, r.Detail)
-		} else if client == "erigon" && r.Class == "ancestor-rejected" {
+		case client == "erigon" && r.Class == "ancestor-rejected":
 			// Its parallel executor blames the parent of a block with an invalid transaction, in some runs only.
 			require.Contains(t, r.Detail, "Invalid chain after execution")
-		} else if r.Result == verdict.Fail {
+		case strings.Contains(r.Detail, "consensus engine task stopped"):
+			// reth may still answer a call while it shuts down.
+			failures[strings.TrimPrefix(r.Test, "built-in::")] = "crashed"
+		case r.Result == verdict.Fail:
 			failures[strings.TrimPrefix(r.Test, "built-in::")] = r.Class
 		}
 		for _, rejection := range r.Rejections {
