@@ -69,7 +69,7 @@ var bugs = []bug{
 		skipCheckWhen(`fork == time`, "core/forkid NewID", "fork", "time")),
 	status.bug("hello-extra-fields", "A Hello with additional list elements is refused", `EIP-8`,
 		before(`if len(hs.Rest) > 0 && BUG { return DiscProtocolError }`, "p2p readProtocolHandshake", "DiscInvalidIdentity")),
-	status.bug("snappy-version-exact", "Compression is only switched on for a Hello of exactly version 5, not for a later one", `EIP-8.*Snappy`,
+	status.bug("snappy-version-exact", "Compression is only switched on for a Hello of exactly version 5, not for a later one", `EIP-8.*[Ss]nappy`,
 		after(`if their.Version > snappyProtocolVersion && BUG { t.conn.SetSnappy(false) }`, "p2p rlpxTransport.doProtoHandshake", "SetSnappy")),
 	status.bug("ping-unanswered", "A Ping gets no Pong", `no Pong`, skipCall("p2p Peer.pingLoop", "pongMsg")),
 	status.bug("frame-mac-unchecked", "The MAC of a frame's data is computed but not compared", `its MAC`,
