@@ -51,12 +51,7 @@ func blockHeader(name string, number int) *types.Header {
 
 // onRefusal changes each INVALID of the real client's.
 func onRefusal(change func(*call) reply) func(*call) reply {
-	return func(c *call) reply {
-		if answer := c.forward(); !answer.says(engine.Invalid) {
-			return answer
-		}
-		return change(c)
-	}
+	return onAnswer(engine.Invalid, change)
 }
 
 // when answers the calls that match, and forwards the rest.

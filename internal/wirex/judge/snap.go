@@ -43,10 +43,11 @@ func Snap(seen *Evidence) Verdict {
 		return synced
 	}
 	found := cmp.Or(synced, seen.State.Verdict(), seen.Audit.Verdict())
-	if unverified := sync.unverified(found.Class != ""); unverified.Class != "" && found.Class == Timeout {
-		// A client that stands still may have refused the reply, and only not asked again.
-		return Timeout.Because("%s; possible cause: %s", found.Detail, unverified.Detail)
-	} else if unverified.Class != "" {
+	if unverified := sync.unverified(found.Class != ""); unverified.Class != "" {
+		if found.Class == Timeout {
+			// A client that stands still may have refused the reply, and only not asked again.
+			return Timeout.Because("%s; possible cause: %s", found.Detail, unverified.Detail)
+		}
 		if found.Class != "" {
 			unverified.Detail += "; then " + found.Detail
 		}

@@ -66,13 +66,16 @@ func planFull(job *Job) (*Plan, error) {
 		if reason := job.Profile.Quirks.CannotSync(branch.Sync); reason != "" {
 			return skip(judge.Unsupported.Because("%s", reason))
 		}
-		step := job.branchStep(&branch)
-		if branch.Sync.Want == chain.WantCanonical {
-			step = keepsHonestPeer(func() *Step { return job.branchStep(&branch) })
-		}
-		if !job.Capabilities.Replace {
+		var step *Step
+		switch {
+		case !job.Capabilities.Replace:
 			step = job.attachedStep(&branch)
-		} else if len(branches) > 1 {
+		case branch.Sync.Want == chain.WantCanonical:
+			step = keepsHonestPeer(func() *Step { return job.branchStep(&branch) })
+		default:
+			step = job.branchStep(&branch)
+		}
+		if job.Capabilities.Replace && len(branches) > 1 {
 			// A rejected branch can starve the next, so each has a client to itself.
 			step.NeedsFresh, plan.NoReuse = always("the test has several chains"), "the test had several chains"
 		}

@@ -48,14 +48,15 @@ func (r *requester) compatible() []peerVariant {
 			return peer.Announce(eth.BlockRangeUpdatePacket{LatestBlockHash: r.blocks[0].Hash})
 		}},
 	}
-	if r.blocks[len(r.blocks)-1].Header.Time < farFuture {
-		variants = append(variants, peerVariant{
-			trait:  "a fork id whose next fork is far in the future",
-			status: func(status *devp2p.Status) { status.ForkID.Next = farFuture },
-		})
-	}
 	head := r.blocks[len(r.blocks)-1]
-	if last := r.forkIDAt(head.Number(), farFuture); last != r.forkIDOf(head) && head.Header.Time < farFuture {
+	if head.Header.Time >= farFuture {
+		return variants
+	}
+	variants = append(variants, peerVariant{
+		trait:  "a fork id whose next fork is far in the future",
+		status: func(status *devp2p.Status) { status.ForkID.Next = farFuture },
+	})
+	if last := r.forkIDAt(head.Number(), farFuture); last != r.forkIDOf(head) {
 		variants = append(variants, peerVariant{
 			trait:  "the fork id of a fork that the client has scheduled, but not reached",
 			status: func(status *devp2p.Status) { status.ForkID = last },
