@@ -121,6 +121,22 @@ func TestTheViewsOfSeveralModes(t *testing.T) {
 			require.Equal(t, file, strings.TrimSuffix(page.address(), "#"))
 		}
 	})
+	t.Run("a test closes while a change of the address is pending", func(t *testing.T) {
+		page := tab{t, page.ctx}
+		for _, leave := range []string{`document.querySelector("dialog header button").click()`, "history.back()"} {
+			page.visit(file)
+			page.click("#failures .member button")
+			page.await("dialog[open]")
+			// The page stays busy until both the delayed change and the step back are due.
+			evaluate[bool](page, `address.write();
+				document.querySelector("dialog .others button:has(.PASS)").click();
+				%s;
+				while (performance.now() < address.writtenAt + 2 * addressIntervalMs);
+				true`, leave)
+			page.awaitClosed()
+			require.Equal(t, file, strings.TrimSuffix(page.address(), "#"))
+		}
+	})
 	t.Run("a link gives the test or a message", func(t *testing.T) {
 		page := tab{t, page.ctx}
 		escaped := url.QueryEscape(amsterdamID)

@@ -44,6 +44,12 @@ const address = {
     this.read();
   },
 
+  // A delayed write during the step back would cancel it.
+  back() {
+    this.write();
+    history.back();
+  },
+
   read() {
     clearTimeout(this.pending);
     this.state = new URLSearchParams(location.hash.slice(1));
@@ -68,4 +74,5 @@ const address = {
   },
 };
 
-addEventListener("hashchange", () => address.read());
+// popstate comes with the step itself. hashchange comes later, when a delayed write may have changed the new entry.
+addEventListener("popstate", () => address.read());

@@ -18,7 +18,7 @@ function itemViewer(noun, find, describe) {
   function leave() {
     if (leaving || !address.get(noun)) return;
     leaving = true;
-    history.back();
+    address.back();
   }
 
   const absent = (id) => ({
