@@ -174,9 +174,17 @@ func (r *requester) ping(ctx context.Context) {
 	defer cancel()
 	r.Seen.Serving.Request = ""
 	r.transcript.Wire("sent Ping")
-	if r.peer.Ping(ctx) != nil {
-		r.Seen.Serving.Request, r.Seen.Serving.NoReply = "Ping", fmt.Errorf("the client sent no Pong within %s", wait.Round(time.Millisecond))
+	if err := r.peer.Ping(ctx); err != nil {
+		r.Seen.Serving.Request, r.Seen.Serving.NoReply = "Ping", notSent("Pong", wait, err)
 	}
+}
+
+// notSent tells a client that is silent from one whose connection has ended.
+func notSent(message string, wait time.Duration, cause error) error {
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return fmt.Errorf("the client sent no %s within %s", message, wait.Round(time.Millisecond))
+	}
+	return fmt.Errorf("the client sent no %s: %w", message, cause)
 }
 
 // askHostile sends a request that only a hostile peer would. The client may ignore it
@@ -210,10 +218,8 @@ func exchange[T any](ctx context.Context, r *requester, q query.Query[T], wait t
 		got, seen.WrongReply = q.Verify(reply)
 	case bad:
 		seen.WrongReply = err
-	case errors.Is(err, context.DeadlineExceeded):
-		seen.NoReply = fmt.Errorf("the client sent no reply within %s", wait.Round(time.Millisecond))
 	default:
-		seen.NoReply = fmt.Errorf("the client sent no reply: %w", err)
+		seen.NoReply = notSent("reply", wait, err)
 	}
 	return got
 }
