@@ -106,7 +106,9 @@ func gullible(t *testing.T, status func(instance *client.Instance, bodies [][]by
 				mu.Lock()
 				switch code - devp2ptest.EthOffset {
 				case eth.BlockBodiesMsg:
-					bodies = append(bodies, message.Items[0])
+					for _, body := range message.Items {
+						bodies = append(bodies, body)
+					}
 					answered()
 				case eth.GetBlockBodiesMsg:
 					_ = c.Send(code+1, &list{message.ID, []rlp.RawValue{bodies[0]}})
@@ -183,10 +185,19 @@ func TestClientsThatFallForAFault(t *testing.T) {
 func TestNoPassWithoutADeliveredFault(t *testing.T) {
 	t.Parallel()
 	// This client asks for no header.
-	source := gullible(t, func(*client.Instance, [][]byte) engine.Status { return engine.Valid })
-	r := run(t, source, builtIn(validTest), withFaults("headers-empty"))[0]
-	require.Equal(t, verdict.Skip, r.Result)
-	require.Contains(t, r.Detail, "no fault was tested")
+	for _, fault := range []string{"headers-empty", "head-replaced"} {
+		source := gullible(t, func(*client.Instance, [][]byte) engine.Status { return engine.Valid })
+		r := run(t, source, builtIn(validTest), withFaults(fault))[0]
+		require.Equal(t, verdict.Skip, r.Result, "%s: %s", fault, r.Detail)
+		require.Contains(t, r.Detail, "no fault was tested")
+	}
+}
+
+func TestAReplacedHeadCanBeTheOnlyFault(t *testing.T) {
+	t.Parallel()
+	r := run(t, honest(t), builtIn(validTest), withFaults("head-replaced"))[0]
+	requirePass(t, r)
+	require.Equal(t, []string{"head-replaced"}, r.Faults)
 }
 
 func TestABodyThatDoesNotMatchItsHeaderGetsAVerdict(t *testing.T) {

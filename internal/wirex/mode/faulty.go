@@ -10,6 +10,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 
 	"assay/internal/devp2p"
+	"assay/internal/each"
 	"assay/internal/wirex/chain"
 	"assay/internal/wirex/fixture"
 	"assay/internal/wirex/judge"
@@ -21,7 +22,10 @@ const (
 	noFaultTested = "no fault was tested: the client made no request to which any of the faults applies"
 )
 
-var faultyWithWaits = &Mode{Name: faultyName, Plan: planFaulty, Waits: true}
+var (
+	faultyWithWaits = &Mode{Name: faultyName, Plan: planFaulty, Waits: true}
+	allFaults       = append(slices.Clone(devp2p.Faults), headReplaced)
+)
 
 func faultyVariants(entry *fixture.Entry, _ *profile.Profile, settings *Settings) []*Mode {
 	if slices.ContainsFunc(settings.faultsFor(entry.ID), (*devp2p.Fault).Waits) {
@@ -35,22 +39,15 @@ func NamedFaults(list string) ([]*devp2p.Fault, error) {
 	if list == "auto" {
 		return nil, nil
 	}
-	names := strings.Split(list, ",")
+	names, known := strings.Split(list, ","), each.Map(allFaults, (*devp2p.Fault).String)
 	for _, name := range names {
-		if name != "all" && !slices.ContainsFunc(devp2p.Faults, func(fault *devp2p.Fault) bool { return fault.Name == name }) {
-			return nil, fmt.Errorf("no fault is called %q: want auto, all, or some of %s", name, strings.Join(faultNames(devp2p.Faults), ", "))
+		if name != "all" && !slices.Contains(known, name) {
+			return nil, fmt.Errorf("no fault is called %q: want auto, all, or some of %s", name, strings.Join(known, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(devp2p.Faults), func(fault *devp2p.Fault) bool {
+	return slices.DeleteFunc(slices.Clone(allFaults), func(fault *devp2p.Fault) bool {
 		return !slices.Contains(names, fault.Name) && !slices.Contains(names, "all")
 	}), nil
-}
-
-func faultNames(faults []*devp2p.Fault) (names []string) {
-	for _, fault := range faults {
-		names = append(names, fault.Name)
-	}
-	return names
 }
 
 // seedOf spreads tests evenly, and does not depend on which others are run.
@@ -64,7 +61,7 @@ func (s *Settings) faultsFor(testID string) (faults []*devp2p.Fault) {
 		return slices.Clone(s.Faults)
 	}
 	seed := seedOf(testID)
-	for row, fault := range devp2p.Faults {
+	for row, fault := range allFaults {
 		if (seed+uint64(row))%fault.OneIn == 0 {
 			faults = append(faults, fault)
 		}
@@ -109,17 +106,25 @@ func (j *Job) planFaults(target *chain.SyncTarget) *Plan {
 		bodies = slices.DeleteFunc(slices.Clone(blocks[1:target.Invalid.Number()+1]), func(block *devp2p.Block) bool { return block.Header.EmptyBody() })
 	}
 	headers = slices.DeleteFunc(headers, func(block *devp2p.Block) bool { return block.Hash == sparedHeader(target) })
-	faults := slices.DeleteFunc(j.Settings.faultsFor(j.Test.ID), func(fault *devp2p.Fault) bool {
-		return fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
+	chosen := j.Settings.faultsFor(j.Test.ID)
+	faults := slices.DeleteFunc(slices.Clone(chosen), func(fault *devp2p.Fault) bool {
+		return fault == headReplaced || fault.OnAccessLists() && j.Profile.Quirks.IgnoresAccessLists || !fault.Suits(blocks, headers, bodies)
 	})
-	if len(faults) == 0 {
+	var steps []*Step
+	if len(faults) > 0 {
+		steps = []*Step{j.faultsStep(target, faults, false)}
+	}
+	if slices.Contains(chosen, headReplaced) {
+		steps = append(steps, j.headByHashSteps(target, len(faults) > 0)...)
+	}
+	if len(steps) == 0 {
 		return &Plan{Verdict: judge.NotApplicable.Because("none of the faults chosen for this test applies to its blocks")}
 	}
 	detail := fmt.Sprintf("synced to block #%d in spite of faulty peers", target.Head().Number())
 	if target.Want == chain.WantInvalid {
 		detail = fmt.Sprintf("rejected block #%d, and no other, in spite of faulty peers", target.Invalid.Number())
 	}
-	return &Plan{Steps: append([]*Step{j.faultsStep(target, faults, false)}, j.headByHashSteps(target)...), Verdict: judge.Verdict{Detail: detail}}
+	return &Plan{Steps: steps, Verdict: judge.Verdict{Detail: detail}}
 }
 
 // faultySyncStep runs one sync on a new client, with a peer for each fault.

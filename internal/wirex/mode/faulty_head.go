@@ -12,18 +12,16 @@ import (
 	"assay/internal/wirex/judge"
 )
 
-const (
-	// headReplaced is the fault's name in reports. One test in headReplacedOneIn gets it.
-	headReplaced, headReplacedOneIn = "head-replaced", 4
-	// replacedHeadWait is how long the client has to ask for the head, and then to import the wrong one.
-	replacedHeadWait = 400 * time.Millisecond
-)
+// headReplaced is not in devp2p's table, because it takes steps of its own.
+var headReplaced = &devp2p.Fault{Name: "head-replaced", OneIn: 4}
+
+// replacedHeadWait is how long the client has to ask for the head, and then to import the wrong one.
+const replacedHeadWait = 400 * time.Millisecond
 
 // headByHashSteps name the head by its hash alone, as a consensus client does after a restart. The
-// first peer lacks the head, and the second replaces it. They are nil for a test that is not to get them.
-func (j *Job) headByHashSteps(target *chain.SyncTarget) []*Step {
-	chosen := j.Settings.Faults == nil && seedOf(j.Test.ID)%headReplacedOneIn == 0 || len(j.Settings.Faults) == len(devp2p.Faults)
-	if !chosen || target.Want != chain.WantCanonical {
+// first peer lacks the head, and the second replaces it. They are nil for a test that they do not suit.
+func (j *Job) headByHashSteps(target *chain.SyncTarget, anyDelivered bool) []*Step {
+	if target.Want != chain.WantCanonical {
 		return nil
 	}
 	byHash := *target
@@ -32,7 +30,7 @@ func (j *Job) headByHashSteps(target *chain.SyncTarget) []*Step {
 	if sibling == nil || j.Profile.Quirks.CannotSync(&byHash) != "" {
 		return nil
 	}
-	return []*Step{inStep("forkchoiceUpdated for a head that no peer has", j.missingHeadStep(&byHash)), j.replacedHeadStep(&byHash, sibling)}
+	return []*Step{inStep("forkchoiceUpdated for a head that no peer has", j.missingHeadStep(&byHash)), j.replacedHeadStep(&byHash, sibling, anyDelivered)}
 }
 
 // nameHeadUntilAsked repeats forkchoiceUpdated until the client has asked the session's peer for a block.
@@ -59,7 +57,7 @@ func (j *Job) missingHeadStep(target *chain.SyncTarget) *Step {
 
 // replacedHeadStep has a peer answer with the header of a valid sibling, and serve that block. A
 // client that does not check the hash lets any peer choose its chain.
-func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block) *Step {
+func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block, anyDelivered bool) *Step {
 	var replaced atomic.Bool
 	step := j.syncStep(target)
 	step.Drive = func(ctx context.Context, d *Driver) {
@@ -87,11 +85,15 @@ func (j *Job) replacedHeadStep(target *chain.SyncTarget, sibling *chain.Block) *
 	}
 	step.Judge = func(seen *judge.Evidence) Outcome {
 		if !replaced.Load() {
-			return Outcome{Verdict: judge.Faulty(target, seen), Notes: []string{notTested(headReplaced)}}
+			outcome := Outcome{Verdict: judge.Faulty(target, seen), Notes: []string{notTested(headReplaced.Name)}}
+			if !anyDelivered {
+				outcome.Verdict = cmp.Or(outcome.Verdict, judge.Unsupported.Because(noFaultTested))
+			}
+			return outcome
 		}
 		outcome := Outcome{Verdict: cmp.Or(judge.ReplacedHead(target.Head(), sibling, seen), judge.Faulty(target, seen))}
-		if outcome.Faults = []string{headReplaced}; outcome.Class.Fails() {
-			outcome.Detail = "after a peer sent the fault " + headReplaced + ", " + outcome.Detail
+		if outcome.Faults = []string{headReplaced.Name}; outcome.Class.Fails() {
+			outcome.Detail = "after a peer sent the fault " + headReplaced.Name + ", " + outcome.Detail
 		}
 		return outcome
 	}
