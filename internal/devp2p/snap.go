@@ -33,6 +33,8 @@ type Pages struct {
 	Accounts, Slots, Receipts int
 	// Blobs counts byte codes, trie nodes or access lists.
 	Blobs int
+	// Storages counts the accounts whose slots a StorageRanges holds.
+	Storages int
 }
 
 // page is the room that is left in a reply. A reply holds one item at least.
@@ -58,7 +60,12 @@ func (a *Archive) answer(request Message, pages Pages) (*snapAnswer, error) {
 	case request.Code == snap.GetAccountRangeMsg:
 		return answering(request, pages.Accounts, a.accountRange)
 	case request.Code == snap.GetStorageRangesMsg:
-		return answering(request, pages.Slots, a.storageRanges)
+		return answering(request, pages.Slots, func(query *snap.GetStorageRangesPacket, slots int) (*snapAnswer, error) {
+			if pages.Storages > 0 {
+				query.Accounts = query.Accounts[:min(len(query.Accounts), pages.Storages)]
+			}
+			return a.storageRanges(query, slots)
+		})
 	case request.Code == snap.GetByteCodesMsg:
 		return answering(request, pages.Blobs, a.byteCodes)
 	case request.Code == snap.GetTrieNodesMsg && request.Protocol.Version == snap.SNAP1:

@@ -96,6 +96,7 @@ func TestHonestRangesVerifyAndSpoiltOnesDoNot(t *testing.T) {
 	applied := map[*SnapFault]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		page := rapid.IntRange(0, 30).Draw(t, "page")
+		storages := rapid.SampledFrom([]int{0, 0, 1, 2}).Draw(t, "storages")
 		origin := common.Hash{rapid.SampledFrom([]byte{0, 0, 0x40, 0xc0, 0xff}).Draw(t, "origin")}
 		limit := common.Hash{rapid.ByteRange(origin[0], 0xff).Draw(t, "limit"), 0xff}
 		request, roots := snapRequest(snap.GetAccountRangeMsg, &snap.GetAccountRangePacket{Root: root, Origin: origin, Limit: limit, Bytes: 1 << 20}), []common.Hash{root}
@@ -106,12 +107,13 @@ func TestHonestRangesVerifyAndSpoiltOnesDoNot(t *testing.T) {
 			}
 		}
 		serve := func() *snapAnswer {
-			found, err := archive.answer(request, Pages{Accounts: page, Slots: page})
+			found, err := archive.answer(request, Pages{Accounts: page, Slots: page, Storages: storages})
 			require.NoError(t, err)
 			return found
 		}
 		require.NoError(t, verifyRanges(serve(), origin, roots))
 		require.True(t, page == 0 || len(serve().items()) <= page)
+		require.True(t, storages == 0 || len(serve().ranges) <= storages)
 		for _, fault := range SnapFaults {
 			if corrupted := serve(); fault.Reply == corrupted.kind && !fault.KeepsData && fault.apply(corrupted) != nil {
 				require.Error(t, verifyRanges(corrupted, origin, roots), fault.String())

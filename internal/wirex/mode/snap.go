@@ -227,14 +227,17 @@ func (s *snapSync) unproven(record *judge.SnapSync) judge.Verdict {
 // olderEncodings plans a sync for each older encoding of receipts that the client offers. Its
 // pivot stays, so that ranges bring the test's last state. If there is none, one such sync is honest.
 func (s *snapSync) olderEncodings(job *Job, record *judge.SnapSync) (steps []*Step) {
+	// No healing follows these syncs, so the client must itself ask again for the storages that a reply leaves out.
+	pages := s.pages
+	pages.Storages = 1
 	for _, offered := range devp2p.Eth(job.Settings.EthVersions...) {
 		if offered.Version < min(record.Agreed[0].Version, eth.ETH70) && slices.Contains(record.Offered, offered) {
-			older := snapSync{Snap: s.fixed, name: "with faulty receipts", pages: s.pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
+			older := snapSync{Snap: s.fixed, name: "with faulty receipts", pages: pages, faults: devp2p.ReceiptFaults, ethVersion: offered.Version}
 			steps = append(steps, older.step(job))
 		}
 	}
 	if steps == nil {
-		return []*Step{fixedPivotSync(s.fixed, s.pages).step(job)}
+		return []*Step{fixedPivotSync(s.fixed, pages).step(job)}
 	}
 	return steps
 }
