@@ -20,6 +20,9 @@ import (
 	"assay/internal/wait"
 )
 
+// disconnectWait is how long RLPx has a peer wait for the other side to hang up after a Disconnect.
+const disconnectWait = 2 * time.Second
+
 // conn is one RLPx session.
 type conn struct {
 	socket      *net.TCPConn
@@ -39,6 +42,8 @@ type conn struct {
 	// The cipher and MAC are stateful, so writes must not interleave.
 	writeMu      sync.Mutex
 	writeTimeout time.Duration
+	// leaving says that we have sent Disconnect, so the hang-up is not the client's choice.
+	leaving atomic.Bool
 	// hangup is set before done is closed.
 	hangup error
 	done   chan struct{}
@@ -206,6 +211,18 @@ func (c *conn) ended() bool {
 	default:
 		return false
 	}
+}
+
+// disconnect lets the client hang up first. Until it has noticed that a peer is gone, it may send
+// that peer a request, and go-ethereum holds up forkchoiceUpdated for a minute while it waits for the reply.
+func (c *conn) disconnect() {
+	if c.ended() {
+		return
+	}
+	c.leaving.Store(true)
+	defer time.AfterFunc(disconnectWait, c.close).Stop()
+	_ = c.write(disconnectMsg, encode([]p2p.DiscReason{p2p.DiscRequested})) // A failed write closes the connection.
+	<-c.done
 }
 
 func (c *conn) close() {

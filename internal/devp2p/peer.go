@@ -153,10 +153,9 @@ func (p *Peer) Requests() (headersAndBodies, receipts int64) {
 	return test.blockRequests.Load(), test.receipts.Load()
 }
 
-// Close hangs up, and waits for the serving goroutine.
+// Close sends Disconnect, and waits until the connection has ended.
 func (p *Peer) Close() {
 	if p != nil && p.conn != nil {
-		p.conn.close()
-		<-p.conn.done
+		p.conn.disconnect()
 	}
 }

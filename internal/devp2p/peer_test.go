@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/eth/protocols/eth"
+	"github.com/ethereum/go-ethereum/p2p"
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rlp"
 	"github.com/stretchr/testify/require"
@@ -78,6 +80,7 @@ func connect(t *testing.T, baseVersion uint64, offered []uint, config Config, bl
 		return nil, err
 	}
 	l.client = <-accepted
+	t.Cleanup(func() { _ = l.client.Close() })
 	return l, nil
 }
 
@@ -266,7 +269,28 @@ func TestHangups(t *testing.T) {
 		require.ErrorContains(t, l.Hangup(), want)
 		require.NoError(t, l.Connect(t.Context()))
 		require.True(t, l.Connected())
+		l.conn.close()
 	}
+}
+
+func TestCloseLetsTheClientHangUpFirst(t *testing.T) {
+	l := mustConnect(t, 69, makeChain(1, 1, 0))
+	var closing sync.WaitGroup
+	closing.Go(l.Close)
+	var reasons []p2p.DiscReason
+	require.NoError(t, l.client.Receive(disconnectMsg, &reasons))
+	require.Equal(t, []p2p.DiscReason{p2p.DiscRequested}, reasons)
+	l.sync(t)
+	require.NoError(t, l.client.Send(disconnectMsg, reasons))
+	closing.Wait()
+	require.ErrorIs(t, l.Hangup(), net.ErrClosed, "the client did not drop the peer of its own accord")
+}
+
+func TestCloseGivesUpOnAClientThatStays(t *testing.T) {
+	t.Parallel()
+	l := mustConnect(t, 69, makeChain(1, 1, 0))
+	l.Close()
+	require.ErrorIs(t, l.Hangup(), net.ErrClosed)
 }
 
 func (l *link) requireRequests(t *testing.T, blocks, receipts int64) {

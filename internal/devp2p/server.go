@@ -39,7 +39,9 @@ func (p *Peer) serve(c *conn) {
 	for c.hangup == nil {
 		c.hangup = p.serveOne(c)
 	}
-	if !errors.Is(c.hangup, net.ErrClosed) {
+	if c.leaving.Load() {
+		c.hangup = net.ErrClosed
+	} else if !errors.Is(c.hangup, net.ErrClosed) {
 		p.test.Load().recorder.Wire("connection lost: %v", c.hangup)
 	}
 	p.test.Load().noteHangup(c.hangup)
